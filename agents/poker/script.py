@@ -1,0 +1,144 @@
+"""The conditions and actions of a poker script."""
+
+from typing import Any
+
+import numpy as np
+
+from agents.conditions import ANYTHING, is_bounded, read_bounds, read_share, within
+from envs.chance import uniform
+from envs.errors import InputError
+from envs.native.compiler import Array, Record, kernel
+from envs.poker.betting import nearest_legal, to_call
+from envs.poker.cards import DECK_SIZE
+from envs.poker.equity import seat_equity
+from envs.poker.moves import CHECKS, move_action, read_move
+from envs.poker.ranges import read_range
+from envs.poker.ranking import CATEGORIES, category_of, rank_cards
+from envs.poker.table import (
+    POSITIONS,
+    STREETS,
+    Table,
+    board_set,
+    has,
+    hole_set,
+    players_left,
+    position_of,
+)
+from envs.settings import as_list, keyword, plain_word, real_number, whole_number
+
+_SETS = {"street": STREETS, "position": POSITIONS, "made_hand": CATEGORIES}
+_NUMBERS = {"equity": read_share, "pot_odds": read_share}
+_NUMBERS |= {"players_left": whole_number, "raises": whole_number}
+_AMOUNTS = ("to_call", "stack", "pot")
+_BOUNDED = (*_NUMBERS, *_AMOUNTS, *(f"{name}_bb" for name in _AMOUNTS))
+_OTHER_SPELLINGS = {
+    "pre-flop": "preflop",
+    "one-pair": "pair",
+    "trips": "three-of-a-kind",
+    "quads": "four-of-a-kind",
+}
+
+CONDITIONS = ("hand", *_SETS, *_NUMBERS, *_AMOUNTS)
+CARD_CONDITIONS = frozenset({"hand", "made_hand", "equity"})
+
+RULE = np.dtype(
+    [
+        ("kind", "i8"),
+        ("amount", "f8"),
+        ("chance", "f8"),
+        *((name, "i8") for name in _SETS),  # one bit for each that is allowed
+        *((name, "f8", 2) for name in _BOUNDED),
+        ("hand", "i8", DECK_SIZE),  # for each card, a bit for each card that goes with it
+    ]
+)
+
+
+def blank_rules(count: int) -> Array:
+    rules = np.zeros(count, RULE)
+    rules["chance"] = 1
+    for name in (*_SETS, "hand"):
+        rules[name] = -1
+    for name in _BOUNDED:
+        rules[name] = ANYTHING
+    return rules
+
+
+def set_action(rule: Record, written: str) -> None:
+    rule["kind"], rule["amount"] = read_move(written)
+
+
+def set_condition(rule: Record, name: str, written: Any) -> None:
+    if name == "hand":
+        rule[name] = read_range(written) @ (1 << np.arange(DECK_SIZE))
+    elif name in _SETS:
+        rule[name] = _read_set(name, written)
+    elif name in _NUMBERS:
+        rule[name] = read_bounds(written, _NUMBERS[name])
+    elif "bb" in str(written).lower():
+        rule[f"{name}_bb"] = read_bounds(written, _big_blinds)
+    else:
+        rule[name] = read_bounds(written, whole_number)
+
+
+def _big_blinds(text: str) -> float:
+    return real_number(text.lower().removesuffix("bb"))
+
+
+def _read_set(name: str, written: Any) -> int:
+    """Names, or comparisons of them such as `>= two pair` and `flop..river`."""
+    known = [plain_word(choice) for choice in _SETS[name]]
+
+    def index_of(text: str) -> float:
+        word = _OTHER_SPELLINGS.get(plain_word(text), text)
+        return known.index(keyword(name.replace("_", " "), word, known))
+
+    bounds = [read_bounds(part, index_of) for part in as_list(written)]
+    allowed = {i for low, high in bounds for i in range(len(known)) if low <= i <= high}
+    if not allowed:
+        raise InputError("nothing can match this condition")
+    return sum(1 << index for index in allowed)
+
+
+@kernel
+def _situation_matches(table: Table, rule: Record) -> Any:
+    seat = table.actor
+    price, stack = to_call(table, seat), table.stacks[seat]
+    return (
+        has(rule.street, table.street)
+        and has(rule.hand[table.hole[seat, 0]], table.hole[seat, 1])
+        and has(rule.position, position_of(seat, table.seats))
+        and within(rule.players_left, players_left(table))
+        and within(rule.raises, table.raise_count[table.street])
+        and within(rule.pot_odds, price / (table.pot + price))
+        and within(rule.to_call, price) & within(rule.to_call_bb, price / table.big_blind)
+        and within(rule.stack, stack) & within(rule.stack_bb, stack / table.big_blind)
+        and within(rule.pot, table.pot) & within(rule.pot_bb, table.pot / table.big_blind)
+    )
+
+
+@kernel
+def _made_hand(table: Table) -> Any:
+    return category_of(rank_cards(hole_set(table, table.actor) | board_set(table, table.street)))
+
+
+@kernel
+def play_first_match(table: Table, rules: Array) -> Any:
+    kind, amount, equity = CHECKS, 0.0, -1.0
+    for index in range(len(rules)):
+        rule = rules[index]
+        if not _situation_matches(table, rule) or uniform(table.dice, index) >= rule.chance:
+            continue
+        if rule.made_hand != -1 and not has(rule.made_hand, _made_hand(table)):
+            continue
+        if is_bounded(rule.equity) and equity < 0:
+            equity = seat_equity(table, table.actor)
+        if within(rule.equity, equity):
+            kind, amount = rule.kind, rule.amount
+            break
+    return nearest_legal(table, move_action(table, kind, amount))
+
+
+@kernel
+def play_in_turn(table: Table, rules: Array) -> Any:
+    rule = rules[table.turns[table.actor] % len(rules) if len(rules) > 1 else 0]
+    return nearest_legal(table, move_action(table, rule.kind, rule.amount))

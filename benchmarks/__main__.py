@@ -1,0 +1,13 @@
+"""Run the benchmarks, or the named ones: `python -m benchmarks [runner ...]`."""
+
+import importlib
+import sys
+
+from benchmarks.measure import HEADING
+
+SUITES = ("runner", "environments")
+
+print(HEADING)
+for suite in sys.argv[1:] or SUITES:
+    for row in importlib.import_module(f"benchmarks.{suite}").measure():
+        print(row, flush=True)

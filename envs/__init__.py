@@ -1,0 +1,1 @@
+"""The games: rules, compiled engines and their adapters."""

@@ -1,0 +1,152 @@
+"""The dealer asks whoever is due at each table of a batch, and applies what they answer."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from envs.chance import stream
+from envs.crews import ANY_WIDTH, Agency, Crew, hire
+from envs.engine import NOBODY, SLOT
+from envs.faults import Fault, Faults
+from envs.game import Game
+from envs.native.compiler import Array
+from envs.policy import Policy, constant_policy
+from envs.tables import Tables
+from envs.views import Views
+
+FaultHandler: TypeAlias = Callable[[int, int, Fault], None]
+"""Hears of (player, row, fault). If it returns, the player forfeits that decision."""
+
+
+def raise_fault(player: int, row: int, fault: Fault) -> None:
+    raise fault
+
+
+class Roster:
+    """The players that may be seated, by number. `None` is a seat that the caller plays."""
+
+    def __init__(self, game: Game, players: Sequence[Any], salts: Sequence[int] = ()) -> None:
+        self.game = game
+        self.slots = np.zeros(len(players), SLOT)
+        self.blind = np.zeros(len(players), np.bool_)
+        self.agencies: dict[int, Agency] = {}
+        self._policies: dict[int, Policy] = {}  # keeps the slots' addresses alive
+        self._forfeit = constant_policy(game.forfeit_action)
+        self.silenced: set[int] = set()
+        for number, player in enumerate(players):
+            salt = salts[number] if salts else getattr(player, "salt", 0)
+            self.slots["salt"][number] = stream(salt, "salt") if salt else 0
+            if hasattr(player, "compiled_policy"):
+                policy = self._policies[number] = player.compiled_policy(game)
+                self.slots[["address", "items", "count"]][number] = policy.slot(game.engine.dtype)
+                self.blind[number] = policy.blind
+            elif player is not None:
+                self.agencies[number] = hire(player, game)
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether every table can play to its end without returning to Python."""
+        return bool(self.slots["address"].all())
+
+    def silence(self, player: int, *, silent: bool = True) -> None:
+        """Have a player forfeit every decision without being asked, or undo that."""
+        if player in self.agencies and silent != (player in self.silenced):
+            self.silenced ^= {player}
+            slot = self._forfeit.slot(self.game.engine.dtype) if silent else (0, 0, 0)
+            self.slots[["address", "items", "count"]][player] = slot
+
+
+class Dealer:
+    """Plays one batch at a time, with its own crew for each player that needs one.
+
+    A `seating` is an int64 array of players' numbers, by table and seat. A player that is not
+    compiled holds at most one seat at a table.
+    """
+
+    def __init__(self, roster: Roster, on_fault: FaultHandler = raise_fault) -> None:
+        self.roster = roster
+        self.on_fault = on_fault
+        self.crews: dict[int, Crew] = {
+            player: agency.crew() for player, agency in roster.agencies.items()
+        }
+
+    @property
+    def width(self) -> int:
+        """How many tables it is worth playing at once."""
+        widths = [_if_loaded(crew, "width", ANY_WIDTH) for _, crew in self._in_play()]
+        return int(min(widths, default=ANY_WIDTH))
+
+    def begin_matches(self, length: int) -> None:
+        for _, crew in self._in_play():
+            if _if_loaded(crew, "width", None):
+                crew.begin_matches(length)
+
+    def play(self, tables: Tables, seating: Array) -> None:
+        """Play until every table has finished, or waits for a seat that the caller plays."""
+        asked = True
+        while asked:
+            due = tables.advance(seating, self.roster.slots)
+            asked = False
+            for player in np.unique(due).tolist() if self.crews else ():
+                if player in self.crews:
+                    self._ask(player, tables, np.flatnonzero(due == player))
+                    asked = True
+
+    def show_outcomes(self, tables: Tables, seating: Array, rows: Array | None = None) -> None:
+        """Tell those who `observe` how the tables `rows`, by default all, have ended."""
+        for player, crew in self._in_play():
+            if not _if_loaded(crew, "observes", False):
+                continue
+            seated = seating == player
+            held = np.flatnonzero(seated.any(axis=1))
+            held = held if rows is None else np.intersect1d(held, rows)
+            if len(held):
+                try:
+                    faults = crew.observe(tables.due_views(held, seated[held].argmax(axis=1)))
+                except Fault as fault:
+                    faults = {0: fault}
+                self._report(player, held, faults)
+
+    def close(self) -> None:
+        for crew in self.crews.values():
+            crew.close()
+
+    def _in_play(self) -> list[tuple[int, Crew]]:
+        return [item for item in self.crews.items() if item[0] not in self.roster.silenced]
+
+    def _ask(self, player: int, tables: Tables, rows: Array) -> None:
+        views = tables.due_views(rows, np.full(len(rows), NOBODY))
+        try:
+            actions, faults = self.crews[player].act(views)
+        except Fault as fault:
+            actions, faults = np.zeros(len(rows), np.int64), dict.fromkeys(range(len(rows)), fault)
+        legal = views.are_legal(actions)
+        if faults or not legal.all():
+            faults = _illegal_moves(views, actions, legal) | faults
+            actions[list(faults)] = self.roster.game.forfeit_action
+            self._report(player, rows, faults)
+        tables.apply_due(rows, actions)
+
+    def _report(self, player: int, rows: Array, faults: Faults) -> None:
+        for index in sorted(faults):
+            if player not in self.roster.silenced:
+                self.on_fault(player, int(rows[index]), faults[index])
+
+
+def _if_loaded(crew: Crew, attribute: str, otherwise: Any) -> Any:
+    """A player that cannot load is at fault when it is due to act, and not before."""
+    try:
+        return getattr(crew, attribute)
+    except Fault:
+        return otherwise
+
+
+def _illegal_moves(views: Views, actions: Array, legal: Array) -> Faults:
+    return {
+        row: Fault(
+            f"played the illegal action {actions[row]}: "
+            + views.game.why_illegal(views[row], int(actions[row]))
+        )
+        for row in np.flatnonzero(~legal).tolist()
+    }

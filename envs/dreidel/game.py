@@ -1,0 +1,125 @@
+"""Dreidel behind the game protocol."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from envs.chance import uniform
+from envs.dreidel import statistics
+from envs.dreidel.spinning import CHOICES, ENGINE, FACES, PLAIN, Table
+from envs.dreidel.views import DreidelView, DreidelViews, Spin
+from envs.errors import InputError
+from envs.game import Counts, Game, Rules
+from envs.native.compiler import Array, kernel
+from envs.policy import Policy
+from envs.settings import Chips, Whole
+from envs.tables import Tables
+
+MAX_SPINS = 10**9
+
+
+class DreidelRules(Rules):
+    bank: Chips = 10
+    ante: Annotated[Chips, Field(ge=1)] = 1
+    shin: Chips = 3
+    choices: bool = True
+    max_spins: Annotated[Whole, Field(ge=1, le=MAX_SPINS)] = 1_000_000
+
+    @model_validator(mode="after")
+    def _outlast_the_first_ante(self) -> Self:
+        if self.bank <= self.ante:
+            raise InputError(
+                f"the bank ({self.bank}) must be larger than the ante ({self.ante}), "
+                "or the first ante puts everyone out",
+                ("bank",),
+            )
+        return self
+
+
+@kernel
+def spin_randomly(table: Table, weights: Array) -> Any:
+    if not table.choices:
+        return PLAIN
+    roll = uniform(table.dice, 0) * (weights[0] + weights[1] + weights[2])
+    return (roll >= weights[0]) + (roll >= weights[0] + weights[1])
+
+
+class Dreidel(Game):
+    name = "dreidel"
+    rules_type = DreidelRules
+    views_type = DreidelViews
+    engine = ENGINE
+    unit = "win%"
+    episode_word = "game"
+    forfeit_action = PLAIN
+    move_names = CHOICES
+    luck_weights = (1.0,)
+    style_columns = statistics.STYLE_COLUMNS
+    rules: DreidelRules
+
+    @property
+    def cost(self) -> float:
+        # A game is a random walk of the banks, so its length grows with their square.
+        step = self.rules.ante + self.rules.shin
+        spins = 2 * (self.seats * self.rules.bank / step) ** 2
+        return max(1.0, min(spins, self.rules.max_spins) / 30)
+
+    @property
+    def has_decisions(self) -> bool:
+        return self.rules.choices
+
+    @property
+    def score_per_payoff(self) -> float:
+        return 100.0
+
+    @property
+    def swing(self) -> float:
+        return 1.0
+
+    def set_up(self, records: Array) -> None:
+        records["banks"][:, : self.seats] = self.rules.bank
+        for setting in ("ante", "shin", "choices", "max_spins"):
+            records[setting] = self.rules[setting]
+
+    def event(self, seat: int, action: int, detail: int) -> Spin:
+        return Spin(seat, action, FACES[detail])
+
+    def why_illegal(self, view: DreidelView, action: int) -> str:
+        if self.rules.choices:
+            return "an action is PLAIN (0), CAREFUL (1) or BOLD (2)"
+        return "with choices: false the only action is PLAIN (0)"
+
+    def random_policy(self, weights: Mapping[str, float] | None = None) -> Policy:
+        return Policy(spin_randomly, self.move_weights(weights))
+
+    def luck(self, rotations: list[Tables], blind: Array) -> Array:
+        """A seat's chance to win is close to its share of all coins, so its luck is the coins
+        that the faces gave or cost it beyond their average, over all coins."""
+        luck = np.empty((*blind.shape, 1))
+        for rotation, tables in enumerate(rotations):
+            records = tables.records
+            still_in = records["banks"][:, : self.seats] > 0
+            share = records["windfall_share"][:, None] * still_in
+            luck[rotation, :, :, 0] = records["windfalls"][:, : self.seats] - share
+        return luck / (self.seats * self.rules.bank)
+
+    def count(self, tables: Tables, seating: Array, agents: int) -> Counts:
+        return statistics.count(tables.records, seating, agents)
+
+    def describe(self, counts: Counts) -> dict[str, Any]:
+        return statistics.describe(counts)
+
+    def describe_agent(self, counts: Counts, agent: int) -> dict[str, Any]:
+        return statistics.describe_agent(counts, agent)
+
+    def summarise(self, details: Mapping[str, Any]) -> list[str]:
+        by_seat = "  ".join(f"{share:.1%}" for share in details["share_won_by_seat"])
+        lines = [
+            f"Games won by seat, first to spin first: {by_seat}",
+            f"A game takes {details['mean_spins']:,.1f} spins on average.",
+        ]
+        if details["share_truncated"]:
+            lines.append(f"{details['share_truncated']:.2%} of games reached max_spins, unwon.")
+        return lines

@@ -1,0 +1,187 @@
+"""The compiled loops that step many tables, built once for each game from its rule kernels."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from envs.chance import Key, branch, sealed_branch
+from envs.native.compiler import Array, Record, entry, kernel, named
+from envs.native.intrinsics import call_at
+from envs.settings import MAX_SEATS
+
+NOBODY = -1
+
+_COMMON_FIELDS = [
+    ("chance", "u8"),  # decides the cards or spins; hidden from views
+    ("dice_root", "u8"),  # decides every player's dice; hidden from views
+    ("dice", "u8"),  # the dice of the decision at hand
+    ("last_event", "i8"),  # in the log; 0 for none
+    ("seats", "i8"),
+    ("actor", "i8"),  # NOBODY once the episode is over
+    ("viewer", "i8"),  # in a view, whose it is
+    ("payoff", "i8", MAX_SEATS),
+    ("turns", "i4", MAX_SEATS),
+    ("labels", "i1", MAX_SEATS),
+    ("truncated", "?"),
+]
+
+EVENT = np.dtype([("previous", "i8"), ("action", "i8"), ("seat", "i4"), ("detail", "i4")])
+"""An action in a batch's log, linked to the one before it at its table.
+
+Entry 0 is no event: its `previous` counts the events. A log of that entry alone records nothing.
+"""
+
+SLOT = np.dtype([("address", "i8"), ("items", "i8"), ("count", "i8"), ("salt", "u8")])
+"""A player as the loops see it: a compiled policy with its array, or address 0 for Python."""
+
+
+def table_dtype(*fields: tuple[Any, ...]) -> np.dtype[Any]:
+    """The record of one table: the fields that every game has, and then its own."""
+    return np.dtype([*_COMMON_FIELDS, *fields], align=True)
+
+
+@dataclass(frozen=True)
+class Rulebook:
+    """A game's rules, as kernels on one table."""
+
+    name: str
+    dtype: np.dtype[Any]
+    start: Callable[[Record], None]
+    """Begin the episode on a table that holds its setup and its `chance`."""
+    nearest_legal: Callable[[Record, int], int]
+    is_legal: Callable[[Record, int], bool]
+    apply: Callable[[Record, int], int]
+    """Make a legal move and pass the turn on. Returns the event's `detail`."""
+    conceal: Callable[[Record, int], None]
+    """Blank out what a seat may not know."""
+
+
+@kernel
+def roll_dice(table: Record, salt: Key) -> None:
+    """Give the actor dice that depend on seat and turn, and so repeat across rotations."""
+    decision = table.turns[table.actor] * MAX_SEATS + table.actor
+    table.dice = sealed_branch(table.dice_root ^ salt, decision)
+
+
+@kernel
+def log_is_full(log: Array) -> bool:
+    return 1 < len(log) == log[0].previous + 1
+
+
+@kernel
+def _record(log: Array, table: Record, seat: int, action: int, detail: int) -> None:
+    log[0].previous += 1
+    event = log[log[0].previous]
+    event.previous, event.seat, event.action, event.detail = table.last_event, seat, action, detail
+    table.last_event = log[0].previous
+
+
+class Engine:
+    """The loops of one game. `begin`, `move` and `play_on` are kernels, for adapters to reuse."""
+
+    def __init__(self, rulebook: Rulebook) -> None:
+        self.dtype = rulebook.dtype
+        start, apply, conceal = rulebook.start, rulebook.apply, rulebook.conceal
+        nearest_legal, is_legal = rulebook.nearest_legal, rulebook.is_legal
+        own = named(rulebook.name)
+
+        @kernel
+        @own
+        def begin(table: Record, deal: int, chance: Key, dice: Key) -> None:
+            table.chance, table.dice_root = branch(chance, deal), branch(dice, deal)
+            start(table)
+
+        @kernel
+        @own
+        def move(table: Record, wish: int, log: Array) -> None:
+            seat, action = table.actor, nearest_legal(table, wish)
+            table.turns[seat] += 1
+            detail = apply(table, action)
+            if len(log) > 1:
+                _record(log, table, seat, action, detail)
+
+        @kernel
+        @own
+        def play_on(table: Record, seating: Array, slots: Array, log: Array) -> bool:
+            """Play until Python must decide or the episode ends. False if the log filled first."""
+            while table.actor != NOBODY:
+                slot = slots[seating[table.actor]]
+                roll_dice(table, slot.salt)
+                if slot.address == 0:
+                    break
+                if log_is_full(log):
+                    return False
+                move(table, call_at(slot.address, table, slot.items, slot.count), log)
+            return True
+
+        @entry
+        @own
+        def begin_all(tables: Array, deals: Array, chance: Key, dice: Key) -> None:
+            for row in range(len(tables)):
+                begin(tables[row], deals[row], chance, dice)
+
+        @entry
+        @own
+        def advance_all(
+            tables: Array, seating: Array, slots: Array, log: Array, due: Array
+        ) -> bool:
+            for row in range(len(tables)):
+                table = tables[row]
+                if not play_on(table, seating[row], slots, log):
+                    return False
+                due[row] = NOBODY if table.actor == NOBODY else seating[row, table.actor]
+            return True
+
+        @entry
+        @own
+        def move_all(tables: Array, rows: Array, actions: Array, log: Array) -> None:
+            for index in range(len(rows)):
+                if tables[rows[index]].actor != NOBODY:
+                    move(tables[rows[index]], actions[index], log)
+
+        @entry
+        @own
+        def view_all(tables: Array, rows: Array, seats: Array, views: Array) -> None:
+            for index in range(len(rows)):
+                views[index] = tables[rows[index]]
+                view = views[index]
+                view.viewer = view.actor if seats[index] == NOBODY else seats[index]
+                if view.viewer != view.actor:
+                    view.dice = 0
+                view.chance = view.dice_root = 0
+                conceal(view, view.viewer)
+
+        @entry
+        @own
+        def check_all(views: Array, actions: Array, legal: Array) -> None:
+            for row in range(len(views)):
+                legal[row] = is_legal(views[row], actions[row])
+
+        self.begin, self.move, self.play_on = begin, move, play_on
+        self.begin_all, self.advance_all, self.move_all = begin_all, advance_all, move_all
+        self.view_all, self.check_all = view_all, check_all
+
+
+@entry
+def roll_all_dice(tables: Array) -> None:
+    for row in range(len(tables)):
+        if tables[row].actor != NOBODY:
+            roll_dice(tables[row], np.uint64(0))
+
+
+@entry
+def compact_log(last_events: Array, old: Array, new: Array) -> None:
+    """Copy the events that tables still point to into an empty log, and point them there."""
+    used = 0
+    for row in range(len(last_events)):
+        event = last_events[row]
+        if event:
+            last_events[row] = used + 1
+        while event:
+            used += 1
+            new[used] = old[event]
+            event = old[event].previous
+            new[used].previous = used + 1 if event else 0
+    new[0].previous = used

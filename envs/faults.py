@@ -1,0 +1,79 @@
+"""A fault is a player's failure to answer with a legal action."""
+
+import reprlib
+import traceback
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from envs.native.compiler import Array
+
+_OUR_FOLDERS = [Path(__file__).parents[1] / package for package in ("envs", "agents")]
+_LARGEST_ACTION = 2**62
+_LONGEST_TRACE = 20_000
+
+
+class Fault(Exception):
+    """`reason` completes a sentence that starts with the player's name."""
+
+    def __init__(self, reason: str, trace: str = "") -> None:
+        super().__init__(reason, trace)
+        self.reason = reason
+        self.trace = trace
+
+    def __str__(self) -> str:
+        return f"{self.reason}\n{self.trace}".rstrip()
+
+    @classmethod
+    def from_error(cls, error: BaseException, doing: str = "") -> "Fault":
+        """Keeps the player's own part of the traceback."""
+        if isinstance(error, Fault):
+            return error
+        frames = error.__traceback__
+        while frames and _is_ours(frames.tb_frame.f_code.co_filename):
+            frames = frames.tb_next
+        trace = "".join(traceback.format_exception(type(error), error, frames))
+        return cls(f"raised {type(error).__name__}{doing}", trace[-_LONGEST_TRACE:].rstrip())
+
+
+Faults: TypeAlias = dict[int, Fault]
+"""By row of a batch."""
+
+PLAYER_ERRORS = (Exception, SystemExit)
+"""What counts against a player. Ctrl-C does not."""
+
+
+def _is_ours(file: str) -> bool:
+    return file.startswith("<frozen") or any(Path(file).is_relative_to(f) for f in _OUR_FOLDERS)
+
+
+def read_action(answer: Any) -> int:
+    if isinstance(answer, np.ndarray) and answer.ndim == 0:
+        answer = answer.item()
+    if isinstance(answer, bool) or not isinstance(answer, int | np.integer):
+        raise Fault(f"answered {reprlib.repr(answer)}, but an action is an integer")
+    if abs(int(answer)) > _LARGEST_ACTION:
+        raise Fault("answered with a number too large to be an action")
+    return int(answer)
+
+
+def read_actions(answers: Any, count: int) -> tuple[Array, Faults]:
+    """Check the types of a batch of answers. Rows with a fault hold no meaningful action."""
+    if isinstance(answers, np.ndarray) and answers.dtype.kind == "i" and answers.shape == (count,):
+        return np.array(answers, np.int64), {}
+    is_sequence = isinstance(answers, list | tuple) or getattr(answers, "ndim", 0) == 1
+    if not is_sequence or len(answers) != count:
+        found = getattr(answers, "shape", None) or reprlib.repr(answers)
+        raise Fault(f"was asked for an array of {count} actions, and answered {found}")
+    if not isinstance(answers, list | tuple):
+        answers = answers.tolist()
+    if set(map(type, answers)) == {int} and max(map(abs, answers)) <= _LARGEST_ACTION:
+        return np.array(answers, np.int64), {}
+    actions, faults = np.zeros(count, np.int64), {}
+    for row, answer in enumerate(answers):
+        try:
+            actions[row] = read_action(answer)
+        except Fault as fault:
+            faults[row] = fault
+    return actions, faults

@@ -1,0 +1,137 @@
+"""The protocol between a game and everything that is not about one game."""
+
+import importlib
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from types import ModuleType
+from typing import Annotated, Any, ClassVar, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field
+
+from envs.engine import Engine
+from envs.native.compiler import Array
+from envs.policy import Policy
+from envs.settings import MAX_SEATS, Settings, Whole, keyword
+from envs.tables import Tables
+from envs.views import Views
+
+Counts: TypeAlias = dict[str, Array]
+"""Named arrays that merge by addition."""
+
+
+class Rules(Settings):
+    seats: Annotated[Whole, Field(ge=2, le=MAX_SEATS)] = 6
+    fixed_seats: ClassVar[bool] = False
+    """Whether the game is only played with the default number of seats."""
+
+
+class Game(ABC):
+    """A game with its rules settled. In every game, action 0 is always legal."""
+
+    name: ClassVar[str]
+    rules_type: ClassVar[type[Rules]]
+    views_type: ClassVar[type[Views]]
+    engine: ClassVar[Engine]
+    unit: ClassVar[str]
+    episode_word: ClassVar[str]
+    """What players call an episode, such as "hand"."""
+    forfeit_action: ClassVar[int]
+    """What is played for an agent that has faulted."""
+    move_names: ClassVar[tuple[str, ...]]
+    """The moves among which `random_policy` chooses."""
+    luck_weights: ClassVar[tuple[float, ...]] = ()
+    """How much of each term of `luck` to take off a payoff, until better weights are fitted."""
+    style_columns: ClassVar[Mapping[str, tuple[str, str]]] = {}
+    """The keys of an agent's `details` that the terminal shows, with heading and format."""
+
+    def __init__(self, rules: Mapping[str, Any] | Rules | None = None) -> None:
+        self.rules: Any = self.rules_type.read({} if rules is None else rules)
+        self.seats: int = self.rules.seats
+        self._blank = np.zeros(1, self.engine.dtype)
+        self._blank["seats"] = self.seats
+        self._blank["labels"] = np.arange(MAX_SEATS)
+        self.set_up(self._blank)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.rules,)
+
+    @classmethod
+    def part(cls, name: str) -> ModuleType:
+        """A module in this game's folder that only some uses need, such as its `encoding`."""
+        return importlib.import_module(f"{cls.__module__.rpartition('.')[0]}.{name}")
+
+    def setup(self, count: int) -> Array:
+        """The records of `count` tables that are set up by the rules and not yet begun."""
+        return np.tile(self._blank.view(np.uint8), count).view(self.engine.dtype)
+
+    def deal(self, seed: int, deals: ArrayLike, *, logged: bool = True) -> Tables:
+        """One table for each of the numbered deals, at its first decision."""
+        return Tables(self, self.setup(np.size(deals)), logged=logged).begin(seed, deals)
+
+    @property
+    def cost(self) -> float:
+        """Roughly how long an episode takes, in tens of decisions. It sizes the chunks."""
+        return 1.0
+
+    @property
+    def has_decisions(self) -> bool:
+        return True
+
+    @property
+    @abstractmethod
+    def score_per_payoff(self) -> float:
+        """Turns a mean payoff into the `unit`."""
+
+    @property
+    @abstractmethod
+    def swing(self) -> float:
+        """The payoff at stake in a big episode. Intervals allow for rare events of this size."""
+
+    @abstractmethod
+    def set_up(self, records: Array) -> None:
+        """Write the rules into blank records."""
+
+    @abstractmethod
+    def event(self, seat: int, action: int, detail: int) -> Any:
+        """An entry of the log, as players read it."""
+
+    @abstractmethod
+    def why_illegal(self, view: Any, action: int) -> str:
+        """Explain to a bot's author what was wrong with an action."""
+
+    @abstractmethod
+    def random_policy(self, weights: Mapping[str, float] | None = None) -> Policy:
+        """Chooses among the legal moves, uniformly or by their weights."""
+
+    def move_weights(self, weights: Mapping[str, float] | None) -> Array:
+        """The weights in the order of `move_names`. A move that is left out has none."""
+        if weights is None:
+            return np.ones(len(self.move_names))
+        known = {keyword("move", move, self.move_names): weight for move, weight in weights.items()}
+        return np.array([known.get(move, 0.0) for move in self.move_names], np.float64)
+
+    def luck(self, rotations: list[Tables], blind: Array) -> Array:
+        """Measures of luck by rotation, table, seat and term, in units of payoff.
+
+        `rotations` are finished plays of the same deals, and `blind` says by rotation, table and
+        seat who never looked at their cards. Each term has mean zero however the agents play.
+        """
+        return np.zeros((*blind.shape, 0))
+
+    def count(self, tables: Tables, seating: Array, agents: int) -> Counts:
+        """The game's own statistics of finished tables. `seating` is agents by table and seat."""
+        return {}
+
+    def describe(self, counts: Counts) -> dict[str, Any]:
+        """The `details` of a result."""
+        return {}
+
+    def describe_agent(self, counts: Counts, agent: int) -> dict[str, Any]:
+        """The `details` of a standing."""
+        return {}
+
+    def summarise(self, details: Mapping[str, Any]) -> list[str]:
+        """Lines to print under the standings."""
+        return []

@@ -1,0 +1,1 @@
+"""How Python functions become machine code: the only place that touches Numba itself."""

@@ -1,0 +1,78 @@
+"""Machine operations that Numba does not offer. They work in compiled code only."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import extending, types
+from numba.core import cgutils
+from numba.np.arrayobj import populate_array
+
+intrinsic: Any = extending.intrinsic
+
+
+@intrinsic
+def count_bits(typing: Any, bits: Any) -> Any:
+    """How many bits are set."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.int64), emit
+
+
+@intrinsic
+def bit_length(typing: Any, bits: Any) -> Any:
+    """As `int.bit_length`, for a number that is not negative."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        zeros = builder.ctlz(arguments[0], cgutils.false_bit)
+        return builder.sub(zeros.type(64), zeros)
+
+    return types.int64(types.int64), emit
+
+
+def _as_array(context: Any, builder: Any, array_type: Any, first: Any, count: Any) -> Any:
+    item = context.get_data_type(array_type.dtype)
+    size = context.get_constant(types.intp, context.get_abi_sizeof(item))
+    array = context.make_array(array_type)(context, builder)
+    populate_array(array, builder.bitcast(first, item.as_pointer()), [count], [size], size, None)
+    return array._getvalue()
+
+
+@intrinsic(prefer_literal=True)
+def scratch(typing: Any, length: Any, dtype: Any) -> Any:
+    """An array of constant length on the stack: not zeroed, and gone when the caller returns."""
+    if not isinstance(length, types.IntegerLiteral):
+        return None
+    array_type = types.Array(dtype.dtype, 1, "C")
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        room = ir.ArrayType(context.get_data_type(dtype.dtype), length.literal_value)
+        count = context.get_constant(types.intp, length.literal_value)
+        return _as_array(context, builder, array_type, cgutils.alloca_once(builder, room), count)
+
+    return array_type(length, dtype), emit
+
+
+@intrinsic
+def array_at(typing: Any, first: Any, count: Any) -> Any:
+    """The array behind a typed pointer."""
+    array_type = types.Array(first.dtype, 1, "C")
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _as_array(context, builder, array_type, *arguments)
+
+    return array_type(first, types.int64), emit
+
+
+@intrinsic
+def call_at(typing: Any, address: Any, table: Any, items: Any, count: Any) -> Any:
+    """Call what `compile_callback` made. `items` is the address of an array."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        target, record, first, length = arguments
+        first = builder.inttoptr(first, cgutils.voidptr_t)
+        shape = ir.FunctionType(length.type, [record.type, first.type, length.type])
+        return builder.call(builder.inttoptr(target, shape.as_pointer()), [record, first, length])
+
+    return types.int64(types.int64, table, types.int64, types.int64), emit

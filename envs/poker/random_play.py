@@ -1,0 +1,27 @@
+"""The poker player who chooses among the legal moves by chance."""
+
+from typing import Any
+
+from envs.chance import uniform
+from envs.native.compiler import Array, kernel
+from envs.poker.betting import largest_raise, may_raise, sized_raise, to_call
+from envs.poker.table import CALL, FOLD, Table
+
+MOVE_NAMES = ("fold", "call", "half-pot", "pot", "all-in")
+
+
+@kernel
+def play_randomly(table: Table, weights: Array) -> Any:
+    """Calls when no legal move has any weight."""
+    seat = table.actor
+    can_raise = may_raise(table, seat)
+    half_pot, pot = sized_raise(table, seat, 0.5), sized_raise(table, seat, 1.0)
+    up_to_fold = weights[0] * (to_call(table, seat) > 0)
+    up_to_half_pot = up_to_fold + weights[2] * (can_raise & (half_pot != CALL))
+    up_to_pot = up_to_half_pot + weights[3] * (can_raise & (pot != CALL) & (pot != half_pot))
+    up_to_all_in = up_to_pot + weights[4] * can_raise
+    roll = uniform(table.dice, 0) * (up_to_all_in + weights[1])
+    action = largest_raise(table, seat) if roll < up_to_all_in else CALL
+    action = pot if roll < up_to_pot else action
+    action = half_pot if roll < up_to_half_pot else action
+    return FOLD if roll < up_to_fold else action

@@ -1,0 +1,101 @@
+"""How each agent played, as poker trackers count it."""
+
+from typing import Any
+
+import numpy as np
+
+from envs.game import Counts
+from envs.native.compiler import Array, entry
+from envs.poker.cards import HOLE_CLASSES, hole_class
+from envs.poker.hand import reached_showdown
+from envs.poker.table import FLOP, POSITIONS, PREFLOP, RIVER, has, position_of
+
+(
+    _HANDS,
+    _CHOICES,
+    _ENTERED,
+    _RAISED,
+    _COULD_THREE_BET,
+    _THREE_BET,
+    _LATER_RAISES,
+    _LATER_CALLS,
+    _FLOPS,
+    _SHOWDOWNS,
+    _SHOWDOWNS_WON,
+    _STYLE_COUNTS,
+) = range(12)
+
+STYLE_COLUMNS = {
+    "vpip": ("VPIP", ".0%"),
+    "pfr": ("PFR", ".0%"),
+    "three_bet": ("3-bet", ".0%"),
+    "aggression": ("AF", ".1f"),
+    "went_to_showdown": ("WTSD", ".0%"),
+    "won_at_showdown": ("W$SD", ".0%"),
+}
+
+
+def count(records: Array, seating: Array, agents: int) -> Counts:
+    counts = {
+        "style": np.zeros((agents, _STYLE_COUNTS), np.int64),
+        # Hands, and big blinds won.
+        "positions": np.zeros((agents, len(POSITIONS), 2)),
+        # Hands with a choice, hands entered and hands raised.
+        "starting_hands": np.zeros((agents, HOLE_CLASSES, 3), np.int64),
+    }
+    _count_all(records, seating, counts["style"], counts["positions"], counts["starting_hands"])
+    return counts
+
+
+def describe_agent(counts: Counts, agent: int) -> dict[str, Any]:
+    style = counts["style"][agent].tolist()
+
+    def ratio(part: int, whole: int) -> float | None:
+        return style[part] / style[whole] if style[whole] else None
+
+    by_position = zip(POSITIONS, counts["positions"][agent].tolist(), strict=True)
+    return {
+        "vpip": ratio(_ENTERED, _CHOICES),
+        "pfr": ratio(_RAISED, _CHOICES),
+        "three_bet": ratio(_THREE_BET, _COULD_THREE_BET),
+        "aggression": ratio(_LATER_RAISES, _LATER_CALLS),
+        "went_to_showdown": ratio(_SHOWDOWNS, _FLOPS),
+        "won_at_showdown": ratio(_SHOWDOWNS_WON, _SHOWDOWNS),
+        "score_by_position": {
+            name: 100 * won / hands for name, (hands, won) in by_position if hands
+        },
+    }
+
+
+@entry
+def _count_all(tables: Array, seating: Array, style: Array, positions: Array, cells: Array) -> None:
+    for row in range(len(tables)):
+        table = tables[row]
+        at_flop = table.live_after[PREFLOP] * (table.street >= FLOP)
+        at_showdown = table.live * reached_showdown(table)
+        per_big_blind = 1 / table.big_blind
+        for seat in range(table.seats):
+            agent = seating[row, seat]
+            chose, raised = table.turns[seat] > 0, table.raises[PREFLOP, seat] > 0
+            entered = raised | (table.calls[PREFLOP, seat] > 0)
+            style[agent, _HANDS] += 1
+            style[agent, _CHOICES] += chose
+            style[agent, _ENTERED] += entered
+            style[agent, _RAISED] += raised
+            style[agent, _COULD_THREE_BET] += has(table.could_three_bet, seat)
+            style[agent, _THREE_BET] += has(table.three_bet, seat)
+            for street in range(FLOP, RIVER + 1):
+                style[agent, _LATER_RAISES] += table.raises[street, seat]
+                style[agent, _LATER_CALLS] += table.calls[street, seat]
+            style[agent, _FLOPS] += has(at_flop, seat)
+            style[agent, _SHOWDOWNS] += has(at_showdown, seat)
+            style[agent, _SHOWDOWNS_WON] += has(at_showdown, seat) & (table.payoff[seat] >= 0)
+
+            position = position_of(seat, table.seats)
+            positions[agent, position, 0] += 1
+            positions[agent, position, 1] += table.payoff[seat] * per_big_blind
+
+            cell = hole_class(table.hole[seat, 0], table.hole[seat, 1])
+            cells[agent, cell, 0] += chose
+            cells[agent, cell, 1] += entered
+            cells[agent, cell, 2] += raised

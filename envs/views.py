@@ -1,0 +1,190 @@
+"""What a seat may know: a copy of its table with the hidden parts blanked out.
+
+`Views` is a batch of them as arrays, and `View` one of them as plain Python values.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+
+from envs.chance import uniform
+from envs.native.compiler import Array, entry
+
+if TYPE_CHECKING:
+    from envs.game import Game
+
+_Value = TypeVar("_Value")
+
+
+def events_until(game: "Game", log: Array, last: int) -> list[Any]:
+    events = []
+    while last:
+        last, action, seat, detail = log[last].item()
+        events.append(game.event(seat, action, detail))
+    return events[::-1]
+
+
+class Column(Generic[_Value]):
+    """A field of a `View`, taken from the array of the same name in its batch.
+
+    The whole array becomes a list on first use, which is far cheaper than a NumPy lookup for
+    every table.
+    """
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, view: "View", owner: type | None = None) -> _Value:
+        try:
+            return view._columns[self.name][view._row]  # type: ignore[no-any-return]
+        except KeyError:
+            values = view._columns[self.name] = self.convert(view._batch)
+            return values[view._row]
+        except AttributeError:  # looked up on the class
+            return self  # type: ignore[return-value]
+
+    def convert(self, batch: "Views") -> list[_Value]:
+        values: list[_Value] = getattr(batch, self.name).tolist()
+        return values
+
+
+class SeatColumn(Column[tuple[_Value, ...]]):
+    """A tuple with one value for each seat at the table."""
+
+    def convert(self, batch: "Views") -> list[tuple[_Value, ...]]:
+        rows = zip(getattr(batch, self.name).tolist(), batch.seats.tolist(), strict=True)
+        return [tuple(values[:seats]) for values, seats in rows]
+
+
+class NameColumn(Column[str]):
+    """A name, where the batch has its index."""
+
+    def __init__(self, names: tuple[str, ...]) -> None:
+        self.names = names
+
+    def convert(self, batch: "Views") -> list[str]:
+        return [self.names[index] for index in getattr(batch, self.name).tolist()]
+
+
+class View:
+    """What one seat knows at one table."""
+
+    __slots__ = ("_batch", "_columns", "_draws", "_row")
+    shown_in_repr: ClassVar[tuple[str, ...]] = ("seat", "turn")
+
+    seat = Column[int]()
+    turn = Column[int]()
+    labels = SeatColumn[int]()
+    payoffs = SeatColumn[int]()
+
+    def __init__(self, batch: "Views", row: int) -> None:
+        self._batch = batch
+        self._columns = batch.columns
+        self._row = row
+        self._draws = 0
+
+    def random(self) -> float:
+        """A float in [0, 1), reproducible from the seed. Each call gives the next."""
+        draw = self._draws
+        self._draws += 1
+        if draw not in self._columns:
+            self._columns[draw] = self._batch.draw(draw).tolist()
+        value: float = self._columns[draw][self._row]
+        return value
+
+    @property
+    def history(self) -> tuple[Any, ...]:
+        """The actions of this episode, in order."""
+        batch = self._batch
+        return tuple(events_until(batch.game, batch.log, batch.records["last_event"][self._row]))
+
+    def as_batch(self) -> "Views":
+        """This view as a batch of one."""
+        return self._batch.take([self._row])
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in self.shown_in_repr)
+        return f"{type(self).__name__}({fields})"
+
+
+class Views:
+    """The views of many tables: each field is an array with one row a table."""
+
+    view_type: ClassVar[type[View]] = View
+
+    def __init__(self, game: "Game", records: Array, log: Array, tables: Array) -> None:
+        self.game = game
+        self.records = records
+        self.log = log
+        self.tables = tables
+        """A number for each table, the same throughout its episode or match."""
+        self.columns: dict[str | int, list[Any]] = {}
+        self._draws = 0
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def __getitem__(self, row: int) -> Any:
+        return self.view_type(self, range(len(self))[row])
+
+    def __iter__(self) -> Iterator[Any]:
+        view_type = self.view_type
+        return (view_type(self, row) for row in range(len(self)))
+
+    def take(self, rows: Any) -> "Views":
+        """A batch of the chosen rows."""
+        return type(self)(self.game, self.records.take(rows), self.log, self.tables.take(rows))
+
+    def field(self, name: str) -> Array:
+        """A copy of a field, so that a player who writes to it changes nothing else."""
+        return self.records[name].copy()
+
+    def by_seat(self, name: str) -> Array:
+        return self.records[name][:, : self.game.seats].copy()
+
+    def own(self, name: str) -> Array:
+        """The viewer's entry of a field that has one for each seat."""
+        return self.records[name][np.arange(len(self)), self.records["viewer"]]
+
+    @cached_property
+    def seat(self) -> Array:
+        return self.field("viewer")
+
+    @cached_property
+    def seats(self) -> Array:
+        return self.field("seats")
+
+    @cached_property
+    def turn(self) -> Array:
+        return self.own("turns").astype(np.int64)
+
+    @cached_property
+    def labels(self) -> Array:
+        return self.by_seat("labels").astype(np.int64)
+
+    @cached_property
+    def payoffs(self) -> Array:
+        return self.by_seat("payoff")
+
+    def random(self) -> Array:
+        """`View.random` for each table."""
+        self._draws += 1
+        return self.draw(self._draws - 1)
+
+    def draw(self, number: int) -> Array:
+        values = np.empty(len(self))
+        _draw_all(self.field("dice"), number, values)
+        return values
+
+    def are_legal(self, actions: Array) -> Array:
+        legal = np.empty(len(self), np.bool_)
+        self.game.engine.check_all(self.records, actions, legal)
+        return legal
+
+
+@entry
+def _draw_all(dice: Array, number: int, values: Array) -> None:
+    for row in range(len(dice)):
+        values[row] = uniform(dice[row], number)

@@ -1,0 +1,68 @@
+"""Fixtures for running Gelt as its users do."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+ROOT = Path(__file__).parents[1]
+
+settings.register_profile(
+    "gelt", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("gelt")
+
+
+@pytest.fixture
+def environment():
+    """For a child process that is to import this checkout."""
+    return {**os.environ, "PYTHONPATH": str(ROOT), "PYTHONIOENCODING": "utf-8"}
+
+
+@pytest.fixture
+def gelt(tmp_path, environment):
+    """Run a command in a fresh process, in `tmp_path`."""
+
+    def run(*words, env=None, **options):
+        return subprocess.run(
+            [sys.executable, "-m", "tournaments", *map(str, words)],
+            cwd=tmp_path,
+            env=environment | (env or {}),
+            capture_output=True,
+            encoding="utf-8",
+            timeout=600,
+            **options,
+        )
+
+    return run
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capfd):
+    """Like `gelt`, but in this process, which is seconds quicker."""
+    from tournaments.cli import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words):
+        capfd.readouterr()
+        try:
+            code = main(list(map(str, words)))
+        except SystemExit as stop:
+            code = stop.code
+        return subprocess.CompletedProcess(words, code, *capfd.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def shared():
+    """The folder of outside data that `GELT_SHARED` names. Without it, the test is skipped."""
+    if "GELT_SHARED" not in os.environ:
+        pytest.skip("set GELT_SHARED to the folder of outside data")
+    folder = Path(os.environ["GELT_SHARED"])
+    assert folder.is_dir(), f"GELT_SHARED names {folder}, which is not a folder"
+    return folder

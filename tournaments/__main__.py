@@ -1,0 +1,5 @@
+import sys
+
+from tournaments.cli import main
+
+sys.exit(main())

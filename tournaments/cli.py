@@ -1,0 +1,85 @@
+"""The command line: it finds the command, and turns errors into messages and exit codes."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from tournaments.commands import BAD_INPUT, COMMANDS, FAILED, INTERRUPTED
+from tournaments.installation import HiddenPackageError, require_own_packages
+from tournaments.version import __version__
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        arguments = _parse(list(sys.argv[1:] if argv is None else argv))
+        require_own_packages()
+        code = _execute(arguments)
+        sys.stdout.flush()
+    except HiddenPackageError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:  # as in `gelt ... | head`; Python would complain again at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    return code
+
+
+def _parse(argv: list[str]) -> argparse.Namespace:
+    """Only the chosen command's module is imported, and it imports nothing heavy until it runs."""
+    summaries = {name: summary for group in COMMANDS.values() for name, summary in group.items()}
+    parser = argparse.ArgumentParser(
+        prog="gelt",
+        usage="%(prog)s COMMAND [options]",
+        description="Which agent is better, by how much, and how sure is that?\n\n" + _listing(),
+        epilog="`gelt COMMAND --help` describes a command. `python -m tournaments` is `gelt`.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"gelt {__version__}")
+    parser.add_argument("command", choices=summaries, metavar="COMMAND", help=argparse.SUPPRESS)
+    name = parser.parse_args(argv[:1] or ["--help"]).command
+    module = importlib.import_module(f"tournaments.commands.{name}")
+    parser = argparse.ArgumentParser(f"gelt {name}", description=module.__doc__, allow_abbrev=False)
+    module.add_arguments(parser)
+    parser.set_defaults(execute=module.execute)
+    return parser.parse_intermixed_args(argv[1:])
+
+
+def _listing() -> str:
+    return "\n\n".join(
+        "\n".join([f"{job}:", *(f"  {name:<11}{summary}" for name, summary in group.items())])
+        for job, group in COMMANDS.items()
+        if group
+    )
+
+
+def _execute(arguments: argparse.Namespace) -> int:
+    from envs.errors import InputError
+    from envs.faults import Fault
+    from envs.native.cache import compile_listeners
+    from tournaments.execution.executors import RunError
+    from tournaments.execution.playing import AgentFaultError
+    from tournaments.output.console import say
+
+    def announce() -> None:
+        compile_listeners.remove(announce)
+        say("Compiling for this machine. This happens once, and can take half a minute.")
+
+    compile_listeners.append(announce)
+    try:
+        return int(arguments.execute(arguments))
+    except InputError as error:
+        say(f"error: {error}")
+        return BAD_INPUT
+    except Fault as fault:
+        say(f"error: the agent {fault}")
+        return FAILED
+    except (AgentFaultError, RunError) as error:
+        say("\n".join([f"error: {error}", *getattr(error, "__notes__", ())]))
+        return FAILED
+    finally:
+        if announce in compile_listeners:
+            compile_listeners.remove(announce)

@@ -1,0 +1,34 @@
+"""One module for each command, with `add_arguments(parser)` and `execute(arguments)`.
+
+They import NumPy, Numba and the rest inside `execute`, so that `--help` stays quick.
+"""
+
+DONE = 0
+FAILED = 1
+BAD_INPUT = 2
+CHECK_SAID_NO = 3
+INTERRUPTED = 130
+
+COMMANDS: dict[str, dict[str, str]] = {
+    "Compare agents": {
+        "run": "play a tournament and print the standings",
+        "compare": "play two agents until it is clear which is better",
+    },
+    "Write a bot": {
+        "init": "write a starter config and bot",
+        "check": "check a config without playing it",
+        "agents": "list the built-in agents and their options",
+    },
+    "See the games": {
+        "watch": "narrate one episode of a tournament",
+        "play": "take a seat against a config's agents",
+        "ask": "show what an agent does in a poker situation",
+        "replay": "narrate and verify PHH hand histories",
+        "showdown": "name poker hands and their winner",
+        "equity": "work out the equity of poker hands or ranges",
+    },
+    "Train and solve": {
+        "train": "train a policy with PPO",
+    },
+    "Stored runs": {},
+}

@@ -1,0 +1,59 @@
+"""Arguments that several commands share."""
+
+import argparse
+import os
+import shlex
+import subprocess
+from typing import Any
+
+
+def add_config(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("config", help="a YAML file, or the name of a bundled one such as poker6")
+    add_overrides(parser)
+
+
+def add_overrides(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", metavar="N", help="the seed; by default the config's, or drawn")
+    parser.add_argument("--episodes", metavar="N", help="how many hands or games to play")
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="override a config key, as in rules.stack=2000; may be repeated",
+    )
+
+
+def add_workers(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--workers", type=int, metavar="N", help="processes; by default all cores")
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", metavar="FILE", help="write JSON; - puts it alone on stdout")
+
+
+def overrides(arguments: argparse.Namespace) -> dict[str, Any]:
+    from envs.errors import InputError
+    from envs.settings import Unquoted
+    from tournaments.config.yaml_file import read_yaml
+
+    changes: dict[str, Any] = {}
+    for setting in arguments.set:
+        key, equals, value = setting.partition("=")
+        if not equals or not key.strip():
+            raise InputError(f"--set {setting}: expected KEY=VALUE, as in rules.stack=2000")
+        is_yaml = value.lstrip().startswith(("[", "{", '"', "'")) or value in ("", "null")
+        changes[key.strip()] = read_yaml(value, f"--set {key}").data if is_yaml else Unquoted(value)
+    for key in ("seed", "episodes"):
+        if getattr(arguments, key) is not None:
+            changes[key] = getattr(arguments, key)
+    return changes
+
+
+def command_line(command: str, arguments: argparse.Namespace, seed: int, *more: object) -> str:
+    """A command on the same config with the same overrides, quoted for this platform's shell."""
+    words = ["python", "-m", "tournaments", command, arguments.config, "--seed", str(seed)]
+    for setting in arguments.set:
+        words += ["--set", setting]
+    words += map(str, more)
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

@@ -1,0 +1,117 @@
+"""From the entries of a config to named agents: sweeps, copies and names."""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from agents.base import ConfiguredAgent
+from agents.catalog import make, spell_out
+from envs.errors import InputError, Place, shorten, under
+from envs.game import Game
+from envs.settings import Settings, Whole, key_word
+from tournaments.config.keys import MAX_AGENTS, Config
+
+
+@dataclass(frozen=True)
+class Entrant:
+    name: str
+    agent: Any
+    place: Place
+    """Where its entry is in the config."""
+    is_named: bool
+    """Whether the user chose the name. If not, namesakes are numbered."""
+
+    @property
+    def is_challenger(self) -> bool:
+        return self.place[0] == "challengers"
+
+    @property
+    def salt(self) -> int:
+        return self.agent.salt if isinstance(self.agent, ConfiguredAgent) else 0
+
+
+class _Multiples(Settings):
+    copies: Annotated[Whole, Field(ge=1, le=MAX_AGENTS)] = 1
+    sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field({})
+
+
+def read_entrants(config: Config, folder: Path) -> list[Entrant]:
+    """Challengers first, and then the agents."""
+    entrants: list[Entrant] = []
+    for key in ("challengers", "agents"):
+        for index, entry in enumerate(config[key]):
+            with under(key, index):
+                for entrant in _expand(entry, (key, index), folder):
+                    entrants.append(entrant)
+                    if len(entrants) > MAX_AGENTS:
+                        raise InputError(f"a tournament takes at most {MAX_AGENTS} agents")
+    return _with_distinct_names(entrants)
+
+
+def check_entrants(entrants: list[Entrant], game: Game) -> None:
+    for entrant in entrants:
+        if isinstance(entrant.agent, ConfiguredAgent):
+            with under(*entrant.place):
+                entrant.agent.check(game)
+
+
+def _expand(entry: Any, place: Place, folder: Path) -> Iterator[Entrant]:
+    if hasattr(entry, "act") or hasattr(entry, "act_batch"):
+        yield _enter_object(entry, place)
+        return
+    keys = spell_out(entry, tuple(_Multiples.key_names()))
+    multiples = _Multiples.read({key: keys.pop(key) for key in ("copies", "sweep") if key in keys})
+    if math.prod(map(len, multiples.sweep.values())) > MAX_AGENTS:
+        raise InputError(f"this makes more than the limit of {MAX_AGENTS} agents", ("sweep",))
+    is_named = isinstance(entry, Mapping) and "name" in map(key_word, entry)
+    for values in itertools.product(*multiples.sweep.values()):
+        setting = dict(zip(multiples.sweep, values, strict=True))
+        agent = _make_with(keys, setting, folder)
+        words = [agent.name or agent.default_name() or keys["type"]]
+        words += [f"{key}={shorten(value, 30)}" for key, value in setting.items()]
+        for copy in range(1, multiples.copies + 1):
+            numbered = is_named and multiples.copies > 1
+            yield Entrant(" ".join(words + [str(copy)] * numbered), agent, place, is_named)
+
+
+def _make_with(keys: dict[str, Any], setting: dict[str, Any], folder: Path) -> ConfiguredAgent:
+    """A sweep sets the `params` of a user's class, and the options of any other type."""
+    if keys["type"] == "python" and isinstance(params := keys.get("params") or {}, Mapping):
+        return make(keys | {"params": {**params, **setting}}, folder)
+    try:
+        return make(keys | Settings.spell_keys(setting), folder)
+    except InputError as error:
+        is_swept = error.place and error.place[0] in map(key_word, setting)
+        raise error.under("sweep") if is_swept else error from None
+
+
+def _enter_object(agent: Any, place: Place) -> Entrant:
+    if isinstance(agent, type):
+        raise InputError(f"{agent.__name__} is a class: pass an instance, {agent.__name__}()")
+    name = getattr(agent, "name", None)
+    if not isinstance(name, str) or not name:
+        name = agent.default_name() if isinstance(agent, ConfiguredAgent) else None
+    return Entrant(name or type(agent).__name__, agent, place, is_named=False)
+
+
+def _with_distinct_names(entrants: list[Entrant]) -> list[Entrant]:
+    namesakes = Counter(entrant.name for entrant in entrants)
+    numbered: Counter[str] = Counter()
+    named: dict[str, Entrant] = {}
+    for entrant in entrants:
+        name = entrant.name
+        if namesakes[name] > 1 and not entrant.is_named:
+            numbered[name] += 1
+            name = f"{name} {numbered[name]}"
+        if name in named:
+            key, index = named[name].place
+            cause = f'duplicate name: "{name}" is already used by {key}[{index}]'
+            raise InputError(cause, (*entrant.place, "name"))
+        named[name] = replace(entrant, name=name)
+    return list(named.values())

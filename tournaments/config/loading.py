@@ -1,0 +1,127 @@
+"""Find a config, apply overrides to it, and check all of it."""
+
+import secrets
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from envs.errors import InputError, shorten, under, unknown
+from envs.registry import make_game
+from envs.settings import Settings, key_word
+from tournaments.config.entrants import check_entrants, read_entrants
+from tournaments.config.keys import EPISODE_KEYS, Config
+from tournaments.config.yaml_file import Document, read_file
+from tournaments.formats import format_type
+from tournaments.installation import bundled_configs
+from tournaments.tournament import Tournament
+
+
+def load(
+    source: str | PathLike[str] | Mapping[str, Any],
+    overrides: Mapping[str, Any] | None = None,
+    folder: Path | None = None,
+) -> Tournament:
+    """An override's key may be a path, such as `rules.stack` or `agents.0.bluff`."""
+    document = None
+    if isinstance(source, Mapping):
+        data: Any = source
+    else:
+        path = find_config(Path(source))
+        document, folder = read_file(path), path.parent
+        data = document.data
+    changes = {_split(key): value for key, value in (overrides or {}).items()}
+    try:
+        return _check(_overridden(data, changes), (folder or Path()).resolve())
+    except InputError as error:
+        raise _attribute(error, document, list(changes)) from None
+
+
+def find_config(path: Path) -> Path:
+    """A file, or else a bundled config of that name."""
+    bundled = bundled_configs()
+    try:
+        if path.exists() and not path.is_dir():
+            return path
+        if (
+            path.stem in bundled
+            and path.name in (path.stem, f"{path.stem}.yaml")
+            and not path.parent.name
+        ):
+            return bundled[path.stem]
+        if path.is_dir():
+            raise InputError(f"{path}: this is a folder. Name the YAML file in it.")
+        nearby = [str(file) for file in path.parent.glob("*.y*ml")]
+    except OSError as error:
+        raise InputError(f"{shorten(path)}: cannot be read: {error.strerror}") from None
+    raise InputError(f"{path}: no such file; {unknown('config', path, [*nearby, *bundled])}")
+
+
+def _split(key: str) -> tuple[str, ...]:
+    return tuple(key.replace("[", ".").replace("]", "").split("."))
+
+
+def _overridden(data: Any, changes: dict[tuple[str, ...], Any]) -> dict[str, Any]:
+    if not isinstance(data, Mapping):
+        found = "the file is empty" if data is None else f'got "{shorten(data, 30)}"'
+        raise InputError(f'expected keys such as "game: poker" and "agents:", but {found}')
+    data = Settings.spell_keys(data)
+    for path, value in changes.items():
+        if key_word(path[0]) in EPISODE_KEYS:
+            data = {key: old for key, old in data.items() if key not in EPISODE_KEYS}
+        data = _with(data, path, value)
+    return dict(data)
+
+
+def _with(data: Any, path: tuple[str, ...], value: Any) -> Any:
+    """A copy of `data` with `value` at `path`."""
+    if not path:
+        return value
+    key = path[0]
+    if isinstance(data, list | tuple):
+        if not (key.isdecimal() and len(key) < 9 and int(key) < len(data)):
+            raise InputError(f"expected an index from 0 to {len(data) - 1}", (key,))
+        items = list(data)
+        with under(int(key)):
+            items[int(key)] = _with(items[int(key)], path[1:], value)
+        return items
+    if isinstance(data, str):  # a built-in's name, which is short for this
+        data = {"type": data}
+    if data is not None and not isinstance(data, Mapping):
+        raise InputError("the value before this key has no keys", (key,))
+    keys = dict(data or {})
+    key = next((old for old in keys if key_word(old) == key_word(key)), key)
+    with under(key):
+        return keys | {key: _with(keys.get(key), path[1:], value)}
+
+
+def _check(data: dict[str, Any], folder: Path) -> Tournament:
+    config = Config.read(data)
+    entrants = read_entrants(config, folder)
+    kind = format_type(config.format)
+    challengers = sum(entrant.is_challenger for entrant in entrants)
+    with under("rules"):
+        rules = Settings.spell_keys(config.rules)
+        if rules.get("seats") is None:
+            rules["seats"] = kind.default_seats(config.game, len(entrants), challengers)
+        game = make_game(config.game, rules)
+    seed = secrets.randbelow(2**53) if config.seed is None else config.seed
+    schedule = kind(config, game, len(entrants), challengers, seed)
+    check_entrants(entrants, game)
+    episodes = config.asked_episodes or schedule.default_episodes
+    written = {key: value for key, value in data.items() if key not in EPISODE_KEYS}
+    written |= {"episodes": episodes, "seed": seed}
+    return Tournament(config, game, entrants, schedule, seed, episodes, folder, written)
+
+
+def _attribute(
+    error: InputError, document: Document | None, changed: list[tuple[str, ...]]
+) -> InputError:
+    """Blame the override that an error lies in, or else the file."""
+    place = tuple(map(key_word, error.place))
+    for path in changed:
+        shared = min(len(path), len(place))
+        is_in_file = document and error.place in document.lines and len(place) < len(path)
+        if shared and place[:shared] == tuple(map(key_word, path))[:shared] and not is_in_file:
+            return InputError(f"in the override {error}")
+    return document.locate(error) if document else error

@@ -1,0 +1,1 @@
+"""Chunks, and the processes that play them."""

@@ -1,0 +1,79 @@
+"""A run is cut into chunks whose bounds depend on neither its length nor its workers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from envs.native.compiler import Array
+from tournaments.formats.base import Batch
+from tournaments.statistics.tally import Tally
+from tournaments.tournament import Tournament
+
+# In tens of decisions. Chunks start small, so that short runs can stop early and show progress,
+# and grow until the cost of sending and storing one no longer matters.
+_COMPILED_SIZES = (1536, 393_216)
+_PYTHON_SIZES = (96, 12_288)
+_CHUNKS_PER_DOUBLING = 4
+_FEWEST_SAMPLES = (4, 64)
+
+
+@dataclass(frozen=True)
+class Span:
+    number: int
+    start: int
+    stop: int
+    """Samples, from `start` up to but not including `stop`."""
+    is_whole: bool = True
+    """False where the end of the run cuts it short."""
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """A span, with all that its play depends on from the chunks before it."""
+
+    span: Span
+    luck_weights: Array
+    """By agent and term."""
+    is_pilot: bool
+    faults_left: Array
+    """By agent. One with none left is disqualified."""
+
+
+class Recorder(Protocol):
+    """Takes notes on episodes where they are played. It travels to the workers by pickle."""
+
+    name: str
+    needs_log: bool
+    """Whether tables must log their actions even if no agent needs that."""
+
+    def record(self, tournament: Tournament, batch: Batch) -> Any:
+        """Notes that can be written as JSON."""
+
+
+@dataclass
+class Played:
+    """What comes back from a chunk."""
+
+    chunk: Chunk
+    tally: Tally
+    first_faults: dict[int, str] = field(default_factory=dict)
+    """By agent, what it first did wrong."""
+    records: dict[str, list[Any]] = field(default_factory=dict)
+    """By recorder, its notes on each batch."""
+    cpu_seconds: float = 0.0
+
+
+def spans(tournament: Tournament) -> Iterator[Span]:
+    """Each holds whole rounds, so that a run is balanced wherever it stops."""
+    schedule = tournament.format
+    sizes = _COMPILED_SIZES if tournament.is_compiled else _PYTHON_SIZES
+    first, largest = (
+        max(int(size / schedule.cost), fewest)
+        for size, fewest in zip(sizes, _FEWEST_SAMPLES, strict=True)
+    )
+    number = start = 0
+    while start < tournament.samples:
+        size = min(first << min(number // _CHUNKS_PER_DOUBLING, 32), largest)
+        stop = start + -(-size // schedule.round) * schedule.round
+        yield Span(number, start, min(stop, tournament.samples), stop <= tournament.samples)
+        number, start = number + 1, stop

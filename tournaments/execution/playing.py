@@ -1,0 +1,138 @@
+"""Play one chunk, in whichever process is asked to."""
+
+import functools
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from envs.dealer import Dealer, Roster
+from envs.faults import Fault
+from envs.native.compiler import Array, entry
+from envs.players import UniformPlayer
+from tournaments.execution.chunks import Chunk, Played, Recorder
+from tournaments.formats.base import Batch, Plan
+from tournaments.statistics.luck import corrections, pilot_sums
+from tournaments.statistics.tally import Tally, add_counts
+from tournaments.tournament import Tournament
+
+_TABLES_AT_ONCE = 6144
+"""Over all rotations: enough to hide Python's share, and few enough to stay in the cache."""
+_NARROWEST = 64
+_PAYOFF, _WINS, _LUCK = range(3)
+
+
+class AgentFaultError(RuntimeError):
+    """An agent's fault, in a run that stops at the first."""
+
+    def __init__(self, name: str, deal: int, rotation: int, fault: Fault) -> None:
+        super().__init__(name, deal, rotation, fault)
+        self.name, self.deal, self.rotation, self.fault = name, deal, rotation, fault
+
+    def __str__(self) -> str:
+        return (
+            f'in deal {self.deal}, rotation {self.rotation}, the agent "{self.name}" {self.fault}'
+        )
+
+
+class ChunkPlayer:
+    """Holds the agents' instances from one chunk to the next. Close it to end their processes."""
+
+    def __init__(self, tournament: Tournament, recorders: Sequence[Recorder] = ()) -> None:
+        self._tournament = tournament
+        self._format = tournament.format
+        self._recorders = recorders
+        game, entrants = tournament.game, tournament.entrants
+        players = [entrant.agent if game.has_decisions else UniformPlayer() for entrant in entrants]
+        self._roster = Roster(game, players, [entrant.salt for entrant in entrants])
+        self._dealers = [
+            Dealer(self._roster, functools.partial(self._on_fault, rotation))
+            for rotation in range(self._format.rotations)
+        ]
+        self._logged = not self._roster.is_compiled or any(r.needs_log for r in recorders)
+
+    def play(self, chunk: Chunk) -> Played:
+        began = time.process_time()
+        self._played = Played(chunk, Tally.empty(self._format.ranked, self._format.agents))
+        for agent, faults_left in enumerate(chunk.faults_left.tolist()):
+            self._roster.silence(agent, silent=faults_left <= 0)
+        cached = max(_TABLES_AT_ONCE // self._format.rotations, _NARROWEST)
+        width = min(self._dealers[0].width, cached)
+        for start in range(chunk.span.start, chunk.span.stop, width):
+            self._play_samples(np.arange(start, min(start + width, chunk.span.stop)))
+        self._played.cpu_seconds = time.process_time() - began
+        return self._played
+
+    def close(self) -> None:
+        for dealer in self._dealers:
+            dealer.close()
+
+    def _play_samples(self, samples: Array) -> None:
+        schedule = self._format
+        plan = schedule.plan(samples)
+        totals = np.zeros((*plan.members.shape, _LUCK + len(schedule.luck_weights)))
+        for dealer in self._dealers:
+            dealer.begin_matches(schedule.match_length)
+        for episode in range(schedule.match_length):
+            self._deals = samples * schedule.match_length + episode
+            seatings = schedule.seat(plan, episode)
+            batch = schedule.play(self._dealers, self._deals, seatings, self._logged)
+            self._measure(batch, plan, totals)
+            add_counts(self._played.tally.counts, schedule.count(batch))
+            for recorder in self._recorders:
+                notes = self._played.records.setdefault(recorder.name, [])
+                notes.append(recorder.record(self._tournament, batch))
+        self._score(plan.members, totals / schedule.episodes_per_member)
+
+    def _measure(self, batch: Batch, plan: Plan, totals: Array) -> None:
+        """Add each seat's payoff, win and luck to the totals of the member who sat there."""
+        payoffs = self._format.payoffs(batch)
+        measures = {
+            _PAYOFF: payoffs[..., None],
+            _WINS: self._format.wins(batch, payoffs)[..., None],
+        }
+        if self._format.luck_weights:
+            blind = self._roster.blind[batch.seatings]
+            measures[_LUCK] = self._tournament.game.luck(batch.rotations, blind)
+        columns = np.empty(self._format.agents, np.int64)
+        for first, values in measures.items():
+            values = np.ascontiguousarray(values, np.float64)
+            _credit(batch.seatings, plan.members, values, first, totals, columns)
+
+    def _score(self, members: Array, means: Array) -> None:
+        chunk, tally, scale = self._played.chunk, self._played.tally, self._format.score_per_payoff
+        scores = raw = means[..., _PAYOFF] * scale
+        if self._format.luck_weights:
+            terms = means[..., _LUCK:] * scale
+            is_zero_sum = self._format.is_zero_sum
+            scores = raw - corrections(members, terms, chunk.luck_weights, is_zero_sum=is_zero_sum)
+            if chunk.is_pilot:
+                add_counts(tally.sums, [pilot_sums(members, raw, terms, self._format.ranked)])
+        tally.add_samples(members, scores, raw, means[..., _WINS])
+
+    def _on_fault(self, rotation: int, agent: int, row: int, fault: Fault) -> None:
+        deal = int(self._deals[row])
+        if self._tournament.config.on_fault == "stop":
+            raise AgentFaultError(self._tournament.names[agent], deal, rotation, fault)
+        faults = self._played.tally.sums["faults"]
+        faults[agent] += 1
+        self._played.first_faults.setdefault(agent, f"in deal {deal}, {fault}")
+        if faults[agent] >= self._played.chunk.faults_left[agent]:
+            self._roster.silence(agent)
+
+
+@entry
+def _credit(
+    seatings: Array, members: Array, values: Array, first: Any, totals: Array, columns: Array
+) -> None:
+    for agent in range(len(columns)):
+        columns[agent] = -1
+    for sample in range(len(members)):
+        for column in range(members.shape[1]):
+            columns[members[sample, column]] = column
+        for rotation in range(len(seatings)):
+            for seat in range(seatings.shape[2]):
+                column = columns[seatings[rotation, sample, seat]]
+                for term in range(values.shape[3] if column >= 0 else 0):
+                    totals[sample, column, first + term] += values[rotation, sample, seat, term]

@@ -1,0 +1,173 @@
+"""Play chunks on this machine's cores."""
+
+import contextlib
+import os
+import pickle
+import queue
+import subprocess
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import Any
+
+import cloudpickle
+
+from envs.children import connect_to_parent, end_child, receive, send, start_child
+from envs.errors import InputError
+from tournaments.execution.chunks import Chunk, Played
+from tournaments.execution.executors import Executor, InProcess, Job, RunError
+from tournaments.execution.playing import AgentFaultError
+
+MAX_WORKERS = 1024
+_ATTEMPTS = 3
+_WORTH_WORKERS_SECONDS = 2.0
+"""A worker takes about a second to start, so a shorter run is quicker without."""
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def usable_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+class LocalWorkers(Executor):
+    """Plays the first chunk itself, so that kernels are compiled once and not once a worker.
+
+    With no number of workers given, it starts one for each core if the run looks long enough.
+    """
+
+    def __init__(self, job: Job, workers: int | None) -> None:
+        self._job = job
+        self._is_automatic = workers is None
+        self._wanted = workers or usable_cores()
+        self._packed_job = self._pack()
+        self._here = InProcess(job)
+        self._played_here = 0
+        self._tasks: queue.SimpleQueue[tuple[Chunk, Future[Played]] | None] = queue.SimpleQueue()
+        self._threads: list[threading.Thread] = []
+        self._children: list[subprocess.Popen[bytes]] = []
+        self._lock = threading.Lock()
+        self._closed = False
+        self._ready = threading.Event()
+
+    @property
+    def workers(self) -> int:
+        return len(self._threads) or 1
+
+    @property
+    def capacity(self) -> int:
+        return 2 * self.workers + 1 if self._uses_workers else 1
+
+    def submit(self, chunk: Chunk) -> Callable[[], Played]:
+        if not self._uses_workers:
+            return lambda: self._play_here(chunk)
+        future: Future[Played] = Future()
+        self._tasks.put((chunk, future))
+        return lambda: _await(future)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+        for child in self._children:
+            child.kill()
+        for _ in self._threads:
+            self._tasks.put(None)
+        for thread in self._threads:
+            thread.join()
+        self._here.close()
+
+    @property
+    def _uses_workers(self) -> bool:
+        """Left to itself, it plays on here while the workers start."""
+        return bool(self._threads) and (self._ready.is_set() or not self._is_automatic)
+
+    def _pack(self) -> bytes:
+        try:
+            return bytes(cloudpickle.dumps(self._job)) if self._wanted > 1 else b""
+        except Exception as error:
+            if self._is_automatic:
+                return b""
+            cause = f"an agent cannot be sent to other processes ({error}). Use workers=1."
+            raise InputError(cause) from None
+
+    def _play_here(self, chunk: Chunk) -> Played:
+        began = time.perf_counter()
+        played = self._here.submit(chunk)()
+        self._played_here += 1
+        span = chunk.span
+        chunks_left = (self._job.tournament.samples - span.stop) / (span.stop - span.start)
+        # The first chunk also loads the kernels, so its time says little.
+        is_long = (time.perf_counter() - began) * chunks_left > _WORTH_WORKERS_SECONDS
+        is_worth_it = not self._is_automatic or (self._played_here > 1 and is_long)
+        if self._packed_job and chunks_left and is_worth_it and not self._threads:
+            self._threads = [threading.Thread(target=self._tend) for _ in range(self._wanted)]
+            for thread in self._threads:
+                thread.daemon = True
+                thread.start()
+        return played
+
+    def _tend(self) -> None:
+        """Keep one worker busy, and replace it if it dies."""
+        child = None
+        with contextlib.suppress(EOFError, OSError):
+            child = self._start_worker()
+        self._ready.set()
+        for chunk, future in iter(self._tasks.get, None):
+            answer: Any = RunError(
+                f"{_ATTEMPTS} workers in a row died on chunk {chunk.span.number}. If a bot is "
+                'crashing them, "isolate: true" makes that a fault of the bot.'
+            )
+            for _ in range(_ATTEMPTS):
+                try:
+                    child = child or self._start_worker()
+                    answer = _exchange(child, chunk)
+                    break
+                except (EOFError, OSError):
+                    child = None
+            (future.set_result if isinstance(answer, Played) else future.set_exception)(answer)
+        if child:
+            end_child(child)
+
+    def _start_worker(self) -> "subprocess.Popen[bytes]":
+        with self._lock:
+            if self._closed:
+                raise EOFError
+            child = start_child(f"{__name__}:serve", env=_ONE_THREAD | dict(os.environ))
+            self._children.append(child)
+        _exchange(child, self._packed_job)
+        return child
+
+
+def _exchange(child: Any, message: Any) -> Any:
+    try:
+        send(child.stdin, message)
+        return receive(child.stdout)
+    except (EOFError, OSError):
+        end_child(child)
+        raise
+
+
+def _await(future: "Future[Played]") -> Played:
+    while not wait([future], timeout=0.2).done:  # an endless wait is deaf to Ctrl-C on Windows
+        pass
+    return future.result()
+
+
+def serve() -> None:
+    """The life of a worker: a job, and then one chunk after another."""
+    messages, replies = connect_to_parent()
+    packed_job, player = next(messages), None
+    with contextlib.suppress(Exception):  # it fails again below, where it is reported
+        player = pickle.loads(packed_job).player()
+    send(replies, "ready")
+    for chunk in messages:
+        try:
+            player = player or pickle.loads(packed_job).player()
+            answer = player.play(chunk)
+        except (AgentFaultError, InputError) as error:
+            answer = error
+        except Exception:
+            answer = RunError(f"a worker failed:\n{traceback.format_exc()}")
+        send(replies, answer)

@@ -1,0 +1,161 @@
+"""What every format offers to the runner."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from envs.dealer import Dealer
+from envs.errors import InputError
+from envs.game import Counts, Game
+from envs.native.compiler import Array
+from envs.registry import game_type
+from envs.settings import MAX_SEATS
+from envs.tables import Tables
+
+if TYPE_CHECKING:
+    from tournaments.config.keys import Config
+
+_FORMAT_KEYS = {"challengers": "gauntlet", "levels": "freezeout", "payouts": "freezeout"}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Who sits where in some samples."""
+
+    members: Array
+    """By sample, the agents who get a score from it."""
+    seatings: Array
+    """Agents by rotation, sample and seat."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Finished episodes: every rotation of some deals."""
+
+    deals: Array
+    seatings: Array
+    """Agents by rotation, deal and seat."""
+    rotations: list[Tables]
+
+
+class Format(ABC):
+    """A schedule of samples. A sample is a deal with all its rotations, or a match of such deals.
+
+    Samples are independent of each other, and each is a function of the seed and its number.
+    """
+
+    round: int
+    """The samples after which all agents have played equally."""
+    rotations: int
+    """How many times each deal is played."""
+    default_episodes = 60_000
+    is_head_to_head = False
+    """Whether each sample is a meeting of two of the ranked agents."""
+    is_zero_sum: ClassVar[bool] = True
+    """Whether a sample's members are all who play in it."""
+
+    def __init__(self, config: "Config", game: Game, agents: int, challengers: int, seed: int):
+        for key, owner in _FORMAT_KEYS.items():
+            if config[key] and config.format != owner:
+                raise InputError(f'this key needs "format: {owner}"', (key,))
+        self.game = game
+        self.agents = agents
+        self.seed = seed
+        self.match_length = config.match_length
+        self.ranked = agents
+        """The first so many agents are in the standings."""
+        self.rotates = config.luck != "none" and game.has_decisions
+        self.unit = game.unit
+        self.episode_word = game.episode_word
+        self.style_columns = dict(game.style_columns)
+        self.luck_weights = game.luck_weights if config.luck == "adjusted" else ()
+
+    @staticmethod
+    def default_seats(game: str, agents: int, challengers: int) -> int:
+        at_table = agents - challengers + bool(challengers)
+        if at_table > MAX_SEATS or game_type(game).rules_type.fixed_seats:
+            return int(game_type(game).rules_type.model_fields["seats"].default)
+        return max(at_table, 2)
+
+    @abstractmethod
+    def plan(self, samples: Array) -> Plan: ...
+
+    @property
+    def episodes_per_sample(self) -> int:
+        return self.rotations * self.match_length
+
+    @property
+    def episodes_per_member(self) -> int:
+        """How many of a sample's episodes each of its members plays."""
+        return self.episodes_per_sample
+
+    @property
+    def cost(self) -> float:
+        """Roughly how long a sample takes, in tens of decisions."""
+        return self.episodes_per_sample * self.game.cost
+
+    @property
+    def score_per_payoff(self) -> float:
+        return self.game.score_per_payoff
+
+    @property
+    def swing(self) -> float:
+        """How far one rare big episode might move a sample's score."""
+        return float(self.game.swing * self.score_per_payoff / self.episodes_per_member**0.5)
+
+    def seat(self, plan: Plan, episode: int) -> Array:
+        """The seatings for one episode of a match, in which the button moves on each time."""
+        return np.roll(plan.seatings, -episode, axis=2) if episode else plan.seatings
+
+    def play(self, dealers: list[Dealer], deals: Array, seatings: Array, logged: bool) -> Batch:
+        """Play each deal once for each rotation, and each rotation with a dealer of its own."""
+        dealt = self.game.deal(self.seed, deals, logged=logged)
+        if self.match_length > 1:
+            moved = np.arange(self.game.seats) + deals[:, None] % self.match_length
+            dealt.records["labels"][:, : self.game.seats] = moved % self.game.seats
+        rotations = []
+        for dealer, seating in zip(dealers, seatings, strict=True):
+            tables = dealt if dealer is dealers[-1] else dealt.copy()
+            dealer.play(tables, seating)
+            dealer.show_outcomes(tables, seating)
+            rotations.append(tables)
+        return Batch(deals, seatings, rotations)
+
+    def payoffs(self, batch: Batch) -> Array:
+        """By rotation, deal and seat."""
+        return np.array([tables.payoffs for tables in batch.rotations])
+
+    def wins(self, batch: Batch, payoffs: Array) -> Array:
+        """What `share_won` counts, by rotation, deal and seat."""
+        return payoffs > 0
+
+    def count(self, batch: Batch) -> list[Counts]:
+        played = zip(batch.rotations, batch.seatings, strict=True)
+        return [self.game.count(tables, seating, self.agents) for tables, seating in played]
+
+    def describe(self, counts: Counts) -> dict[str, Any]:
+        return self.game.describe(counts)
+
+    def describe_agent(self, counts: Counts, agent: int) -> dict[str, Any]:
+        return self.game.describe_agent(counts, agent)
+
+    def summarise(self, details: dict[str, Any]) -> list[str]:
+        return self.game.summarise(details)
+
+
+def rotated(orders: Array, rotations: int) -> Array:
+    """By rotation, the orders moved on by that many seats."""
+    seats = orders.shape[1]
+    places = (np.arange(seats) + np.arange(rotations)[:, None]) % seats
+    return np.ascontiguousarray(orders[:, places].transpose(1, 0, 2))
+
+
+def require_agents(agents: int, needed: int, seats: int) -> None:
+    if agents < needed:
+        raise InputError(
+            f"{seats} seats need at least {needed} agents here, but there are {agents}. "
+            'Add agents, give one "copies: N", or lower rules.seats.',
+            ("agents",),
+        )

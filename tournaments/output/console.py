@@ -1,0 +1,56 @@
+"""Terminals on which users' text stays text."""
+
+import contextlib
+import os
+import sys
+import unicodedata
+from collections.abc import Iterator
+from typing import IO, Any
+
+from rich.console import Console
+
+_PIPE_WIDTH = 200
+_REORDERING = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
+
+
+def printable(text: object, *, keep: str = "") -> str:
+    r"""Spell out the characters that a terminal would obey.
+
+    >>> print(printable("a\x1b[2Jb\n"))
+    a\x1b[2Jb\n
+    """
+
+    def is_safe(character: str) -> bool:
+        is_control = unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp")
+        return character in keep or not (is_control or character in _REORDERING)
+
+    return "".join(c if is_safe(c) else c.encode("unicode_escape").decode() for c in str(text))
+
+
+def make_console(file: IO[str], **options: Any) -> Console:
+    """No markup, emoji codes or highlighting: only what is styled on purpose gets a style."""
+    if hasattr(file, "reconfigure"):
+        file.reconfigure(errors="backslashreplace")
+    if not file.isatty() and "COLUMNS" not in os.environ:
+        options.setdefault("width", _PIPE_WIDTH)
+    return Console(file=file, markup=False, emoji=False, highlight=False, **options)
+
+
+def say(message: object) -> None:
+    """A message for the user, on stderr."""
+    print(printable(message, keep="\n\t"), file=sys.stderr)
+
+
+@contextlib.contextmanager
+def stdout_to_stderr() -> Iterator[None]:
+    """While bots play, so that nothing which they print, even from C, lands in the results."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(saved, 1)
+        os.close(saved)

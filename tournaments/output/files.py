@@ -1,0 +1,74 @@
+"""Results as JSON and CSV, and the care that writing any output file needs."""
+
+import csv
+import io
+import json
+import os
+import sys
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from envs.errors import InputError
+from tournaments.execution.executors import RunError
+from tournaments.output.console import printable
+from tournaments.result import Result, Standing
+
+STDOUT = "-"
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def require_writable(target: str) -> None:
+    """Refuse before a run what would fail after it."""
+    if target == STDOUT:
+        return
+    path = Path(target)
+    try:
+        if path.is_dir():
+            raise InputError(f"{path}: this is a folder, and a file's name is needed")
+        if not path.parent.is_dir():
+            raise InputError(f"{path}: there is no folder {path.parent}")
+        if not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise InputError(f"{path}: no permission to write here")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+
+
+def write_text(target: str, text: str, encoding: str = "utf-8") -> None:
+    """To stdout, or to a file. An existing file is only replaced by a whole new one."""
+    if target == STDOUT:
+        sys.stdout.write(text)
+        return
+    path = Path(target)
+    is_plain = not path.is_symlink() and (path.is_file() or not path.exists())
+    draft = path.with_name(f".{os.getpid()}.draft") if is_plain else path
+    try:
+        draft.write_text(text, encoding, "backslashreplace", newline="")
+        if is_plain:
+            draft.replace(path)
+    except OSError as error:
+        if is_plain:
+            draft.unlink(missing_ok=True)
+        raise RunError(f"{path}: cannot be written: {error.strerror}") from None
+
+
+def write_json(target: str, data: Any) -> None:
+    write_text(target, json.dumps(data, indent=1, allow_nan=False) + "\n")
+
+
+def write_csv(target: str, result: Result) -> None:
+    columns = [column.name for column in fields(Standing) if column.name != "details"]
+    styles = list(result.tournament.format.style_columns)
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow([*columns, *styles])
+    for row in result.standings:
+        cells = vars(row) | {"name": _spreadsheet_text(row.name)}
+        writer.writerow([*(cells[key] for key in columns), *map(row.details.get, styles)])
+    # Excel only reads UTF-8 as such after a byte order mark, which plain ASCII does not need.
+    write_text(target, text.getvalue(), "utf-8" if text.getvalue().isascii() else "utf-8-sig")
+
+
+def _spreadsheet_text(text: str) -> str:
+    text = printable(text)
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

@@ -1,0 +1,98 @@
+"""The standings in a terminal."""
+
+import io
+import itertools
+from collections.abc import Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from tournaments.output.console import make_console, printable
+from tournaments.output.wording import decimals, findings, heading
+from tournaments.result import Result, Standing
+
+_MOST_IN_MATRIX = 12
+_MOST_WITH_STYLES = 20
+_NARROW = 64
+
+
+def print_result(result: Result, console: Console) -> None:
+    console.print(Text(heading(result), "bold"))
+    console.print(_standings(result, is_narrow=console.width < _NARROW))
+    if 2 < len(result.standings) <= _MOST_IN_MATRIX and result.details.get("head_to_head"):
+        console.print(_head_to_head(result))
+    if len(result.standings) <= _MOST_WITH_STYLES and result.episodes:
+        _print_styles(result, console)
+    for line in findings(result):
+        console.print(printable(line))
+
+
+def as_text(result: Result) -> str:
+    text = io.StringIO()
+    print_result(result, make_console(text, force_jupyter=False, color_system=None))
+    return text.getvalue().rstrip()
+
+
+def make_table(headings: Sequence[str], text_columns: Sequence[int] = (0,)) -> Table:
+    """Numbers are set right and never cut short. Text folds when the terminal is narrow."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, padding=(0, 1))
+    for index, title in enumerate(headings):
+        if index in text_columns:
+            table.add_column(Text(printable(title)), overflow="fold")
+        else:
+            table.add_column(Text(printable(title)), justify="right", no_wrap=True)
+    return table
+
+
+def _standings(result: Result, *, is_narrow: bool) -> Table:
+    places, rows = decimals(result), result.standings
+    headings = ["#", "agent", result.unit, "95% interval"]
+    extras = {"won": [f"{row.share_won:.1%}" for row in rows]}
+    if result.tournament.format.luck_weights:
+        extras = {"raw": [f"{row.raw_score:,.{places}f}" for row in rows], **extras}
+    if any(row.faults for row in rows):
+        extras["faults"] = [f"{row.faults:,}" for row in rows]
+    extras = {} if is_narrow else extras
+    table = make_table([*headings, *extras], text_columns=[1])
+    pairs = itertools.pairwise(result.verdicts.order)
+    is_close = [False, *(not result.verdicts.is_better(*pair) for pair in pairs)]
+    for index, row in enumerate(rows):
+        table.add_row(
+            f"{'~' * is_close[index]}{row.rank}",
+            Text(printable(row.name) + " (disqualified)" * row.disqualified),
+            Text(f"{row.score:,.{places}f}", "bold"),
+            _interval(row, places),
+            *(column[index] for column in extras.values()),
+        )
+    if any(is_close):
+        table.caption, table.caption_justify = " ~ cannot be told from the agent above", "left"
+    return table
+
+
+def _interval(row: Standing, places: int) -> str:
+    return "-" if row.low is None else f"{row.low:,.{places}f} to {row.high:,.{places}f}"
+
+
+def _head_to_head(result: Result) -> Table:
+    verdicts, places = result.verdicts, decimals(result)
+    means, order = verdicts.head_to_head.mean, verdicts.order
+    table = make_table([f"{result.unit} against", *(str(n + 1) for n in range(len(order)))])
+    for number, a in enumerate(order, 1):
+        is_sure = abs(means[a] - means[:, a]) / 2 > verdicts.head_to_head_widths[a]
+        cells = [f"{'~' * (not is_sure[b])}{means[a, b]:,.{places}f}" * (a != b) for b in order]
+        table.add_row(Text(f"{number} {printable(result.tournament.names[a])}"), *cells)
+    return table
+
+
+def _print_styles(result: Result, console: Console) -> None:
+    columns = result.tournament.format.style_columns
+    if not columns or console.width < _NARROW or not result.tournament.game.has_decisions:
+        return
+    table = make_table(["style", *(title for title, _ in columns.values())])
+    for row in result.standings:
+        values = [(row.details[key], shape) for key, (_, shape) in columns.items()]
+        cells = ["-" if value is None else format(value, shape) for value, shape in values]
+        table.add_row(Text(printable(row.name)), *cells)
+    console.print(table)

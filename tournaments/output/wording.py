@@ -1,0 +1,95 @@
+"""A result in sentences, for the terminal and the report."""
+
+import itertools
+import math
+
+from tournaments.result import Result
+
+_MOST_NEIGHBOURS = 8
+_FEW_SAMPLES = 200
+
+
+def decimals(result: Result) -> int:
+    """Enough to show two digits of the narrowest interval."""
+    widths = [row.high - row.score for row in result.standings if row.high is not None]
+    return min(max(1 - math.floor(math.log10(min(widths))), 1), 4) if widths else 1
+
+
+def roughly(number: float) -> str:
+    """
+    >>> roughly(1234), roughly(56_700_000)
+    ('1,200', '57 million')
+    """
+    rounded = round(number, 1 - math.floor(math.log10(max(number, 1))))
+    for size, word in ((1e12, "trillion"), (1e9, "billion"), (1e6, "million")):
+        if rounded >= size:
+            return f"{rounded / size:,g} {word}"
+    return f"{rounded:,.0f}"
+
+
+def heading(result: Result) -> str:
+    tournament = result.tournament
+    return (
+        f"{tournament.game.name} {tournament.config.format}, {tournament.game.seats} seats: "
+        f"{result.episodes:,} {tournament.format.episode_word}s on {result.deals:,} deals, "
+        f"seed {result.seed}"
+    )
+
+
+def findings(result: Result) -> list[str]:
+    """Why it stopped, who cannot be told apart, cycles and faults."""
+    lines = [*_stopping(result), *_neighbours(result)]
+    for ring in result.details.get("cycles", ()):
+        lines.append(f"A cycle: {' beats '.join([*ring, ring[0]])}.")
+    limit = result.tournament.config.max_faults
+    for agent in result.details.get("faults", ()):
+        fate = ", and was disqualified" if agent["count"] >= limit else ""
+        first = agent["first"].splitlines()
+        cause = first[0] + (f" ({first[-1]})" if len(first) > 1 else "")
+        lines.append(f"{agent['name']} had {agent['count']:,} faults{fate}. The first: {cause}")
+    if result.episodes:
+        lines += result.tournament.format.summarise(result.details)
+    return lines
+
+
+def _stopping(result: Result) -> list[str]:
+    stop, unit = result.tournament.config.stop, result.unit
+    if result.stopped == "interrupted":
+        return ["Interrupted: these are the standings so far."]
+    if result.stopped == "precision":
+        return [f"Stopped early: every interval is within {stop.precision:g} {unit} of its score."]
+    if result.stopped == "decided":
+        margin = f", or within {stop.margin:g} {unit} of each other" if stop.margin else ""
+        return [f"Stopped early: all neighbours in the standings are told apart{margin}."]
+    return ["Reached the cap on episodes before the stop condition was met."] * stop.is_early
+
+
+def _neighbours(result: Result) -> list[str]:
+    verdicts, names = result.verdicts, result.tournament.names
+    samples = "matches" if result.tournament.format.match_length > 1 else "deals"
+    if any(row.low is None for row in result.standings):
+        return [f"Too few {samples} for intervals: this order says nothing yet."]
+    lines = []
+    close = [pair for pair in itertools.pairwise(verdicts.order) if not verdicts.is_better(*pair)]
+    for a, b in close[:_MOST_NEIGHBOURS]:
+        lines.append(f"{names[a]} and {names[b]} {_closeness(result, a, b)}.")
+    if len(close) > _MOST_NEIGHBOURS:
+        lines.append(f"Nor can {len(close) - _MOST_NEIGHBOURS} more pairs of neighbours.")
+    if not close and len(verdicts.order) > 1:
+        lines.append("Each agent is better than the next, with 95% confidence for all at once.")
+    if verdicts.scores.samples.min() < _FEW_SAMPLES:
+        lines.append(
+            f"With so few {samples}, the intervals are wide to allow for rare big results."
+        )
+    return lines
+
+
+def _closeness(result: Result, a: int, b: int) -> str:
+    if result.verdicts.is_within_margin(a, b):
+        return f"are within {result.tournament.config.stop.margin:g} {result.unit} of each other"
+    growth = result.verdicts.growth_to_settle(a, b)
+    if growth is None:
+        return "cannot be told apart, and may well be equal"
+    more = roughly(max((growth - 1) * result.episodes, 1))
+    episodes = f"{result.tournament.format.episode_word}s"
+    return f"cannot be told apart; if the gap holds, about {more} more {episodes} would settle it"

@@ -1,0 +1,60 @@
+"""The one loop behind every run: send chunks out, merge them in order, stop when told."""
+
+import contextlib
+import itertools
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from envs.errors import InputError
+from tournaments.execution.chunks import Played, Recorder, Span, spans
+from tournaments.execution.executors import Executor, Job
+from tournaments.execution.ledger import Ledger
+from tournaments.execution.workers import MAX_WORKERS, LocalWorkers
+from tournaments.result import Result
+from tournaments.tournament import Tournament
+
+Listener: TypeAlias = Callable[[Ledger, Played], None]
+"""Hears of each chunk, in order, just after it is merged."""
+
+
+def play(
+    tournament: Tournament,
+    *,
+    workers: int | None = None,
+    recorders: Sequence[Recorder] = (),
+    listeners: Sequence[Listener] = (),
+    ledger: Ledger | None = None,
+    start_executor: Callable[[Job], Executor] | None = None,
+) -> Result:
+    """Play a tournament, or go on from a `ledger`. Ctrl-C gives the result so far."""
+    if workers is not None and not (type(workers) is int and 1 <= workers <= MAX_WORKERS):
+        raise InputError(f"expected a number from 1 to {MAX_WORKERS}, got {workers}", ("workers",))
+    began = time.perf_counter()
+    ledger = ledger or Ledger(tournament)
+    job, used = Job(tournament, recorders), 1
+    with contextlib.suppress(KeyboardInterrupt):
+        executor = start_executor(job) if start_executor else LocalWorkers(job, workers)
+        try:
+            _play_chunks(ledger, executor, listeners)
+        finally:
+            used = executor.workers
+            executor.close()
+    return Result(ledger, seconds=time.perf_counter() - began, workers=used)
+
+
+def _play_chunks(ledger: Ledger, executor: Executor, listeners: Sequence[Listener]) -> None:
+    unsent = itertools.islice(spans(ledger.tournament), ledger.chunks, None)
+    span: Span | None = next(unsent, None)
+    under_way: deque[Callable[[], Played]] = deque()
+    while not ledger.stopped:
+        while span and len(under_way) < executor.capacity and ledger.can_send(span):
+            under_way.append(executor.submit(ledger.chunk(span)))
+            span = next(unsent, None)
+        played = under_way.popleft()()
+        if not ledger.accepts(played):
+            played = executor.submit(ledger.chunk(played.chunk.span))()
+        ledger.merge(played)
+        for listener in listeners:
+            listener(ledger, played)

@@ -1,0 +1,9 @@
+# Play this with: python -m tournaments run tournament.yaml
+game: poker
+hands: 60000
+seed: 1
+agents:
+  - {name: Mine, type: python, class: "my_bot.py:MyBot", params: {margin: 0.1}}
+  - tight-aggressive
+  - loose-passive
+  - random

@@ -1,0 +1,1 @@
+"""From the scores of samples to intervals, verdicts and the decision to stop."""

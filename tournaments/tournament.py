@@ -1,0 +1,41 @@
+"""A checked config: everything that is needed to play any chunk of it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from envs.game import Game
+from tournaments.config.entrants import Entrant
+from tournaments.config.keys import Config
+from tournaments.formats.base import Format
+
+
+@dataclass(frozen=True)
+class Tournament:
+    config: Config
+    game: Game
+    entrants: list[Entrant]
+    format: Format
+    seed: int
+    episodes: int
+    """As asked for. `samples` rounds it up."""
+    folder: Path
+    """What the config's paths are relative to."""
+    written: dict[str, Any]
+    """The config with its overrides and seed, from which this tournament can be loaded again."""
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [entrant.name for entrant in self.entrants]
+
+    @property
+    def samples(self) -> int:
+        """The independent samples to play: deals, or matches if those are longer than one deal."""
+        per_round = self.format.round * self.format.episodes_per_sample
+        return -(-self.episodes // per_round) * self.format.round
+
+    @property
+    def is_compiled(self) -> bool:
+        compiled = all(hasattr(entrant.agent, "compiled_policy") for entrant in self.entrants)
+        return compiled or not self.game.has_decisions
