@@ -31,6 +31,16 @@ def bit_length(typing: Any, bits: Any) -> Any:
     return types.int64(types.int64), emit
 
 
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The index of the lowest bit that is set."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.false_bit)
+
+    return types.int64(types.int64), emit
+
+
 def _as_array(context: Any, builder: Any, array_type: Any, first: Any, count: Any) -> Any:
     item = context.get_data_type(array_type.dtype)
     size = context.get_constant(types.intp, context.get_abi_sizeof(item))
@@ -63,6 +73,18 @@ def array_at(typing: Any, first: Any, count: Any) -> Any:
         return _as_array(context, builder, array_type, *arguments)
 
     return array_type(first, types.int64), emit
+
+
+@intrinsic
+def same_array_at(typing: Any, like: Any, address: Any) -> Any:
+    """The array at `address`, which has the type and the length of `like`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        count = context.make_array(like)(context, builder, arguments[0]).nitems
+        first = builder.inttoptr(arguments[1], cgutils.voidptr_t)
+        return _as_array(context, builder, like, first, count)
+
+    return like(like, types.int64), emit
 
 
 @intrinsic

@@ -62,7 +62,7 @@ class Ledger:
         }
         self.__dict__.update(state)
         if played.chunk.is_pilot and not self._is_pilot(span.stop):
-            self._weights = fit_weights(tally.sums["pilot"], self._weights)
+            self._weights = fit_weights(tally.sums, self._weights)
         if self.tournament.config.stop.is_early:
             self.stopped = self.verdicts().reason_to_stop()
         if not self.stopped and self.samples >= self.tournament.samples:

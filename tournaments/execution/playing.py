@@ -108,7 +108,8 @@ class ChunkPlayer:
             is_zero_sum = self._format.is_zero_sum
             scores = raw - corrections(members, terms, chunk.luck_weights, is_zero_sum=is_zero_sum)
             if chunk.is_pilot:
-                add_counts(tally.sums, [pilot_sums(members, raw, terms, self._format.ranked)])
+                sums = pilot_sums(members, raw, terms, self._format.ranked, is_zero_sum)
+                add_counts(tally.sums, [sums])
         tally.add_samples(members, scores, raw, means[..., _WINS])
 
     def _on_fault(self, rotation: int, agent: int, row: int, fault: Fault) -> None:

@@ -1,0 +1,111 @@
+"""Measures of the luck in a hand, each with mean zero however the players play.
+
+Each is what a deal of cards did to some value, less what it was expected to do, with the stakes
+as they stood before those cards. These are the chance corrections of MIVAT (White and Bowling,
+2009), which need no knowledge of anyone's strategy.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from envs.native.compiler import Array, Record, entry, kernel
+from envs.native.intrinsics import count_bits, same_array_at, scratch
+from envs.poker.cards import hole_class
+from envs.poker.hand import reached_showdown
+from envs.poker.pots import split_into_pots
+from envs.poker.preflop import COMBINATIONS, PERCENTILE, PREFLOP_EQUITY
+from envs.poker.runouts import forget_deal, share_pot, share_showdown, workspace
+from envs.poker.table import FLOP, Table, has
+from envs.settings import MAX_SEATS
+from envs.tables import Tables
+
+
+def _hole_luck() -> Array:
+    """By starting hand, some measures of its quality less their means over all holdings."""
+    measures = np.column_stack(
+        [PREFLOP_EQUITY[:, 1], *(share > PERCENTILE for share in (0.03, 0.08, 0.2))]
+    )
+    return np.ascontiguousarray(measures - np.average(measures, 0, COMBINATIONS))
+
+
+_HOLE_LUCK = _hole_luck()
+_HOLE_TERMS = _HOLE_LUCK.shape[1]
+
+_REACH = 5
+"""In pots, about the most that ordinary bets go on to add."""
+
+# The terms: the showdown; each street's change in equity, times the pot and times the chips within
+# reach; and the hole cards.
+_SHOWDOWN, _BY_POT, _BY_REACH, _HOLE = 0, 1, 4, 7
+WEIGHTS = (1.0, *[1.0] * 3, *[0.15] * 3, *[0.0] * _HOLE_TERMS)
+
+
+def measure_luck(rotations: list[Tables], blind: Array) -> Array:
+    terms = np.zeros((*blind.shape, len(WEIGHTS)))
+    addresses = np.array([tables.records.ctypes.data for tables in rotations])
+    blind_seats = blind @ (1 << np.arange(blind.shape[-1]))
+    _measure_all(rotations[0].records, addresses, blind_seats, terms, *workspace())
+    return terms
+
+
+@kernel
+def _showdown_luck(table: Table, blind: Any, terms: Array, stub: Record, streets: Array) -> None:
+    """All that happened after the last decision: an all-in's run-out, and ghosts' real cards."""
+    pots, claims = scratch(MAX_SEATS, np.int64), scratch(MAX_SEATS, np.int64)
+    luck = scratch(MAX_SEATS, np.float64)
+    for seat in range(MAX_SEATS):
+        luck[seat] = 0
+    street = table.last_betting_street
+    for pot in range(split_into_pots(table.paid, table.seats, table.live, table.pot, pots, claims)):
+        if count_bits(claims[pot]) > 1:
+            share_showdown(table, claims[pot], float(pots[pot]), luck)
+            share_pot(table, street, claims[pot], blind, -float(pots[pot]), luck, stub, streets)
+    for seat in range(table.seats):
+        terms[seat, _SHOWDOWN] = luck[seat]
+
+
+@kernel
+def _street_luck(table: Table, blind: Any, terms: Array, stub: Record, streets: Array) -> None:
+    """For each street that was dealt with betting still to come."""
+    before, after = scratch(MAX_SEATS, np.float64), scratch(MAX_SEATS, np.float64)
+    behind = scratch(MAX_SEATS, np.int64)
+    pot = table.pot
+    for seat in range(table.seats):
+        behind[seat] = table.stacks[seat] - table.payoff[seat] - table.paid[seat]
+    known = 0  # the seats among which `after` holds the shares on this street
+    for street in range(table.last_betting_street, FLOP - 1, -1):
+        live, deepest, second = table.live_after[street - 1], 0, 0
+        for seat in range(table.seats):
+            pot -= table.street_bets[street, seat]
+            behind[seat] += table.street_bets[street, seat]
+            stack = behind[seat] * has(live, seat)
+            deepest, second = max(deepest, stack), max(second, min(deepest, stack))
+            after[seat], before[seat] = before[seat] if live == known else 0.0, 0.0
+        for earlier in range(live == known, 2):
+            shares = before if earlier else after
+            share_pot(table, street - earlier, live, blind, 1.0, shares, stub, streets)
+        known = live
+        for seat in range(table.seats):
+            gain = after[seat] - before[seat]
+            terms[seat, _BY_POT + street - FLOP] = gain * pot
+            terms[seat, _BY_REACH + street - FLOP] = gain * min(behind[seat], second, _REACH * pot)
+
+
+@entry
+def _measure_all(
+    first: Array, addresses: Array, blind: Array, terms: Array, stubs: Array, streets: Array
+) -> None:
+    """Deal by deal, so that its rotations share their run-outs."""
+    for row in range(len(first)):
+        forget_deal(stubs[0], streets)
+        for rotation in range(len(addresses)):
+            table = same_array_at(first, addresses[rotation])[row]
+            unseen, own = blind[rotation, row], terms[rotation, row]
+            if reached_showdown(table):
+                _showdown_luck(table, unseen, own, stubs[0], streets)
+            _street_luck(table, unseen, own, stubs[0], streets)
+            for seat in range(table.seats):
+                cell = hole_class(table.hole[seat, 0], table.hole[seat, 1])
+                for term in range(_HOLE_TERMS):
+                    own[seat, _HOLE + term] = _HOLE_LUCK[cell, term] * table.big_blind
