@@ -29,7 +29,7 @@ class HeuristicOptions(Settings):
         None, description="poker: its bets, as a fraction of the pot"
     )
     caution: Annotated[Real, Field(ge=0, le=100)] | None = Field(
-        None, description="dreidel: how much going out weighs against coins"
+        None, description="dreidel: how much the risk of going out weighs against coins"
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from envs.chance import stream
 from envs.crews import ANY_WIDTH, Agency, Crew, hire
-from envs.engine import NOBODY, SLOT
+from envs.engine import NO_CHOICE, NOBODY, SLOT
 from envs.faults import Fault, Faults
 from envs.game import Game
 from envs.native.compiler import Array
@@ -37,7 +37,9 @@ class Roster:
         for number, player in enumerate(players):
             salt = salts[number] if salts else getattr(player, "salt", 0)
             self.slots["salt"][number] = stream(salt, "salt") if salt else 0
-            if hasattr(player, "compiled_policy"):
+            if player is not None and not game.has_decisions:
+                self.slots["address"][number] = NO_CHOICE
+            elif hasattr(player, "compiled_policy"):
                 policy = self._policies[number] = player.compiled_policy(game)
                 self.slots[["address", "items", "count"]][number] = policy.slot(game.engine.dtype)
                 self.blind[number] = policy.blind
@@ -70,6 +72,14 @@ class Dealer:
         self.crews: dict[int, Crew] = {
             player: agency.crew() for player, agency in roster.agencies.items()
         }
+        self._room = np.empty(0, roster.game.engine.dtype)
+
+    def room(self, tables: int) -> Array:
+        """Memory for the next batch's records, in place of the last's: fresh pages cost more
+        than a hand of poker does."""
+        if len(self._room) < tables:
+            self._room = np.empty(tables, self._room.dtype)
+        return self._room[:tables]
 
     @property
     def width(self) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 
 from envs.chance import Key, branch, sealed_branch
 from envs.native.compiler import Array, Record, entry, kernel, named
-from envs.native.intrinsics import call_at
+from envs.native.intrinsics import call_at, lowest_bit
 from envs.settings import MAX_SEATS
 
 NOBODY = -1
@@ -36,6 +36,9 @@ Entry 0 is no event: its `previous` counts the events. A log of that entry alone
 SLOT = np.dtype([("address", "i8"), ("items", "i8"), ("count", "i8"), ("salt", "u8")])
 """A player as the loops see it: a compiled policy with its array, or address 0 for Python."""
 
+NO_CHOICE = 1
+"""The address of every player in a game without decisions. Action 0 is played without a call."""
+
 
 def table_dtype(*fields: tuple[Any, ...]) -> np.dtype[Any]:
     """The record of one table: the fields that every game has, and then its own."""
@@ -56,6 +59,13 @@ class Rulebook:
     """Make a legal move and pass the turn on. Returns the event's `detail`."""
     conceal: Callable[[Record, int], None]
     """Blank out what a seat may not know."""
+
+
+@kernel
+def first_after(seats: Any, seat: Any) -> Any:
+    """The next of a set of seats, one bit each, going round the table from `seat`."""
+    later = seats >> (seat + 1) << (seat + 1)
+    return lowest_bit(later if later else seats)
 
 
 @kernel
@@ -108,12 +118,15 @@ class Engine:
             """Play until Python must decide or the episode ends. False if the log filled first."""
             while table.actor != NOBODY:
                 slot = slots[seating[table.actor]]
-                roll_dice(table, slot.salt)
-                if slot.address == 0:
-                    break
+                wish = 0
+                if slot.address != NO_CHOICE:
+                    roll_dice(table, slot.salt)
+                    if slot.address == 0:
+                        break
+                    wish = call_at(slot.address, table, slot.items, slot.count)
                 if log_is_full(log):
                     return False
-                move(table, call_at(slot.address, table, slot.items, slot.count), log)
+                move(table, wish, log)
             return True
 
         @entry

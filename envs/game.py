@@ -62,9 +62,11 @@ class Game(ABC):
         """A module in this game's folder that only some uses need, such as its `encoding`."""
         return importlib.import_module(f"{cls.__module__.rpartition('.')[0]}.{name}")
 
-    def setup(self, count: int) -> Array:
+    def setup(self, count: int, room: Array | None = None) -> Array:
         """The records of `count` tables that are set up by the rules and not yet begun."""
-        return np.tile(self._blank.view(np.uint8), count).view(self.engine.dtype)
+        records = np.empty(count, self.engine.dtype) if room is None else room
+        records.view(np.uint8).reshape(count, records.itemsize)[:] = self._blank.view(np.uint8)
+        return records
 
     def deal(self, seed: int, deals: ArrayLike, *, logged: bool = True) -> Tables:
         """One table for each of the numbered deals, at its first decision."""

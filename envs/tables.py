@@ -21,9 +21,11 @@ def integers(values: ArrayLike) -> Array:
     return np.array(values, dtype=np.int64, order="C", ndmin=1)
 
 
-def copy_records(records: Array) -> Array:
-    """Copy as bytes: NumPy would go field by field, many times slower."""
-    return np.ascontiguousarray(records).view(np.uint8).copy().view(records.dtype)
+def copy_records(records: Array, room: Array | None = None) -> Array:
+    """Copy as bytes: NumPy would go field by field, many times slower. `room` gets the copy."""
+    copy = np.empty(len(records), records.dtype) if room is None else room
+    copy.view(np.uint8)[:] = np.ascontiguousarray(records).view(np.uint8)
+    return copy
 
 
 class Tables:
@@ -47,8 +49,8 @@ class Tables:
         self.game.engine.begin_all(self.records, numbers, *keys)
         return self
 
-    def copy(self) -> "Tables":
-        twin = Tables(self.game, copy_records(self.records), logged=False)
+    def copy(self, room: Array | None = None) -> "Tables":
+        twin = Tables(self.game, copy_records(self.records, room), logged=False)
         twin.log = self.log.copy()
         return twin
 

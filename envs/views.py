@@ -146,7 +146,7 @@ class Views:
 
     def own(self, name: str) -> Array:
         """The viewer's entry of a field that has one for each seat."""
-        return self.records[name][np.arange(len(self)), self.records["viewer"]]
+        return np.asarray(self.records[name][np.arange(len(self)), self.records["viewer"]])
 
     @cached_property
     def seat(self) -> Array:

@@ -8,23 +8,26 @@ from envs.dreidel.spinning import BOLD, PLAIN, Table, players_left, winnings
 from envs.native.compiler import Array, kernel
 
 STYLE = np.dtype([("caution", "f8")])
-STYLES = {"survivor": (1.0,), "greedy": (0.0,)}
+STYLES = {"survivor": (0.3,), "greedy": (0.0,)}
 
 
 @kernel
 def decide(table: Table, styles: Array) -> Any:
-    """Most coins expected, less `caution` times what going out would forfeit."""
+    """Most coins expected, less `caution` times what could put it out: its last coin, or the
+    ante that follows an emptied pot, when it is the last to spin for the new one."""
     if not table.choices:
         return PLAIN
-    bank = table.banks[table.actor]
-    # Whoever stays in can expect a share of the pot, and owes little more on a bad spin.
-    cost_of_going_out = styles[0].caution * (table.pot / players_left(table) + table.shin)
+    bank, caution = table.banks[table.actor], styles[0].caution
+    cost_of_going_out = caution * table.pot / players_left(table)
+    cost_of_ante = caution * table.ante * (1 - 1 / players_left(table))
     best, best_value = PLAIN, -np.inf
     for choice in range(BOLD + 1):
         value = 0.0
         for face in range(4):
             coins = winnings(choice, face, table.pot, bank, table.shin)
-            value += coins - cost_of_going_out * (bank + coins == 0)
+            must_ante = coins == table.pot
+            goes_out = bank + coins <= table.ante * must_ante
+            value += coins - cost_of_ante * must_ante - cost_of_going_out * goes_out
         if value > best_value:
             best, best_value = choice, value
     return best

@@ -1,5 +1,6 @@
 """The conditions and actions of a poker script."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ from envs.poker.table import (
 from envs.settings import as_list, keyword, plain_word, real_number, whole_number
 
 _SETS = {"street": STREETS, "position": POSITIONS, "made_hand": CATEGORIES}
-_NUMBERS = {"equity": read_share, "pot_odds": read_share}
+_NUMBERS: dict[str, Callable[[str], float]] = {"equity": read_share, "pot_odds": read_share}
 _NUMBERS |= {"players_left": whole_number, "raises": whole_number}
 _AMOUNTS = ("to_call", "stack", "pot")
 _BOUNDED = (*_NUMBERS, *_AMOUNTS, *(f"{name}_bb" for name in _AMOUNTS))

@@ -5,9 +5,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from envs.chance import branch
-from envs.engine import NOBODY, Engine, Rulebook, table_dtype
+from envs.engine import NOBODY, Engine, Rulebook, first_after, table_dtype
 from envs.native.compiler import Record, kernel
-from envs.native.intrinsics import count_bits
+from envs.native.intrinsics import count_bits, lowest_bit
 from envs.settings import MAX_SEATS
 
 CHOICES = ("plain", "careful", "bold")
@@ -47,11 +47,21 @@ def winnings(choice: Any, face: Any, pot: Any, bank: Any, shin: Any) -> Any:
 
 
 @kernel
-def mean_winnings(choice: Any, pot: Any, bank: Any, shin: Any) -> Any:
+def total_winnings(choice: Any, pot: Any, bank: Any, shin: Any) -> Any:
+    """Over the four faces. Each choice has a branch of its own, in which the tables fold away."""
+    if choice == PLAIN:
+        return _over_faces(PLAIN, pot, bank, shin)
+    if choice == CAREFUL:
+        return _over_faces(CAREFUL, pot, bank, shin)
+    return _over_faces(BOLD, pot, bank, shin)
+
+
+@kernel
+def _over_faces(choice: Any, pot: Any, bank: Any, shin: Any) -> Any:
     total = 0
-    for face in range(4):
+    for face in range(len(FACES)):
         total += winnings(choice, face, pot, bank, shin)
-    return total / 4
+    return total
 
 
 @kernel
@@ -68,12 +78,15 @@ def _put_out(table: Table, seat: Any, moment: Any) -> None:
 
 @kernel
 def _collect_antes(table: Table) -> None:
-    for seat in range(table.seats):
-        coins = min(table.ante, table.banks[seat])
+    ante, pot, broke = table.ante, 0, 0
+    for seat in range(MAX_SEATS):
+        coins = min(ante, table.banks[seat])
         table.banks[seat] -= coins
-        table.pot += coins
-        if (coins > 0) & (table.banks[seat] == 0):
-            _put_out(table, seat, 2 * table.spins + 1)
+        pot += coins
+        broke |= (table.banks[seat] == 0) << seat
+    table.pot = pot
+    while broke & table.live:
+        _put_out(table, lowest_bit(broke & table.live), 2 * table.spins + 1)
 
 
 @kernel
@@ -88,9 +101,7 @@ def pass_turn(table: Table, seat: Any) -> None:
     elif table.spins >= table.max_spins:
         table.actor, table.truncated = NOBODY, True
     else:
-        later = table.live >> (seat + 1) << (seat + 1)
-        chosen = later if later else table.live
-        table.actor = count_bits((chosen & -chosen) - 1)
+        table.actor = first_after(table.live, seat)
 
 
 @kernel
@@ -105,7 +116,7 @@ def land(table: Table, choice: Any, face: Any) -> None:
     """The actor's spin has come up `face`."""
     seat = table.actor
     coins = winnings(choice, face, table.pot, table.banks[seat], table.shin)
-    windfall = coins - mean_winnings(choice, table.pot, table.banks[seat], table.shin)
+    windfall = coins - total_winnings(choice, table.pot, table.banks[seat], table.shin) / 4
     table.windfalls[seat] += windfall
     table.windfall_share += windfall / players_left(table)
     table.banks[seat] += coins

@@ -51,7 +51,7 @@ def compile_callback(
     """Compile `function(table, pointer to items, count)` for `call_at`, which takes `.address`."""
     pointer = numba.types.CPointer(numba.from_dtype(item))
     arguments = (numba.from_dtype(table), pointer, numba.int64)
-    callback = CFunc(function, (arguments, numba.int64), locals={}, options=dict(_OPTIONS))
+    callback: Any = CFunc(function, (arguments, numba.int64), locals={}, options=dict(_OPTIONS))
     callback._cache = KernelCache(function)
     callback.compile()
     return callback

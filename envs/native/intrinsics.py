@@ -1,5 +1,6 @@
 """Machine operations that Numba does not offer. They work in compiled code only."""
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -7,7 +8,11 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.np.arrayobj import populate_array
 
-intrinsic: Any = extending.intrinsic
+
+def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """Its first parameter is Numba's, and a constant argument reaches it as a literal."""
+    made: Callable[..., Any] = extending.intrinsic(prefer_literal=True)(definition)
+    return made
 
 
 @intrinsic
@@ -49,7 +54,7 @@ def _as_array(context: Any, builder: Any, array_type: Any, first: Any, count: An
     return array._getvalue()
 
 
-@intrinsic(prefer_literal=True)
+@intrinsic
 def scratch(typing: Any, length: Any, dtype: Any) -> Any:
     """An array of constant length on the stack: not zeroed, and gone when the caller returns."""
     if not isinstance(length, types.IntegerLiteral):

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from envs.native.compiler import kernel
+from envs.native.intrinsics import lowest_bit
 from envs.poker.table import CALL, FOLD, LIMIT, NO_LIMIT, PREFLOP, Table, has
 
 LIMIT_CAP = 4
@@ -24,31 +25,28 @@ def all_in_total(table: Table, seat: Any) -> Any:
 
 @kernel
 def opponent_could_call_a_raise(table: Table, seat: Any) -> bool:
-    for other in range(table.seats):
-        if other != seat and has(table.live, other) and all_in_total(table, other) > table.bet:
-            return True
-    return False
+    others = table.with_chips & ~(1 << seat)
+    while others and all_in_total(table, lowest_bit(others)) <= table.bet:
+        others &= others - 1
+    return bool(others)
 
 
 @kernel
 def betting_is_open(table: Table, seat: Any) -> Any:
     """A short all-in does not reopen the betting for a seat that has acted."""
-    return not has(table.acted, seat) or table.bet - table.faced[seat] >= table.raise_step
+    return (not has(table.acted, seat)) | (table.bet - table.faced[seat] >= table.raise_step)
 
 
 @kernel
 def is_capped(table: Table) -> Any:
-    return table.betting == LIMIT and table.full_bets >= LIMIT_CAP
+    return (table.betting == LIMIT) & (table.full_bets >= LIMIT_CAP)
 
 
 @kernel
 def may_raise(table: Table, seat: Any) -> Any:
-    return (
-        all_in_total(table, seat) > table.bet
-        and betting_is_open(table, seat)
-        and not is_capped(table)
-        and opponent_could_call_a_raise(table, seat)
-    )
+    has_the_chips = all_in_total(table, seat) > table.bet
+    is_allowed = has_the_chips & betting_is_open(table, seat) & (not is_capped(table))
+    return is_allowed and opponent_could_call_a_raise(table, seat)
 
 
 @kernel
@@ -78,7 +76,8 @@ def largest_raise(table: Table, seat: Any) -> Any:
 def sized_raise(table: Table, seat: Any, fraction: float) -> Any:
     """A pot fraction as a move of its own: `CALL` if it is too small, or reaches the largest."""
     total = pot_raise(table, seat, fraction)
-    return total if smallest_raise(table, seat) <= total < largest_raise(table, seat) else CALL
+    fits = (smallest_raise(table, seat) <= total) & (total < largest_raise(table, seat))
+    return total if fits else CALL
 
 
 @kernel
@@ -92,7 +91,7 @@ def nearest_raise(table: Table, seat: Any, total: Any) -> Any:
 def nearest_legal(table: Table, action: Any) -> Any:
     if action > CALL:
         return nearest_raise(table, table.actor, action)
-    return FOLD if action < CALL and to_call(table, table.actor) > 0 else CALL
+    return FOLD if (action < CALL) & (to_call(table, table.actor) > 0) else CALL
 
 
 @kernel
@@ -117,9 +116,8 @@ def put_in(table: Table, seat: Any, chips: Any) -> None:
 
 @kernel
 def _raise_to(table: Table, seat: Any, total: Any) -> None:
-    if total - table.bet >= table.raise_step:
-        table.raise_step = total - table.bet
-        table.full_bets += 1
+    table.full_bets += total - table.bet >= table.raise_step
+    table.raise_step = max(table.raise_step, total - table.bet)
     put_in(table, seat, total - table.bets[seat])
     table.bet = total
     table.waiting = table.with_chips
@@ -130,18 +128,18 @@ def _raise_to(table: Table, seat: Any, total: Any) -> None:
 
 @kernel
 def make_move(table: Table, seat: Any, action: Any) -> None:
-    if table.street == PREFLOP and table.raise_count[PREFLOP] == 1:
+    if (table.street == PREFLOP) & (table.raise_count[PREFLOP] == 1):
         table.could_three_bet |= may_raise(table, seat) << seat
         table.three_bet |= (action > CALL) << seat
-    if action == FOLD:
-        table.live &= ~(1 << seat)
-        table.with_chips &= ~(1 << seat)
-    elif action == CALL:
-        chips = to_call(table, seat)
+    if action > CALL:
+        _raise_to(table, seat, action)
+    else:
+        folds = action == FOLD
+        chips = to_call(table, seat) * (not folds)
         put_in(table, seat, chips)
         table.calls[table.street, seat] += chips > 0
-    else:
-        _raise_to(table, seat, action)
+        table.live &= ~(folds << seat)
+        table.with_chips &= table.live
     table.faced[seat] = table.bet
     table.acted |= 1 << seat
     table.waiting &= ~(1 << seat)

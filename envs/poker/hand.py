@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from envs.chance import Key, below, branch, draw_into
-from envs.engine import NOBODY, Engine, Rulebook
+from envs.engine import NOBODY, Engine, Rulebook, first_after
 from envs.native.compiler import Array, kernel
-from envs.native.intrinsics import count_bits, scratch
+from envs.native.intrinsics import count_bits, lowest_bit, scratch
 from envs.poker.betting import is_legal, make_move, nearest_legal, pay, put_in
 from envs.poker.cards import DECK_SIZE, NO_CARD, card_bit, card_set
 from envs.poker.pots import settle
@@ -22,6 +22,7 @@ from envs.poker.table import (
     has,
     players_left,
 )
+from envs.settings import MAX_SEATS
 
 _DECK, _STACKS, LUCK_SAMPLES = range(3)
 """The uses of a table's chance."""
@@ -96,19 +97,19 @@ def start(table: Table) -> None:
 @kernel
 def _excuse_lone_bettor(table: Table) -> None:
     """A player with nobody left to bet against only has to match what was really put in."""
-    table.bet = 0
-    for seat in range(table.seats):
-        table.bet = max(table.bet, table.bets[seat])
-    for seat in range(table.seats):
-        if table.bets[seat] == table.bet:
-            table.waiting &= ~(1 << seat)
+    if table.with_chips:
+        seat, most = lowest_bit(table.with_chips), 0
+        for other in range(MAX_SEATS):
+            most = max(most, table.bets[other])
+        table.bet = most
+        table.waiting &= ~((table.bets[seat] == most) << seat)
 
 
 @kernel
 def _close_street(table: Table) -> None:
     table.live_after[table.street] = table.live
     table.last_betting_street = table.street
-    for seat in range(table.seats):
+    for seat in range(MAX_SEATS):
         table.street_bets[table.street, seat] = table.bets[seat]
         table.bets[seat] = 0
     table.bet = table.full_bets = table.acted = table.waiting = 0
@@ -123,13 +124,6 @@ def _open_next_street(table: Table) -> None:
 
 
 @kernel
-def _first_after(seats: Any, seat: Any) -> Any:
-    later = seats >> (seat + 1) << (seat + 1)
-    chosen = later if later else seats
-    return count_bits((chosen & -chosen) - 1)
-
-
-@kernel
 def pass_turn(table: Table, seat: Any) -> None:
     """Find who acts after `seat`, on this street or the next, or end the hand."""
     can_bet = count_bits(table.with_chips)
@@ -137,12 +131,12 @@ def pass_turn(table: Table, seat: Any) -> None:
     if can_bet <= 1:
         _excuse_lone_bettor(table)
     if contested and table.waiting:
-        table.actor = _first_after(table.waiting, seat)
+        table.actor = first_after(table.waiting, seat)
         return
     _close_street(table)
     if can_bet > 1 and table.street < RIVER:
         _open_next_street(table)
-        table.actor = _first_after(table.waiting, -1)
+        table.actor = lowest_bit(table.waiting)
         return
     if contested:
         table.street = RIVER

@@ -13,10 +13,10 @@ from envs.native.compiler import Array, Record, entry, kernel
 from envs.native.intrinsics import count_bits, same_array_at, scratch
 from envs.poker.cards import hole_class
 from envs.poker.hand import reached_showdown
-from envs.poker.pots import split_into_pots
+from envs.poker.pots import rank_live_hands, split_into_pots
 from envs.poker.preflop import COMBINATIONS, PERCENTILE, PREFLOP_EQUITY
 from envs.poker.runouts import forget_deal, share_pot, share_showdown, workspace
-from envs.poker.table import FLOP, Table, has
+from envs.poker.table import FLOP, RIVER, Table, has
 from envs.settings import MAX_SEATS
 from envs.tables import Tables
 
@@ -56,10 +56,11 @@ def _showdown_luck(table: Table, blind: Any, terms: Array, stub: Record, streets
     luck = scratch(MAX_SEATS, np.float64)
     for seat in range(MAX_SEATS):
         luck[seat] = 0
-    street = table.last_betting_street
+    street, ranks = table.last_betting_street, scratch(MAX_SEATS, np.int64)
+    rank_live_hands(table, ranks)
     for pot in range(split_into_pots(table.paid, table.seats, table.live, table.pot, pots, claims)):
         if count_bits(claims[pot]) > 1:
-            share_showdown(table, claims[pot], float(pots[pot]), luck)
+            share_showdown(ranks, claims[pot], float(pots[pot]), luck)
             share_pot(table, street, claims[pot], blind, -float(pots[pot]), luck, stub, streets)
     for seat in range(table.seats):
         terms[seat, _SHOWDOWN] = luck[seat]
@@ -102,7 +103,8 @@ def _measure_all(
         for rotation in range(len(addresses)):
             table = same_array_at(first, addresses[rotation])[row]
             unseen, own = blind[rotation, row], terms[rotation, row]
-            if reached_showdown(table):
+            is_settled = table.last_betting_street == RIVER and not unseen & table.live
+            if reached_showdown(table) and not is_settled:
                 _showdown_luck(table, unseen, own, stubs[0], streets)
             _street_luck(table, unseen, own, stubs[0], streets)
             for seat in range(table.seats):

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from envs.native.compiler import Array, kernel
-from envs.native.intrinsics import count_bits, scratch
+from envs.native.intrinsics import count_bits, lowest_bit, scratch
 from envs.poker.ranking import rank_cards
-from envs.poker.table import RIVER, Table, board_set, has, hole_set, players_left
+from envs.poker.table import RIVER, Table, board_set, hole_set, players_left
 from envs.settings import MAX_SEATS
 
 
@@ -21,32 +21,31 @@ def split_into_pots(
     is a last pot that only its owner can win.
     """
     dead = total
-    for seat in range(seats):
-        dead -= paid[seat]
+    for seat in range(MAX_SEATS):
+        dead -= paid[seat] * (seat < seats)
     count, floor = 0, 0
     while live:
-        level = total
-        for seat in range(seats):
-            if has(live, seat):
-                level = min(level, paid[seat])
-        pots[count], claims[count] = dead, live
-        for seat in range(seats):
-            pots[count] += max(min(paid[seat], level) - floor, 0)
+        level, others = paid[lowest_bit(live)], live
+        while others:
+            level, others = min(level, paid[lowest_bit(others)]), others & others - 1
+        chips, claims[count] = dead, live
+        for seat in range(MAX_SEATS):
+            chips += max(min(paid[seat], level) - floor, 0) * (seat < seats)
             live &= ~((paid[seat] <= level) << seat)
-        total -= pots[count]
-        count, floor, dead = count + 1, level, 0
+        pots[count] = chips
+        count, floor, dead, total = count + 1, level, 0, total - chips
     pots[count - 1] += total
     return count
 
 
 @kernel
-def best_hands(ranks: Array, seats: Any, among: Any) -> Any:
+def best_hands(ranks: Array, among: Any) -> Any:
     """The set of seats, out of `among`, that hold the best hand."""
     best, winners = -1, 0
-    for seat in range(seats):
-        rank = ranks[seat] if has(among, seat) else -2
-        winners = (winners if rank <= best else 0) | (rank >= best) << seat
-        best = max(best, rank)
+    while among:
+        seat = lowest_bit(among)
+        winners = (winners if ranks[seat] <= best else 0) | (ranks[seat] >= best) << seat
+        best, among = max(best, ranks[seat]), among & among - 1
     return winners
 
 
@@ -55,32 +54,38 @@ def award_pots(table: Table, ranks: Array, won: Array) -> None:
     """Add each seat's winnings to `won`. Odd chips go to the winners nearest the button's left."""
     pots, claims = scratch(MAX_SEATS, np.int64), scratch(MAX_SEATS, np.int64)
     for pot in range(split_into_pots(table.paid, table.seats, table.live, table.pot, pots, claims)):
-        winners = best_hands(ranks, table.seats, claims[pot])
-        share, odd_chips = divmod(pots[pot], count_bits(winners))
-        for seat in range(table.seats):
-            if has(winners, seat):
-                won[seat] += share + (odd_chips > 0)
-                odd_chips -= 1
+        winners, chips = best_hands(ranks, claims[pot]), pots[pot]
+        while winners & winners - 1:
+            share = -(-chips // count_bits(winners))
+            won[lowest_bit(winners)] += share
+            winners, chips = winners & winners - 1, chips - share
+        won[lowest_bit(winners)] += chips
+
+
+@kernel
+def rank_live_hands(table: Table, ranks: Array) -> None:
+    board, live = board_set(table, RIVER), table.live
+    while live:
+        seat, live = lowest_bit(live), live & live - 1
+        ranks[seat] = rank_cards(board | hole_set(table, seat))
 
 
 @kernel
 def pay_out(table: Table, won: Array) -> None:
-    for seat in range(table.seats):
-        table.stacks[seat] += won[seat]
-        table.payoff[seat] = won[seat] - table.paid[seat]
+    for seat in range(MAX_SEATS):
+        winnings = won[seat] * (seat < table.seats)
+        table.stacks[seat] += winnings
+        table.payoff[seat] = winnings - table.paid[seat]
 
 
 @kernel
 def settle(table: Table) -> None:
     won, ranks = scratch(MAX_SEATS, np.int64), scratch(MAX_SEATS, np.int64)
+    for seat in range(MAX_SEATS):
+        won[seat] = 0
     if players_left(table) == 1:
-        for seat in range(table.seats):
-            won[seat] = table.pot * has(table.live, seat)
+        won[lowest_bit(table.live)] = table.pot
     else:
-        board = board_set(table, RIVER)
-        for seat in range(table.seats):
-            won[seat] = 0
-            if has(table.live, seat):
-                ranks[seat] = rank_cards(board | hole_set(table, seat))
+        rank_live_hands(table, ranks)
         award_pots(table, ranks, won)
     pay_out(table, won)

@@ -17,8 +17,9 @@ from envs.native.compiler import Array, Record, kernel
 from envs.native.intrinsics import count_bits, lowest_bit, scratch
 from envs.poker.cards import DECK_SIZE, card_bit
 from envs.poker.hand import LUCK_SAMPLES, fill_deck
+from envs.poker.pots import best_hands
 from envs.poker.ranking import rank_cards
-from envs.poker.table import RIVER, STREETS, Table, board_set, board_size, has, hole_set
+from envs.poker.table import RIVER, STREETS, Table, board_set, board_size, hole_set
 from envs.settings import MAX_SEATS
 
 _MOST = DECK_SIZE - 4
@@ -116,16 +117,18 @@ def _rank_hand(table: Table, street: Any, runouts: Record, hand: Any) -> None:
 
 
 @kernel
-def share_showdown(table: Table, claims: Any, chips: float, shares: Array) -> None:
-    """Add to `shares` what each of `claims` wins of `chips` with the real cards, unrounded."""
-    board, best, winners = board_set(table, RIVER), -1, 0
-    while claims:
-        seat = lowest_bit(claims)
-        rank = rank_cards(board | hole_set(table, seat))
-        winners = (winners if rank <= best else 0) | (rank >= best) << seat
-        best, claims = max(best, rank), claims & claims - 1
-    for seat in range(table.seats):
-        shares[seat] += has(winners, seat) * chips / count_bits(winners)
+def share_showdown(ranks: Array, claims: Any, chips: float, shares: Array) -> None:
+    """Add to `shares` what each of `claims` wins of `chips` with these ranks, unrounded."""
+    winners = best_hands(ranks, claims)
+    _share_evenly(winners, chips, shares)
+
+
+@kernel
+def _share_evenly(seats: Any, chips: float, shares: Array) -> None:
+    each = chips / count_bits(seats)
+    while seats:
+        shares[lowest_bit(seats)] += each
+        seats &= seats - 1
 
 
 @kernel
@@ -141,9 +144,6 @@ def share_pot(
 ) -> None:
     """Add to `shares` what each of `claims` expects of `chips` once `street` is dealt."""
     seeing, ghosts = claims & ~blind, count_bits(claims & blind)
-    if street == RIVER and not ghosts:
-        share_showdown(table, claims, chips, shares)
-        return
     left = chips
     if seeing:
         runouts = streets[street]
@@ -153,8 +153,7 @@ def share_pot(
         while hands & ~runouts.ranked:
             _rank_hand(table, street, runouts, lowest_bit(hands & ~runouts.ranked))
         left -= _share_runouts(runouts, hands, seeing, chips, shares)
-    for seat in range(table.seats if ghosts else 0):
-        shares[seat] += has(claims & blind, seat) * left / ghosts  # one ghost is as good as another
+    _share_evenly(claims & blind, left, shares)  # one ghost is as good as another
 
 
 _PARTS = 2520

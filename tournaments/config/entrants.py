@@ -87,7 +87,7 @@ def _make_with(keys: dict[str, Any], setting: dict[str, Any], folder: Path) -> C
     try:
         return make(keys | Settings.spell_keys(setting), folder)
     except InputError as error:
-        is_swept = error.place and error.place[0] in map(key_word, setting)
+        is_swept = error.place and str(error.place[0]) in map(key_word, setting)
         raise error.under("sweep") if is_swept else error from None
 
 

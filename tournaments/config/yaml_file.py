@@ -126,14 +126,16 @@ class _Reader:
         own: dict[str, Any] = {}
         merged: dict[str, Any] = {}
         lines: dict[str, int] = {}
+        event: Any
         while not isinstance(event := next(self._events), yaml.MappingEndEvent):
+            line = event.start_mark.line + 1
             if not isinstance(event, yaml.ScalarEvent):
                 raise self._error(event, "a key must be a plain word")
             key = event.value if event.style else Unquoted(event.value)
             if key in lines:
                 cause = f'the key "{shorten(key)}" is given twice, first on line {lines[key]}'
                 raise self._error(event, str(InputError(cause, (*place, key))))
-            lines[key] = self._document.lines[(*place, key_word(key))] = event.start_mark.line + 1
+            lines[key] = self._document.lines[(*place, key_word(key))] = line
             value = self._value(next(self._events), (*place, key_word(key)))
             if key != "<<":
                 own[key] = value

@@ -10,7 +10,6 @@ import numpy as np
 from envs.dealer import Dealer, Roster
 from envs.faults import Fault
 from envs.native.compiler import Array, entry
-from envs.players import UniformPlayer
 from tournaments.execution.chunks import Chunk, Played, Recorder
 from tournaments.formats.base import Batch, Plan
 from tournaments.statistics.luck import corrections, pilot_sums
@@ -44,7 +43,7 @@ class ChunkPlayer:
         self._format = tournament.format
         self._recorders = recorders
         game, entrants = tournament.game, tournament.entrants
-        players = [entrant.agent if game.has_decisions else UniformPlayer() for entrant in entrants]
+        players = [entrant.agent for entrant in entrants]
         self._roster = Roster(game, players, [entrant.salt for entrant in entrants])
         self._dealers = [
             Dealer(self._roster, functools.partial(self._on_fault, rotation))

@@ -32,7 +32,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class Batch:
-    """Finished episodes: every rotation of some deals."""
+    """Finished episodes: every rotation of some deals. The next batch reuses their memory."""
 
     deals: Array
     seatings: Array
@@ -111,13 +111,14 @@ class Format(ABC):
 
     def play(self, dealers: list[Dealer], deals: Array, seatings: Array, logged: bool) -> Batch:
         """Play each deal once for each rotation, and each rotation with a dealer of its own."""
-        dealt = self.game.deal(self.seed, deals, logged=logged)
+        setup = self.game.setup(len(deals), dealers[-1].room(len(deals)))
+        dealt = Tables(self.game, setup, logged=logged).begin(self.seed, deals)
         if self.match_length > 1:
             moved = np.arange(self.game.seats) + deals[:, None] % self.match_length
             dealt.records["labels"][:, : self.game.seats] = moved % self.game.seats
         rotations = []
         for dealer, seating in zip(dealers, seatings, strict=True):
-            tables = dealt if dealer is dealers[-1] else dealt.copy()
+            tables = dealt if dealer is dealers[-1] else dealt.copy(dealer.room(len(deals)))
             dealer.play(tables, seating)
             dealer.show_outcomes(tables, seating)
             rotations.append(tables)
