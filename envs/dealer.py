@@ -31,7 +31,7 @@ class Roster:
         self.slots = np.zeros(len(players), SLOT)
         self.blind = np.zeros(len(players), np.bool_)
         self.agencies: dict[int, Agency] = {}
-        self._policies: dict[int, Policy] = {}  # keeps the slots' addresses alive
+        self.policies: dict[int, Policy] = {}  # keeps the slots' addresses alive
         self._forfeit = constant_policy(game.forfeit_action)
         self.silenced: set[int] = set()
         for number, player in enumerate(players):
@@ -40,7 +40,7 @@ class Roster:
             if player is not None and not game.has_decisions:
                 self.slots["address"][number] = NO_CHOICE
             elif hasattr(player, "compiled_policy"):
-                policy = self._policies[number] = player.compiled_policy(game)
+                policy = self.policies[number] = player.compiled_policy(game)
                 self.slots[["address", "items", "count"]][number] = policy.slot(game.engine.dtype)
                 self.blind[number] = policy.blind
             elif player is not None:
@@ -100,8 +100,19 @@ class Dealer:
             asked = False
             for player in np.unique(due).tolist() if self.crews else ():
                 if player in self.crews:
-                    self._ask(player, tables, np.flatnonzero(due == player))
+                    rows = np.flatnonzero(due == player)
+                    views = tables.due_views(rows, np.full(len(rows), NOBODY))
+                    self._ask(player, tables, rows, views)
                     asked = True
+
+    def play_one_turn(self, player: int, tables: Tables, rows: Array) -> None:
+        """Have a player make one move at each of the tables `rows`, whoever's turn it is."""
+        views = tables.views(rows)
+        views.tables = np.arange(len(rows))  # so that the same instances serve batch after batch
+        if player in self.crews:
+            self._ask(player, tables, rows, views)
+        else:
+            tables.apply(rows, self.roster.policies[player].act(views))
 
     def show_outcomes(self, tables: Tables, seating: Array, rows: Array | None = None) -> None:
         """Tell those who `observe` how the tables `rows`, by default all, have ended."""
@@ -125,8 +136,7 @@ class Dealer:
     def _in_play(self) -> list[tuple[int, Crew]]:
         return [item for item in self.crews.items() if item[0] not in self.roster.silenced]
 
-    def _ask(self, player: int, tables: Tables, rows: Array) -> None:
-        views = tables.due_views(rows, np.full(len(rows), NOBODY))
+    def _ask(self, player: int, tables: Tables, rows: Array, views: Views) -> None:
         try:
             actions, faults = self.crews[player].act(views)
         except Fault as fault:

@@ -1,6 +1,6 @@
 """The protocol between a game and everything that is not about one game."""
 
-import importlib
+import importlib.util
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from types import ModuleType
@@ -61,6 +61,10 @@ class Game(ABC):
     def part(cls, name: str) -> ModuleType:
         """A module in this game's folder that only some uses need, such as its `encoding`."""
         return importlib.import_module(f"{cls.__module__.rpartition('.')[0]}.{name}")
+
+    @classmethod
+    def has_part(cls, name: str) -> bool:
+        return bool(importlib.util.find_spec(f"{cls.__module__.rpartition('.')[0]}.{name}"))
 
     def setup(self, count: int, room: Array | None = None) -> Array:
         """The records of `count` tables that are set up by the rules and not yet begun."""

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
+from envs.errors import import_extra
 from tournaments.execution.ledger import Ledger
 from tournaments.statistics.intervals import CONFIDENCE
 from tournaments.version import __version__
@@ -41,7 +42,7 @@ class Pair:
 
 
 class Result:
-    """`standings`, `pairs` and `to_dict()` are public."""
+    """`standings`, `pairs`, `to_dict()` and `to_pandas()` are public."""
 
     def __init__(self, ledger: Ledger, *, seconds: float, workers: int) -> None:
         self.ledger = ledger
@@ -111,6 +112,18 @@ class Result:
             "details": self.details,
             "timing": self.timing,
         }
+
+    def to_pandas(self) -> Any:
+        """The standings as a `DataFrame` indexed by name, with a column for each detail."""
+        rows = [asdict(standing) for standing in self.standings]
+        for row in rows:
+            row |= row.pop("details")
+        return import_extra("pandas", "pandas").json_normalize(rows).set_index("name")
+
+    def _repr_html_(self) -> str:
+        from tournaments.report.page import notebook_table
+
+        return notebook_table(self)
 
     def __repr__(self) -> str:
         from tournaments.output.standings import as_text

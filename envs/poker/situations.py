@@ -1,4 +1,4 @@
-"""A hand set up by hand: chosen cards, stacks and actions."""
+"""A hand set up to order: chosen cards, stacks and actions."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -44,8 +44,15 @@ def situation(
 
 
 def situation_tables(
-    hole: Cards, board: Cards, stacks: Any, actions: Actions, seed: int, rules: dict[str, Any]
+    hole: Cards,
+    board: Cards,
+    stacks: Any,
+    actions: Actions,
+    seed: int,
+    rules: dict[str, Any],
+    count: int = 1,
 ) -> Tables:
+    """`count` tables that differ only in the cards that are not given, and in the dice."""
     if stacks is not None:
         rules = {"seats": len(stacks), **rules, "stack": stacks}
     game = Poker(rules)
@@ -55,10 +62,14 @@ def situation_tables(
     seat, street = int(dry_run.actors[0]), STREETS[dry_run.records["street"][0]]
     if seat == NOBODY:
         raise InputError("the hand is over after these actions, so nobody is to act", ("actions",))
-    setup = game.setup(1)
+    first, setup = dry_run.records[0], game.setup(count)
+    setup["stacks"], setup["stack_spread"] = first["stacks"] + first["paid"], 0
     give_cards(setup[0], {seat: hole}, board)
-    tables = Tables(game, setup).begin(seed, 0)
-    play_actions(tables, actions)
+    setup["hole"], setup["board"] = setup["hole"][0], setup["board"][0]
+    rows = np.arange(count)
+    tables = Tables(game, setup).begin(seed, rows)
+    for event in dry_run.events(0):
+        tables.apply(rows, event.action)
     if len(read_cards(board)) > len(tables.views(0)[0].board):
         cause = f"the actions reach only the {street}, which does not show this many cards"
         raise InputError(cause, ("board",))
@@ -67,27 +78,36 @@ def situation_tables(
 
 def give_cards(record: Any, holes: dict[int, Cards], board: Cards) -> None:
     """Put chosen cards into a table that has not begun. The rest are dealt."""
-    given = _cards_for("board", board, (0, 3, 4, 5))
+    given = cards_for("board", board, (0, 3, 4, 5))
     record["board"][: len(given)] = given
     for seat, hole in holes.items():
-        cards = _cards_for("hole", hole, (0, 2))
+        cards = cards_for("hole", hole, (0, 2))
         record["hole"][seat, : len(cards)] = cards
         given += cards
     require_distinct(given)
 
 
+def split_list(text: str) -> list[str]:
+    """
+    >>> split_list("raise 1,000, call; fold")
+    ['raise 1,000', 'call', 'fold']
+    """
+    return [part.strip() for part in re.split(r",(?!\d{3}\b)|;", text) if part.strip()]
+
+
 def play_actions(tables: Tables, actions: Actions) -> None:
     """Play actions, in words or as integers, at a single table. An illegal one is refused."""
     if isinstance(actions, str):
-        actions = [part for part in re.split(r",(?!\d{3}\b)|;", actions) if part.strip()]
+        actions = split_list(actions)
     for index, written in enumerate(actions):
         try:
-            tables.apply(0, _legal_action(tables, written))
+            tables.apply(0, legal_action(tables, written))
         except (InputError, Fault) as error:
             raise InputError(error.args[0], ("actions", index)) from None
 
 
-def _legal_action(tables: Tables, written: str | int) -> int:
+def legal_action(tables: Tables, written: str | int) -> int:
+    """The action that words mean at a single table. An illegal one is refused."""
     if tables.actors[0] == NOBODY:
         raise InputError(f'the hand is over before "{shorten(written).strip()}"')
     views = tables.views(0)
@@ -105,7 +125,7 @@ def _legal_action(tables: Tables, written: str | int) -> int:
     return action
 
 
-def _cards_for(key: str, cards: Cards, sizes: tuple[int, ...]) -> list[int]:
+def cards_for(key: str, cards: Cards, sizes: tuple[int, ...]) -> list[int]:
     with under(key):
         found = read_cards(cards)
     if len(found) not in sizes:

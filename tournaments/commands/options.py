@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import secrets
 import shlex
 import subprocess
 from typing import Any
@@ -32,6 +33,32 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", metavar="FILE", help="write JSON; - puts it alone on stdout")
 
 
+def add_seed(parser: argparse.ArgumentParser) -> None:
+    """For a command without a config."""
+    parser.add_argument("--seed", metavar="N", help="the seed; by default drawn")
+
+
+def whole(arguments: argparse.Namespace, name: str, least: int, most: int) -> int:
+    """An option's number, written in any way that a config allows."""
+    from envs.errors import InputError
+    from envs.settings import whole_number
+
+    try:
+        number = whole_number(getattr(arguments, name))
+    except InputError as error:
+        raise InputError(f"--{name}: {error}") from None
+    if not least <= number <= most:
+        raise InputError(f"--{name}: expected {least:,} to {most:,}, got {number:,}")
+    return number
+
+
+def seed(arguments: argparse.Namespace) -> int:
+    from envs.chance import MAX_SEED
+
+    is_given = arguments.seed is not None
+    return whole(arguments, "seed", 0, MAX_SEED) if is_given else secrets.randbelow(2**53)
+
+
 def overrides(arguments: argparse.Namespace) -> dict[str, Any]:
     from envs.errors import InputError
     from envs.settings import Unquoted
@@ -45,7 +72,7 @@ def overrides(arguments: argparse.Namespace) -> dict[str, Any]:
         is_yaml = value.lstrip().startswith(("[", "{", '"', "'")) or value in ("", "null")
         changes[key.strip()] = read_yaml(value, f"--set {key}").data if is_yaml else Unquoted(value)
     for key in ("seed", "episodes"):
-        if getattr(arguments, key) is not None:
+        if getattr(arguments, key, None) is not None:
             changes[key] = getattr(arguments, key)
     return changes
 

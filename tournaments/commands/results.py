@@ -1,6 +1,7 @@
 """What the commands that end in standings share: playing, and writing the result."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -18,14 +19,15 @@ def add_outputs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--csv", metavar="FILE", help="write the standings as CSV; - is stdout")
 
 
-def check_outputs(arguments: argparse.Namespace) -> None:
+def check_outputs(arguments: argparse.Namespace, *others: str | None) -> None:
     from envs.errors import InputError
     from tournaments.output.files import require_writable
 
-    targets = [target for target in (arguments.json, arguments.csv) if target is not None]
-    if len(set(targets)) < len(targets):
-        raise InputError(f"two outputs cannot both go to {targets[0]}")
-    for target in targets:
+    targets = [target for target in (arguments.json, arguments.csv, *others) if target is not None]
+    paths = list(map(os.path.realpath, targets))
+    for target, path in zip(targets, paths, strict=True):
+        if paths.count(path) > 1:
+            raise InputError(f"two outputs cannot both go to {target}")
         require_writable(target)
 
 

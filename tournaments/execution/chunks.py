@@ -46,8 +46,14 @@ class Recorder(Protocol):
     needs_log: bool
     """Whether tables must log their actions even if no agent needs that."""
 
-    def record(self, tournament: Tournament, batch: Batch) -> Any:
-        """Notes that can be written as JSON."""
+    def record(self, tournament: Tournament, batch: Batch) -> None:
+        """See finished episodes."""
+
+    def record_scores(self, samples: Array, members: Array, scores: Array, raw: Array) -> None:
+        """See finished samples. The last three are by sample and member."""
+
+    def take_notes(self) -> list[Any]:
+        """Hand over a chunk's notes, which can be written as JSON, and start afresh."""
 
 
 @dataclass
@@ -59,7 +65,7 @@ class Played:
     first_faults: dict[int, str] = field(default_factory=dict)
     """By agent, what it first did wrong."""
     records: dict[str, list[Any]] = field(default_factory=dict)
-    """By recorder, its notes on each batch."""
+    """By recorder, its notes."""
     cpu_seconds: float = 0.0
 
 

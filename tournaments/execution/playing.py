@@ -35,6 +35,12 @@ class AgentFaultError(RuntimeError):
         )
 
 
+def make_roster(tournament: Tournament) -> Roster:
+    game, entrants = tournament.game, tournament.entrants
+    players = [entrant.agent for entrant in entrants]
+    return Roster(game, players, [entrant.salt for entrant in entrants])
+
+
 class ChunkPlayer:
     """Holds the agents' instances from one chunk to the next. Close it to end their processes."""
 
@@ -42,9 +48,7 @@ class ChunkPlayer:
         self._tournament = tournament
         self._format = tournament.format
         self._recorders = recorders
-        game, entrants = tournament.game, tournament.entrants
-        players = [entrant.agent for entrant in entrants]
-        self._roster = Roster(game, players, [entrant.salt for entrant in entrants])
+        self._roster = make_roster(tournament)
         self._dealers = [
             Dealer(self._roster, functools.partial(self._on_fault, rotation))
             for rotation in range(self._format.rotations)
@@ -60,6 +64,7 @@ class ChunkPlayer:
         width = min(self._dealers[0].width, cached)
         for start in range(chunk.span.start, chunk.span.stop, width):
             self._play_samples(np.arange(start, min(start + width, chunk.span.stop)))
+        self._played.records = {each.name: each.take_notes() for each in self._recorders}
         self._played.cpu_seconds = time.process_time() - began
         return self._played
 
@@ -80,9 +85,8 @@ class ChunkPlayer:
             self._measure(batch, plan, totals)
             add_counts(self._played.tally.counts, schedule.count(batch))
             for recorder in self._recorders:
-                notes = self._played.records.setdefault(recorder.name, [])
-                notes.append(recorder.record(self._tournament, batch))
-        self._score(plan.members, totals / schedule.episodes_per_member)
+                recorder.record(self._tournament, batch)
+        self._score(samples, plan.members, totals / schedule.episodes_per_member)
 
     def _measure(self, batch: Batch, plan: Plan, totals: Array) -> None:
         """Add each seat's payoff, win and luck to the totals of the member who sat there."""
@@ -99,7 +103,7 @@ class ChunkPlayer:
             values = np.ascontiguousarray(values, np.float64)
             _credit(batch.seatings, plan.members, values, first, totals, columns)
 
-    def _score(self, members: Array, means: Array) -> None:
+    def _score(self, samples: Array, members: Array, means: Array) -> None:
         chunk, tally, scale = self._played.chunk, self._played.tally, self._format.score_per_payoff
         scores = raw = means[..., _PAYOFF] * scale
         if self._format.luck_weights:
@@ -110,6 +114,8 @@ class ChunkPlayer:
                 sums = pilot_sums(members, raw, terms, self._format.ranked, is_zero_sum)
                 add_counts(tally.sums, [sums])
         tally.add_samples(members, scores, raw, means[..., _WINS])
+        for recorder in self._recorders:
+            recorder.record_scores(samples, members, scores, raw)
 
     def _on_fault(self, rotation: int, agent: int, row: int, fault: Fault) -> None:
         deal = int(self._deals[row])

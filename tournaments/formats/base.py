@@ -83,6 +83,11 @@ class Format(ABC):
     def plan(self, samples: Array) -> Plan: ...
 
     @property
+    def has_plain_episodes(self) -> bool:
+        """Whether an episode is one of the game's own, so that a batch's tables hold all of it."""
+        return self.episode_word == self.game.episode_word
+
+    @property
     def episodes_per_sample(self) -> int:
         return self.rotations * self.match_length
 

@@ -1,0 +1,102 @@
+"""A game of dreidel in words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from envs.dreidel.spinning import CHOICES, FACES, PLAIN, winnings
+from envs.dreidel.transcript import Turn, opening, turns
+from envs.dreidel.views import DreidelView
+from envs.engine import NOBODY
+from envs.native.compiler import Array
+from envs.scenes import Scene, counted
+from envs.settings import keyword
+from envs.tables import Tables
+
+_LETTERS = dict(zip(FACES, "\u05e0\u05d2\u05d4\u05e9", strict=True))
+
+
+def narrate(tables: Tables, row: int, viewer: int | None = None) -> Iterator[Scene]:
+    game, record = tables.game, tables.records[row]
+    banks = [game.rules.bank] * game.seats
+    for seat in range(game.seats):
+        text = f"starts with {counted(banks[seat], 'coin')}"
+        yield _scene(seat, text, 0, banks)._replace(is_setup=True)
+    pot, after = opening(tables)
+    yield from _ante(banks, after, pot)
+    banks = after
+    for turn in turns(tables, row):
+        banks = banks.copy()
+        banks[turn.seat] += turn.coins
+        yield _spin(turn, pot - turn.coins, banks, has_choices=game.rules.choices)
+        if banks != turn.banks:
+            yield from _ante(banks, turn.banks, turn.pot)
+        pot, banks = turn.pot, turn.banks
+    if record["actor"] == NOBODY:
+        size = f"{game.seats} players, a starting bank of {counted(game.rules.bank, 'coin')}"
+        yield _scene(NOBODY, f"Game over: {size}, {counted(record['spins'], 'spin')}", pot, banks)
+        for seat in np.flatnonzero(record["payoff"]).tolist():
+            yield _scene(seat, f"is the winner, with {counted(banks[seat], 'coin')}", pot, banks)
+        if not record["payoff"].any():
+            cause = "the game reached max_spins" if record["truncated"] else "everyone is out"
+            yield _scene(NOBODY, f"Nobody wins: {cause}", pot, banks)
+
+
+def drama(tables: Tables) -> Array:
+    """Every win pays the same, so the biggest wins and losses are the quickest."""
+    out_at = tables.records["out_at"][:, : tables.game.seats]
+    wins = tables.payoffs / (1.0 + tables.records["spins"][:, None])
+    return np.array(wins - (out_at > 0) / (1.0 + out_at))
+
+
+def caption(tables: Tables, row: int, seat: int) -> str:
+    record = tables.records[row]
+    if record["payoff"][seat]:
+        return f"won in {counted(record['spins'], 'spin')}"
+    return f"out after {counted(record['out_at'][seat] // 2, 'spin')}"
+
+
+def prompt(view: DreidelView) -> str:
+    state = f"Pot {view.pot:,}, your bank {view.bank:,}."
+    if not view.as_batch().game.rules.choices:
+        return f"{state}\nEnter to spin"
+    lines = [state]
+    for choice, name in enumerate(CHOICES):
+        coins = [winnings(choice, face, view.pot, view.bank, view.shin) for face in range(4)]
+        faces = (f"{face} {won:+,}" for face, won in zip(FACES, coins, strict=True))
+        lines.append(f"  {name:<9}{', '.join(faces)}")
+    return "\n".join([*lines, ", ".join(CHOICES)])
+
+
+def read_action(tables: Tables, text: str) -> int:
+    """A choice, or its first letter."""
+    if not tables.game.rules.choices:
+        return PLAIN
+    word = {name[0]: name for name in CHOICES}.get(text.strip().lower(), text)
+    return CHOICES.index(keyword("choice", word, CHOICES))
+
+
+def _spin(turn: Turn, pot: int, banks: list[int], *, has_choices: bool) -> Scene:
+    moved = f"{'takes' if turn.coins > 0 else 'pays'} {abs(turn.coins):,}"
+    text = (
+        f"spins{f' {turn.choice}' * has_choices}: {turn.face.title()}, "
+        f"{moved if turn.coins else 'nothing'}{' and is out' * (banks[turn.seat] == 0)} "
+        f"(bank {banks[turn.seat]:,}, pot {pot:,})"
+    )
+    return _scene(turn.seat, text, pot, banks)._replace(board=(_LETTERS[turn.face],))
+
+
+def _ante(before: list[int], after: list[int], pot: int) -> Iterator[Scene]:
+    yield _scene(NOBODY, "The pot is empty: everyone antes", 0, before)
+    banks = before.copy()
+    for seat, bank in enumerate(after):
+        if paid := before[seat] - bank:
+            banks[seat] = bank
+            so_far = pot - sum(banks) + sum(after)
+            text = f"antes {paid:,}{' and is out' * (bank == 0)} (bank {bank:,}, pot {so_far:,})"
+            yield _scene(seat, text, so_far, banks)
+
+
+def _scene(seat: int, text: str, pot: int, banks: list[int]) -> Scene:
+    stacks, out = tuple([f"{bank:,}" for bank in banks]), tuple([not bank for bank in banks])
+    return Scene(seat, text, f"{pot:,}", stacks, out)

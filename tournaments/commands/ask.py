@@ -1,0 +1,106 @@
+"""Show how often an agent takes each action in a poker situation."""
+
+import argparse
+import sys
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+from tournaments.commands import DONE, options
+
+if TYPE_CHECKING:
+    from envs.poker import PokerView
+    from envs.tables import Tables
+
+_MOST_TRIALS = 100_000
+_MOST_ROWS = 20
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("agent", help="a built-in's name, bot.py:Class, or a YAML or policy file")
+    parser.add_argument("--hole", default="", help="its cards, such as AhKh; by default any")
+    parser.add_argument("--board", default="", help="cards that are due and not given are dealt")
+    parser.add_argument("--actions", default="", help='the hand so far, as in "raise 3bb, call"')
+    parser.add_argument("--stacks", metavar="LIST", help='by seat, as in "2000, 35bb"')
+    parser.add_argument("--trials", default=1000, metavar="N", help="how often to ask (1000)")
+    parser.add_argument("--seed", default=0, metavar="N", help="for the dice and unknown cards")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="as in rules.seats=2"
+    )
+    options.add_json(parser)
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    from envs.poker.situations import situation_tables, split_list
+    from tournaments.config.agent_words import read_agent
+    from tournaments.output.console import stdout_to_stderr
+    from tournaments.output.files import STDOUT, write_json
+
+    trials = options.whole(arguments, "trials", 1, _MOST_TRIALS)
+    settings = options.overrides(argparse.Namespace(set=arguments.set))
+    rules = {key.removeprefix("rules."): value for key, value in settings.items()}
+    stacks = split_list(arguments.stacks) if arguments.stacks else None
+    given = arguments.hole, arguments.board, stacks, arguments.actions
+    tables = situation_tables(*given, options.seed(arguments), rules, trials)
+    agent, view = read_agent(arguments.agent, tables.game), tables.views(0)[0]
+    with stdout_to_stderr():
+        answers = Counter(_answers(agent, tables))
+    rows = [
+        {"action": action, "move": _in_words(action, view), "frequency": count / trials}
+        for action, count in answers.most_common()
+    ]
+    if arguments.json:
+        write_json(arguments.json, {"agent": agent.name, "trials": trials, "actions": rows})
+    if arguments.json != STDOUT:
+        _print(f"{agent.name}, {_situation(view, arguments)}", rows)
+    return DONE
+
+
+def _answers(agent: Any, tables: "Tables") -> list[int]:
+    """As the engine would play them, so a fold that costs nothing is a check."""
+    import numpy as np
+
+    from envs.dealer import Dealer, Roster
+
+    dealer, rows = Dealer(Roster(tables.game, [agent])), np.arange(len(tables))
+    try:
+        for first in range(0, len(rows), width := dealer.width):
+            dealer.play_one_turn(0, tables, rows[first : first + width])
+    finally:
+        dealer.close()
+    return list(tables.log["action"][tables.records["last_event"]].tolist())
+
+
+def _in_words(action: int, view: "PokerView") -> str:
+    from envs.poker import CALL
+
+    if action <= CALL:
+        return "fold" if action < CALL else f"call {view.to_call:,}" if view.to_call else "check"
+    verb = "raise to" if any(view.bets) else "bet"
+    is_all_in = action == view.stack + view.bets[view.seat]
+    return f"{verb} {action:,} ({action / view.big_blind:,.4g} bb){', all-in' * is_all_in}"
+
+
+def _situation(view: "PokerView", arguments: argparse.Namespace) -> str:
+    from envs.poker.cards import read_cards
+
+    given = len(read_cards(arguments.board))
+    board = [*view.board[:given], *["??"] * (len(view.board) - given)]
+    return (
+        f"{view.position} with {' '.join(view.hole) if arguments.hole else 'any two cards'}, "
+        f"{' '.join([view.street, *board])}: pot {view.pot:,}, {view.to_call:,} to call, "
+        f"{view.stack:,} behind"
+    )
+
+
+def _print(title: str, rows: list[dict[str, Any]]) -> None:
+    from tournaments.output.console import make_console, printable
+    from tournaments.output.standings import make_table
+
+    table = make_table(["action", "frequency"])
+    for row in rows[:_MOST_ROWS]:
+        table.add_row(row["move"], f"{row['frequency']:.1%}")
+    if rest := rows[_MOST_ROWS:]:
+        table.add_row(f"{len(rest)} others", f"{sum(row['frequency'] for row in rest):.1%}")
+    console = make_console(sys.stdout)
+    console.print(printable(title))
+    console.print(table)

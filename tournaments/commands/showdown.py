@@ -1,0 +1,106 @@
+"""Name each player's hand and the winner. Cards that are not given are dealt."""
+
+import argparse
+import sys
+from typing import TYPE_CHECKING, Any
+
+from tournaments.commands import DONE, options
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_MOST_DEALS = 10**9
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("hands", nargs="*", metavar="HAND", help='two cards, such as "Ah Kd"')
+    parser.add_argument("--board", default="", help="three to five cards")
+    parser.add_argument("--players", metavar="N", help="2 to 10; by default one for each hand")
+    parser.add_argument("--deals", metavar="N", help="tabulate the categories over this many deals")
+    options.add_seed(parser)
+    options.add_json(parser)
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    from envs.errors import InputError
+    from envs.poker.showdown import deal_showdowns
+    from envs.settings import MAX_SEATS
+    from tournaments.output.console import make_console
+    from tournaments.output.files import STDOUT, write_json
+
+    if len(arguments.hands) > MAX_SEATS:
+        raise InputError(f"a table seats at most {MAX_SEATS} players")
+    players = max(len(arguments.hands), 2)
+    if arguments.players is not None:
+        players = options.whole(arguments, "players", players, MAX_SEATS)
+    is_single, seed = arguments.deals is None, options.seed(arguments)
+    deals = 1 if is_single else options.whole(arguments, "deals", 1, _MOST_DEALS)
+    batches = deal_showdowns(players, arguments.hands, arguments.board, seed, deals)
+    answer = _name_hands(next(batches)[0]) if is_single else _tabulate(batches, players, deals)
+    if arguments.json:
+        write_json(arguments.json, answer | {"seed": seed})
+    if arguments.json != STDOUT:
+        (_print_hands if is_single else _print_categories)(make_console(sys.stdout), answer)
+    return DONE
+
+
+def _name_hands(cards: Any) -> dict[str, Any]:
+    from envs.poker.cards import card_names
+    from envs.poker.showdown import best_hand
+
+    hands = list(map(best_hand, cards.tolist()))
+    return {
+        "board": card_names(cards[0, 2:]),
+        "players": [
+            {"hole": card_names(own[:2]), "category": hand.category, "best": hand.cards}
+            for own, hand in zip(cards, hands, strict=True)
+        ],
+        "winners": [player for player, hand in enumerate(hands) if hand == max(hands)],
+    }
+
+
+def _tabulate(batches: Any, players: int, deals: int) -> dict[str, Any]:
+    from envs.poker.ranking import CATEGORIES
+    from envs.poker.showdown import count_categories
+
+    totals: Any = sum(map(count_categories, batches))
+    categories = [
+        {
+            "category": name,
+            "hands": int(hands),
+            "share_of_hands": hands / deals / players,
+            "share_of_pots": pots / deals,
+            "win_rate": pots / hands if hands else None,
+        }
+        for name, hands, pots in zip(CATEGORIES, *totals.tolist(), strict=True)
+    ]
+    return {"deals": deals, "players_per_deal": players, "categories": categories[::-1]}
+
+
+def _print_hands(console: "Console", answer: dict[str, Any]) -> None:
+    from tournaments.output.standings import make_table
+
+    players, winners = answer["players"], answer["winners"]
+    table = make_table(["player", "cards", "hand", "best five"], text_columns=range(4))
+    for number, player in enumerate(players):
+        cells = str(number + 1), " ".join(player["hole"]), player["category"]
+        table.add_row(*cells, " ".join(player["best"]), style="bold" * (number in winners))
+    *others, last = (str(winner + 1) for winner in winners)
+    who = (
+        f"Players {', '.join(others)} and {last} split the pot" if others else f"Player {last} wins"
+    )
+    console.print(f"Board: {' '.join(answer['board'])}")
+    console.print(table)
+    console.print(f"{who}: {players[winners[0]]['category']}.")
+
+
+def _print_categories(console: "Console", answer: dict[str, Any]) -> None:
+    from tournaments.output.standings import make_table
+
+    table = make_table(["category", "hands", "of hands", "of pots", "wins when held"])
+    for row in answer["categories"]:
+        shares = (f"{row[key]:.4%}" for key in ("share_of_hands", "share_of_pots"))
+        wins = "-" if row["win_rate"] is None else f"{row['win_rate']:.1%}"
+        table.add_row(row["category"], f"{row['hands']:,}", *shares, wins)
+    console.print(f"{answer['deals']:,} deals to {answer['players_per_deal']} players")
+    console.print(table)

@@ -1,0 +1,41 @@
+"""Narrate one episode of a tournament: the very one that a run with the same seed plays."""
+
+import argparse
+import sys
+
+from tournaments.commands import DONE, options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_config(parser)
+    parser.add_argument("--deal", default=0, metavar="N", help="which deal, counted from 0")
+    parser.add_argument("--rotation", default=0, metavar="R", help="which seating of it, from 0")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    from envs.errors import InputError
+    from tournaments.config.keys import MAX_EPISODES
+    from tournaments.config.loading import load
+    from tournaments.execution.rerun import Rerun
+    from tournaments.output.console import make_console, printable, say, stdout_to_stderr
+    from tournaments.output.stories import narration, print_line, print_scenes
+
+    tournament = load(arguments.config, options.overrides(arguments))
+    narrate = narration(tournament.game).narrate
+    if not tournament.format.has_plain_episodes:
+        raise InputError(f"a {tournament.config.format} cannot be watched")
+    deal = options.whole(arguments, "deal", 0, MAX_EPISODES)
+    rotation = options.whole(arguments, "rotation", 0, tournament.format.rotations - 1)
+    with stdout_to_stderr():
+        episode = Rerun(tournament).play(deal, rotation)
+    console = make_console(sys.stdout)
+    title = f"{tournament.game.name}: deal {deal}, rotation {rotation}, seed {tournament.seed}"
+    print_line(console, title, "bold")
+    names = [printable(tournament.names[agent]) for agent in episode.agents]
+    print_scenes(console, narrate(episode.tables, 0), names)
+    sys.stdout.flush()
+    for fault in episode.faults:
+        if tournament.config.on_fault == "stop":
+            raise fault
+        say(f"Forfeited: {fault}")
+    return DONE

@@ -1,0 +1,82 @@
+"""Stream a run's episodes to a file, in one of the game's history formats."""
+
+import base64
+import contextlib
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any, Self
+
+from envs.errors import InputError
+from envs.native.compiler import Array
+from envs.scenes import Heading
+from tournaments.execution.chunks import Played
+from tournaments.execution.executors import RunError
+from tournaments.execution.ledger import Ledger
+from tournaments.formats.base import Batch
+from tournaments.tournament import Tournament
+
+
+class HistoryRecorder:
+    """Writes the text where the episodes are played, and packs it for the way back."""
+
+    name = "history"
+    needs_log = True
+
+    def __init__(self, tournament: Tournament, target: str) -> None:
+        game, self._suffix = tournament.game, Path(target).suffix.lower()
+        if not game.has_part("history"):
+            raise InputError(f"--history: {game.name} has no history format")
+        if not tournament.format.has_plain_episodes:
+            raise InputError(f"--history: a {tournament.config.format} has no history format")
+        if self._suffix not in (suffixes := game.part("history").WRITERS):
+            raise InputError(f"{target}: a {game.name} history ends in {' or '.join(suffixes)}")
+        self._packed: list[str] = []
+
+    def record(self, tournament: Tournament, batch: Batch) -> None:
+        write = tournament.game.part("history").WRITERS[self._suffix]
+        by_rotation = [
+            write(tables, list(_headings(tournament, batch, rotation)))
+            for rotation, tables in enumerate(batch.rotations)
+        ]
+        text = "".join(map("".join, zip(*by_rotation, strict=True)))
+        self._packed.append(base64.b64encode(zlib.compress(text.encode(), 1)).decode())
+
+    def record_scores(self, samples: Array, members: Array, scores: Array, raw: Array) -> None:
+        pass
+
+    def take_notes(self) -> list[Any]:
+        packed, self._packed = self._packed, []
+        return packed
+
+
+class HistoryFile:
+    """A listener. An older file is left alone until there is something to write."""
+
+    def __init__(self, target: str) -> None:
+        self._path = Path(target)
+        self._file: IO[bytes] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._file:
+            with contextlib.suppress(OSError):  # every write was flushed, or has been reported
+                self._file.close()
+
+    def __call__(self, ledger: Ledger, played: Played) -> None:
+        try:
+            self._file = self._file or self._path.open("wb")
+            for packed in played.records[HistoryRecorder.name]:
+                self._file.write(zlib.decompress(base64.b64decode(packed)))
+            self._file.flush()
+        except OSError as error:
+            raise RunError(f"{self._path}: cannot be written: {error.strerror}") from None
+
+
+def _headings(tournament: Tournament, batch: Batch, rotation: int) -> Iterator[Heading]:
+    name_of = tournament.names.__getitem__
+    for deal, agents in zip(batch.deals.tolist(), batch.seatings[rotation].tolist(), strict=True):
+        number = deal * len(batch.rotations) + rotation + 1
+        yield Heading(number, tournament.seed, deal, rotation, tuple(map(name_of, agents)))

@@ -1,0 +1,44 @@
+"""Episodes in a terminal, in a colour for each player."""
+
+from collections.abc import Iterable, Sequence
+from types import ModuleType
+
+from rich.console import Console
+from rich.text import Text
+
+from envs.errors import InputError
+from envs.game import Game
+from envs.scenes import Scene
+from tournaments.output.console import printable
+
+_COLOURS = (
+    *("cyan", "magenta", "green", "yellow", "bright_blue", "red"),
+    *("dark_orange", "medium_purple", "dark_cyan", "hot_pink"),
+)
+
+
+def narration(game: Game) -> ModuleType:
+    if not game.has_part("narration"):
+        raise InputError(f"{game.name} has no narration, so it cannot be shown here")
+    return game.part("narration")
+
+
+def print_line(console: Console, text: str, style: str = "") -> None:
+    """The terminal wraps a long line itself, so that a pipe gets it whole."""
+    if console.color_system:
+        console.print(Text(printable(text, keep="\n"), style), soft_wrap=True)
+    else:  # many times quicker
+        print(text if text.isprintable() else printable(text, keep="\n"), file=console.file)
+
+
+def print_scenes(
+    console: Console, scenes: Iterable[Scene], names: Sequence[str], players: Sequence[int] = ()
+) -> None:
+    """`names` are by seat. With `players`, by seat too, a colour follows a player who moves."""
+    names = list(map(printable, names))
+    for scene in scenes:
+        if scene.is_heading:
+            print_line(console, scene.text, "bold")
+        else:
+            colour = _COLOURS[(players[scene.seat] if players else scene.seat) % len(_COLOURS)]
+            print_line(console, f"  {scene.line(names)}", colour)

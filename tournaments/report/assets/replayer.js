@@ -1,0 +1,96 @@
+"use strict";
+// Steps through recorded episodes on a drawn table. It knows no game's rules: frames say it all.
+
+if (DATA.replays.length) {
+  const SUITS = { c: "♣", d: "♦", h: "♥", s: "♠" };
+  let choices = [], replay, frames, step;
+
+  const drawPiece = (name) => {
+    if (name === "??") return element("span", "card hidden");
+    const card = /^([2-9TJQKA])([cdhs]?)$/.exec(name);
+    if (!card) return element("span", "token", name);
+    const suit = card[2] && `\n${SUITS[card[2]]}\ufe0e`;
+    return element("span", `card ${card[2]}`, card[1].replace("T", "10") + suit);
+  };
+
+  const lineOf = (frame) =>
+    frame.seat < 0 ? frame.text : `${DATA.names[replay.agents[frame.seat]]} ${frame.text}`;
+
+  // The chosen agent sits at the bottom, and play goes clockwise.
+  const place = (piece, seat, across, down) => {
+    const turn = (seat - replay.agents.indexOf(replay.agent)) / replay.agents.length;
+    piece.style.left = `${50 - across * Math.sin(2 * Math.PI * turn)}%`;
+    piece.style.top = `${50 + down * Math.cos(2 * Math.PI * turn)}%`;
+    return piece;
+  };
+
+  const drawSeat = (frame, agent, seat) => {
+    const hole = element("div", "hole", ...(frame.holes[seat] ?? []).map(drawPiece));
+    const plate = element("div", "plate", element("b", "", DATA.names[agent]), frame.stacks[seat]);
+    const look = `seat${frame.out[seat] ? " out" : ""}${frame.seat === seat ? " acting" : ""}`;
+    const bet = frame.bets[seat] ? place(element("div", "bet", frame.bets[seat]), seat, 26, 21) : "";
+    return [place(element("div", look, hole, plate), seat, 40, 39), bet];
+  };
+
+  const goTo = (wanted) => {
+    step = Math.max(0, Math.min(wanted, frames.length - 1));
+    const frame = frames[step], log = byId("log"), current = log.children[step];
+    byId("seats").replaceChildren(...replay.agents.flatMap((agent, seat) => drawSeat(frame, agent, seat)));
+    byId("board").replaceChildren(...frame.board.map(drawPiece));
+    byId("pot").textContent = `Pot ${frame.pot}`;
+    byId("line").textContent = lineOf(frame);
+    byId("step").textContent = `${step + 1} / ${frames.length}`;
+    byId("first").ariaDisabled = byId("back").ariaDisabled = step === 0;
+    byId("last").ariaDisabled = byId("next").ariaDisabled = step === frames.length - 1;
+    log.querySelector("[aria-current]")?.removeAttribute("aria-current");
+    current.ariaCurrent = "step";
+    log.scrollTop = current.offsetTop - log.clientHeight / 2;
+  };
+
+  const choose = (index) => {
+    replay = choices.at(index % choices.length);
+    let table = {};
+    frames = replay.frames.map((changes) => (table = { ...table, ...changes }));
+    choices.forEach((each, at) => (byId("episodes").children[at].ariaPressed = each === replay));
+    const cut = replay.isCut ? " Only its start is here: the watch command tells all of it." : "";
+    byId("where").textContent = `Deal ${replay.deal}, rotation ${replay.rotation}.${cut}`;
+    byId("log").replaceChildren(...frames.map((frame, at) => Object.assign(
+      element("li", frame.seat < 0 ? "heading" : "", lineOf(frame)), { onclick: () => goTo(at) },
+    )));
+    goTo(0);
+  };
+
+  const chooseAgent = () => {
+    choices = DATA.replays.filter((each) => each.agent === Number(byId("agent").value));
+    choices.sort((a, b) => b.isWin - a.isWin);
+    byId("episodes").replaceChildren(...choices.map((each, index) => Object.assign(
+      element("button", "", each.caption), { onclick: () => choose(index) },
+    )));
+    choose(0);
+  };
+
+  const moves = {
+    first: () => goTo(0), back: () => goTo(step - 1), next: () => goTo(step + 1), last: () => goTo(Infinity),
+  };
+  const keys = {
+    Home: moves.first, ArrowLeft: moves.back, ArrowRight: moves.next, End: moves.last,
+    n: () => choose(choices.indexOf(replay) + 1), p: () => choose(choices.indexOf(replay) - 1),
+  };
+  for (const [id, move] of Object.entries(moves)) byId(id).onclick = move;
+  document.addEventListener("keydown", (event) => {
+    const move = keys[event.key] ?? keys[event.key.toLowerCase()];
+    const isTaken = event.ctrlKey || event.metaKey || event.altKey || event.target.tagName === "SELECT";
+    // Home and End go on scrolling the page until the replayer has the focus.
+    const scrolls = ["Home", "End"].includes(event.key) && !byId("replayer").contains(event.target);
+    if (move && !isTaken && !scrolls) {
+      event.preventDefault();
+      move();
+    }
+  });
+
+  for (const agent of new Set(DATA.replays.map((each) => each.agent))) {
+    byId("agent").append(new Option(DATA.names[agent], agent));
+  }
+  byId("agent").onchange = chooseAgent;
+  chooseAgent();
+}

@@ -1,0 +1,143 @@
+"""The parts of a report that every game has."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import yaml
+
+from envs.errors import shorten
+from envs.exhibits import Lines, Matrix
+from envs.settings import with_types
+from tournaments.output.wording import decimals
+from tournaments.report.notes import Notebook
+from tournaments.result import Result
+
+MOST_LINES = 10
+_MOST_IN_MATRIX = 20
+_LONGEST_CONFIG = 50_000
+
+
+def verdict(result: Result) -> str:
+    rows, places, unit = result.standings, decimals(result), result.unit
+    first = rows[0]
+    if first.low is None:
+        return "Too little was played to say who is better."
+    if len(rows) == 1:
+        return f"{first.name} scores {first.score:,.{places}f} {unit}."
+    leader, *others = result.verdicts.order
+    rivals = [agent for agent in others if not result.verdicts.is_better(leader, agent)]
+    gap = f"{first.score - rows[1].score:,.{places}f} {unit}"
+    if not rivals:
+        return f"{first.name} is the best, {gap} ahead of {rows[1].name}."
+    more = f" or {len(rivals) - 1} more" * (len(rivals) > 1)
+    return (
+        f"{first.name} leads, but cannot be told from {result.tournament.names[rivals[0]]}{more}."
+    )
+
+
+def standings(result: Result) -> dict[str, Any]:
+    """With each interval's place on a common scale, in percent."""
+    rows = result.standings
+    ends = [
+        0.0,
+        *(end for row in rows for end in (row.low, row.score, row.high) if end is not None),
+    ]
+    least, span = min(ends), max(ends) - min(ends) or 1.0
+
+    def along(value: float | None) -> float | None:
+        return None if value is None else round(2 + 96 * (value - least) / span, 2)
+
+    pairs = itertools.pairwise(result.verdicts.order)
+    return {
+        "rows": rows,
+        "agents": result.verdicts.order,
+        "bars": [tuple(map(along, (row.low, row.score, row.high))) for row in rows],
+        "close": [False, *(not result.verdicts.is_better(*pair) for pair in pairs)],
+        "zero": along(0.0),
+        "places": decimals(result),
+        "has_raw": bool(result.tournament.format.luck_weights),
+        "has_faults": any(row.faults for row in rows),
+    }
+
+
+def charted(result: Result) -> list[int]:
+    """The agents that get a line: all of them, or the top and the bottom of a large field."""
+    order = result.verdicts.order
+    return order if len(order) <= MOST_LINES else order[: MOST_LINES - 3] + order[-3:]
+
+
+def winnings(result: Result, notebook: Notebook) -> Iterator[Lines]:
+    """Totals are in the unit without its "per hundred": big blinds, games won, prize pools."""
+    if not notebook.steps:
+        return
+    schedule = result.tournament.format
+    steps = [notebook.steps[step] for step in sorted(notebook.steps)]
+    totals = np.cumsum([np.zeros_like(steps[0]), *steps], axis=0) * schedule.episodes_per_member
+    per_hundred = result.unit.endswith(("/100", "%"))
+    y_title = result.unit.removesuffix("/100").replace("%", "s") if per_hundred else "total"
+    notes = {2: ("Winnings over time", "As they fell.")}
+    if schedule.luck_weights:
+        notes = {
+            2: ("Winnings over time, with luck", "As they fell."),
+            1: ("Winnings over time, without luck", "Less the luck that could be measured."),
+        }
+    for column, (title, note) in notes.items():
+        won = np.round(totals[:, column] / (100 if per_hundred else 1), 2)
+        lines = [(a, totals[:, 0, a].tolist(), won[:, a].tolist()) for a in charted(result)]
+        yield Lines(title, note, f"{schedule.episode_word}s played", y_title, lines)
+
+
+def head_to_head(result: Result) -> Iterator[Matrix]:
+    verdicts, names = result.verdicts, result.tournament.names
+    order = verdicts.order[:_MOST_IN_MATRIX]
+    if len(order) < 2:
+        return
+    means, widths = verdicts.differences.mean, verdicts.difference_widths
+    met = ~np.eye(len(means), dtype=np.bool_)
+    note = f"How far the row's agent is ahead of the column's, in {result.unit}."
+    if result.tournament.format.is_head_to_head:
+        meetings = verdicts.head_to_head
+        means, widths = (meetings.mean - meetings.mean.T) / 2, verdicts.head_to_head_widths
+        met &= meetings.samples > 0
+        note = f"The row's edge over the column when the two meet, in {result.unit}."
+    if len(order) < len(verdicts.order):
+        note += f" These are the top {len(order)}."
+    cells = itertools.product(enumerate(order), repeat=2)
+    yield Matrix(
+        "Head to head",
+        note,
+        [names[agent] for agent in order],
+        [(names[a], [float(means[a, b]) if met[a, b] else None for b in order]) for a in order],
+        frozenset((i, j) for (i, a), (j, b) in cells if not abs(means[a, b]) > widths[a, b]),
+    )
+
+
+def styles(result: Result) -> list[tuple[str, list[tuple[str, int]]]]:
+    """For each measure, each agent's figure and its size beside the largest, in percent."""
+    measures = []
+    for key, (title, shape) in result.tournament.format.style_columns.items():
+        values = [row.details.get(key) for row in result.standings]
+        most = 1 if "%" in shape else max(abs(value or 0) for value in values) or 1
+        texts = ["-" if value is None else format(value, shape) for value in values]
+        sizes = [round(100 * abs(value or 0) / most) for value in values]
+        measures.append((title, list(zip(texts, sizes, strict=True))))
+    return measures if result.tournament.game.has_decisions else []
+
+
+def config_text(result: Result) -> str:
+    written = _plain(result.tournament.written)
+    text = yaml.safe_dump(written, sort_keys=False, allow_unicode=True, default_flow_style=None)
+    return shorten(text, _LONGEST_CONFIG)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    typed = with_types(value)
+    if isinstance(value, str) and str(typed).lower() != value.lower():  # a name such as No
+        return str(value)
+    return typed if type(typed) in (bool, int, float, type(None)) else str(typed)
