@@ -2,5 +2,6 @@
 
 from agents.base import Agent
 from agents.catalog import make
+from agents.learned import from_policy
 
-__all__ = ["Agent", "make"]
+__all__ = ["Agent", "from_policy", "make"]

@@ -19,6 +19,7 @@ TYPES = {
     "heuristic": "agents.heuristic:HeuristicAgent",
     "scripted": "agents.scripted:ScriptedAgent",
     "python": "agents.python:PythonAgent",
+    "model": "agents.model:ModelAgent",
 }
 
 _ALWAYS = {"call": "call", "raise": "min-raise", "fold": "fold"}

@@ -44,6 +44,13 @@ class Crew(ABC):
     def begin_matches(self, length: int) -> None:  # noqa: B027
         """Every table is about to start a match of `length` episodes."""
 
+    def notes(self) -> bytes:
+        """What its instances remember, if a copy of the crew can `recall` it."""
+        return b""
+
+    def recall(self, notes: bytes) -> None:  # noqa: B027
+        """Go on from another crew's `notes`."""
+
     def close(self) -> None:  # noqa: B027
         """End any process that it started."""
 
@@ -172,6 +179,16 @@ class _LocalCrew(Crew):
 
     def observe(self, outcomes: Views) -> Faults:
         return self._ask_each(outcomes, "observe")[1]
+
+    def notes(self) -> bytes:
+        if not self._instances or getattr(self._agency.original, "stateless", False):
+            return b""
+        return bytes(cloudpickle.dumps(self._instances))
+
+    def recall(self, notes: bytes) -> None:
+        if notes:
+            _ = self._agency.original  # loads the file that defines their class
+            self._instances = pickle.loads(notes)
 
     def _instance(self, table: int) -> Any:
         if table not in self._instances:

@@ -94,16 +94,17 @@ class Dealer:
 
     def play(self, tables: Tables, seating: Array) -> None:
         """Play until every table has finished, or waits for a seat that the caller plays."""
-        asked = True
-        while asked:
-            due = tables.advance(seating, self.roster.slots)
-            asked = False
-            for player in np.unique(due).tolist() if self.crews else ():
-                if player in self.crews:
-                    rows = np.flatnonzero(due == player)
-                    views = tables.due_views(rows, np.full(len(rows), NOBODY))
-                    self._ask(player, tables, rows, views)
-                    asked = True
+        while self.ask_due(tables, tables.advance(seating, self.roster.slots)):
+            pass
+
+    def ask_due(self, tables: Tables, due: Array) -> bool:
+        """Play one decision wherever a crew's player is `due`. False if none was."""
+        waiting = np.unique(due).tolist() if self.crews else []
+        asked = [player for player in waiting if player in self.crews]
+        for player in asked:
+            rows = np.flatnonzero(due == player)
+            self._ask(player, tables, rows, tables.due_views(rows, np.full(len(rows), NOBODY)))
+        return bool(asked)
 
     def play_one_turn(self, player: int, tables: Tables, rows: Array) -> None:
         """Have a player make one move at each of the tables `rows`, whoever's turn it is."""

@@ -113,6 +113,20 @@ class Tables:
         self.records["last_event"] = last_events
         self.log = fresh
 
+    def adopt(self, row: int, single: "Tables") -> None:
+        """Put another batch's only table, with its events, in place of one of these."""
+        self.records[row] = single.records[0]
+        self.records["last_event"][row] = 0
+        count = int(single.log["previous"][0])
+        if count and len(self.log) > 1:
+            if len(self.log) <= self.log["previous"][0] + count:
+                self.make_room(count)
+            used, events = int(self.log["previous"][0]), single.log[1 : count + 1].copy()
+            events["previous"] += used * (events["previous"] > 0)
+            self.log[used + 1 : used + count + 1] = events
+            self.log["previous"][0] += count
+            self.records["last_event"][row] = used + single.records["last_event"][0]
+
     def _checked(self, rows: ArrayLike) -> Array:
         rows = integers(rows)
         if len(rows) and not 0 <= rows.min() <= rows.max() < len(self):

@@ -16,6 +16,10 @@ def add_config(parser: argparse.ArgumentParser) -> None:
 def add_overrides(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", metavar="N", help="the seed; by default the config's, or drawn")
     parser.add_argument("--episodes", metavar="N", help="how many hands or games to play")
+    add_set(parser)
+
+
+def add_set(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--set",
         action="append",
@@ -59,7 +63,9 @@ def seed(arguments: argparse.Namespace) -> int:
     return whole(arguments, "seed", 0, MAX_SEED) if is_given else secrets.randbelow(2**53)
 
 
-def overrides(arguments: argparse.Namespace) -> dict[str, Any]:
+def overrides(
+    arguments: argparse.Namespace, flags: tuple[str, ...] = ("seed", "episodes")
+) -> dict[str, Any]:
     from envs.errors import InputError
     from envs.settings import Unquoted
     from tournaments.config.yaml_file import read_yaml
@@ -71,7 +77,7 @@ def overrides(arguments: argparse.Namespace) -> dict[str, Any]:
             raise InputError(f"--set {setting}: expected KEY=VALUE, as in rules.stack=2000")
         is_yaml = value.lstrip().startswith(("[", "{", '"', "'")) or value in ("", "null")
         changes[key.strip()] = read_yaml(value, f"--set {key}").data if is_yaml else Unquoted(value)
-    for key in ("seed", "episodes"):
+    for key in flags:
         if getattr(arguments, key, None) is not None:
             changes[key] = getattr(arguments, key)
     return changes

@@ -47,7 +47,7 @@ def read_entrants(config: Config, folder: Path) -> list[Entrant]:
     for key in ("challengers", "agents"):
         for index, entry in enumerate(config[key]):
             with under(key, index):
-                for entrant in _expand(entry, (key, index), folder):
+                for entrant in expand(entry, (key, index), folder):
                     entrants.append(entrant)
                     if len(entrants) > MAX_AGENTS:
                         raise InputError(f"a tournament takes at most {MAX_AGENTS} agents")
@@ -61,7 +61,7 @@ def check_entrants(entrants: list[Entrant], game: Game) -> None:
                 entrant.agent.check(game)
 
 
-def _expand(entry: Any, place: Place, folder: Path) -> Iterator[Entrant]:
+def expand(entry: Any, place: Place, folder: Path) -> Iterator[Entrant]:
     if hasattr(entry, "act") or hasattr(entry, "act_batch"):
         yield _enter_object(entry, place)
         return

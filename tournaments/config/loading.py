@@ -1,10 +1,10 @@
 """Find a config, apply overrides to it, and check all of it."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from envs.errors import InputError, shorten, under, unknown
 from envs.registry import make_game
@@ -16,6 +16,8 @@ from tournaments.formats import format_type
 from tournaments.installation import bundled_configs
 from tournaments.tournament import Tournament
 
+_Checked = TypeVar("_Checked")
+
 
 def load(
     source: str | PathLike[str] | Mapping[str, Any],
@@ -23,6 +25,16 @@ def load(
     folder: Path | None = None,
 ) -> Tournament:
     """An override's key may be a path, such as `rules.stack` or `agents.0.bluff`."""
+    return read_config(source, overrides, folder, _check)
+
+
+def read_config(
+    source: str | PathLike[str] | Mapping[str, Any],
+    overrides: Mapping[str, Any] | None,
+    folder: Path | None,
+    check: Callable[[dict[str, Any], Path], _Checked],
+) -> _Checked:
+    """Any kind of config. An error in `check` is traced to its line, or to its override."""
     document = None
     if isinstance(source, Mapping):
         data: Any = source
@@ -32,7 +44,7 @@ def load(
         data = document.data
     changes = {_split(key): value for key, value in (overrides or {}).items()}
     try:
-        return _check(_overridden(data, changes), (folder or Path()).resolve())
+        return check(_overridden(data, changes), (folder or Path()).resolve())
     except InputError as error:
         raise _attribute(error, document, list(changes)) from None
 

@@ -1,0 +1,97 @@
+"""Learner steps a second at six-seat no-limit against random opponents, observations built.
+
+Only one seat's decisions count, for the peers too. A reset is no step, and neither is the step
+that pays a hand in which the learner had no decision.
+"""
+
+import random
+import warnings
+from collections.abc import Iterator
+
+import gymnasium
+import numpy as np
+import pyspiel
+
+from benchmarks.measure import Row, rate
+
+POKER = "envs:gelt/Poker-v0"
+SEATS = 6
+TABLES = 1024
+OPEN_SPIEL_RULES = {
+    "betting": "nolimit",
+    "bettingAbstraction": "fchpa",
+    "numPlayers": SEATS,
+    "numRounds": 4,
+    "blind": "50 100 0 0 0 0",
+    "firstPlayer": "3 1 1 1",
+    "numSuits": 4,
+    "numRanks": 13,
+    "numHoleCards": 2,
+    "numBoardCards": "0 3 1 1",
+    "stack": " ".join(["10000"] * SEATS),
+}
+_MASKS = [tuple(bits >> action & 1 for action in range(5)) for bits in range(32)]
+_LEGAL = {bytes(mask): np.flatnonzero(mask).tolist() for mask in _MASKS}
+_PICKS = np.array([np.resize(np.flatnonzero(mask), 60) for mask in _MASKS], np.int8)
+_BITS = 1 << np.arange(5, dtype=np.int8)
+
+
+def single(hands: int = 20_000) -> int:
+    env, steps = gymnasium.make(POKER, seats=SEATS), 0
+    env.reset(seed=0)
+    for _ in range(hands):
+        (_, info), done = env.reset(), False
+        while not done:
+            legal = _LEGAL[info["action_mask"].tobytes()]
+            steps += len(legal) > 1
+            _, _, done, _, info = env.step(random.choice(legal))
+    return steps
+
+
+def batched(calls: int = 1500) -> int:
+    env, steps = gymnasium.make_vec(POKER, TABLES, seats=SEATS), 0
+    _, info = env.reset(seed=0)
+    for dice in np.random.default_rng(0).integers(60, size=(calls, TABLES), dtype=np.int8):
+        legal = info["action_mask"] @ _BITS
+        steps += np.count_nonzero(legal > 1)
+        info = env.step(_PICKS[legal, dice])[4]
+    return steps
+
+
+def open_spiel(hands: int = 4000) -> int:
+    game, steps = pyspiel.load_game("universal_poker", OPEN_SPIEL_RULES), 0
+    for hand in range(hands):
+        state, learner = game.new_initial_state(), hand % SEATS
+        while not state.is_terminal():
+            if state.current_player() == learner:
+                state.observation_tensor(learner)
+                steps += 1
+            state.apply_action(random.choice(state.legal_actions()))
+        state.returns()
+    return steps
+
+
+def petting_zoo(hands: int = 150) -> int:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        from pettingzoo.classic import texas_holdem_no_limit_v6
+
+        env, steps = texas_holdem_no_limit_v6.env(num_players=SEATS), 0
+    env.reset(seed=0)
+    for _ in range(hands):
+        env.reset()
+        for agent in env.agent_iter():
+            observation, _, terminated, truncated, _ = env.last()
+            if terminated or truncated:
+                env.step(None)
+            else:
+                steps += agent == "player_0"
+                env.step(random.choice(np.flatnonzero(observation["action_mask"]).tolist()))
+    return steps
+
+
+def measure() -> Iterator[Row]:
+    spiel, one = rate(open_spiel), rate(single)
+    yield Row("single env", one, "steps/s", "PettingZoo", rate(petting_zoo), "50x")
+    yield Row("single env", one, "steps/s", "OpenSpiel", spiel, "3x")
+    yield Row(f"vector env, {TABLES:,} tables", rate(batched), "steps/s", "OpenSpiel", spiel, "80x")

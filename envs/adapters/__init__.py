@@ -1,0 +1,1 @@
+"""Any game as a Gymnasium, Stable-Baselines3 or PettingZoo environment."""

@@ -1,0 +1,68 @@
+"""The keyword arguments of an environment, and the options of its `reset`."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from envs.encoding import Encoding, encoding_type, make_encoding, nothing_to_carry
+from envs.errors import InputError, shorten, under
+from envs.registry import game_type
+from envs.settings import Settings, Whole, whole_number
+
+RENDER_MODES = ["ansi", "human", "rgb_array"]
+METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 1}
+
+
+class Presentation(Settings):
+    """What every kind of environment takes, beside the rules and the encoding's options."""
+
+    render_mode: str | None = None
+    mask_in_observation: bool = False
+
+
+class Learning(Presentation):
+    """What an environment with one learner takes."""
+
+    opponents: Any = None
+    opponent_pool: Any = None
+    seat: Whole | None = None
+    hands_per_episode: Annotated[Whole, Field(ge=1, le=10**12)] = 1
+
+
+def read_arguments(
+    game: str, arguments: Mapping[str, Any], own_type: type[Presentation]
+) -> tuple[Encoding, Any]:
+    """Sort the keywords into the game's rules, its encoding's options and the adapter's own."""
+    kind = game_type(game)
+    groups = kind.rules_type, encoding_type(kind).options_type, own_type
+    Settings.require_known(arguments, [key for group in groups for key in group.key_names()])
+    rules, options, rest = (
+        {key: value for key, value in arguments.items() if key in group.key_names()}
+        for group in groups
+    )
+    encoding, own = make_encoding(kind(rules), options), own_type.read(rest)
+    if own.render_mode not in (None, *RENDER_MODES):
+        cause = f'expected one of {", ".join(RENDER_MODES)}, got "{shorten(own.render_mode)}"'
+        raise InputError(cause, ("render_mode",))
+    if isinstance(own, Learning):
+        read_seat(own.seat, encoding)
+        if own.hands_per_episode > 1 and encoding.codec.carry_over is nothing_to_carry:
+            raise InputError(f"{kind.name} has no stacks to carry over", ("hands_per_episode",))
+    return encoding, own
+
+
+def read_seat(seat: Any, encoding: Encoding) -> int | None:
+    with under("seat"):
+        if seat is not None and not 0 <= whole_number(seat) < encoding.game.seats:
+            raise InputError(f"seats run from 0 to {encoding.game.seats - 1}, got {seat}")
+    return None if seat is None else whole_number(seat)
+
+
+def read_situation(options: Any, encoding: Encoding) -> tuple[dict[str, Any], int | None]:
+    """The options that the game reads, and the learner's seat if they name one."""
+    if not isinstance(options, Mapping):
+        raise InputError(f'expected a dict, got "{shorten(options)}"', ("options",))
+    Settings.require_known(options, ["seat", *encoding.situation_keys])
+    given = {key: value for key, value in options.items() if value is not None}
+    return given, read_seat(given.pop("seat", None), encoding)

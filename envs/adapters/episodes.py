@@ -1,0 +1,143 @@
+"""A learner's episodes at a batch of tables. The single and the batched env both step this."""
+
+import secrets
+from collections.abc import Iterable, Sequence
+from itertools import cycle, islice
+from typing import Any
+
+import numpy as np
+
+from envs.adapters import stepping
+from envs.adapters.arguments import Learning, read_situation
+from envs.adapters.opponents import Opponents, read_pool
+from envs.adapters.stepping import EPISODE, NO_REQUEST, PLAN, RESTART, compile_step
+from envs.chance import stream
+from envs.encoding import Encoding
+from envs.engine import NOBODY
+from envs.native.compiler import Array
+from envs.tables import Tables
+
+_SPARE_EVENTS = 2048
+
+
+class Episodes:
+    """Write into `requests`, and call `step`. `state` and `masks` then hold the outcome."""
+
+    def __init__(self, encoding: Encoding, arguments: Learning, count: int, *, logged: bool):
+        game = encoding.game
+        self.encoding = encoding
+        self.state = np.zeros(count, EPISODE)
+        self.requests = np.full(count, NO_REQUEST)
+        self.masks = np.zeros((count, len(encoding.choices)), np.int8)
+        self.masks[:, 0] = 1
+        self._seeds: list[int | None] = [None] * count
+        self._setup = game.setup(2)
+        self._plan = np.zeros(1, PLAN)
+        self._plan["seat"] = NOBODY if arguments.seat is None else arguments.seat
+        self._plan["hands"] = arguments.hands_per_episode
+        self._plan["reward_per_payoff"] = encoding.reward_per_payoff
+        self.tables = Tables(game, game.setup(count), logged=logged)
+        self._seat(read_pool(arguments.opponents, arguments.opponent_pool, game.seats))
+        self._step = compile_step(game.engine, encoding.codec)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_step": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._step = compile_step(self.encoding.game.engine, self.encoding.codec)
+
+    def set_pool(self, pool: Any) -> None:
+        """Other opponents, who take over the hands under way."""
+        old = self.opponents
+        self._seat(read_pool(None, pool, self.encoding.game.seats))
+        old.dealer.close()
+
+    def seed(self, rows: Iterable[int], seeds: Iterable[int | None]) -> None:
+        """A table that is given no seed goes on with its deals, or draws a seed if it has none."""
+        for row, seed in zip(rows, seeds, strict=True):
+            if seed is not None or self._seeds[row] is None:
+                seed = self._seeds[row] = secrets.randbits(63) if seed is None else seed
+                keys = [stream(seed, purpose) for purpose in ("chance", "dice", "draws")]
+                self.state[["chance", "dice", "draws", "deal"]][row] = (*keys, 0)
+
+    def restart(self, rows: Sequence[int] | Array, options: Any, observations: Array) -> None:
+        """Start new episodes, from the situation in `options` if there is one."""
+        if options is None or options == {}:
+            self.requests[rows] = RESTART
+        else:
+            situation, seat = read_situation(options, self.encoding)
+            for row in rows:
+                self._arrange(row, situation, seat)
+        self.step(observations)
+
+    def blank_observations(self) -> Array:
+        return np.empty((len(self.state), self.encoding.size), np.float32)
+
+    def step(self, observations: Array) -> None:
+        """Serve the requests, and write those tables' observations."""
+        tables = self.tables
+        while needs := self._step(
+            tables.records,
+            self.state,
+            self.requests,
+            observations,
+            self.masks,
+            tables.log,
+            self._setup,
+            self._plan,
+            self.encoding.numbers,
+            self.opponents.roster.slots,
+        ):
+            try:
+                self._serve(needs)
+            except BaseException:
+                self.state["phase"], self.state["truncated"] = stepping.IDLE, True
+                raise
+
+    def view(self, row: int) -> Any:
+        return self.tables.views(row, self.state["seat"][row])[0]
+
+    def names(self, row: int) -> list[str]:
+        """Who sits where."""
+        names = ["You"]
+        for player in islice(cycle(self.opponents.pool), stepping.MAX_POOL):
+            name = getattr(player, "name", None) or getattr(player, "default_name", str)()
+            names.append(str(name or type(player).__name__.removesuffix("Player")))
+        labels = self.state["labels"][row, : self.tables.records["seats"][row]]
+        return [names[label] for label in labels]
+
+    def _seat(self, pool: list[Any]) -> None:
+        self.opponents = Opponents(self.encoding.game, pool)
+        self._plan["pool_size"] = len(pool)
+        # Repeated, since the hands under way may hold labels from a longer pool.
+        self._plan["players"][0, 1:] = np.resize(self.opponents.numbers, stepping.MAX_POOL)
+        self._plan["shows_outcomes"] = bool(self.opponents.dealer.crews)
+        if self.opponents.dealer.crews and len(self.tables.log) == 1:
+            self.tables.make_room(_SPARE_EVENTS)  # they may read `view.history`
+
+    def _serve(self, needs: int) -> None:
+        dealer, state = self.opponents.dealer, self.state
+        if needs & stepping.NEEDS_ROOM:
+            self.tables.make_room(_SPARE_EVENTS + len(state))
+        if needs & stepping.NEEDS_OPPONENT:
+            dealer.ask_due(self.tables, state["due"])
+        elif needs & stepping.NEEDS_SHOWING:  # once for the batch, when nobody is left to ask
+            rows = np.flatnonzero(state["phase"] == stepping.SHOWING)
+            seating = self._plan["players"][0][state["labels"]]
+            seating[np.arange(seating.shape[1]) >= self.tables.records["seats"][:, None]] = NOBODY
+            dealer.show_outcomes(self.tables, seating, rows)
+            state["phase"][rows] = stepping.SCORING
+
+    def _arrange(self, row: int, situation: dict[str, Any], seat: int | None) -> None:
+        episode, seed = self.state[row], self._seeds[row] or 0
+        deal, fixed = int(episode["deal"]), int(self._plan["seat"][0])
+        is_drawn = seat is None and fixed == NOBODY
+        if seat is None:
+            drawn = np.random.default_rng([seed, deal]).integers(self.encoding.game.seats)
+            seat = int(drawn) if is_drawn else fixed
+        table, seat = self.encoding.situation(situation, seed, deal, seat, is_drawn=is_drawn)
+        self.tables.adopt(row, table)
+        episode["seat"], episode["deal"], episode["phase"] = seat, deal + 1, stepping.SEATING
+        for field in ("reward", "terminated", "truncated", "illegal"):
+            episode[field] = 0

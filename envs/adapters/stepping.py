@@ -1,0 +1,224 @@
+"""The compiled step of a learner's episodes, for one table or thousands.
+
+Each episode passes through phases, and remembers where it stopped. So the loop can return to
+Python for an opponent's decision or for room in the log, and then simply be called again.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from envs.chance import below, branch, draw_into
+from envs.encoding import Codec, loops
+from envs.engine import NO_CHOICE, NOBODY, Engine, log_is_full, roll_dice
+from envs.native.compiler import Array, Record, entry, kernel, named
+from envs.native.intrinsics import call_at, scratch
+from envs.settings import MAX_SEATS
+
+MAX_POOL = 100
+LEARNER = 0
+"""The learner's number in the roster, and its label."""
+
+RESTART, NO_REQUEST = -1, -2
+"""What a table can be asked for, other than one of the learner's choices."""
+
+IDLE, DEALING, SEATING, OPENING, ACTING, ANSWERING, SHOWING, SCORING, OBSERVING = range(9)
+
+NEEDS_ROOM, NEEDS_OPPONENT, NEEDS_SHOWING = 1, 2, 4
+"""Why the loop returned early, one bit each."""
+
+EPISODE = np.dtype(
+    [
+        ("chance", "u8"),
+        ("dice", "u8"),
+        ("draws", "u8"),  # decides who sits where
+        ("deal", "i8"),  # the next to be dealt
+        ("phase", "i8"),
+        ("choice", "i8"),
+        ("size", "f8"),
+        ("seat", "i8"),
+        ("hands", "i8"),  # finished in this episode
+        ("due", "i8"),  # the opponent that Python must ask, or NOBODY
+        ("reward", "f8"),
+        ("terminated", "?"),
+        ("truncated", "?"),
+        ("illegal", "?"),
+        ("labels", "i1", MAX_SEATS),  # by seat: LEARNER, or 1 + an index into the plan's pool
+    ],
+    align=True,
+)
+
+PLAN = np.dtype(
+    [
+        ("seat", "i8"),  # or NOBODY, to draw it
+        ("hands", "i8"),
+        ("reward_per_payoff", "f8"),
+        ("shows_outcomes", "i8"),
+        ("pool_size", "i8"),
+        ("players", "i8", 1 + MAX_POOL),  # by label, the number in the roster
+    ]
+)
+
+
+@kernel
+def _label_seats(table: Record, episode: Record) -> None:
+    for seat in range(table.seats):
+        table.labels[seat] = episode.labels[seat]
+
+
+@kernel
+def _draw_opponents(table: Record, episode: Record, plan: Record) -> None:
+    pool, key, drawn = scratch(MAX_POOL, np.int8), branch(episode.draws, -episode.deal), 0
+    for index in range(plan.pool_size):
+        pool[index] = 1 + index
+    for seat in range(table.seats):
+        if seat == episode.seat:
+            episode.labels[seat] = LEARNER
+        else:
+            episode.labels[seat] = draw_into(pool, drawn, plan.pool_size, key)
+            drawn += 1
+    _label_seats(table, episode)
+
+
+@kernel
+def _follow_players(table: Record, episode: Record, origins: Array) -> bool:
+    """Move the labels to the next hand's seats. False if the learner has no seat or no opponent."""
+    old, seat_now = scratch(MAX_SEATS, np.int8), NOBODY
+    for seat in range(MAX_SEATS):
+        old[seat] = episode.labels[seat]
+    for seat in range(table.seats):
+        seat_now = seat if origins[seat] == episode.seat else seat_now
+    if seat_now == NOBODY or table.seats < 2:
+        return False
+    for seat in range(table.seats):
+        episode.labels[seat] = old[origins[seat]]
+    episode.seat = seat_now
+    _label_seats(table, episode)
+    return True
+
+
+@kernel
+def _take_request(episode: Record, request: Any, mask: Array) -> None:
+    """A choice for a finished episode restarts it, which is Gymnasium's next-step autoreset."""
+    if request == RESTART or episode.terminated or episode.truncated:
+        episode.phase, episode.illegal = DEALING, False
+    else:
+        episode.phase, episode.choice, episode.illegal = ACTING, request, mask[request] == 0
+    episode.reward, episode.terminated, episode.truncated = 0, False, False
+
+
+@functools.cache
+def compile_step(engine: Engine, codec: Codec) -> Callable[..., int]:
+    begin, move, encode = engine.begin, engine.move, loops(codec).encode
+    move_for, is_out, carry_over = codec.move_for, codec.is_out, codec.carry_over
+    own = named(codec.name)
+
+    @kernel
+    @own
+    def is_over(table: Record, episode: Record) -> Any:
+        return table.actor == NOBODY or is_out(table, episode.seat)
+
+    @kernel
+    @own
+    def deal(table: Record, episode: Record) -> None:
+        begin(table, episode.deal, episode.chance, episode.dice)
+        episode.deal += 1
+
+    @kernel
+    @own
+    def let_others_play(
+        table: Record, episode: Record, plan: Record, slots: Array, log: Array
+    ) -> int:
+        while not is_over(table, episode):
+            player = plan.players[episode.labels[table.actor]]
+            slot = slots[player]
+            roll_dice(table, slot.salt)
+            if slot.address == 0:
+                episode.due = NOBODY if player == LEARNER else player
+                return 0 if player == LEARNER else NEEDS_OPPONENT
+            if log_is_full(log):
+                return NEEDS_ROOM
+            has_choice = slot.address != NO_CHOICE
+            wish = call_at(slot.address, table, slot.items, slot.count) if has_choice else 0
+            move(table, wish, log)
+        return 0
+
+    @kernel
+    @own
+    def score(tables: Array, row: int, episode: Record, plan: Record, setup: Array) -> bool:
+        """Pay the reward. True if the row is then set up for another hand of the episode."""
+        table = tables[row]
+        episode.reward = table.payoff[episode.seat] * plan.reward_per_payoff
+        episode.hands += 1
+        if episode.hands < plan.hands:
+            origins = scratch(MAX_SEATS, np.int64)
+            setup[1] = tables[row]
+            carry_over(tables, row, setup, origins)
+            if _follow_players(table, episode, origins):
+                return True
+            tables[row] = setup[1]
+        episode.truncated = table.truncated and not is_out(table, episode.seat)
+        episode.terminated = not episode.truncated
+        return False
+
+    @entry
+    @own
+    def step(
+        tables: Array,
+        episodes: Array,
+        requests: Array,
+        observations: Array,
+        masks: Array,
+        log: Array,
+        setup: Array,
+        plans: Array,
+        numbers: Array,
+        slots: Array,
+    ) -> int:
+        """`setup` is a blank table and a spare one. Returns what Python must do, or 0."""
+        plan, needs = plans[0], 0
+        for row in range(len(tables)):
+            table, episode, need = tables[row], episodes[row], 0
+            episode.due = NOBODY
+            if requests[row] != NO_REQUEST:
+                _take_request(episode, requests[row], masks[row])
+                requests[row] = NO_REQUEST
+            while episode.phase != IDLE and not need:
+                phase = episode.phase
+                if phase == ACTING:
+                    if log_is_full(log):
+                        need = NEEDS_ROOM
+                        continue
+                    if table.actor == episode.seat:
+                        move(table, move_for(table, numbers[0], episode.choice, episode.size), log)
+                    episode.phase = ANSWERING
+                elif phase in (OPENING, ANSWERING):
+                    need = let_others_play(table, episode, plan, slots, log)
+                    # A hand that is over before the learner acts still waits for its step.
+                    if not need and phase == ANSWERING and is_over(table, episode):
+                        episode.phase = SHOWING if plan.shows_outcomes else SCORING
+                    elif not need:
+                        episode.phase = OBSERVING
+                elif phase == SHOWING:
+                    need = NEEDS_SHOWING
+                elif phase == SEATING:
+                    episode.hands, episode.phase = 0, OPENING
+                    _draw_opponents(table, episode, plan)
+                elif phase == DEALING:
+                    tables[row] = setup[0]
+                    drawn = below(episode.draws, episode.deal, table.seats)
+                    episode.seat = drawn if plan.seat == NOBODY else plan.seat
+                    deal(table, episode)
+                    episode.phase = SEATING
+                elif phase == SCORING and score(tables, row, episode, plan, setup):
+                    deal(table, episode)
+                    episode.phase = OPENING
+                else:
+                    encode(table, episode.seat, numbers[0], observations[row], masks[row])
+                    episode.phase = IDLE
+            needs |= need
+        return needs
+
+    return step

@@ -1,0 +1,100 @@
+"""Dreidel for a learner. docs/environments.md lists the numbers."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BeforeValidator, Field
+
+from envs.dreidel.spinning import BOLD, CAREFUL, CHOICES, Table, nearest_legal, winnings
+from envs.encoding import Block, Codec, Encoding, EncodingOptions
+from envs.errors import InputError
+from envs.game import Game
+from envs.native.compiler import Array, Record, kernel
+from envs.settings import Chips, Settings, as_list
+from envs.tables import Tables
+
+_SMALL = 8
+"""Pots and banks up to this many coins also get a flag each: one coin changes the best play."""
+_CHOICES = len(CHOICES)
+_SEATS_AT = 2 + 2 * _SMALL
+
+
+class _Situation(Settings):
+    banks: Annotated[list[Annotated[Chips, Field(ge=1)]], BeforeValidator(as_list)] | None = None
+    pot: Chips = 0
+
+
+@kernel
+def _observe_choices(table: Table, bank: Any, row: Array, at: Any) -> None:
+    for choice in range(_CHOICES):
+        for face in range(4):
+            coins = winnings(choice, face, table.pot, bank, table.shin)
+            row[at + choice] += (coins + table.shin + 1) / (table.pot + table.shin + 1) / 4
+            row[at + _CHOICES + choice] += (bank + coins == 0) / 4
+        row[at + choice] = min(row[at + choice], 1)
+
+
+@kernel
+def observe(table: Table, seat: Any, numbers: Record, row: Array) -> None:
+    seats, bank, coins = table.seats, table.banks[seat], table.pot
+    for other in range(seats):
+        coins += table.banks[other]
+    row[0], row[1] = table.actor == seat, table.pot / coins
+    for index in range(_SMALL):
+        row[2 + index], row[2 + _SMALL + index] = table.pot > index, bank > index
+    row[_SEATS_AT + seat] = 1
+    for place in range(seats):
+        theirs = table.banks[(seat + place) % seats]
+        row[_SEATS_AT + seats + place] = theirs / coins
+        row[_SEATS_AT + 2 * seats + place] = theirs > 0
+    if numbers.features:
+        _observe_choices(table, bank, row, _SEATS_AT + 3 * seats)
+
+
+@kernel
+def offer(table: Table, numbers: Record, mask: Array) -> None:
+    mask[CAREFUL] = mask[BOLD] = table.choices
+
+
+@kernel
+def move_for(table: Table, numbers: Record, choice: Any, size: float) -> Any:
+    return nearest_legal(table, choice)
+
+
+@kernel
+def is_out(table: Table, seat: Any) -> Any:
+    return table.banks[seat] == 0
+
+
+class DreidelEncoding(Encoding):
+    codec = Codec("dreidel", observe, offer, move_for, is_out)
+    situation_keys = ("banks", "pot")
+    choices = CHOICES
+
+    def __init__(self, game: Game, options: EncodingOptions) -> None:
+        super().__init__(game, options)
+        self.numbers = np.array([(options.features,)], [("features", "?")])
+        self.blocks = [
+            Block("to_act", 1),
+            Block("pot", 1),
+            Block("pot_at_least", _SMALL),
+            Block("bank_at_least", _SMALL),
+            *(Block(name, game.seats) for name in ("seat", "banks", "still_in")),
+        ]
+        if options.features:
+            self.blocks += [Block("mean_winnings", _CHOICES), Block("risk", _CHOICES)]
+
+    def situation(
+        self, options: Mapping[str, Any], seed: int, deal: int, seat: int, *, is_drawn: bool
+    ) -> tuple[Tables, int]:
+        chosen, setup, seats = _Situation.read(options), self.game.setup(1), self.game.seats
+        setup["pot"] = chosen.pot
+        if chosen.banks is not None:
+            if len(chosen.banks) != seats:
+                raise InputError(f"expected one for each of the {seats} seats", ("banks",))
+            setup["banks"][0, :seats] = chosen.banks
+        return Tables(self.game, setup).begin(seed, deal), seat
+
+
+ENCODING = DreidelEncoding

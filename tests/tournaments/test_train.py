@@ -1,0 +1,91 @@
+import json
+import subprocess
+import sys
+
+import pytest
+import torch
+
+import tournaments
+from tournaments.training.trainer import Trainer
+
+TINY = ["--set", "ppo={n_envs: 64, n_steps: 8, batch_size: 256, network: [8]}"]
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    torch.set_num_threads(1)
+
+
+def steps_in(folder):
+    rows = (folder / "learning-curve.csv").read_text().splitlines()[1:]
+    return [int(row.split(",")[0]) for row in rows]
+
+
+def test_a_short_training_wins_a_tournament_without_torch(command, tmp_path, environment):
+    quick = [
+        "--set",
+        "opponents=[always-call]",
+        "--set",
+        "ppo={n_envs: 256, n_steps: 16, batch_size: 256}",
+    ]
+    assert (
+        command("train", "train-poker", "--out", "run", "--steps", 40_000, *quick).returncode == 0
+    )
+    assert (tmp_path / "run/learning-curve.png").read_bytes().startswith(b"\x89PNG")
+    entry = {"type": "model", "path": "run/policy.onnx"}
+    config = {"game": "poker", "agents": [entry, "always-call"], "hands": 20_000, "luck": "none"}
+    script = (
+        "import json, sys; sys.modules['torch'] = sys.modules['onnx'] = None; import tournaments;"
+        f"print(json.dumps(tournaments.run({config}, seed=2, workers=1).to_dict()))"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment)
+    assert json.loads(printed)["pairs"][0]["better"] == "run"
+
+
+def test_an_interrupted_self_play_run_resumes(command, tmp_path, monkeypatch):
+    words = ["train", "train-dreidel", "--out", "run", "--steps", 2048, *TINY]
+    words += ["--set", "opponents=[]", "--set", "self_play={snapshots: 2, every: 512}"]
+    learn = Trainer._learn_from_a_rollout
+
+    def interrupted(trainer):
+        if trainer.progress.steps == 1024:
+            raise KeyboardInterrupt
+        learn(trainer)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Trainer, "_learn_from_a_rollout", interrupted)
+        assert command(*words).returncode == 130
+    policy = (tmp_path / "run/policy.onnx").read_bytes()
+    assert "--resume" in command(*words).stderr
+    assert "rules" in command(*words, "--resume", "--set", "rules.bank=5").stderr
+    assert command(*words, "--resume", "--steps", 1024, "--seed", 9).returncode == 0
+    assert (tmp_path / "run/policy.onnx").read_bytes() == policy
+    assert command(*words, "--resume").returncode == 0
+    assert steps_in(tmp_path / "run") == [512, 1024, 1536, 2048]
+    assert len(list((tmp_path / "run/snapshots").iterdir())) == 5
+    field = [{"type": "model", "path": str(tmp_path / "run/policy.onnx")}, "random"]
+    assert (
+        tournaments.run({"game": "dreidel", "agents": field}, episodes=20, workers=1).episodes == 20
+    )
+    (tmp_path / "run/checkpoint.bin").write_bytes(b"junk")
+    assert "checkpoint.bin is damaged" in command(*words, "--resume").stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("game: poker\nopponents: [randm]", 'mine.yaml:2: opponents[0]: unknown agent "randm"'),
+        ("game: poker\nself_play: true\nstpes: 5", 'mine.yaml:3: stpes: unknown key "stpes"'),
+        ("game: poker", 'give "opponents"'),
+        ("game: poker\nagents: [random]", "this is a tournament"),
+        ("game: poker\nopponents: random\nraise_sizes: any", "needs a list of sizes"),
+        ("game: dreidel\nopponents: [maniac]", "does not play dreidel"),
+        ("game: dreidel\nrules: {choices: false}\nself_play: true", "no decision"),
+        ("game: poker\nppo: {n_envs: 60000, n_steps: 60000}", "may be at most"),
+    ],
+)
+def test_a_bad_config_is_explained(command, tmp_path, text, message):
+    (tmp_path / "mine.yaml").write_text(text)
+    done = command("train", "mine.yaml", "--out", "run")
+    assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+    assert not (tmp_path / "run").exists()

@@ -1,0 +1,1 @@
+"""From a training config to a policy file, with masked PPO."""
