@@ -18,6 +18,7 @@ class Evidence:
     """By agent."""
     order: Sequence[int]
     """The ranked agents, best first."""
+    deals: int
     counts: Counts
     details: dict[str, Any]
     agent_details: Sequence[dict[str, Any]]

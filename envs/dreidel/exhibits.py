@@ -13,9 +13,12 @@ _MOST_POINTS = 1000
 
 def exhibits(evidence: Evidence) -> Iterator[Exhibit]:
     by_seat, lengths = evidence.details["share_won_by_seat"], evidence.details["game_lengths"]
+    even = 1 / len(by_seat)
+    noise = 1.96 * (even * (1 - even) / evidence.deals) ** 0.5  # as if rotations were all alike
     yield Bars(
         "Win rate by seat",
-        f"Seat 0 spins first. An even share is {1 / len(by_seat):.1%}.",
+        f"Seat 0 spins first. An even share is {even:.1%}, "
+        f"and chance alone can move a bar by about {100 * noise:.1f} points.",
         "seat",
         "% of games won",
         list(map(str, range(len(by_seat)))),

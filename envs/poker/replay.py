@@ -24,6 +24,7 @@ from envs.poker.hand import (
 from envs.poker.phh import Recording, Step
 from envs.poker.pots import award_pots
 from envs.poker.ranking import rank_cards
+from envs.poker.showdown import best_hand
 from envs.poker.table import (
     CALL,
     FLOP,
@@ -45,6 +46,7 @@ from envs.settings import MAX_SEATS
 _BY_CARDS = -1
 """In place of a rank: the seat's cards decide. Any real hand beats the ranks of unseen ones."""
 _UNSEEN = MAX_SEATS
+_FLOAT_NOISE = Decimal("1e-8")
 
 
 @dataclass(frozen=True)
@@ -211,14 +213,20 @@ def _to_act(seat: int) -> str:
 
 def _agrees(hand: Hand, recorded: list[Decimal]) -> bool:
     """Rooms deal out odd chips in different ways, so the winners of a split pot get some slack."""
-    collected = hand.collected() if hand.won else [0] * len(recorded)
-    slack = hand.money(len(recorded)) if sum(map(bool, collected)) > 1 else 0
-    for chips, theirs, won in zip(hand.finishing_stacks, recorded, collected, strict=True):
-        ours = hand.money(chips)
-        is_known = ours.is_finite() and theirs.is_finite()
-        if is_known and abs(ours - theirs) >= max(slack * bool(won), Decimal("1e-8")):
+    for seat, chips in enumerate(hand.finishing_stacks):
+        ours, theirs = hand.money(chips), recorded[seat]
+        gap = abs(ours - theirs) if ours.is_finite() and theirs.is_finite() else 0
+        if gap > _FLOAT_NOISE and not (gap < hand.money(len(recorded)) and _splits(hand, seat)):
             return False
     return True
+
+
+def _splits(hand: Hand, seat: int) -> bool:
+    if not hand.is_showdown or len(hand.board) < board_size(RIVER):
+        return False
+    winners = [each for each, chips in enumerate(hand.collected()) if chips and hand.holes[each]]
+    made = {each: best_hand([*hand.holes[each], *hand.board]) for each in winners}
+    return seat in made and list(made.values()).count(made[seat]) > 1
 
 
 @entry

@@ -38,7 +38,9 @@ def execute(arguments: argparse.Namespace) -> int:
     trials = options.whole(arguments, "trials", 1, _MOST_TRIALS)
     settings = options.overrides(argparse.Namespace(set=arguments.set))
     rules = {key.removeprefix("rules."): value for key, value in settings.items()}
-    stacks = split_list(arguments.stacks) if arguments.stacks else None
+    stacks = None
+    if written := arguments.stacks:  # with no space in it, no comma marks thousands
+        stacks = split_list(written if " " in written.strip() else written.replace(",", ";"))
     given = arguments.hole, arguments.board, stacks, arguments.actions
     tables = situation_tables(*given, options.seed(arguments), rules, trials)
     agent, view = read_agent(arguments.agent, tables.game), tables.views(0)[0]

@@ -33,6 +33,7 @@ class Rerun:
         """
         tournament, schedule = self._tournament, self._tournament.format
         sample, last = divmod(deal, schedule.match_length)
+        first = deal if tournament.is_compiled else deal - last  # kernels remember nothing
         plan, dealer = schedule.plan(np.array([sample])), _Witness(self._roster)
 
         def on_fault(agent: int, row: int, fault: Fault) -> None:
@@ -44,7 +45,7 @@ class Rerun:
         dealer.on_fault = on_fault
         try:
             dealer.begin_matches(schedule.match_length)
-            for number in range(deal - last, deal + 1):
+            for number in range(first, deal + 1):
                 seatings = schedule.seat(plan, number - deal + last)[rotation : rotation + 1]
                 schedule.play([dealer], np.array([number]), seatings, logged=True)
         except AgentFaultError:

@@ -79,6 +79,7 @@ def _exhibits(result: Result, notebook: Notebook, replays: Replays) -> Iterator[
         evidence = Evidence(
             list(map(printable, tournament.names)),
             result.verdicts.order,
+            result.deals,
             result.ledger.tally.counts,
             result.details,
             [standing.details for standing in result.standings],

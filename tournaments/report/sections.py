@@ -104,13 +104,13 @@ def head_to_head(result: Result) -> Iterator[Matrix]:
         note = f"The row's edge over the column when the two meet, in {result.unit}."
     if len(order) < len(verdicts.order):
         note += f" These are the top {len(order)}."
-    cells = itertools.product(enumerate(order), repeat=2)
+    cells, unsure = itertools.product(enumerate(order), repeat=2), met & ~(abs(means) > widths)
     yield Matrix(
         "Head to head",
         note,
         [names[agent] for agent in order],
         [(names[a], [float(means[a, b]) if met[a, b] else None for b in order]) for a in order],
-        frozenset((i, j) for (i, a), (j, b) in cells if not abs(means[a, b]) > widths[a, b]),
+        frozenset((i, j) for (i, a), (j, b) in cells if unsure[a, b]),
     )
 
 

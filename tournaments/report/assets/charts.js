@@ -38,9 +38,20 @@
     return picture;
   }
 
+  // The heights of the labels at the lines' ends, moved apart so that none covers another.
+  function labelHeights(lines) {
+    const all = lines.flatMap(([, , y]) => y), gap = (Math.max(...all) - Math.min(...all)) / 18;
+    const heights = lines.map(([, , y]) => y.at(-1));
+    let floor = -Infinity;
+    for (const index of [...heights.keys()].sort((a, b) => heights[a] - heights[b])) {
+      floor = heights[index] = Math.max(heights[index], floor + gap);
+    }
+    return heights;
+  }
+
   function lines(exhibit) {
     const figure = blankFigure(exhibit), legend = element("ul", "legend");
-    const colours = themed("series").split(/\s+/);
+    const colours = themed("series").split(/\s+/), heights = labelHeights(exhibit.lines);
     const allCharted = exhibit.lines.every(([agent]) => DATA.charted.includes(agent));
     const renderers = exhibit.lines.map(([agent, x, y], index) => {
       const look = allCharted ? DATA.charted.indexOf(agent) : index;
@@ -48,7 +59,7 @@
       const name = DATA.names[agent], place = placeOf(agent);
       const source = new Bokeh.ColumnDataSource({ data: { x, y, name: x.map(() => name) } });
       figure.text({
-        x: [x.at(-1)], y: [y.at(-1)], text: [place], x_offset: 4, text_color: colour,
+        x: [x.at(-1)], y: [heights[index]], text: [place], x_offset: 4, text_color: colour,
         text_baseline: "middle", text_font_size: "12px", text_font_style: "bold",
       });
       legend.append(element("li", "", sample(colour, dash), element("b", "", place), ` ${name}`));
@@ -62,7 +73,7 @@
 
   function bars(exhibit) {
     const { labels, values } = exhibit, x = labels.map((_, index) => index);
-    const figure = blankFigure(exhibit), every = Math.ceil(x.length / 10);
+    const figure = blankFigure(exhibit), every = x.length > 10 ? Math.ceil(x.length / 7) : 1;
     const source = new Bokeh.ColumnDataSource({ data: { x, labels, values } });
     figure.vbar({ x: { field: "x" }, top: { field: "values" }, width: 0.8, source, color: themed("up") });
     figure.xaxis.ticker = new Bokeh.FixedTicker({ ticks: x.filter((index) => index % every === 0) });

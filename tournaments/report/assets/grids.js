@@ -7,7 +7,7 @@ for (const holder of document.querySelectorAll("[data-grids]")) {
 
   const drawCell = (shares, index) => {
     const [first, second] = shares ?? [0, 0];
-    const cell = element("div", !shares ? "unseen" : first > 55 ? "strong" : "", cells[index]);
+    const cell = element("div", shares ? "" : "unseen", cells[index]);
     cell.style.cssText = `--first:${first}%;--both:${first + second}%`;
     const told = shares ? `${parts[0]} ${first}%, ${parts[1]} ${second}%` : "never held";
     cell.title = `${cells[index]}: ${told}`;

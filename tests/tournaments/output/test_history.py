@@ -1,0 +1,114 @@
+import json
+import re
+import tomllib
+from collections import Counter
+
+import pytest
+from pokerkit import HandHistory
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+NAMES = ['it\'s "A"\\', "two\nlines: folds", "Zoë 🂡\x7f"]
+
+
+def write_config(folder, rules, names=("A", "B", "C")):
+    agents = [{"name": name, "type": "random"} for name in names]
+    config = {"game": "poker", "rules": rules, "seed": 3, "hands": 60, "agents": agents}
+    text = json.dumps(config, ensure_ascii=False).replace("\x7f", "\\x7f")
+    (folder / "config.yaml").write_text(text, "utf-8")
+
+
+def final_stacks(history):
+    *_, state = history
+    assert not state.status
+    return state.stacks, state
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"seats": 2, "ante": 10},
+        {"stack": "5bb..40bb", "ante": 25},
+        {"betting": "pot-limit"},
+        {"betting": "limit"},
+    ],
+)
+def test_pokerkit_replays_our_hands_to_the_same_stacks(command, tmp_path, rules):
+    write_config(tmp_path, rules, NAMES)
+    done = command("run", "config.yaml", "--history", "run.phhs", "--json", "-")
+    with (tmp_path / "run.phhs").open("rb") as file:
+        histories = list(HandHistory.load_all(file))
+    won = Counter()
+    for history in histories:
+        stacks, state = final_stacks(history)
+        assert stacks == pytest.approx(history.finishing_stacks, abs=2)  # odd chips
+        bets = ("Folding", "CheckingOrCalling", "CompletionBettingOrRaisingTo")
+        theirs = sum(type(operation).__name__ in bets for operation in state.operations)
+        assert theirs == sum(action.split()[1] in ("f", "cc", "cbr") for action in history.actions)
+        for seat, name in enumerate(history.players):
+            won[name] += history.finishing_stacks[seat] - history.starting_stacks[seat]
+    result = json.loads(done.stdout)
+    assert len(histories) == result["episodes"]
+    for row in result["standings"]:
+        assert won[row["name"]] / row["episodes"] == pytest.approx(row["raw_score"])
+    assert set(won) == set(NAMES)
+
+
+def test_our_own_replay_verifies_short_stacks_at_a_full_table(command):
+    rules = "--set", "rules.stack=1..600", "--set", "rules.ante=20"
+    command("run", "poker6", *rules, "--episodes", 600, "--history", "run.phhs")
+    assert command("replay", "--verify", "run.phhs").stdout == "600 of 600 hands verified.\n"
+
+
+def test_pokerstars_text_accounts_for_every_chip(command, tmp_path):
+    write_config(tmp_path, {"stack": "3bb..30bb", "ante": 10}, NAMES)
+    for file in ("run.txt", "run.phhs"):
+        command("run", "config.yaml", "--history", file)
+    texts = (tmp_path / "run.txt").read_text("utf-8").strip().split("\n\n\n")
+    hands = tomllib.loads((tmp_path / "run.phhs").read_text("utf-8")).values()
+    for text, hand in zip(texts, hands, strict=True):
+        seats = re.findall(r"^Seat \d: (.*) \((\d+) in chips", text, re.M)
+        stacks = {name: int(chips) for name, chips in seats}
+        for street in re.split(r"\*\*\* (?:FLOP|TURN|RIVER)", text):
+            bets = Counter()
+            for name, verb, chips in re.findall(r"^(.*): ([a-z ]*(?:\d+ to )?)(\d+)", street, re.M):
+                if name in stacks and not verb.startswith("shows"):
+                    paid = int(chips) - bets[name] * verb.startswith("raises")
+                    stacks[name] -= paid
+                    bets[name] += paid * ("ante" not in verb)
+        for chips, name in re.findall(r"^Uncalled bet \((\d+)\) returned to (.*)", text, re.M):
+            stacks[name] += int(chips)
+        for name, chips in re.findall(r"^(.*) collected (\d+) from pot", text, re.M):
+            stacks[name] += int(chips)
+        assert list(stacks.values()) == hand["finishing_stacks"]
+
+
+def test_dreidel_lines_add_up_to_the_standings(command, tmp_path):
+    done = command("run", "dreidel6", "--episodes", 60, "--history", "run.jsonl", "--json", "-")
+    with (tmp_path / "run.jsonl").open() as file:
+        games = list(map(json.loads, file))
+    wins = Counter(game["players"][game["winner"]] for game in games)
+    for row in json.loads(done.stdout)["standings"]:
+        assert row["share_won"] == pytest.approx(wins[row["name"]] / 60)
+
+
+def test_workers_write_the_same_history(command, tmp_path):
+    for workers in (1, 2):
+        words = "--episodes", 4000, "--workers", workers, "--history", f"{workers}.phhs"
+        command("run", "poker6", *words)
+    assert (tmp_path / "1.phhs").read_bytes() == (tmp_path / "2.phhs").read_bytes()
+
+
+def test_a_wrong_suffix_is_refused_before_anything_is_lost(command, tmp_path):
+    (tmp_path / "notes.md").write_text("mine")
+    done = command("run", "poker6", "--history", "notes.md")
+    assert "ends in .phhs or .txt" in done.stderr
+    assert (done.returncode, (tmp_path / "notes.md").read_text()) == (2, "mine")
+
+
+def test_pokerkit_imports_the_pokerstars_text(command, tmp_path):
+    for file in ("run.txt", "run.phhs"):
+        command("run", "poker6", "--episodes", 36, "--history", file)
+    imported = HandHistory.from_pokerstars((tmp_path / "run.txt").read_text(), error_status=True)
+    hands = tomllib.loads((tmp_path / "run.phhs").read_text()).values()
+    for history, hand in zip(imported, hands, strict=True):
+        assert final_stacks(history)[0] == pytest.approx(hand["finishing_stacks"], abs=2)

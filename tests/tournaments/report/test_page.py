@@ -1,0 +1,132 @@
+import json
+import os
+import re
+import shlex
+import shutil
+import tomllib
+
+import pytest
+
+import tournaments
+
+HOSTILE = "</script><img src=x onerror=alert(1)>$$x$$"
+GAMBLER = """
+import random
+
+class Gambler:
+    def act(self, view):
+        return random.choice([-1, 0, view.raise_pot(random.random())])
+"""
+
+
+def data_of(page):
+    return json.loads(re.search(r'id="data">(.*?)</script>', page.read_text("utf-8"))[1])
+
+
+def config(folder, **keys):
+    (folder / "config.yaml").write_text(json.dumps({"game": "poker", "seed": 5, **keys}))
+    return "config.yaml"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not shutil.which("chromium") and "GELT_SHARED" not in os.environ:
+        pytest.skip("needs chromium")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.mark.parametrize(
+    ("game", "width", "scheme", "titles"),
+    [
+        ("poker", 1200, "light", {"Score by position", "Starting hands"}),
+        ("dreidel", 360, "dark", {"Win rate by seat", "Game lengths", "Banks over time"}),
+    ],
+)
+def test_the_page_works_offline(command, tmp_path, browser, game, width, scheme, titles):
+    agents = [{"name": HOSTILE, "type": "random"}, "random", "random"]
+    command("run", config(tmp_path, game=game, agents=agents, episodes=900), "--report", "r.html")
+    page = browser.new_page(viewport={"width": width, "height": 800}, color_scheme=scheme)
+    problems, requests = [], []
+    page.on("console", lambda line: line.type in ("error", "warning") and problems.append(line))
+    page.on("pageerror", problems.append)
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto((tmp_path / "r.html").as_uri())
+    for chart in page.locator("[data-chart]").all():
+        chart.locator("canvas").first.wait_for(state="attached")
+    common = {"Standings", "Head to head", "Playing styles", "Winnings over time, without luck"}
+    assert titles | common <= set(page.locator("h2").all_inner_texts())
+    assert page.locator(".grid div").count() == 3 * 169 * (game == "poker")
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+
+    page.click("#next")
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("ArrowRight")
+    page.click("#back")
+    assert page.inner_text("#step").startswith("3 / ")
+    page.keyboard.press("End")
+    assert " win" in page.inner_text("#line")
+    page.keyboard.press("n")
+    assert page.inner_text("#step").startswith("1 / ")
+
+    assert HOSTILE in page.locator("#seats b").all_inner_texts()
+    assert page.locator("img").count() == 0
+    assert problems == []
+    assert [url for url in requests if not url.startswith("data:")] == [page.url]
+
+
+@pytest.mark.parametrize("first", ["random", {"type": "python", "class": "bot.py:Gambler"}])
+def test_the_replays_are_each_agents_biggest_hands_as_they_were_played(command, tmp_path, first):
+    (tmp_path / "bot.py").write_text(GAMBLER)
+    agents, rules = [first, "always-call", "tight-aggressive"], {"stack": "20bb..200bb"}
+    file = config(tmp_path, agents=agents, rules=rules, hands=2400, match_length=2)
+    command("run", file, "--report", "r.html", "--history", "r.phhs")
+    played = tomllib.loads((tmp_path / "r.phhs").read_text()).values()
+    hands = {(hand["_deal"], hand["_rotation"]): hand for hand in played}
+    data = data_of(tmp_path / "r.html")
+
+    def won(hand, name):
+        seat = hand["players"].index(name)
+        return hand["finishing_stacks"][seat] - hand["starting_stacks"][seat]
+
+    for agent, name in enumerate(data["names"]):
+        results = sorted(won(hand, name) for hand in played)
+        replays = [replay for replay in data["replays"] if replay["agent"] == agent]
+        shown = [hands[replay["deal"], replay["rotation"]] for replay in replays]
+        assert sorted(won(hand, name) for hand in shown) == results[:3] + results[-3:]
+        for replay, hand in zip(replays, shown, strict=True):
+            assert replay["frames"][-1]["stacks"] == [f"{n:,}" for n in hand["finishing_stacks"]]
+
+
+def test_the_curves_end_at_the_standings_and_the_command_repeats_them(command, tmp_path):
+    words = "--episodes", 30_000, "--set", "rules.blinds=[1, 2]", "--set", "seed=null"
+    done = command("run", "poker6", *words, "--report", "r.html", "--json", "-")
+    standings = json.loads(done.stdout)["standings"]
+    curves = data_of(tmp_path / "r.html")["exhibits"][:2]
+    for key, curve in zip(("raw_score", "score"), curves, strict=True):
+        ends = [100 * y[-1] / x[-1] for _, x, y in curve["lines"]]
+        assert ends == pytest.approx([row[key] for row in standings], abs=0.01)
+    line = re.search(r'"command">(.*?)<', (tmp_path / "r.html").read_text("utf-8"))[1]
+    again = command(*shlex.split(line.replace("&#39;", "'"))[3:], "--json", "-")
+    assert json.loads(again.stdout)["standings"] == standings
+
+
+def test_a_large_field_stays_under_five_megabytes(command, tmp_path):
+    agents = [{"name": "é" * 90, "type": "random", "copies": 500}]
+    command("run", config(tmp_path, agents=agents, hands=20_000), "--report", "r.html")
+    assert 2e6 < (tmp_path / "r.html").stat().st_size < 5e6
+
+
+def test_a_single_deal_makes_no_claim(command, tmp_path):
+    assert command("run", "dreidel-classic", "--episodes", 1, "--report", "r.html").returncode == 0
+    assert "Too little was played" in (tmp_path / "r.html").read_text("utf-8")
+
+
+def test_a_result_is_a_table_in_a_notebook():
+    agents = [{"name": HOSTILE, "type": "random"}, "always-call"]
+    result = tournaments.run({"game": "poker", "agents": agents}, hands=500, workers=1)
+    assert "<table" in result._repr_html_()
+    assert "<img" not in result._repr_html_()
+    frame = result.to_pandas()
+    assert frame["score"].to_dict() == {row.name: row.score for row in result.standings}
+    assert "vpip" in frame
