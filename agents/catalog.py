@@ -18,6 +18,7 @@ TYPES = {
     "random": "agents.random:RandomAgent",
     "heuristic": "agents.heuristic:HeuristicAgent",
     "scripted": "agents.scripted:ScriptedAgent",
+    "push-fold": "agents.poker.push_fold:PushFoldAgent",
     "python": "agents.python:PythonAgent",
     "model": "agents.model:ModelAgent",
 }

@@ -23,7 +23,7 @@ _COMMON_FIELDS = [
     ("viewer", "i8"),  # in a view, whose it is
     ("payoff", "i8", MAX_SEATS),
     ("turns", "i4", MAX_SEATS),
-    ("labels", "i1", MAX_SEATS),
+    ("labels", "i2", MAX_SEATS),
     ("truncated", "?"),
 ]
 

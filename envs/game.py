@@ -49,13 +49,15 @@ class Game(ABC):
     def __init__(self, rules: Mapping[str, Any] | Rules | None = None) -> None:
         self.rules: Any = self.rules_type.read({} if rules is None else rules)
         self.seats: int = self.rules.seats
+        self.payouts: tuple[float, ...] = ()
+        """In a freezeout, the percentage of the pool that each place wins."""
         self._blank = np.zeros(1, self.engine.dtype)
         self._blank["seats"] = self.seats
         self._blank["labels"] = np.arange(MAX_SEATS)
         self.set_up(self._blank)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.rules,)
+        return type(self), (self.rules,), {"payouts": self.payouts}
 
     @classmethod
     def part(cls, name: str) -> ModuleType:

@@ -47,6 +47,7 @@ class Poker(Game):
         stacks, spread = self.rules.stacks_and_spread()
         records["betting"] = BETTING.index(self.rules.betting)
         records["small_blind"], records["big_blind"] = self.rules.blinds
+        records["entrants_left"] = self.seats
         records["ante"] = self.rules.ante
         records["stacks"][:, : self.seats] = stacks
         records["stack_spread"] = spread

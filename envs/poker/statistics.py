@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from envs.game import Counts
-from envs.native.compiler import Array, entry
+from envs.native.compiler import Array, entry, kernel
 from envs.poker.cards import HOLE_CLASSES, hole_class
 from envs.poker.hand import reached_showdown
-from envs.poker.table import FLOP, POSITIONS, PREFLOP, RIVER, has, position_of
+from envs.poker.table import FLOP, POSITIONS, PREFLOP, RIVER, Table, has, position_of
 
 (
     _HANDS,
@@ -35,15 +35,20 @@ STYLE_COLUMNS = {
 }
 
 
-def count(records: Array, seating: Array, agents: int) -> Counts:
-    counts = {
+def empty_counts(agents: int) -> Counts:
+    """In the order in which `count_hand` takes them."""
+    return {
         "style": np.zeros((agents, _STYLE_COUNTS), np.int64),
         # Hands, and big blinds won.
         "positions": np.zeros((agents, len(POSITIONS), 2)),
         # Hands with a choice, hands entered and hands raised.
         "starting_hands": np.zeros((agents, HOLE_CLASSES, 3), np.int64),
     }
-    _count_all(records, seating, counts["style"], counts["positions"], counts["starting_hands"])
+
+
+def count(records: Array, seating: Array, agents: int) -> Counts:
+    counts = empty_counts(agents)
+    _count_all(records, seating, *counts.values())
     return counts
 
 
@@ -70,32 +75,36 @@ def describe_agent(counts: Counts, agent: int) -> dict[str, Any]:
 @entry
 def _count_all(tables: Array, seating: Array, style: Array, positions: Array, cells: Array) -> None:
     for row in range(len(tables)):
-        table = tables[row]
-        at_flop = table.live_after[PREFLOP] * (table.street >= FLOP)
-        at_showdown = table.live * reached_showdown(table)
-        per_big_blind = 1 / table.big_blind
-        for seat in range(table.seats):
-            agent = seating[row, seat]
-            chose, raised = table.turns[seat] > 0, table.raises[PREFLOP, seat] > 0
-            entered = raised | (table.calls[PREFLOP, seat] > 0)
-            style[agent, _HANDS] += 1
-            style[agent, _CHOICES] += chose
-            style[agent, _ENTERED] += entered
-            style[agent, _RAISED] += raised
-            style[agent, _COULD_THREE_BET] += has(table.could_three_bet, seat)
-            style[agent, _THREE_BET] += has(table.three_bet, seat)
-            for street in range(FLOP, RIVER + 1):
-                style[agent, _LATER_RAISES] += table.raises[street, seat]
-                style[agent, _LATER_CALLS] += table.calls[street, seat]
-            style[agent, _FLOPS] += has(at_flop, seat)
-            style[agent, _SHOWDOWNS] += has(at_showdown, seat)
-            style[agent, _SHOWDOWNS_WON] += has(at_showdown, seat) & (table.payoff[seat] >= 0)
+        count_hand(tables[row], seating[row], style, positions, cells)
 
-            position = position_of(seat, table.seats)
-            positions[agent, position, 0] += 1
-            positions[agent, position, 1] += table.payoff[seat] * per_big_blind
 
-            cell = hole_class(table.hole[seat, 0], table.hole[seat, 1])
-            cells[agent, cell, 0] += chose
-            cells[agent, cell, 1] += entered
-            cells[agent, cell, 2] += raised
+@kernel
+def count_hand(table: Table, seating: Array, style: Array, positions: Array, cells: Array) -> None:
+    at_flop = table.live_after[PREFLOP] * (table.street >= FLOP)
+    at_showdown = table.live * reached_showdown(table)
+    per_big_blind = 1 / table.big_blind
+    for seat in range(table.seats):
+        agent = seating[seat]
+        chose, raised = table.turns[seat] > 0, table.raises[PREFLOP, seat] > 0
+        entered = raised | (table.calls[PREFLOP, seat] > 0)
+        style[agent, _HANDS] += 1
+        style[agent, _CHOICES] += chose
+        style[agent, _ENTERED] += entered
+        style[agent, _RAISED] += raised
+        style[agent, _COULD_THREE_BET] += has(table.could_three_bet, seat)
+        style[agent, _THREE_BET] += has(table.three_bet, seat)
+        for street in range(FLOP, RIVER + 1):
+            style[agent, _LATER_RAISES] += table.raises[street, seat]
+            style[agent, _LATER_CALLS] += table.calls[street, seat]
+        style[agent, _FLOPS] += has(at_flop, seat)
+        style[agent, _SHOWDOWNS] += has(at_showdown, seat)
+        style[agent, _SHOWDOWNS_WON] += has(at_showdown, seat) & (table.payoff[seat] >= 0)
+
+        position = position_of(seat, table.seats)
+        positions[agent, position, 0] += 1
+        positions[agent, position, 1] += table.payoff[seat] * per_big_blind
+
+        cell = hole_class(table.hole[seat, 0], table.hole[seat, 1])
+        cells[agent, cell, 0] += chose
+        cells[agent, cell, 1] += entered
+        cells[agent, cell, 2] += raised

@@ -27,6 +27,8 @@ TABLE = table_dtype(
     ("big_blind", "i8"),
     ("ante", "i8"),
     ("stack_spread", "i8"),  # each stack gains a random number of chips up to this
+    ("level", "i4"),  # of a freezeout, from 1
+    ("entrants_left", "i4"),  # in a freezeout, at all its tables
     # The chips.
     ("stacks", "i8", MAX_SEATS),  # behind; at the end, the finishing stacks
     ("bets", "i8", MAX_SEATS),  # on this street

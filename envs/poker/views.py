@@ -57,6 +57,12 @@ class PokerView(View):
     can_raise = Column[bool]()
     min_raise_to = Column[int]()
     max_raise_to = Column[int]()
+    level = Column[int]()
+    players_left = Column[int]()
+
+    @property
+    def payouts(self) -> tuple[float, ...]:
+        return self._batch.game.payouts
 
     @property
     def shown(self) -> tuple[tuple[str, ...], ...]:
@@ -148,6 +154,18 @@ class PokerViews(Views):
     @cached_property
     def big_blind(self) -> Array:
         return self.field("big_blind")
+
+    @cached_property
+    def level(self) -> Array:
+        return self.records["level"].astype(np.int64)
+
+    @cached_property
+    def players_left(self) -> Array:
+        return self.records["entrants_left"].astype(np.int64)
+
+    @cached_property
+    def payouts(self) -> Array:
+        return np.tile(self.game.payouts, (len(self), 1))
 
     def raise_to(self, total: ArrayLike) -> Array:
         # Where raising is illegal both bounds are 0, which is CALL.

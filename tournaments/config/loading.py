@@ -112,8 +112,9 @@ def _check(data: dict[str, Any], folder: Path) -> Tournament:
     entrants = read_entrants(config, folder)
     kind = format_type(config.format)
     challengers = sum(entrant.is_challenger for entrant in entrants)
+    implied = kind.implied_rules(config)
     with under("rules"):
-        rules = Settings.spell_keys(config.rules)
+        rules = Settings.spell_keys(config.rules) | implied
         if rules.get("seats") is None:
             rules["seats"] = kind.default_seats(config.game, len(entrants), challengers)
         game = make_game(config.game, rules)

@@ -40,11 +40,13 @@ class Chunk:
 
 
 class Recorder(Protocol):
-    """Takes notes on episodes where they are played. It travels to the workers by pickle."""
+    """Takes notes on episodes where they are played. It travels to the workers by pickle.
+
+    One that has `spectate(tournament, finished)` is also shown every table with its log, before
+    `record` sees the batch.
+    """
 
     name: str
-    needs_log: bool
-    """Whether tables must log their actions even if no agent needs that."""
 
     def record(self, tournament: Tournament, batch: Batch) -> None:
         """See finished episodes."""

@@ -18,6 +18,8 @@ from tournaments.tournament import Tournament
 
 _TABLES_AT_ONCE = 6144
 """Over all rotations: enough to hide Python's share, and few enough to stay in the cache."""
+_COST_AT_ONCE = 2**18
+"""In tens of decisions. It bounds the history that is held of a batch of long episodes."""
 _NARROWEST = 64
 _PAYOFF, _WINS, _LUCK = range(3)
 
@@ -53,14 +55,21 @@ class ChunkPlayer:
             Dealer(self._roster, functools.partial(self._on_fault, rotation))
             for rotation in range(self._format.rotations)
         ]
-        self._logged = not self._roster.is_compiled or any(r.needs_log for r in recorders)
+        self._spectators = [
+            functools.partial(recorder.spectate, tournament)
+            for recorder in recorders
+            if hasattr(recorder, "spectate")
+        ]
+        self._logged = not self._roster.is_compiled or bool(self._spectators)
 
     def play(self, chunk: Chunk) -> Played:
         began = time.process_time()
         self._played = Played(chunk, Tally.empty(self._format.ranked, self._format.agents))
         for agent, faults_left in enumerate(chunk.faults_left.tolist()):
             self._roster.silence(agent, silent=faults_left <= 0)
-        cached = max(_TABLES_AT_ONCE // self._format.rotations, _NARROWEST)
+        step_cost = self._format.cost / self._format.match_length
+        at_once = min(_TABLES_AT_ONCE // self._format.rotations, int(_COST_AT_ONCE / step_cost))
+        cached = max(at_once, _NARROWEST)
         width = min(self._dealers[0].width, cached)
         for start in range(chunk.span.start, chunk.span.stop, width):
             self._play_samples(np.arange(start, min(start + width, chunk.span.stop)))
@@ -81,7 +90,7 @@ class ChunkPlayer:
         for episode in range(schedule.match_length):
             self._deals = samples * schedule.match_length + episode
             seatings = schedule.seat(plan, episode)
-            batch = schedule.play(self._dealers, self._deals, seatings, self._logged)
+            batch = schedule.play(self._dealers, self._deals, seatings, self._logged, self._spectators)
             self._measure(batch, plan, totals)
             add_counts(self._played.tally.counts, schedule.count(batch))
             for recorder in self._recorders:

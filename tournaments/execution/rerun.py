@@ -19,6 +19,8 @@ class Episode:
     agents: list[int]
     """By seat."""
     faults: list[AgentFaultError] = field(default_factory=list)
+    earlier: list["Episode"] = field(default_factory=list)
+    """Where the format's episode is many of the game's, those before this last one."""
 
 
 class Rerun:

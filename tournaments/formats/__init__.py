@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 FORMATS = {
     "league": "tournaments.formats.league:League",
     "gauntlet": "tournaments.formats.gauntlet:Gauntlet",
+    "freezeout": "tournaments.formats.freezeout:Freezeout",
 }
 
 

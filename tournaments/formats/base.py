@@ -1,8 +1,9 @@
 """What every format offers to the runner."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -38,6 +39,21 @@ class Batch:
     seatings: Array
     """Agents by rotation, deal and seat."""
     rotations: list[Tables]
+
+
+@dataclass(frozen=True)
+class Finished:
+    """Logged tables of one rotation, at which the game's own episodes have just ended."""
+
+    tables: Tables
+    seating: Array
+    deals: Array
+    rotation: int
+    numbers: Array | None = None
+    """Where an episode of the format is many of the game's: which each table is, from 1."""
+
+
+Spectator: TypeAlias = Callable[[Finished], None]
 
 
 class Format(ABC):
@@ -79,6 +95,11 @@ class Format(ABC):
             return int(game_type(game).rules_type.model_fields["seats"].default)
         return max(at_table, 2)
 
+    @staticmethod
+    def implied_rules(config: "Config") -> dict[str, Any]:
+        """The rules that the format's own keys settle."""
+        return {}
+
     @abstractmethod
     def plan(self, samples: Array) -> Plan: ...
 
@@ -114,7 +135,7 @@ class Format(ABC):
         """The seatings for one episode of a match, in which the button moves on each time."""
         return np.roll(plan.seatings, -episode, axis=2) if episode else plan.seatings
 
-    def play(self, dealers: list[Dealer], deals: Array, seatings: Array, logged: bool) -> Batch:
+    def play(self, dealers: list[Dealer], deals: Array, seatings: Array, logged: bool, spectators: Sequence[Spectator] = ()) -> Batch:
         """Play each deal once for each rotation, and each rotation with a dealer of its own."""
         setup = self.game.setup(len(deals), dealers[-1].room(len(deals)))
         dealt = Tables(self.game, setup, logged=logged).begin(self.seed, deals)
@@ -126,6 +147,8 @@ class Format(ABC):
             tables = dealt if dealer is dealers[-1] else dealt.copy(dealer.room(len(deals)))
             dealer.play(tables, seating)
             dealer.show_outcomes(tables, seating)
+            for spectator in spectators:
+                spectator(Finished(tables, seating, deals, len(rotations)))
             rotations.append(tables)
         return Batch(deals, seatings, rotations)
 

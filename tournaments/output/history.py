@@ -7,39 +7,42 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any, Self
 
+from envs.engine import NOBODY
 from envs.errors import InputError
 from envs.native.compiler import Array
 from envs.scenes import Heading
 from tournaments.execution.chunks import Played
 from tournaments.execution.executors import RunError
 from tournaments.execution.ledger import Ledger
-from tournaments.formats.base import Batch
+from tournaments.formats.base import Batch, Finished
 from tournaments.tournament import Tournament
+
+_NUMBERS_PER_EPISODE = 10**10
+"""More than the hands of any freezeout, so that a hand's number starts with its tournament's."""
 
 
 class HistoryRecorder:
     """Writes the text where the episodes are played, and packs it for the way back."""
 
     name = "history"
-    needs_log = True
 
     def __init__(self, tournament: Tournament, target: str) -> None:
         game, self._suffix = tournament.game, Path(target).suffix.lower()
         if not game.has_part("history"):
             raise InputError(f"--history: {game.name} has no history format")
-        if not tournament.format.has_plain_episodes:
-            raise InputError(f"--history: a {tournament.config.format} has no history format")
         if self._suffix not in (suffixes := game.part("history").WRITERS):
             raise InputError(f"{target}: a {game.name} history ends in {' or '.join(suffixes)}")
+        self._texts: list[tuple[int, str]] = []
         self._packed: list[str] = []
 
-    def record(self, tournament: Tournament, batch: Batch) -> None:
+    def spectate(self, tournament: Tournament, finished: Finished) -> None:
         write = tournament.game.part("history").WRITERS[self._suffix]
-        by_rotation = [
-            write(tables, list(_headings(tournament, batch, rotation)))
-            for rotation, tables in enumerate(batch.rotations)
-        ]
-        text = "".join(map("".join, zip(*by_rotation, strict=True)))
+        headings = list(_headings(tournament, finished))
+        numbers = [heading.number for heading in headings]
+        self._texts += zip(numbers, write(finished.tables, headings), strict=True)
+
+    def record(self, tournament: Tournament, batch: Batch) -> None:
+        text, self._texts = "".join(text for _, text in sorted(self._texts)), []
         self._packed.append(base64.b64encode(zlib.compress(text.encode(), 1)).decode())
 
     def record_scores(self, samples: Array, members: Array, scores: Array, raw: Array) -> None:
@@ -75,8 +78,12 @@ class HistoryFile:
             raise RunError(f"{self._path}: cannot be written: {error.strerror}") from None
 
 
-def _headings(tournament: Tournament, batch: Batch, rotation: int) -> Iterator[Heading]:
-    name_of = tournament.names.__getitem__
-    for deal, agents in zip(batch.deals.tolist(), batch.seatings[rotation].tolist(), strict=True):
-        number = deal * len(batch.rotations) + rotation + 1
-        yield Heading(number, tournament.seed, deal, rotation, tuple(map(name_of, agents)))
+def _headings(tournament: Tournament, finished: Finished) -> Iterator[Heading]:
+    rotation, names = finished.rotation, tournament.names
+    numbers = finished.deals * tournament.format.rotations + rotation + 1
+    if finished.numbers is not None:
+        numbers = numbers * _NUMBERS_PER_EPISODE + finished.numbers
+    rows = zip(numbers.tolist(), finished.deals.tolist(), finished.seating.tolist(), strict=True)
+    for number, deal, agents in rows:
+        seated = tuple(names[agent] for agent in agents if agent != NOBODY)
+        yield Heading(number, tournament.seed, deal, rotation, seated)

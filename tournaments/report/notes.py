@@ -26,7 +26,6 @@ _SIZE, _DEAL, _ROTATION, _SEAT = range(4)
 
 class ReportRecorder:
     name = "report"
-    needs_log = False
 
     def __init__(self, tournament: Tournament) -> None:
         schedule = tournament.format

@@ -1,0 +1,71 @@
+"""Short-stack poker: all-in or fold."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from agents.base import CompiledAgent
+from envs.errors import InputError
+from envs.game import Game
+from envs.native.compiler import Array, kernel
+from envs.poker.betting import ALL_IN, all_in_total, nearest_legal, to_call
+from envs.poker.cards import hole_class
+from envs.poker.preflop import PERCENTILE
+from envs.poker.strength import made_strength
+from envs.poker.table import FOLD, PREFLOP, Table, big_blind_seat, board_set, has, hole_set
+from envs.policy import Policy
+from envs.settings import Real, Settings
+
+_DEEP = 13
+"""In orbits of forced bets. Beyond it, what a push risks soon outweighs what it wins."""
+_GOOD_HAND = 0.65
+
+
+class PushFoldOptions(Settings):
+    looseness: Annotated[Real, Field(gt=0, le=100)] = Field(
+        1.0, description="multiplies the share of hands that it pushes and calls with"
+    )
+
+
+class PushFoldAgent(CompiledAgent):
+    """Poker: goes all-in or folds, more often with short stacks and in late seats."""
+
+    options_type = PushFoldOptions
+
+    def build_policy(self, game: Game) -> Policy:
+        if game.name != "poker":
+            raise InputError(f"push-fold does not play {game.name}")
+        return Policy(push_or_fold, np.array([self.options.looseness]))
+
+
+@kernel
+def _pushing_share(table: Table, seat: Any) -> Any:
+    """The share of starting hands worth pushing from a seat: 58% heads-up at ten big blinds."""
+    deepest = 0
+    for other in range(table.seats):
+        if other != seat and has(table.live, other):
+            deepest = max(deepest, all_in_total(table, other))
+    forced = table.small_blind + table.big_blind + table.ante * table.seats
+    orbits = max(min(all_in_total(table, seat), deepest), 1) / forced
+    behind = max((big_blind_seat(table.seats) - seat) % table.seats, 1)
+    return 1.5 / np.sqrt(orbits) * min(_DEEP / orbits, 1.0) / behind**0.8
+
+
+@kernel
+def _is_worth_the_stack(table: Table, looseness: float) -> Any:
+    seat = table.actor
+    if table.street > PREFLOP:
+        return made_strength(hole_set(table, seat), board_set(table, table.street)) >= _GOOD_HAND
+    share, raises = _pushing_share(table, seat), table.raise_count[PREFLOP]
+    if raises > 0:
+        price = to_call(table, seat)
+        odds = price / (table.pot + price)
+        share = min(_pushing_share(table, table.aggressor), 1.0) / raises * (0.6 - odds) * 4.3
+        share = 1.0 if odds < 0.2 and 2 * price >= table.stacks[seat] else share
+    return PERCENTILE[hole_class(table.hole[seat, 0], table.hole[seat, 1])] < share * looseness
+
+
+@kernel
+def push_or_fold(table: Table, looseness: Array) -> Any:
+    return nearest_legal(table, ALL_IN if _is_worth_the_stack(table, looseness[0]) else FOLD)

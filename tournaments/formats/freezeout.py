@@ -1,0 +1,170 @@
+"""A freezeout: an episode is a whole tournament, and its places share a prize pool."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from envs.dealer import Dealer
+from envs.errors import InputError, under
+from envs.game import Counts, Game
+from envs.native.compiler import Array
+from envs.registry import game_type
+from envs.settings import as_list, real_number
+from envs.tables import Tables
+from tournaments.formats.base import (
+    Batch,
+    Finished,
+    Format,
+    Plan,
+    Spectator,
+    require_agents,
+    rotated,
+)
+from tournaments.formats.designs import shuffled
+
+if TYPE_CHECKING:
+    from tournaments.config.keys import Config
+
+_HANDS_PER_ENTRANT = 15
+_TOURNAMENTS, _PLACES, _PAID = range(3)
+_MOST_GAME_COLUMNS = 2
+
+
+@dataclass(frozen=True)
+class Finishes(Batch):
+    best: Array
+    worst: Array
+    """The places that each entrant shares, from 1, by rotation, deal and entrant."""
+    counts: list[Counts]
+
+
+class Freezeout(Format):
+    default_episodes = 6000
+
+    def __init__(self, config: "Config", game: Game, agents: int, challengers: int, seed: int):
+        super().__init__(config, game, agents, challengers, seed)
+        require_agents(agents, game.seats, game.seats)
+        if config.match_length > 1:
+            cause = "a freezeout is a match already: each instance plays a whole tournament"
+            raise InputError(cause, ("match_length",))
+        self._levels = game.part("freezeout").level_table(config.levels, game.rules)
+        with under("payouts"):
+            game.payouts = _read_payouts(config.payouts, agents)
+        self._paid_up_to = np.cumsum([0, *game.payouts, *[0] * (agents - len(game.payouts))])
+        self.round = 1
+        # Across several tables players are soon moved, and a rotation would meet other cards.
+        self.rotations = agents if self.rotates and agents == game.seats else 1
+        self.unit, self.episode_word, self.luck_weights = "prize%", "tournament", ()
+        own_columns = {"in_the_money": ("in the money", ".1%"), "mean_place": ("mean place", ".2f")}
+        self.style_columns = own_columns | dict([*game.style_columns.items()][:_MOST_GAME_COLUMNS])
+
+    @staticmethod
+    def implied_rules(config: "Config") -> dict[str, Any]:
+        game = game_type(config.game)
+        if not game.has_part("freezeout"):
+            raise InputError(f"{game.name} cannot be played as a freezeout", ("format",))
+        return dict(game.part("freezeout").opening_rules(config.levels))
+
+    @property
+    def cost(self) -> float:
+        return self.rotations * self.agents * _HANDS_PER_ENTRANT
+
+    @property
+    def score_per_payoff(self) -> float:
+        return 1.0
+
+    @property
+    def swing(self) -> float:
+        return float(max(self.game.payouts) / self.rotations**0.5)
+
+    def plan(self, samples: Array) -> Plan:
+        members = np.tile(np.arange(self.agents), (len(samples), 1))
+        draws = shuffled(members, samples, self.seed, "seating")
+        return Plan(members, rotated(draws, self.rotations))
+
+    def play(
+        self,
+        dealers: list[Dealer],
+        deals: Array,
+        seatings: Array,
+        logged: bool,
+        spectators: Sequence[Spectator] = (),
+    ) -> Batch:
+        begin, played = self.game.part("freezeout").Freezeouts, []
+        for rotation, (dealer, draws) in enumerate(zip(dealers, seatings, strict=True)):
+            played.append(batch := begin(self.game, self._levels, self.seed, deals, draws))
+            for tables, rows in batch.play(dealer, every_hand=bool(spectators)):
+                for spectator in spectators:
+                    hands = Tables(self.game, tables.records.take(rows), logged=False)
+                    hands.log, numbers = tables.log, batch.clocks["hands"][rows]
+                    spectator(Finished(hands, batch.seating[rows], deals[rows], rotation, numbers))
+        entrants = np.array([batch.entrants for batch in played])
+        clocks = np.array([batch.clocks for batch in played])
+        lengths = [clocks.size, clocks["hands"].sum(), clocks["is_cut_short"].sum()]
+        counts = [*(batch.counts for batch in played), {"lengths": np.array(lengths)}]
+        places = entrants["best_place"], entrants["worst_place"]
+        return Finishes(deals, seatings, [], *places, counts)
+
+    def payoffs(self, batch: Any) -> Array:
+        """Those who share places split the prizes for them."""
+        prizes = self._paid_up_to[batch.worst] - self._paid_up_to[batch.best - 1]
+        return np.array(prizes / (batch.worst - batch.best + 1))
+
+    def wins(self, batch: Any, payoffs: Array) -> Array:
+        return np.array((batch.best == 1) / batch.worst)
+
+    def count(self, batch: Any) -> list[Counts]:
+        measures = {
+            _TOURNAMENTS: np.ones(batch.best.shape),
+            _PLACES: (batch.best + batch.worst) / 2,
+            _PAID: self.payoffs(batch) > 0,
+        }
+        agents = batch.seatings.ravel()
+        sums = [np.bincount(agents, each.ravel(), self.agents) for each in measures.values()]
+        return [*batch.counts, {"finishes": np.column_stack(sums)}]
+
+    def describe(self, counts: Counts) -> dict[str, Any]:
+        tournaments, hands, cut_short = counts["lengths"].tolist()
+        payouts = list(self.game.payouts)
+        return {"payouts": payouts, "mean_hands": hands / tournaments, "cut_short": cut_short}
+
+    def describe_agent(self, counts: Counts, agent: int) -> dict[str, Any]:
+        means = (counts["finishes"][agent] / counts["finishes"][agent, _TOURNAMENTS]).tolist()
+        finishes = {"in_the_money": means[_PAID], "mean_place": means[_PLACES]}
+        return finishes | super().describe_agent(counts, agent)
+
+    def summarise(self, details: dict[str, Any]) -> list[str]:
+        lines = [
+            f"An even share of the prizes is {100 / self.agents:.3g}%. "
+            f"A tournament took {details['mean_hands']:,.0f} hands on average."
+        ]
+        if details["cut_short"]:
+            lines.append(
+                f"{details['cut_short']:,} tournaments outlasted the last level, and their places "
+                "went by chips. Add higher levels."
+            )
+        return lines
+
+
+def _read_payouts(written: Any, agents: int) -> tuple[float, ...]:
+    """As percentages of the pool.
+
+    >>> _read_payouts("5/3/2", 6), _read_payouts(None, 6)
+    ((50.0, 30.0, 20.0), (100.0,))
+    """
+    listed = as_list(written.replace("/", ",") if isinstance(written, str) else written)
+    if written is None:
+        return (100.0,)
+    if len(listed) > agents:
+        raise InputError(f"{len(listed):,} places are paid, but only {agents} agents play")
+    shares = []
+    for place, share in enumerate(listed):
+        with under(place):
+            shares.append(real_number(str(share).strip().removesuffix("%")))
+            if shares[-1] < 0:
+                raise InputError("a prize cannot be negative")
+    if not any(shares):
+        raise InputError("at least one place must be paid")
+    return tuple(100 * share / sum(shares) for share in shares)
