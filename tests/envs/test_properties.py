@@ -109,5 +109,7 @@ def test_adjusted_poker_scores_sum_to_zero(rules, seed):
     names = ["random", "maniac", "always-call", "loose-passive", "tight-aggressive"] * 2
     players = [agents.make(name) for name in names[: rules["seats"]]]
     config = {"game": "poker", "rules": rules, "agents": players}
-    scores = [row.score for row in tournaments.run(config, hands=200, seed=seed, workers=1).standings]
+    scores = [
+        row.score for row in tournaments.run(config, hands=200, seed=seed, workers=1).standings
+    ]
     assert abs(sum(scores)) <= 1e-6 + 1e-9 * max(map(abs, scores))

@@ -13,7 +13,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from envs.errors import InputError
     from tournaments.config.keys import MAX_EPISODES
     from tournaments.config.loading import load
     from tournaments.execution.rerun import Rerun
@@ -22,19 +21,21 @@ def execute(arguments: argparse.Namespace) -> int:
 
     tournament = load(arguments.config, options.overrides(arguments))
     narrate = narration(tournament.game).narrate
-    if not tournament.format.has_plain_episodes:
-        raise InputError(f"a {tournament.config.format} cannot be watched")
     deal = options.whole(arguments, "deal", 0, MAX_EPISODES)
     rotation = options.whole(arguments, "rotation", 0, tournament.format.rotations - 1)
     with stdout_to_stderr():
-        episode = Rerun(tournament).play(deal, rotation)
+        episodes = Rerun(tournament).play(deal, rotation)
     console = make_console(sys.stdout)
     title = f"{tournament.game.name}: deal {deal}, rotation {rotation}, seed {tournament.seed}"
     print_line(console, title, "bold")
-    names = [printable(tournament.names[agent]) for agent in episode.agents]
-    print_scenes(console, narrate(episode.tables, 0), names)
+    for number, episode in enumerate(episodes, 1):
+        if not tournament.format.has_plain_episodes:
+            print_line(console, f"\n{tournament.game.episode_word} {number}", "bold")
+        names = [printable(tournament.names[agent]) for agent in episode.agents]
+        players = () if tournament.format.has_plain_episodes else episode.agents
+        print_scenes(console, narrate(episode.tables, 0), names, players)
     sys.stdout.flush()
-    for fault in episode.faults:
+    for fault in (fault for episode in episodes for fault in episode.faults):
         if tournament.config.on_fault == "stop":
             raise fault
         say(f"Forfeited: {fault}")

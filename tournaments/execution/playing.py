@@ -90,7 +90,9 @@ class ChunkPlayer:
         for episode in range(schedule.match_length):
             self._deals = samples * schedule.match_length + episode
             seatings = schedule.seat(plan, episode)
-            batch = schedule.play(self._dealers, self._deals, seatings, self._logged, self._spectators)
+            batch = schedule.play(
+                self._dealers, self._deals, seatings, self._logged, self._spectators
+            )
             self._measure(batch, plan, totals)
             add_counts(self._played.tally.counts, schedule.count(batch))
             for recorder in self._recorders:

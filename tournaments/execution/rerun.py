@@ -9,6 +9,7 @@ from envs.faults import Fault
 from envs.native.compiler import Array
 from envs.tables import Tables
 from tournaments.execution.playing import AgentFaultError, make_roster
+from tournaments.formats.base import Finished
 from tournaments.tournament import Tournament
 
 
@@ -19,8 +20,6 @@ class Episode:
     agents: list[int]
     """By seat."""
     faults: list[AgentFaultError] = field(default_factory=list)
-    earlier: list["Episode"] = field(default_factory=list)
-    """Where the format's episode is many of the game's, those before this last one."""
 
 
 class Rerun:
@@ -28,9 +27,10 @@ class Rerun:
         self._tournament = tournament
         self._roster = make_roster(tournament)
 
-    def play(self, deal: int, rotation: int) -> Episode:
-        """The deal's match is played up to it, so that its agents remember what they did then.
+    def play(self, deal: int, rotation: int) -> list[Episode]:
+        """One of the game's episodes, or all the hands of a freezeout.
 
+        The deal's match is played up to it, so that its agents remember what they did then.
         In a run that stops at a fault, the episode is left where the fault came.
         """
         tournament, schedule = self._tournament, self._tournament.format
@@ -40,28 +40,32 @@ class Rerun:
 
         def on_fault(agent: int, row: int, fault: Fault) -> None:
             error = AgentFaultError(tournament.names[agent], number, rotation, fault)
-            dealer.episode.faults.append(error)
+            dealer.episodes[-1].faults.append(error)
             if tournament.config.on_fault == "stop":
                 raise error
+
+        def keep(finished: Finished) -> None:
+            dealer.episodes[-1].tables = finished.tables
 
         dealer.on_fault = on_fault
         try:
             dealer.begin_matches(schedule.match_length)
             for number in range(first, deal + 1):
                 seatings = schedule.seat(plan, number - deal + last)[rotation : rotation + 1]
-                schedule.play([dealer], np.array([number]), seatings, logged=True)
+                dealer.episodes = []
+                schedule.play([dealer], np.array([number]), seatings, True, [keep])
         except AgentFaultError:
             pass
         finally:
             dealer.close()
-        return dealer.episode
+        return dealer.episodes
 
 
 class _Witness(Dealer):
-    """Keeps hold of the last table that it was given."""
+    """Keeps hold of the tables that it is given."""
 
-    episode: Episode
+    episodes: list[Episode]
 
     def play(self, tables: Tables, seating: Array) -> None:
-        self.episode = Episode(tables, seating[0].tolist())
+        self.episodes.append(Episode(tables, seating[0, : tables.records["seats"][0]].tolist()))
         super().play(tables, seating)

@@ -135,7 +135,14 @@ class Format(ABC):
         """The seatings for one episode of a match, in which the button moves on each time."""
         return np.roll(plan.seatings, -episode, axis=2) if episode else plan.seatings
 
-    def play(self, dealers: list[Dealer], deals: Array, seatings: Array, logged: bool, spectators: Sequence[Spectator] = ()) -> Batch:
+    def play(
+        self,
+        dealers: list[Dealer],
+        deals: Array,
+        seatings: Array,
+        logged: bool,
+        spectators: Sequence[Spectator] = (),
+    ) -> Batch:
         """Play each deal once for each rotation, and each rotation with a dealer of its own."""
         setup = self.game.setup(len(deals), dealers[-1].room(len(deals)))
         dealt = Tables(self.game, setup, logged=logged).begin(self.seed, deals)

@@ -29,7 +29,7 @@ class Replays:
         if not schedule.has_plain_episodes:
             return None
         if tournament.is_compiled:
-            episode = self._rerun.play(deal, rotation)
+            (episode,) = self._rerun.play(deal, rotation)
             return episode.tables, episode.agents
         if (actions := self._notebook.actions.get((deal, rotation))) is None:
             return None

@@ -71,7 +71,9 @@ def test_hands_are_ordered_as_phevaluator_orders_them(size):
     hands = [chance.sample(deck, size) for deck in decks for _ in range(8000)]
     theirs = [-evaluate_cards(*hand) for hand in hands]
     ours = ranks_of(hands)
-    assert (np.unique(ours, return_inverse=True)[1] == np.unique(theirs, return_inverse=True)[1]).all()
+    assert (
+        np.unique(ours, return_inverse=True)[1] == np.unique(theirs, return_inverse=True)[1]
+    ).all()
 
 
 @pytest.mark.parametrize(

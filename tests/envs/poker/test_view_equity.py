@@ -29,7 +29,9 @@ def slow_equity(hole, board, opponents, samples=6000):
     ],
 )
 def test_equity_matches_a_plain_simulation(hole, board, seats, actions):
-    views = [situation(hole=hole, board=board, seats=seats, actions=actions, seed=n) for n in range(30)]
+    views = [
+        situation(hole=hole, board=board, seats=seats, actions=actions, seed=n) for n in range(30)
+    ]
     mean = sum(view.equity() for view in views) / len(views)
     assert mean == pytest.approx(slow_equity(hole, board, seats - 1), abs=0.025)
     assert views[0].equity() == views[0].equity()
