@@ -41,6 +41,8 @@ class Game(ABC):
     """What is played for an agent that has faulted."""
     move_names: ClassVar[tuple[str, ...]]
     """The moves among which `random_policy` chooses."""
+    margin: ClassVar[float] = 0.5
+    """In the `unit`, a difference too small to matter. `compare` stops at it by default."""
     luck_weights: ClassVar[tuple[float, ...]] = ()
     """How much of each term of `luck` to take off a payoff, until better weights are fitted."""
     style_columns: ClassVar[Mapping[str, tuple[str, str]]] = {}

@@ -52,7 +52,6 @@ def _listing() -> str:
     return "\n\n".join(
         "\n".join([f"{job}:", *(f"  {name:<11}{summary}" for name, summary in group.items())])
         for job, group in COMMANDS.items()
-        if group
     )
 
 

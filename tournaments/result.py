@@ -44,7 +44,8 @@ class Pair:
 class Result:
     """`standings`, `pairs`, `to_dict()` and `to_pandas()` are public."""
 
-    def __init__(self, ledger: Ledger, *, seconds: float, workers: int) -> None:
+    def __init__(self, ledger: Ledger, *, workers: int) -> None:
+        """There are no `workers` behind a result that is only read from a run folder."""
         self.ledger = ledger
         self.tournament = ledger.tournament
         self.verdicts = ledger.verdicts()
@@ -54,9 +55,9 @@ class Result:
         self.deals = ledger.samples * self.tournament.format.match_length
         self.unit = self.tournament.format.unit
         self.timing = {
-            "seconds": seconds,
+            "seconds": ledger.seconds,
             "cpu_seconds": ledger.cpu_seconds,
-            "episodes_per_second": self.episodes / seconds if seconds else None,
+            "episodes_per_second": self.episodes / ledger.seconds if ledger.seconds else None,
             "workers": workers,
         }
 

@@ -31,17 +31,22 @@ def play(
     """Play a tournament, or go on from a `ledger`. Ctrl-C gives the result so far."""
     if workers is not None and not (type(workers) is int and 1 <= workers <= MAX_WORKERS):
         raise InputError(f"expected a number from 1 to {MAX_WORKERS}, got {workers}", ("workers",))
-    began = time.perf_counter()
     ledger = ledger or Ledger(tournament)
-    job, used = Job(tournament, recorders), 1
-    with contextlib.suppress(KeyboardInterrupt):
-        executor = start_executor(job) if start_executor else LocalWorkers(job, workers)
-        try:
-            _play_chunks(ledger, executor, listeners)
-        finally:
-            used = executor.workers
-            executor.close()
-    return Result(ledger, seconds=time.perf_counter() - began, workers=used)
+    began, used = time.perf_counter() - ledger.seconds, 1
+
+    def keep_time(ledger: Ledger, played: Played) -> None:
+        ledger.seconds = time.perf_counter() - began
+
+    if not ledger.stopped:
+        job = Job(tournament, recorders)
+        with contextlib.suppress(KeyboardInterrupt):
+            executor = start_executor(job) if start_executor else LocalWorkers(job, workers)
+            try:
+                _play_chunks(ledger, executor, [keep_time, *listeners])
+            finally:
+                used = executor.workers
+                executor.close()
+    return Result(ledger, workers=used)
 
 
 def _play_chunks(ledger: Ledger, executor: Executor, listeners: Sequence[Listener]) -> None:

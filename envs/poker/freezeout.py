@@ -66,11 +66,12 @@ class Freezeouts:
         is_logged = every_hand or not roster.is_compiled
         tables = Tables(game, game.setup(len(self.clocks)), logged=is_logged)
         state = self.clocks, self.entrants, self._queues, tables.records, self.seating
-        setup = self._levels, self._blank, self._draws, self._deals, *self._keys
+        chance, dice = self._keys
+        setup = self._levels, self._blank, self._draws, self._deals, chance, dice
         counts, no_log = tuple(self.counts.values()), tables.log[:1].copy()
         while True:
-            pauses = (roster.slots["address"] == 0) | every_hand
-            _play_until_paused(*state, *setup, roster.slots, pauses, no_log, *counts)
+            players = roster.slots, (roster.slots["address"] == 0) | every_hand
+            _play_until_paused(*state, *setup, *players, no_log, counts)
             rows = np.flatnonzero(self.clocks["left"])
             if not len(rows):
                 return
@@ -146,9 +147,7 @@ def _play_until_paused(
     slots: Array,
     pauses: Array,
     no_log: Array,
-    style: Array,
-    positions: Array,
-    cells: Array,
+    counts: tuple[Array, ...],
 ) -> None:
     """Take in each finished hand, and play on until one is dealt to a player in `pauses`."""
     for row in range(len(clocks)):
@@ -156,7 +155,7 @@ def _play_until_paused(
         is_paused = False
         while clock.left and not is_paused:
             if clock.hands:
-                count_hand(table, seating, style, positions, cells)
+                count_hand(table, seating, counts[0], counts[1], counts[2])
                 _collect(table, clock, queues[row, clock.queue], field)
                 clock.queue += 1
             while clock.queue == queues.shape[1] or queues[row, clock.queue].size < 2:

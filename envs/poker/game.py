@@ -27,6 +27,7 @@ class Poker(Game):
     episode_word = "hand"
     forfeit_action = FOLD
     move_names = MOVE_NAMES
+    margin = 5.0
     luck_weights = WEIGHTS
     style_columns = statistics.STYLE_COLUMNS
     rules: PokerRules

@@ -41,6 +41,7 @@ def opening_rules(written: list[Any]) -> dict[str, Any]:
 
 def level_table(written: list[Any], rules: PokerRules) -> Array:
     """Without levels, the rules' stakes double every so many hands."""
+    stakes: list[tuple[int, ...]]
     if written:
         stakes = [(*level.blinds, level.ante, level.hands or 0) for level in read_levels(written)]
     else:

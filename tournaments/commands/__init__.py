@@ -30,5 +30,9 @@ COMMANDS: dict[str, dict[str, str]] = {
     "Train and solve": {
         "train": "train a policy with PPO",
     },
-    "Stored runs": {},
+    "Stored runs": {
+        "resume": "go on with a run that was stored with --out, or extend it",
+        "standings": "print the standings of a stored run",
+        "report": "write the web page of a stored run",
+    },
 }

@@ -5,6 +5,7 @@ import os
 import secrets
 import shlex
 import subprocess
+from pathlib import Path
 from typing import Any
 
 
@@ -31,6 +32,14 @@ def add_set(parser: argparse.ArgumentParser) -> None:
 
 def add_workers(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--workers", type=int, metavar="N", help="processes; by default all cores")
+
+
+def add_cluster(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--cluster", metavar="URL", help="a Dask scheduler, as tcp://HOST:PORT")
+
+
+def add_run_folder(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, help="what `run --out` wrote")
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -83,10 +92,13 @@ def overrides(
     return changes
 
 
-def command_line(command: str, arguments: argparse.Namespace, seed: int, *more: object) -> str:
-    """A command on the same config with the same overrides, quoted for this platform's shell."""
-    words = ["python", "-m", "tournaments", command, arguments.config, "--seed", str(seed)]
-    for setting in arguments.set:
-        words += ["--set", setting]
-    words += map(str, more)
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+def invocation(arguments: argparse.Namespace, seed: int) -> list[str]:
+    """The words that give another command the same config with the same overrides."""
+    settings = [word for setting in arguments.set for word in ("--set", setting)]
+    return [arguments.config, "--seed", str(seed), *settings]
+
+
+def command_line(*words: object) -> str:
+    """Quoted for this platform's shell."""
+    line = ["python", "-m", "tournaments", *map(str, words)]
+    return subprocess.list2cmdline(line) if os.name == "nt" else shlex.join(line)

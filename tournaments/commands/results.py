@@ -1,6 +1,7 @@
 """What the commands that end in standings share: playing, and writing the result."""
 
 import argparse
+import functools
 import os
 import sys
 from collections.abc import Sequence
@@ -23,7 +24,8 @@ def check_outputs(arguments: argparse.Namespace, *others: str | None) -> None:
     from envs.errors import InputError
     from tournaments.output.files import require_writable
 
-    targets = [target for target in (arguments.json, arguments.csv, *others) if target is not None]
+    given = arguments.json, getattr(arguments, "csv", None), *others
+    targets = [target for target in given if target is not None]
     paths = list(map(os.path.realpath, targets))
     for target, path in zip(targets, paths, strict=True):
         if paths.count(path) > 1:
@@ -32,14 +34,41 @@ def check_outputs(arguments: argparse.Namespace, *others: str | None) -> None:
 
 
 def play_with_progress(
-    tournament: "Tournament", listeners: Sequence["Listener"] = (), **how: Any
+    tournament: "Tournament",
+    arguments: argparse.Namespace,
+    invocation: Sequence[str] = (),
+    listeners: Sequence["Listener"] = (),
+    **how: Any,
 ) -> "Result":
+    """With the config's `invocation`, a fault says how to see its deal again."""
+    from envs.errors import InputError
+    from tournaments.execution.playing import AgentFaultError
     from tournaments.output.console import stdout_to_stderr
     from tournaments.output.progress import progress_bar
     from tournaments.runner import play
 
-    with stdout_to_stderr(), progress_bar(tournament) as advance:
-        return play(tournament, listeners=[*listeners, advance], **how)
+    if getattr(arguments, "cluster", None) is not None:
+        from tournaments.cluster.executor import Cluster
+
+        if arguments.workers is not None:
+            raise InputError("--workers is for this machine. A cluster uses all of its own.")
+        how["start_executor"] = functools.partial(Cluster, arguments.cluster)
+    try:
+        with stdout_to_stderr(), progress_bar(tournament) as advance:
+            listeners = [*listeners, advance]
+            return play(tournament, workers=arguments.workers, listeners=listeners, **how)
+    except AgentFaultError as fault:
+        where = "--deal", fault.deal, "--rotation", fault.rotation
+        watch = f"To see that deal again:\n  {options.command_line('watch', *invocation, *where)}"
+        fault.add_note(watch if invocation else f"--seed {tournament.seed} deals it again.")
+        raise
+
+
+def write_report(target: str, result: "Result", notebook: Any, invocation: Sequence[str]) -> None:
+    from tournaments.report import page
+
+    again = options.command_line("run", *invocation, "--episodes", max(result.episodes, 1))
+    page.write_report(target, result, notebook, again)
 
 
 def show(result: "Result", arguments: argparse.Namespace) -> int:

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+from pathlib import Path
 from typing import Any
 
 from tournaments.commands import options, results
@@ -10,7 +11,9 @@ from tournaments.commands import options, results
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_config(parser)
     options.add_workers(parser)
+    options.add_cluster(parser)
     results.add_outputs(parser)
+    parser.add_argument("--out", type=Path, metavar="DIR", help="keep the run, to resume or read")
     parser.add_argument("--report", metavar="FILE", help="write a web page with charts and replays")
     parser.add_argument(
         "--history",
@@ -22,37 +25,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     from envs.errors import InputError
     from tournaments.config.loading import load
-    from tournaments.execution.playing import AgentFaultError
     from tournaments.output.files import STDOUT
     from tournaments.output.history import HistoryFile, HistoryRecorder
     from tournaments.report.notes import Notebook, ReportRecorder
-    from tournaments.report.page import write_report
+    from tournaments.store import folder
 
     tournament = load(arguments.config, options.overrides(arguments))
+    invocation = options.invocation(arguments, tournament.seed)
     if arguments.report == STDOUT:
         raise InputError("--report needs a file's name, such as report.html")
+    if arguments.out:  # first, since the other outputs may go into it
+        folder.make(arguments.out)
     results.check_outputs(arguments, arguments.report, arguments.history)
     recorders: list[Any] = []
     listeners: list[Any] = []
-    if arguments.report:
+    if arguments.report or arguments.out:
         recorders.append(ReportRecorder(tournament))
+    if arguments.report:
         listeners.append(notebook := Notebook())
     with contextlib.ExitStack() as files:
         if arguments.history:
             recorders.append(HistoryRecorder(tournament, arguments.history))
             listeners.append(files.enter_context(HistoryFile(arguments.history)))
-        try:
-            result = results.play_with_progress(
-                tournament, listeners, recorders=recorders, workers=arguments.workers
-            )
-        except AgentFaultError as fault:
-            where = "--deal", fault.deal, "--rotation", fault.rotation
-            watch = options.command_line("watch", arguments, tournament.seed, *where)
-            fault.add_note(f"To see that deal again:\n  {watch}")
-            raise
+        if arguments.out:
+            stored = folder.start(arguments.out, tournament, invocation)
+            listeners.append(files.enter_context(stored))
+        result = results.play_with_progress(
+            tournament, arguments, invocation, listeners, recorders=recorders
+        )
     code = results.show(result, arguments)
     if arguments.report:
-        episodes = "--episodes", max(result.episodes, 1)
-        again = options.command_line("run", arguments, result.seed, *episodes)
-        write_report(arguments.report, result, notebook, again)
+        results.write_report(arguments.report, result, notebook, invocation)
     return code

@@ -35,6 +35,9 @@ class Entrant:
     def salt(self) -> int:
         return self.agent.salt if isinstance(self.agent, ConfiguredAgent) else 0
 
+    def files(self) -> list[Path]:
+        return self.agent.files() if isinstance(self.agent, ConfiguredAgent) else []
+
 
 class _Multiples(Settings):
     copies: Annotated[Whole, Field(ge=1, le=MAX_AGENTS)] = 1

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from envs.errors import InputError, shorten, under, unknown
 from envs.registry import make_game
 from envs.settings import Settings, key_word
-from tournaments.config.entrants import check_entrants, read_entrants
+from tournaments.config.entrants import Entrant, check_entrants, read_entrants
 from tournaments.config.keys import EPISODE_KEYS, Config
 from tournaments.config.yaml_file import Document, read_file
 from tournaments.formats import format_type
@@ -25,7 +25,7 @@ def load(
     folder: Path | None = None,
 ) -> Tournament:
     """An override's key may be a path, such as `rules.stack` or `agents.0.bluff`."""
-    return read_config(source, overrides, folder, _check)
+    return read_config(source, overrides, folder, assemble)
 
 
 def read_config(
@@ -107,9 +107,12 @@ def _with(data: Any, path: tuple[str, ...], value: Any) -> Any:
         return keys | {key: _with(keys.get(key), path[1:], value)}
 
 
-def _check(data: dict[str, Any], folder: Path) -> Tournament:
+def assemble(
+    data: dict[str, Any], folder: Path, entrants: list[Entrant] | None = None
+) -> Tournament:
+    """Check a config. Given `entrants` take the place of those that it describes."""
     config = Config.read(data)
-    entrants = read_entrants(config, folder)
+    entrants = entrants or read_entrants(config, folder)
     kind = format_type(config.format)
     challengers = sum(entrant.is_challenger for entrant in entrants)
     implied = kind.implied_rules(config)

@@ -56,6 +56,10 @@ def read_yaml(text: str, name: str) -> Document:
     return document
 
 
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
+
+
 def _code(character: Any) -> int:
     return ord(character) if isinstance(character, str) else max(int(character), 0)
 
@@ -81,7 +85,7 @@ class _Reader:
         return found[0] if found else None
 
     def _value(self, event: Any, place: Place) -> Any:
-        self._document.lines.setdefault(place, event.start_mark.line + 1)
+        self._document.lines.setdefault(place, _line(event))
         before, deepest_outside, self._deepest = self._values, self._deepest, 0
         value: Any
         if isinstance(event, yaml.AliasEvent):
@@ -128,7 +132,7 @@ class _Reader:
         lines: dict[str, int] = {}
         event: Any
         while not isinstance(event := next(self._events), yaml.MappingEndEvent):
-            line = event.start_mark.line + 1
+            line = _line(event)
             if not isinstance(event, yaml.ScalarEvent):
                 raise self._error(event, "a key must be a plain word")
             key = event.value if event.style else Unquoted(event.value)
@@ -147,7 +151,7 @@ class _Reader:
         return merged | own
 
     def _error(self, event: Any, cause: str) -> InputError:
-        return InputError(f"{self._document.name}:{event.start_mark.line + 1}: {cause}")
+        return InputError(f"{self._document.name}:{_line(event)}: {cause}")
 
 
 def _explain_syntax(error: yaml.MarkedYAMLError, lines: list[str], name: str) -> InputError:

@@ -1,11 +1,13 @@
 """Where chunks are played. Any executor gives the same result."""
 
+import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from envs.errors import InputError
 from tournaments.execution.chunks import Chunk, Played, Recorder
-from tournaments.execution.playing import ChunkPlayer
+from tournaments.execution.playing import AgentFaultError, ChunkPlayer
 from tournaments.tournament import Tournament
 
 
@@ -22,6 +24,16 @@ class Job:
 
     def player(self) -> ChunkPlayer:
         return ChunkPlayer(self.tournament, self.recorders)
+
+
+def play_or_explain(player: Callable[[], ChunkPlayer], chunk: Chunk) -> Played | Exception:
+    """In a worker: the chunk as played, or an error that can travel back to be raised."""
+    try:
+        return player().play(chunk)
+    except (AgentFaultError, InputError) as error:
+        return error
+    except Exception:
+        return RunError(f"a worker failed:\n{traceback.format_exc()}")
 
 
 class Executor(ABC):

@@ -19,10 +19,10 @@ class Ledger:
         self.tally = Tally.empty(schedule.ranked, schedule.agents)
         self.chunks = 0
         self.samples = 0
-        self.cpu_seconds = 0.0
+        self.seconds = self.cpu_seconds = 0.0
         self.first_faults: dict[int, str] = {}
         self.stopped: str | None = None
-        self._weights: Array = np.tile(schedule.luck_weights, (schedule.ranked, 1))
+        self.luck_weights: Array = np.tile(schedule.luck_weights, (schedule.ranked, 1))
 
     @property
     def episodes(self) -> int:
@@ -41,7 +41,7 @@ class Ledger:
 
     def chunk(self, span: Span) -> Chunk:
         """Sent ahead of its turn, it assumes that nobody faults meanwhile: see `accepts`."""
-        return Chunk(span, self._weights, self._is_pilot(span.start), self.faults_left)
+        return Chunk(span, self.luck_weights, self._is_pilot(span.start), self.faults_left)
 
     def accepts(self, played: Played) -> bool:
         """Whether a chunk went as it would have if it had waited for all those before it."""
@@ -62,7 +62,7 @@ class Ledger:
         }
         self.__dict__.update(state)
         if played.chunk.is_pilot and not self._is_pilot(span.stop):
-            self._weights = fit_weights(tally.sums, self._weights)
+            self.luck_weights = fit_weights(tally.sums, self.luck_weights)
         if self.tournament.config.stop.is_early:
             self.stopped = self.verdicts().reason_to_stop()
         if not self.stopped and self.samples >= self.tournament.samples:

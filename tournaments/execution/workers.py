@@ -1,13 +1,13 @@
 """Play chunks on this machine's cores."""
 
 import contextlib
+import functools
 import os
 import pickle
 import queue
 import subprocess
 import threading
 import time
-import traceback
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import Any
@@ -17,8 +17,7 @@ import cloudpickle
 from envs.children import connect_to_parent, end_child, receive, send, start_child
 from envs.errors import InputError
 from tournaments.execution.chunks import Chunk, Played
-from tournaments.execution.executors import Executor, InProcess, Job, RunError
-from tournaments.execution.playing import AgentFaultError
+from tournaments.execution.executors import Executor, InProcess, Job, RunError, play_or_explain
 
 MAX_WORKERS = 1024
 _ATTEMPTS = 3
@@ -158,16 +157,10 @@ def _await(future: "Future[Played]") -> Played:
 def serve() -> None:
     """The life of a worker: a job, and then one chunk after another."""
     messages, replies = connect_to_parent()
-    packed_job, player = next(messages), None
+    packed_job = next(messages)
+    player = functools.cache(lambda: pickle.loads(packed_job).player())
     with contextlib.suppress(Exception):  # it fails again below, where it is reported
-        player = pickle.loads(packed_job).player()
+        player()
     send(replies, "ready")
     for chunk in messages:
-        try:
-            player = player or pickle.loads(packed_job).player()
-            answer = player.play(chunk)
-        except (AgentFaultError, InputError) as error:
-            answer = error
-        except Exception:
-            answer = RunError(f"a worker failed:\n{traceback.format_exc()}")
-        send(replies, answer)
+        send(replies, play_or_explain(player, chunk))

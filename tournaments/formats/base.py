@@ -149,7 +149,7 @@ class Format(ABC):
         if self.match_length > 1:
             moved = np.arange(self.game.seats) + deals[:, None] % self.match_length
             dealt.records["labels"][:, : self.game.seats] = moved % self.game.seats
-        rotations = []
+        rotations: list[Tables] = []
         for dealer, seating in zip(dealers, seatings, strict=True):
             tables = dealt if dealer is dealers[-1] else dealt.copy(dealer.room(len(deals)))
             dealer.play(tables, seating)

@@ -15,6 +15,7 @@ from tournaments.output.console import printable
 from tournaments.result import Result, Standing
 
 STDOUT = "-"
+DATABASE = "run.sqlite"
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -26,6 +27,8 @@ def require_writable(target: str) -> None:
     try:
         if path.is_dir():
             raise InputError(f"{path}: this is a folder, and a file's name is needed")
+        if path.name == DATABASE:
+            raise InputError(f"{path}: this name is kept for the database of a run folder")
         if not path.parent.is_dir():
             raise InputError(f"{path}: there is no folder {path.parent}")
         if not os.access(path if path.exists() else path.parent, os.W_OK):

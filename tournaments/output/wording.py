@@ -52,10 +52,31 @@ def findings(result: Result) -> list[str]:
     return lines
 
 
+def comparison(result: Result) -> str:
+    """The first two agents of a tournament, in one sentence."""
+    pair, schedule, unit = result.pair(0, 1), result.tournament.format, result.unit
+    how = "heads-up" if schedule.is_head_to_head else "against the field"
+    after = f"{result.episodes:,} {schedule.episode_word}s {how} with seed {result.seed}"
+    if pair.low is None:
+        return f"{pair.a} and {pair.b} cannot be told apart: {after} are too few."
+    pair, places = result.pair(*result.verdicts.order[:2]), decimals(result)
+    first, second = (f"{row.score:,.{places}f}" for row in result.standings[:2])
+    lead = f"{pair.difference:,.{places}f} {unit}"
+    figures = f"95% interval {pair.low:,.{places}f} to {pair.high:,.{places}f}"
+    figures = f"({figures}; scores {first} and {second}), after {after}"
+    if pair.better:
+        return f"{pair.a} is better than {pair.b} by {lead} {figures}."
+    closeness = _closeness(result, *result.verdicts.order[:2])
+    verdict, _, advice = closeness.partition("; ")
+    advice = f"; {advice}" if advice else ""
+    return f"{pair.a} and {pair.b} {verdict}: the difference is {lead} {figures}{advice}."
+
+
 def _stopping(result: Result) -> list[str]:
     stop, unit = result.tournament.config.stop, result.unit
     if result.stopped == "interrupted":
-        return ["Interrupted: these are the standings so far."]
+        state = "Interrupted" if result.timing["workers"] else "Interrupted or still under way"
+        return [f"{state}: these are the standings so far."]
     if result.stopped == "precision":
         return [f"Stopped early: every interval is within {stop.precision:g} {unit} of its score."]
     if result.stopped == "decided":

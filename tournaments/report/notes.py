@@ -93,7 +93,10 @@ class Notebook:
         """By deal and rotation, where an agent is not built in. None if they were too many."""
 
     def __call__(self, ledger: Ledger, played: Played) -> None:
-        for note in played.records.get(ReportRecorder.name, ()):
+        self.add(played.records)
+
+    def add(self, records: dict[str, list[Any]]) -> None:
+        for note in records.get(ReportRecorder.name, ()):
             if note["kind"] == "step":
                 self.steps[note["step"]] = self.steps.get(note["step"], 0) + np.array(note["sums"])
             elif note["kind"] == "highlights":

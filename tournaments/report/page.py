@@ -45,7 +45,7 @@ def render(result: Result, notebook: Notebook, command: str) -> str:
         exhibits=[(type(exhibit).__name__.lower(), exhibit) for exhibit in exhibits],
         styles=sections.styles(result),
         glossary=game.part("exhibits").GLOSSARY if game.has_part("exhibits") else "",
-        config=printable(sections.config_text(result), keep="\n"),
+        config=printable(sections.shown_config(result), keep="\n"),
         command=printable(command),
         version=__version__,
         data=data,

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import yaml
 
 from envs.errors import shorten
 from envs.exhibits import Lines, Matrix
-from envs.settings import with_types
+from tournaments.config.writing import config_text
 from tournaments.output.wording import decimals
 from tournaments.report.notes import Notebook
 from tournaments.result import Result
@@ -126,18 +125,5 @@ def styles(result: Result) -> list[tuple[str, list[tuple[str, int]]]]:
     return measures if result.tournament.game.has_decisions else []
 
 
-def config_text(result: Result) -> str:
-    written = _plain(result.tournament.written)
-    text = yaml.safe_dump(written, sort_keys=False, allow_unicode=True, default_flow_style=None)
-    return shorten(text, _LONGEST_CONFIG)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_plain, value))
-    typed = with_types(value)
-    if isinstance(value, str) and str(typed).lower() != value.lower():  # a name such as No
-        return str(value)
-    return typed if type(typed) in (bool, int, float, type(None)) else str(typed)
+def shown_config(result: Result) -> str:
+    return shorten(config_text(result.tournament.written), _LONGEST_CONFIG)

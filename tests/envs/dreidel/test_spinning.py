@@ -84,5 +84,5 @@ def test_nobody_wins_a_game_that_is_cut_short():
 
 
 def test_the_bank_must_outlast_the_first_ante():
-    with pytest.raises(InputError, match="bank .* larger than the ante"):
+    with pytest.raises(InputError, match=r"bank .* larger than the ante"):
         make_game("dreidel", {"bank": 2, "ante": 2})

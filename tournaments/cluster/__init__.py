@@ -1,0 +1,1 @@
+"""Play chunks on a Dask cluster."""

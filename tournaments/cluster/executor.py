@@ -1,0 +1,112 @@
+"""Send chunks to Dask's workers."""
+
+import contextlib
+import logging
+import pickle
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import cloudpickle
+
+from envs.errors import InputError, import_extra, shorten
+from tournaments.cluster import tasks
+from tournaments.cluster.parcel import pack
+from tournaments.execution.chunks import Chunk, Played
+from tournaments.execution.executors import Executor, Job, RunError
+from tournaments.output.console import say
+from tournaments.version import __version__
+
+_CONNECT_SECONDS = 10
+_COUNT_EVERY_SECONDS = 2.0
+
+
+class Cluster(Executor):
+    def __init__(self, address: str, job: Job) -> None:
+        self._dask = import_extra("distributed", "cluster")
+        self._address = address
+        self._counted_at, self._workers = 0.0, 0
+        parcel = pack(job)
+        cloudpickle.register_pickle_by_value(tasks)
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs what it also raises
+        self._client = self._connect()
+        try:
+            with self._explained():
+                for worker, version in self._client.run(tasks.gelt_version).items():
+                    _require_our_version(worker, version)
+                with warnings.catch_warnings(action="ignore"):  # about the size of the parcel
+                    self._job = self._client.submit(tasks.unpack, parcel, __version__)
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def workers(self) -> int:
+        return max(self._workers, 1)
+
+    @property
+    def capacity(self) -> int:
+        self._count_workers()
+        return 2 * self.workers + 1
+
+    def submit(self, chunk: Chunk) -> Callable[[], Played]:
+        with self._explained():
+            task = tasks.play, self._job, pickle.dumps(chunk), __version__
+            future = self._client.submit(*task, pure=False, priority=-chunk.span.number)
+        return lambda: self._await(future)
+
+    def close(self) -> None:
+        with contextlib.suppress(OSError):
+            self._client.close(timeout=_CONNECT_SECONDS)
+
+    def _connect(self) -> Any:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return self._dask.Client(self._address, timeout=_CONNECT_SECONDS)
+        except (OSError, ValueError) as error:
+            kind = RunError if isinstance(error, OSError) else InputError
+            cause = f"no Dask scheduler answers at {shorten(self._address)}"
+            raise kind(f"--cluster: {cause} ({shorten(error, 200)})") from None
+
+    def _count_workers(self) -> None:
+        if time.monotonic() > self._counted_at + _COUNT_EVERY_SECONDS:
+            is_news = self._workers or not self._counted_at
+            with self._explained():
+                self._workers, self._counted_at = len(self._client.nthreads()), time.monotonic()
+            if is_news and not self._workers:
+                say(f"Waiting for a worker to join {self._address}")
+
+    def _await(self, future: Any) -> Played:
+        while True:
+            with self._explained(), contextlib.suppress(TimeoutError):
+                answer = future.result(timeout=_COUNT_EVERY_SECONDS)
+                break
+            self._count_workers()
+        if not isinstance(answer, bytes):
+            _require_our_version(*answer)
+        played: Played | Exception = pickle.loads(answer)
+        if isinstance(played, Exception):
+            raise played
+        return played
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except self._dask.KilledWorker:
+            raise RunError(
+                "one chunk has killed several workers. If a bot is crashing them, "
+                '"isolate: true" makes that a fault of the bot.'
+            ) from None
+        except (RunError, InputError):
+            raise
+        except Exception as error:
+            cause = f"{type(error).__name__}: {shorten(error, 300)}"
+            raise RunError(f"the cluster at {self._address} has failed ({cause})") from None
+
+
+def _require_our_version(worker: str, version: str | None) -> None:
+    if version != __version__:
+        has = f"Gelt {version}" if version else "no Gelt"
+        raise RunError(f"the worker {worker} has {has}, and this run needs version {__version__}")

@@ -1,0 +1,36 @@
+"""What runs on Dask's workers.
+
+These functions travel by value and take bytes, so the scheduler needs no Gelt, and a worker with
+the wrong one is found out before it unpickles anything of ours.
+"""
+
+from typing import Any
+
+
+def gelt_version() -> str | None:
+    try:
+        from tournaments.version import __version__
+    except ImportError:
+        return None
+    return __version__
+
+
+def unpack(parcel: bytes, version: str) -> Any:
+    if gelt_version() != version:
+        return _mismatch()
+    from tournaments.cluster.parcel import Unpacked
+
+    return Unpacked(parcel)
+
+
+def play(job: Any, chunk: bytes, version: str) -> Any:
+    """A pickled answer, or else the address and version of a worker that is refused."""
+    if gelt_version() != version:
+        return _mismatch()
+    return job.play(chunk) if hasattr(job, "play") else job
+
+
+def _mismatch() -> tuple[str, str | None]:
+    from distributed import get_worker
+
+    return get_worker().address, gelt_version()

@@ -1,0 +1,166 @@
+"""The SQLite file of a run folder. docs/scaling.md describes format 1.
+
+Rows hold JSON and NumPy arrays, and nothing is ever unpickled. SQLite does not notice a changed
+byte in a row, so each value is a zlib stream, which carries a checksum.
+"""
+
+import contextlib
+import io
+import json
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from envs.errors import InputError
+from envs.game import Counts
+from tournaments.execution.executors import RunError
+
+FORMAT_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"Gelt")
+_SCHEMA = f"""
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+CREATE TABLE run (header BLOB NOT NULL);
+CREATE TABLE chunks (number INTEGER PRIMARY KEY, notes BLOB NOT NULL);
+CREATE TABLE totals (number INTEGER PRIMARY KEY, state BLOB NOT NULL, arrays BLOB NOT NULL);
+"""
+_PATIENCE_SECONDS = 30
+_DISK_TROUBLE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_BUSY")
+
+
+@dataclass(frozen=True)
+class Totals:
+    """A run as it stood after one of its chunks."""
+
+    state: dict[str, Any]
+    arrays: Counts
+
+
+class Database:
+    def __init__(self, path: Path, *, is_writer: bool) -> None:
+        self._path = path
+        self._is_writer = is_writer
+        self._is_journalled = False
+        address = f"{path.resolve().as_uri()}?mode={'rw' if is_writer else 'ro'}"
+        with self._explained():
+            self._connection = sqlite3.connect(address, _PATIENCE_SECONDS, uri=True)
+        try:
+            self._check()
+        except BaseException:
+            self._connection.close()
+            raise
+
+    @staticmethod
+    def create(path: Path, header: dict[str, Any]) -> None:
+        """The file appears whole or not at all."""
+        draft = path.with_suffix(".draft")
+        try:
+            draft.unlink(missing_ok=True)
+            with contextlib.closing(sqlite3.connect(draft)) as connection, connection:
+                connection.executescript(f"PRAGMA journal_mode = MEMORY; BEGIN; {_SCHEMA}")
+                connection.execute("INSERT INTO run VALUES (?)", [_pack(header)])
+            draft.replace(path)
+        except (OSError, sqlite3.Error) as error:
+            raise RunError(f"{path}: cannot be written: {error}") from None
+
+    def close(self) -> None:
+        if self._is_journalled:  # back to one file, which opens from read-only media too
+            with contextlib.suppress(sqlite3.Error):
+                self._connection.executescript("PRAGMA busy_timeout=0; PRAGMA journal_mode=DELETE")
+        self._connection.close()
+
+    def header(self) -> dict[str, Any]:
+        with self._explained():
+            ((header,),) = self._connection.execute("SELECT header FROM run")
+            return dict(_unpack(header))
+
+    def totals(self) -> list[Totals]:
+        """After the last chunk but one, and after the last."""
+        with self._explained():
+            rows = self._connection.execute("SELECT state, arrays FROM totals ORDER BY number")
+            found = [Totals(_unpack(state), _read_arrays(arrays)) for state, arrays in rows]
+            (chunks,) = self._connection.execute("SELECT count(*) FROM chunks").fetchone()
+            if chunks != (found[-1].state["chunks"] if found else 0):
+                raise ValueError("some chunks are missing")
+            return found
+
+    def notes(self) -> Iterator[dict[str, list[Any]]]:
+        """Of each chunk in turn."""
+        with self._explained():
+            for (notes,) in self._connection.execute("SELECT notes FROM chunks ORDER BY number"):
+                yield _unpack(notes)
+
+    def replace_header(self, header: dict[str, Any]) -> None:
+        with self._writing() as write:
+            write("UPDATE run SET header = ?", [_pack(header)])
+
+    def commit_chunk(self, number: int, notes: dict[str, list[Any]], totals: Totals) -> None:
+        arrays = io.BytesIO()
+        np.savez(arrays, **totals.arrays)  # type: ignore[arg-type]
+        with self._writing() as write:
+            write("REPLACE INTO chunks VALUES (?, ?)", [number, _pack(notes)])
+            write("DELETE FROM totals WHERE number < ?", [number - 1])
+            row = number, _pack(totals.state), zlib.compress(arrays.getbuffer(), 0)
+            write("REPLACE INTO totals VALUES (?, ?, ?)", row)
+
+    def _check(self) -> None:
+        with self._explained():
+            if not self._is_writer:  # one snapshot, however far a writer gets meanwhile
+                self._connection.execute("BEGIN")
+            application, version = (
+                self._connection.execute(f"PRAGMA {name}").fetchone()[0]
+                for name in ("application_id", "user_version")
+            )
+            if application != _APPLICATION_ID or version < 1:
+                raise ValueError("it is not a run of Gelt's")
+            if version > FORMAT_VERSION:
+                raise InputError(
+                    f"{self._path}: this run has format {version}, which is newer than this Gelt "
+                    f"reads ({FORMAT_VERSION}). Upgrade Gelt to open it."
+                )
+            (finding,) = self._connection.execute("PRAGMA quick_check(1)").fetchone()
+            if finding != "ok":
+                raise ValueError(finding.splitlines()[-1])
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[Any]:
+        with self._explained():
+            if not self._is_journalled:
+                # Readers then never hold a run up. A power cut may cost the last chunks, no more.
+                self._connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL")
+                self._is_journalled = True
+            with self._connection:
+                yield self._connection.execute
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except (sqlite3.Error, zlib.error, ValueError, TypeError) as error:
+            if getattr(error, "sqlite_errorname", "").startswith(_DISK_TROUBLE):
+                raise RunError(
+                    f"{self._path}: {error}. What was stored before is safe. If the disk is full "
+                    "or read-only, mend that and use `resume`."
+                ) from None
+            cause = f"the database is damaged ({error}). It was left as it is."
+            raise InputError(f"{self._path}: {cause}") from None
+
+
+def _pack(data: Any) -> bytes:
+    return zlib.compress(json.dumps(data).encode(), 1)
+
+
+def _unpack(blob: bytes) -> Any:
+    return json.loads(zlib.decompress(blob))
+
+
+def _read_arrays(blob: bytes) -> Counts:
+    with np.load(io.BytesIO(zlib.decompress(blob)), allow_pickle=False) as arrays:
+        return dict(arrays)

@@ -1,0 +1,96 @@
+"""What a run folder knows of its tournament: enough to show it without its agents' files, and to
+tell whether they are still the same."""
+
+import hashlib
+import importlib.metadata
+import os
+import platform
+from pathlib import Path
+from typing import Any
+
+from envs.errors import InputError
+from tournaments.config.entrants import Entrant
+from tournaments.config.loading import assemble, load
+from tournaments.config.writing import config_text
+from tournaments.config.yaml_file import read_yaml
+from tournaments.tournament import Tournament
+from tournaments.version import __version__
+
+
+def describe(tournament: Tournament, run_folder: Path) -> dict[str, Any]:
+    libraries = {name: importlib.metadata.version(name) for name in ("numpy", "numba")}
+    has_files = not tournament.is_compiled or any(each.files() for each in tournament.entrants)
+    folders = [_relative(tournament.folder, run_folder.resolve()), str(tournament.folder)]
+    return {
+        "versions": {"gelt": __version__, "python": platform.python_version(), **libraries},
+        "config": config_text(tournament.written),
+        "lengths": [tournament.episodes],
+        "folders": folders if has_files else ["."],
+        "agents": [
+            {"name": each.name, "place": each.place, "files": _fingerprints(each, tournament)}
+            for each in tournament.entrants
+        ],
+        "is_built_in": not has_files,
+    }
+
+
+def stored_config(header: dict[str, Any]) -> dict[str, Any]:
+    return {
+        **read_yaml(header["config"], "the stored config").data,
+        "episodes": header["lengths"][-1],
+    }
+
+
+def tournament_to_show(header: dict[str, Any]) -> Tournament:
+    """Users' agents are stood in for, so that reading a run needs and runs none of their files."""
+    if header["is_built_in"]:
+        return load(stored_config(header))
+    agents = header["agents"]
+    entrants = [Entrant(each["name"], None, tuple(each["place"]), True) for each in agents]
+    return assemble(stored_config(header), Path(), entrants)
+
+
+def tournament_to_play(header: dict[str, Any], run_folder: Path) -> Tournament:
+    """The agents' files are sought beside the run folder as they were, and then where they were."""
+    errors = []
+    for folder in (run_folder.resolve() / each for each in header["folders"]):
+        try:
+            tournament = load(stored_config(header), folder=folder)
+            _require_same_agents(tournament, header["agents"])
+        except InputError as error:
+            errors.append(error)
+        else:
+            return tournament
+    raise InputError(
+        f"{run_folder}: the run cannot go on: {errors[0]}. Put the agents back as they were, or "
+        "start a new run."
+    )
+
+
+def _require_same_agents(tournament: Tournament, stored: list[dict[str, Any]]) -> None:
+    if tournament.names != [agent["name"] for agent in stored]:
+        differing = set(tournament.names) ^ {agent["name"] for agent in stored}
+        raise InputError(f"the list of agents has changed ({', '.join(sorted(differing))})")
+    for entrant, agent in zip(tournament.entrants, stored, strict=True):
+        now = _fingerprints(entrant, tournament)
+        for file, fingerprint in agent["files"].items():
+            if now.get(file) != fingerprint:
+                path = os.path.normpath(tournament.folder / file)
+                raise InputError(f'{path}, a file of "{entrant.name}", has changed')
+
+
+def _fingerprints(entrant: Entrant, tournament: Tournament) -> dict[str, str]:
+    fingerprints = {}
+    for file in entrant.files():
+        try:
+            with file.open("rb") as content:
+                digest = hashlib.file_digest(content, "sha256").hexdigest()
+        except OSError as error:
+            raise InputError(f"{file}: cannot be read: {error.strerror}") from None
+        fingerprints[_relative(file, tournament.folder)] = digest
+    return fingerprints
+
+
+def _relative(path: Path, start: Path) -> str:
+    same_drive = path.anchor == start.anchor
+    return (Path(os.path.relpath(path, start)) if same_drive else path).as_posix()
