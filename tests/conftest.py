@@ -1,8 +1,10 @@
 """Fixtures for running Gelt as its users do."""
 
+import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -66,3 +68,44 @@ def shared():
     folder = Path(os.environ["GELT_SHARED"])
     assert folder.is_dir(), f"GELT_SHARED names {folder}, which is not a folder"
     return folder
+
+
+@pytest.fixture
+def result_of(command):
+    """A command's JSON, without what varies between two runs of one seed."""
+
+    def run(*words):
+        done = command(*words, "--json", "-")
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout) | {"timing": None}
+
+    return run
+
+
+@pytest.fixture
+def launch(tmp_path, environment):
+    """Start `python -m ...` in the background, in `tmp_path`. It ends with the test."""
+    started = []
+
+    def start(*words, **options):
+        options = {"cwd": tmp_path, "env": environment, "encoding": "utf-8"} | options
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+        started.append(subprocess.Popen([sys.executable, "-m", *map(str, words)], **options))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.communicate()
+
+
+@pytest.fixture
+def wait_for():
+    def wait(condition):
+        deadline = time.monotonic() + 180
+        while not (answer := condition()):
+            assert time.monotonic() < deadline, "it never happened"
+            time.sleep(0.02)
+        return answer
+
+    return wait

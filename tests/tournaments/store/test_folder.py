@@ -1,0 +1,196 @@
+import hashlib
+import json
+import shutil
+import signal
+import sqlite3
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tournaments.store import folder as folders
+
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="uses signals and limits")
+
+BOT = """
+import os, time
+from pathlib import Path
+
+class Bot:
+    stateless = True
+    calls = 0
+
+    def act_batch(self, views):
+        Bot.calls += 1
+        if Bot.calls == 150 and os.environ.get("HOLD"):
+            Path("held").touch()
+            time.sleep(600)
+        return views.raise_pot(1) * (views.random() < 0.3)
+"""
+CONFIG = """
+game: poker
+seed: 5
+hands: 30000
+agents: [{type: python, class: "bot.py:Bot"}, maniac, {name: No, type: random}]
+"""
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path):
+    (tmp_path / "bot.py").write_text(BOT)
+    (tmp_path / "mine.yaml").write_text(CONFIG)
+
+
+@pytest.fixture
+def held_run(launch, environment, tmp_path, wait_for):
+    """A run that has stored some chunks, and then waits."""
+    words = "tournaments", "run", "mine.yaml", "--out", "out", "--workers", 1
+    process = launch(*words, env=environment | {"HOLD": "1"})
+    wait_for((tmp_path / "held").exists)
+    return process
+
+
+def contents(folder):
+    files = (folder / "run.sqlite", folder / "config.yaml")
+    return [hashlib.sha256(file.read_bytes()).digest() for file in files]
+
+
+@posix_only
+@pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
+def test_a_broken_run_resumes_to_the_unbroken_result(held_run, command, result_of, how):
+    so_far = result_of("standings", "out")
+    assert so_far["stopped"] == "interrupted" and 0 < so_far["episodes"] < 30_000
+    assert command("report", "out").returncode == 0
+    second = command("resume", "out")
+    assert second.returncode == 2 and "another process is already playing" in second.stderr
+    held_run.send_signal(getattr(signal, how))
+    printed, _ = held_run.communicate()
+    if how == "SIGINT":
+        assert held_run.returncode == 130 and "standings so far" in printed and "maniac" in printed
+    unbroken = result_of("run", "mine.yaml", "--workers", 1)
+    assert result_of("resume", "out", "--workers", 1) == unbroken == result_of("standings", "out")
+
+
+@posix_only
+def test_a_full_disk_loses_nothing(gelt, result_of):
+    import resource
+
+    def fill_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
+
+    unbroken = result_of("run", "mine.yaml", "--workers", 1)
+    done = gelt("run", "mine.yaml", "--out", "out", "--workers", 1, preexec_fn=fill_disk)
+    assert done.returncode == 1 and "use `resume`" in done.stderr and "Traceback" not in done.stderr
+    assert result_of("standings", "out")["episodes"] > 0
+    assert result_of("resume", "out", "--workers", 1) == unbroken
+
+
+@pytest.mark.parametrize(
+    ("config", "lengths", "more"),
+    [
+        ("poker6", [100, 1536, 47_000, 49_000, 70_000], []),  # across the end of the pilot
+        ("poker6", [5000, 9_000_000], ["--set", "stop.precision=60"]),
+        ("sit-and-go", [30, 200], []),
+    ],
+)
+def test_an_extended_run_is_the_longer_run(command, result_of, config, lengths, more, tmp_path):
+    one = "--workers", 1
+    result_of("run", config, "--out", "out", "--episodes", lengths[0], *more, *one)
+    for length in lengths[1:]:
+        extended = result_of("resume", "out", "--episodes", length, *one)
+    longer = "run", config, "--episodes", lengths[-1], *more, *one
+    assert extended == result_of(*longer, "--report", "whole.html") == result_of("resume", "out")
+    assert extended == result_of("run", "out/config.yaml", *one)
+    command("report", "out")
+    assert (tmp_path / "out/report.html").read_text("utf-8") == Path("whole.html").read_text("utf-8")
+
+
+def edit(path, old, new):
+    path.write_text(path.read_text().replace(old, new))
+
+
+def run_sql(statement):
+    connection = sqlite3.connect("out/run.sqlite")
+    connection.executescript(statement)
+    connection.close()
+
+
+def overwrite(offset):
+    with Path("out/run.sqlite").open("r+b") as file:
+        file.seek(offset, 0 if offset >= 0 else 2)
+        file.write(b"\xa5" * 16)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda: edit(Path("bot.py"), "0.3", "0.4"), 'bot.py, a file of "Bot", has changed'),
+        (lambda: Path("bot.py").unlink(), "there is no file"),
+        (lambda: edit(Path("out/config.yaml"), "maniac", "random"), "config.yaml has changed"),
+        (lambda: run_sql("PRAGMA user_version = 2"), "format 2, which is newer"),
+        (lambda: run_sql("DELETE FROM chunks WHERE number = 1"), "damaged"),
+        (lambda: run_sql("UPDATE totals SET arrays = substr(arrays, 1, 900)"), "damaged"),
+        (lambda: run_sql("DROP TABLE run"), "damaged"),
+        (lambda: overwrite(0), "damaged"),
+        (lambda: overwrite(4096), "damaged"),
+        (lambda: Path("out/run.sqlite").write_bytes(b""), "damaged"),
+    ],
+)
+def test_refusals_leave_the_folder_as_it_was(command, tmp_path, change, message):
+    command("run", "mine.yaml", "--out", "out", "--episodes", 300, "--workers", 1)
+    change()
+    before = contents(tmp_path / "out")
+    done = command("resume", "out", "--episodes", 600)
+    assert done.returncode == 2 and message in done.stderr
+    assert command("run", "poker6", "--out", "out").returncode == 2
+    assert contents(tmp_path / "out") == before
+
+
+def test_a_run_cannot_shrink_and_a_users_config_is_not_overwritten(command, tmp_path):
+    command("run", "poker6", "--out", "out", "--episodes", 600)
+    assert "already holds 600" in command("resume", "out", "--episodes", 100).stderr
+    (tmp_path / "config.yaml").write_text("mine")
+    assert "would be overwritten" in command("run", "poker6", "--out", ".").stderr
+    assert "there is no run here" in command("standings", ".").stderr
+
+
+def test_a_run_that_never_got_going_gives_way_to_the_mended_one(command):
+    edit(Path("bot.py"), "0.3", "1 / 0")
+    words = "run", "mine.yaml", "--out", "out", "--episodes", 30
+    assert command(*words).returncode == 1
+    assert "watch mine.yaml --seed 5 --deal 0" in command("resume", "out").stderr
+    edit(Path("bot.py"), "1 / 0", "0.3")
+    assert command(*words).returncode == 0
+
+
+def test_a_moved_project_resumes_and_a_lone_folder_still_reads(command, result_of, tmp_path):
+    (tmp_path / "old").mkdir()
+    for name in ("bot.py", "mine.yaml"):
+        shutil.move(name, "old")
+    result_of("run", "old/mine.yaml", "--out", "old/out", "--episodes", 300)
+    shutil.move("old", "new")
+    extended = result_of("resume", "new/out", "--episodes", 600)
+    Path("new/bot.py").unlink()
+    assert result_of("standings", "new/out") == extended
+    assert command("report", "new/out").returncode == 0
+
+
+def test_another_version_resumes_only_if_it_plays_alike(command, monkeypatch):
+    command("run", "poker6", "--out", "out", "--episodes", 3000)
+    monkeypatch.setattr(folders, "__version__", "99")
+    assert command("resume", "out", "--episodes", 4000).returncode == 0
+    monkeypatch.setattr("envs.tables.stream", lambda *_: np.uint64(7))
+    assert "plays it differently" in command("resume", "out", "--episodes", 5000).stderr
+
+
+@pytest.mark.parametrize("name", ["league", "freezeout"])
+def test_folders_of_format_1_open_whole(command, result_of, name):
+    """These folders stand for users' own: never write them again."""
+    shutil.copytree(Path(__file__).with_name("format-1") / name, "out")
+    stored = json.loads(Path("out/result.json").read_text())
+    opened = result_of("standings", "out")
+    for key in stored.keys() - {"timing", "version"}:
+        assert opened[key] == stored[key]
+    assert command("report", "out").returncode == 0
+    assert result_of("resume", "out")["standings"] == stored["standings"]
