@@ -5,7 +5,7 @@ import sys
 
 from benchmarks.measure import HEADING
 
-SUITES = ("runner", "environments")
+SUITES = ("runner", "scaling", "environments")
 
 print(HEADING)
 for suite in sys.argv[1:] or SUITES:

@@ -66,12 +66,11 @@ class Freezeouts:
         is_logged = every_hand or not roster.is_compiled
         tables = Tables(game, game.setup(len(self.clocks)), logged=is_logged)
         state = self.clocks, self.entrants, self._queues, tables.records, self.seating
-        chance, dice = self._keys
-        setup = self._levels, self._blank, self._draws, self._deals, chance, dice
+        setup = self._levels, self._blank, self._draws, self._deals
         counts, no_log = tuple(self.counts.values()), tables.log[:1].copy()
         while True:
             players = roster.slots, (roster.slots["address"] == 0) | every_hand
-            _play_until_paused(*state, *setup, *players, no_log, counts)
+            _play_until_paused(*state, *setup, *self._keys, *players, no_log, counts)
             rows = np.flatnonzero(self.clocks["left"])
             if not len(rows):
                 return

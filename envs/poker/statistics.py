@@ -67,7 +67,7 @@ def describe_agent(counts: Counts, agent: int) -> dict[str, Any]:
         "went_to_showdown": ratio(_SHOWDOWNS, _FLOPS),
         "won_at_showdown": ratio(_SHOWDOWNS_WON, _SHOWDOWNS),
         "score_by_position": {
-            name: 100 * won / hands for name, (hands, won) in by_position if hands
+            name: round(100 * won / hands, 6) for name, (hands, won) in by_position if hands
         },
     }
 

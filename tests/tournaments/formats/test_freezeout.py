@@ -74,7 +74,7 @@ def in_rounds(hands):
     assert not current
 
 
-@pytest.mark.parametrize(("entrants", "seats"), [(3, 3), (6, 6), (10, 10), (13, 6), (23, 9)])
+@pytest.mark.parametrize(("entrants", "seats"), [(4, 4), (6, 6), (10, 10), (13, 6), (23, 9)])
 def test_a_plain_referee_agrees(entrants, seats):
     field = [["random", "push-fold", "maniac"][number % 3] for number in range(entrants)]
     config = freezeout(field, rules={"stack": 500, "seats": seats})
@@ -93,7 +93,9 @@ def test_a_plain_referee_agrees(entrants, seats):
                 assert hand.level == level + 1
                 assert hand.big_blind not in had_big_blind or set(hand.players) <= had_big_blind
                 seen["short of the blind"] += stacks[hand.big_blind] < hand.stakes[1]
-                for player, before, after in zip(hand.players, hand.before, hand.after, strict=True):
+                for player, before, after in zip(
+                    hand.players, hand.before, hand.after, strict=True
+                ):
                     stacks[player] = after
                     out |= {} if after else {player: before}
             had_big_blind = {hand.big_blind for hand in tables}
@@ -164,7 +166,9 @@ class Diarist(agents.Agent):
 def test_a_python_bot_follows_its_player_from_table_to_table():
     others, keys = ["push-fold"] * 8, {"episodes": 40, "workers": 1, "rules.seats": 4}
     python = tournaments.run(freezeout([Diarist(), *others]), **keys)
-    compiled = tournaments.run(freezeout([{"type": "always-call", "name": "Diarist"}, *others]), **keys)
+    compiled = tournaments.run(
+        freezeout([{"type": "always-call", "name": "Diarist"}, *others]), **keys
+    )
     assert python.standings == compiled.standings
 
 
@@ -210,6 +214,8 @@ def test_push_fold_follows_the_heads_up_charts(hole, stack, actions, expected):
 
 def test_a_freezeout_can_be_watched_and_its_hands_replayed(command):
     assert "hand 2\n" in command("watch", "sit-and-go").stdout
-    done = command("run", "multi-table", "--episodes", 2, "--history", "h.phhs", "--report", "r.html")
+    done = command(
+        "run", "multi-table", "--episodes", 2, "--history", "h.phhs", "--report", "r.html"
+    )
     assert "prize%" in done.stdout
     assert command("replay", "h.phhs", "--verify").returncode == 0

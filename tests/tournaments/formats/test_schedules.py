@@ -49,7 +49,9 @@ def test_a_large_field_prints_a_line_an_agent_and_little_else():
 def test_challengers_meet_the_same_field_on_the_same_deals():
     sweep = {"type": "maniac", "name": "M", "sweep": {"bluff": [0, 0.7, "70%"]}}
     config = {"game": "poker", "format": "gauntlet", "challengers": [sweep], "seed": 1}
-    result = tournaments.run(config, agents=["always-call", "random"], episodes=9000, luck="duplicate")
+    result = tournaments.run(
+        config, agents=["always-call", "random"], episodes=9000, luck="duplicate"
+    )
     scores = {row.name: row.score for row in result.standings}
     assert scores["M bluff=0.7"] == scores["M bluff=70%"] < scores["M bluff=0"]
     assert [row.episodes for row in result.standings] == [3000] * 3

@@ -103,7 +103,9 @@ def test_an_extended_run_is_the_longer_run(command, result_of, config, lengths, 
     assert extended == result_of(*longer, "--report", "whole.html") == result_of("resume", "out")
     assert extended == result_of("run", "out/config.yaml", *one)
     command("report", "out")
-    assert (tmp_path / "out/report.html").read_text("utf-8") == Path("whole.html").read_text("utf-8")
+    assert (tmp_path / "out/report.html").read_text("utf-8") == Path("whole.html").read_text(
+        "utf-8"
+    )
 
 
 def edit(path, old, new):
