@@ -117,7 +117,8 @@ def test_a_script_needs_no_main_guard(tmp_path, environment):
         "multiprocessing.set_start_method('spawn')\n"
         "class Mine(agents.Agent):\n"
         "    def act(self, view): return 0\n"
-        "result = tournaments.run({'game': 'poker', 'agents': [Mine(), 'random']}, hands=2000, workers=2)\n"
+        "result = tournaments.run({'game': 'poker', 'agents': [Mine(), "
+        "'random']}, hands=2000, workers=2)\n"
         "print(result.episodes, result.timing['workers'])\n"
     )
     done = subprocess.run([sys.executable, script], env=environment, capture_output=True, text=True)

@@ -27,9 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="AGENT",
         help="play A and B in turn against these, and not against each other",
     )
-    parser.add_argument(
-        "--margin", metavar="X", help="stop once the difference is surely no larger than this"
-    )
+    until = parser.add_mutually_exclusive_group()
+    until.add_argument("--margin", metavar="X", help="a difference this small counts as none")
+    until.add_argument("--precision", metavar="X", help="play on until both scores are within X")
     parser.add_argument("--require-better", action="store_true", help="exit 3 unless A is better")
     options.add_overrides(parser)
     options.add_workers(parser)
@@ -65,6 +65,8 @@ def _tournament(arguments: argparse.Namespace) -> "Tournament":
     changes = options.overrides(arguments)
     if arguments.margin is not None:
         changes["stop.margin"] = arguments.margin
+    if arguments.precision is not None:
+        changes["stop"] = {"precision": arguments.precision}
     config: dict[str, Any] = {"game": arguments.game, "episodes": _CAP, "stop": {"decided": True}}
     config["rules"] = {"seats": min(len(arguments.field), 9) + 1 if arguments.field else 2}
     game = load(config | {"agents": ["random"] * 10}, changes).game

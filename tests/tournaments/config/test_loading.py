@@ -38,7 +38,8 @@ def read(tmp_path, monkeypatch):
         ),
         (
             "game: poker\nagents:\n- random\n- type: heuristic\n  style: tight-agressive",
-            'c.yaml:5: agents[1].style: unknown style "tight-agressive". Did you mean "tight-aggressive"?',
+            'c.yaml:5: agents[1].style: unknown style "tight-agressive". Did '
+            'you mean "tight-aggressive"?',
         ),
         (
             TWO + "seed: 1\nseed: 2",

@@ -1,0 +1,58 @@
+"""Every example in the manual runs, page by page, in a folder like a user's.
+
+A block whose first line is a comment with a file's name is saved under that name. Python blocks run
+in one namespace, YAML configs are loaded, and Gelt's commands are run on few episodes.
+"""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tournaments.config.loading import load
+from tournaments.config.yaml_file import read_yaml
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+COMMAND = re.compile(r"^(?:python -m tournaments|gelt) ((?:.*\\\n)*.*)", re.M)
+SHORTER = {
+    "run": ["--episodes", 120],
+    "resume": ["--episodes", 240],
+    "compare": ["--episodes", 1200],
+}
+
+
+def blocks(page):
+    return re.findall(r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_run(page, command, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "configs", tmp_path / "configs")
+    monkeypatch.syspath_prepend(tmp_path)
+    namespace = {"__name__": "__main__"}
+    for language, text in blocks(page):
+        if named := re.match(r"(?:#|//) ([\w/-]+\.\w+)\n", text):
+            Path(named[1]).parent.mkdir(parents=True, exist_ok=True)
+            Path(named[1]).write_text(text, "utf-8")
+        if language == "python":
+            exec(compile(text, page.name, "exec"), namespace)
+        elif language == "yaml" and re.search("^agents:", text, re.M) and "game:" in text:
+            load(named[1] if named else read_yaml(text, page.name).data)
+        elif language == "sh":
+            for line in COMMAND.findall(text):
+                words = shlex.split(line.replace("\\\n", ""), comments=True)
+                done = command(*words, *SHORTER.get(words[0], ()))
+                assert done.returncode in ({0, 3} if "--require-better" in words else {0}), done
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
