@@ -122,13 +122,15 @@ class Game(ABC):
         known = {keyword("move", move, self.move_names): weight for move, weight in weights.items()}
         return np.array([known.get(move, 0.0) for move in self.move_names], np.float64)
 
-    def luck(self, rotations: list[Tables], blind: Array) -> Array:
-        """Measures of luck by rotation, table, seat and term, in units of payoff.
+    def add_luck(  # noqa: B027
+        self, rotations: list[Tables], blind: Array, owners: Array, totals: Array
+    ) -> None:
+        """Add measures of each seat's luck, in units of payoff, to `totals[table, owner, term]`.
 
-        `rotations` are finished plays of the same deals, and `blind` says by rotation, table and
-        seat who never looked at their cards. Each term has mean zero however the agents play.
+        `rotations` are finished plays of the same deals. By rotation, table and seat, `blind` says
+        who never looked at their cards, and `owners` whose luck it is. Each term has mean zero
+        however the agents play.
         """
-        return np.zeros((*blind.shape, 0))
 
     def count(self, tables: Tables, seating: Array, agents: int) -> Counts:
         """The game's own statistics of finished tables. `seating` is agents by table and seat."""

@@ -94,16 +94,16 @@ class Dreidel(Game):
     def random_policy(self, weights: Mapping[str, float] | None = None) -> Policy:
         return Policy(spin_randomly, self.move_weights(weights))
 
-    def luck(self, rotations: list[Tables], blind: Array) -> Array:
+    def add_luck(self, rotations: list[Tables], blind: Array, owners: Array, totals: Array) -> None:
         """A seat's chance to win is close to its share of all coins, so its luck is the coins
         that the faces gave or cost it beyond their average, over all coins."""
-        luck = np.empty((*blind.shape, 1))
-        for rotation, tables in enumerate(rotations):
+        rows = np.arange(len(totals))[:, None]
+        for tables, seating in zip(rotations, owners, strict=True):
             records = tables.records
             still_in = records["banks"][:, : self.seats] > 0
             share = records["windfall_share"][:, None] * still_in
-            luck[rotation, :, :, 0] = records["windfalls"][:, : self.seats] - share
-        return luck / (self.seats * self.rules.bank)
+            coins = records["windfalls"][:, : self.seats] - share
+            totals[rows, seating, 0] += coins / (self.seats * self.rules.bank)
 
     def count(self, tables: Tables, seating: Array, agents: int) -> Counts:
         return statistics.count(tables.records, seating, agents)

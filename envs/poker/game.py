@@ -9,7 +9,7 @@ from envs.poker import statistics
 from envs.poker.betting import LIMIT_CAP
 from envs.poker.cards import NO_CARD
 from envs.poker.hand import ENGINE
-from envs.poker.luck import WEIGHTS, measure_luck
+from envs.poker.luck import WEIGHTS, add_luck
 from envs.poker.random_play import MOVE_NAMES, play_randomly
 from envs.poker.rules import PokerRules
 from envs.poker.table import BETTING, CALL, FOLD, STREETS
@@ -67,8 +67,8 @@ class Poker(Game):
     def random_policy(self, weights: Mapping[str, float] | None = None) -> Policy:
         return Policy(play_randomly, self.move_weights(weights), blind=True)
 
-    def luck(self, rotations: list[Tables], blind: Array) -> Array:
-        return measure_luck(rotations, blind)
+    def add_luck(self, rotations: list[Tables], blind: Array, owners: Array, totals: Array) -> None:
+        add_luck(rotations, blind, owners, totals)
 
     def count(self, tables: Tables, seating: Array, agents: int) -> Counts:
         return statistics.count(tables.records, seating, agents)

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from envs.native.compiler import Array, Record, entry, kernel
-from envs.native.intrinsics import count_bits, same_array_at, scratch
+from envs.native.intrinsics import count_bits, lowest_bit, same_array_at, scratch
 from envs.poker.cards import hole_class
 from envs.poker.hand import reached_showdown
 from envs.poker.pots import rank_live_hands, split_into_pots
 from envs.poker.preflop import COMBINATIONS, PERCENTILE, PREFLOP_EQUITY
 from envs.poker.runouts import forget_deal, share_pot, share_showdown, workspace
-from envs.poker.table import FLOP, RIVER, Table, has
+from envs.poker.table import FLOP, PREFLOP, RIVER, Table, has
 from envs.settings import MAX_SEATS
 from envs.tables import Tables
 
@@ -41,33 +41,37 @@ _SHOWDOWN, _BY_POT, _BY_REACH, _HOLE = 0, 1, 4, 7
 WEIGHTS = (1.0, *[1.0] * 3, *[0.15] * 3, *[0.0] * _HOLE_TERMS)
 
 
-def measure_luck(rotations: list[Tables], blind: Array) -> Array:
-    terms = np.zeros((*blind.shape, len(WEIGHTS)))
+def add_luck(rotations: list[Tables], blind: Array, owners: Array, totals: Array) -> None:
     addresses = np.array([tables.records.ctypes.data for tables in rotations])
-    blind_seats = blind @ (1 << np.arange(blind.shape[-1]))
-    _measure_all(rotations[0].records, addresses, blind_seats, terms, *workspace())
-    return terms
+    _add_all(rotations[0].records, addresses, blind, owners, totals, *workspace())
 
 
 @kernel
-def _showdown_luck(table: Table, blind: Any, terms: Array, stub: Record, streets: Array) -> None:
+def _showdown_luck(
+    table: Table, blind: Any, owners: Array, terms: Array, stub: Record, streets: Array
+) -> None:
     """All that happened after the last decision: an all-in's run-out, and ghosts' real cards."""
     pots, claims = scratch(MAX_SEATS, np.int64), scratch(MAX_SEATS, np.int64)
     luck = scratch(MAX_SEATS, np.float64)
-    for seat in range(MAX_SEATS):
-        luck[seat] = 0
     street, ranks = table.last_betting_street, scratch(MAX_SEATS, np.int64)
-    rank_live_hands(table, ranks)
+    # Odd chips favour some seats, which is no luck. So split pots are shared again, unrounded.
+    for seat in range(MAX_SEATS):
+        luck[seat] = (table.payoff[seat] + table.paid[seat]) * (not table.has_split_pot)
+    if table.has_split_pot:
+        rank_live_hands(table, ranks)
     for pot in range(split_into_pots(table.paid, table.seats, table.live, table.pot, pots, claims)):
-        if count_bits(claims[pot]) > 1:
+        if table.has_split_pot:
             share_showdown(ranks, claims[pot], float(pots[pot]), luck)
-            share_pot(table, street, claims[pot], blind, -float(pots[pot]), luck, stub, streets)
+        unseen = blind if claims[pot] & claims[pot] - 1 else claims[pot]  # a lone claim is sure
+        share_pot(table, street, claims[pot], unseen, -float(pots[pot]), luck, stub, streets)
     for seat in range(table.seats):
-        terms[seat, _SHOWDOWN] = luck[seat]
+        terms[owners[seat], _SHOWDOWN] += luck[seat]
 
 
 @kernel
-def _street_luck(table: Table, blind: Any, terms: Array, stub: Record, streets: Array) -> None:
+def _street_luck(
+    table: Table, blind: Any, owners: Array, terms: Array, stub: Record, streets: Array
+) -> None:
     """For each street that was dealt with betting still to come."""
     before, after = scratch(MAX_SEATS, np.float64), scratch(MAX_SEATS, np.float64)
     behind = scratch(MAX_SEATS, np.int64)
@@ -88,26 +92,41 @@ def _street_luck(table: Table, blind: Any, terms: Array, stub: Record, streets: 
             share_pot(table, street - earlier, live, blind, 1.0, shares, stub, streets)
         known = live
         for seat in range(table.seats):
-            gain = after[seat] - before[seat]
-            terms[seat, _BY_POT + street - FLOP] = gain * pot
-            terms[seat, _BY_REACH + street - FLOP] = gain * min(behind[seat], second, _REACH * pot)
+            gain, own = after[seat] - before[seat], terms[owners[seat]]
+            own[_BY_POT + street - FLOP] += gain * pot
+            own[_BY_REACH + street - FLOP] += gain * min(behind[seat], second, _REACH * pot)
+
+
+@kernel
+def _hole_card_luck(table: Table, seeing: Any, owners: Array, terms: Array) -> None:
+    while seeing:
+        seat, seeing = lowest_bit(seeing), seeing & seeing - 1
+        cell = hole_class(table.hole[seat, 0], table.hole[seat, 1])
+        for term in range(_HOLE_TERMS):
+            terms[owners[seat], _HOLE + term] += _HOLE_LUCK[cell, term] * table.big_blind
 
 
 @entry
-def _measure_all(
-    first: Array, addresses: Array, blind: Array, terms: Array, stubs: Array, streets: Array
+def _add_all(
+    first: Array,
+    addresses: Array,
+    blind: Array,
+    owners: Array,
+    totals: Array,
+    stubs: Array,
+    streets: Array,
 ) -> None:
     """Deal by deal, so that its rotations share their run-outs."""
     for row in range(len(first)):
         forget_deal(stubs[0], streets)
         for rotation in range(len(addresses)):
-            table = same_array_at(first, addresses[rotation])[row]
-            unseen, own = blind[rotation, row], terms[rotation, row]
+            table, seating = same_array_at(first, addresses[rotation])[row], owners[rotation, row]
+            unseen = 0
+            for seat in range(table.seats):
+                unseen |= blind[rotation, row, seat] << seat
             is_settled = table.last_betting_street == RIVER and not unseen & table.live
             if reached_showdown(table) and not is_settled:
-                _showdown_luck(table, unseen, own, stubs[0], streets)
-            _street_luck(table, unseen, own, stubs[0], streets)
-            for seat in range(table.seats):
-                cell = hole_class(table.hole[seat, 0], table.hole[seat, 1])
-                for term in range(_HOLE_TERMS):
-                    own[seat, _HOLE + term] = _HOLE_LUCK[cell, term] * table.big_blind
+                _showdown_luck(table, unseen, seating, totals[row], stubs[0], streets)
+            if table.live_after[PREFLOP] & ~unseen:  # no street favours one ghost over another
+                _street_luck(table, unseen, seating, totals[row], stubs[0], streets)
+            _hole_card_luck(table, (1 << table.seats) - 1 & ~unseen, seating, totals[row])

@@ -56,6 +56,7 @@ def award_pots(table: Table, ranks: Array, won: Array) -> None:
     for pot in range(split_into_pots(table.paid, table.seats, table.live, table.pot, pots, claims)):
         winners, chips = best_hands(ranks, claims[pot]), pots[pot]
         while winners & winners - 1:
+            table.has_split_pot = True
             share = -(-chips // count_bits(winners))
             won[lowest_bit(winners)] += share
             winners, chips = winners & winners - 1, chips - share

@@ -6,9 +6,11 @@ computed without tables or real branches, so loops over many hands compile to ve
 
 from typing import Any
 
+import numpy as np
+
 from envs.native.compiler import Array, entry, kernel
 from envs.native.intrinsics import bit_length, count_bits
-from envs.poker.cards import card_bit
+from envs.poker.cards import DECK_SIZE, card_bit
 
 CATEGORIES = (
     "high card",
@@ -27,6 +29,8 @@ HIGH_CARD, PAIR, TWO_PAIR, TRIPS, STRAIGHT, FLUSH, FULL_HOUSE, QUADS, STRAIGHT_F
 )
 _ALL_RANKS = 0x1FFF
 _ACE_HIGH = 1 << 9
+_CARD_BITS = np.array([*map(card_bit, range(DECK_SIZE)), 0])
+_BLOCK = 512
 
 
 @kernel
@@ -120,17 +124,18 @@ def rank_cards(cards: Any) -> Any:
 
 
 @entry
-def rank_sets(sets: Array, ranks: Array) -> None:
-    """Rank sets of cards. The two arrays may be one."""
-    for row in range(len(sets)):
-        ranks[row] = rank_cards(sets[row])
-
-
-@entry
-def gather_sets(hands: Array, sets: Array) -> None:
-    """Turn rows of valid cards into sets."""
-    for row in range(len(hands)):
-        cards = 0
-        for index in range(hands.shape[1]):
-            cards |= card_bit(hands[row, index])
-        sets[row] = cards
+def rank_rows(hands: Array, ranks: Array) -> int:
+    """Rank rows of any integers. Returns the first that is not of distinct cards, or else -1."""
+    for start in range(0, len(hands), _BLOCK):
+        block = ranks[start : start + _BLOCK]
+        for row in range(len(block)):
+            hand, cards = hands[start + row], 0
+            for index in range(7):  # a constant count unrolls; a shorter hand repeats its last card
+                card = np.uint64(np.int64(hand[min(index, len(hand) - 1)]))
+                cards |= _CARD_BITS[min(card, np.uint64(DECK_SIZE))]
+            if count_bits(cards) != len(hand):
+                return start + row
+            block[row] = cards
+        for row in range(len(block)):
+            block[row] = rank_cards(block[row])
+    return -1

@@ -13,7 +13,7 @@ from envs.errors import InputError
 from envs.native.compiler import Array
 from envs.poker.cards import DECK_SIZE, Cards, card_names, read_cards
 from envs.poker.game import Poker
-from envs.poker.ranking import CATEGORIES, category_of, gather_sets, rank_sets
+from envs.poker.ranking import CATEGORIES, category_of, rank_rows
 from envs.poker.situations import give_cards
 from envs.tables import Tables
 
@@ -44,7 +44,7 @@ def best_hand(cards: Cards) -> BestHand:
     if not 5 <= len(held) <= 7:
         raise InputError(f"a hand has 5 to 7 cards, and this has {len(held)}")
     fives = np.array(held)[_fives(len(held))]
-    ranks = _rank(fives)
+    ranks = rank_hands(fives)
     best, rank = fives[ranks.argmax()].tolist(), int(ranks.max())
     copies = Counter(card >> 2 for card in best)
     best.sort(key=lambda card: -copies[card >> 2])
@@ -63,13 +63,15 @@ def rank_hands(hands: ArrayLike) -> Array:
     cards = np.asarray(hands)
     if cards.ndim != 2 or not 5 <= cards.shape[1] <= 7 or cards.dtype.kind not in "iu":
         raise InputError("expected an array of integers with 5 to 7 columns, one row a hand")
-    if cards.size and not 0 <= cards.min() <= cards.max() < DECK_SIZE:
-        raise InputError(f"cards run from 0 to {DECK_SIZE - 1}")
-    sets = _sets(cards)
-    if (repeats := np.flatnonzero(np.bitwise_count(sets) != cards.shape[1])).size:
-        raise InputError(f"row {repeats[0]} holds a card twice")
-    rank_sets(sets, sets)
-    return sets
+    cards = np.ascontiguousarray(cards, np.int8 if cards.itemsize == 1 else np.int64)
+    ranks = np.empty(len(cards), np.int64)
+    if (row := rank_rows(cards, ranks)) >= 0:
+        are_cards = 0 <= cards[row].min() <= cards[row].max() < DECK_SIZE
+        problem = (
+            "holds a card twice" if are_cards else f"is wrong: cards run from 0 to {DECK_SIZE - 1}"
+        )
+        raise InputError(f"row {row} {problem}")
+    return ranks
 
 
 def deal_showdowns(
@@ -93,7 +95,7 @@ def deal_showdowns(
 
 def count_categories(cards: Array) -> Array:
     """By category, how many hands there are in a batch, and how many pots they win."""
-    ranks = _rank(cards.reshape(-1, cards.shape[2])).reshape(cards.shape[:2])
+    ranks = rank_hands(cards.reshape(-1, cards.shape[2])).reshape(cards.shape[:2])
     wins = ranks == ranks.max(axis=1, keepdims=True)
     shares = (wins / wins.sum(axis=1, keepdims=True)).ravel()
     categories = category_of(ranks).ravel()
@@ -103,15 +105,3 @@ def count_categories(cards: Array) -> Array:
 @functools.cache
 def _fives(cards: int) -> Array:
     return np.array(list(itertools.combinations(range(cards), 5)))
-
-
-def _sets(cards: Array) -> Array:
-    sets = np.empty(len(cards), np.int64)
-    gather_sets(np.ascontiguousarray(cards, np.int8), sets)
-    return sets
-
-
-def _rank(cards: Array) -> Array:
-    sets = _sets(cards)
-    rank_sets(sets, sets)
-    return sets

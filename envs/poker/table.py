@@ -57,6 +57,7 @@ TABLE = table_dtype(
     # The cards. The whole board is dealt at the start, and views hide what is yet to come.
     ("hole", "i1", (MAX_SEATS, 2)),
     ("board", "i1", 5),
+    ("has_split_pot", "?"),
 )
 
 

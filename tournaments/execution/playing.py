@@ -21,7 +21,6 @@ _TABLES_AT_ONCE = 6144
 _COST_AT_ONCE = 2**18
 """In tens of decisions. It bounds the history that is held of a batch of long episodes."""
 _NARROWEST = 64
-_PAYOFF, _WINS, _LUCK = range(3)
 
 
 class AgentFaultError(RuntimeError):
@@ -84,7 +83,8 @@ class ChunkPlayer:
     def _play_samples(self, samples: Array) -> None:
         schedule = self._format
         plan = schedule.plan(samples)
-        totals = np.zeros((*plan.members.shape, _LUCK + len(schedule.luck_weights)))
+        shape = len(samples), plan.members.shape[1] + 1  # the last is for those without a score
+        results, luck = np.zeros((2, *shape)), np.zeros((*shape, len(schedule.luck_weights)))
         for dealer in self._dealers:
             dealer.begin_matches(schedule.match_length)
         for episode in range(schedule.match_length):
@@ -93,38 +93,34 @@ class ChunkPlayer:
             batch = schedule.play(
                 self._dealers, self._deals, seatings, self._logged, self._spectators
             )
-            self._measure(batch, plan, totals)
+            self._measure(batch, plan.members, results, luck)
             add_counts(self._played.tally.counts, schedule.count(batch))
             for recorder in self._recorders:
                 recorder.record(self._tournament, batch)
-        self._score(samples, plan.members, totals / schedule.episodes_per_member)
+        self._score(samples, plan.members, results[..., :-1], luck)
 
-    def _measure(self, batch: Batch, plan: Plan, totals: Array) -> None:
+    def _measure(self, batch: Batch, members: Array, results: Array, luck: Array) -> None:
         """Add each seat's payoff, win and luck to the totals of the member who sat there."""
-        payoffs = self._format.payoffs(batch)
-        measures = {
-            _PAYOFF: payoffs[..., None],
-            _WINS: self._format.wins(batch, payoffs)[..., None],
-        }
-        if self._format.luck_weights:
-            blind = self._roster.blind[batch.seatings]
-            measures[_LUCK] = self._tournament.game.luck(batch.rotations, blind)
-        columns = np.empty(self._format.agents, np.int64)
-        for first, values in measures.items():
-            values = np.ascontiguousarray(values, np.float64)
-            _credit(batch.seatings, plan.members, values, first, totals, columns)
+        schedule, owners = self._format, np.empty(batch.seatings.shape, np.int16)
+        payoffs = schedule.payoffs(batch)
+        wins, columns = schedule.wins(batch, payoffs), np.empty(schedule.agents, np.int64)
+        _credit(batch.seatings, members, payoffs, wins, columns, owners, results)
+        if schedule.luck_weights:
+            blind = self._roster.blind.take(batch.seatings)
+            self._tournament.game.add_luck(batch.rotations, blind, owners, luck)
 
-    def _score(self, samples: Array, members: Array, means: Array) -> None:
-        chunk, tally, scale = self._played.chunk, self._played.tally, self._format.score_per_payoff
-        scores = raw = means[..., _PAYOFF] * scale
-        if self._format.luck_weights:
-            terms = means[..., _LUCK:] * scale
-            is_zero_sum = self._format.is_zero_sum
-            scores = raw - corrections(members, terms, chunk.luck_weights, is_zero_sum=is_zero_sum)
+    def _score(self, samples: Array, members: Array, results: Array, luck: Array) -> None:
+        schedule, chunk, tally = self._format, self._played.chunk, self._played.tally
+        payoffs, wins = results / schedule.episodes_per_member
+        scores = raw = payoffs * schedule.score_per_payoff
+        if schedule.luck_weights:
+            scale = schedule.score_per_payoff / schedule.episodes_per_member
+            is_zero_sum = schedule.is_zero_sum
+            scores = raw - scale * corrections(members, luck, chunk.luck_weights, is_zero_sum)
             if chunk.is_pilot:
-                sums = pilot_sums(members, raw, terms, self._format.ranked, is_zero_sum)
+                sums = pilot_sums(members, raw, luck * scale, schedule.ranked, is_zero_sum)
                 add_counts(tally.sums, [sums])
-        tally.add_samples(members, scores, raw, means[..., _WINS])
+        tally.add_samples(members, scores, raw, wins)
         for recorder in self._recorders:
             recorder.record_scores(samples, members, scores, raw)
 
@@ -141,15 +137,22 @@ class ChunkPlayer:
 
 @entry
 def _credit(
-    seatings: Array, members: Array, values: Array, first: Any, totals: Array, columns: Array
+    seatings: Array,
+    members: Array,
+    payoffs: Array,
+    wins: Array,
+    columns: Array,
+    owners: Array,
+    results: Array,
 ) -> None:
+    """Also fills in `owners`: which of its sample's members holds each seat."""
     for agent in range(len(columns)):
-        columns[agent] = -1
+        columns[agent] = members.shape[1]
     for sample in range(len(members)):
         for column in range(members.shape[1]):
             columns[members[sample, column]] = column
         for rotation in range(len(seatings)):
             for seat in range(seatings.shape[2]):
-                column = columns[seatings[rotation, sample, seat]]
-                for term in range(values.shape[3] if column >= 0 else 0):
-                    totals[sample, column, first + term] += values[rotation, sample, seat, term]
+                owner = owners[rotation, sample, seat] = columns[seatings[rotation, sample, seat]]
+                results[0, sample, owner] += payoffs[rotation, sample, seat]
+                results[1, sample, owner] += wins[rotation, sample, seat]

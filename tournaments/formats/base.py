@@ -10,7 +10,7 @@ import numpy as np
 from envs.dealer import Dealer
 from envs.errors import InputError
 from envs.game import Counts, Game
-from envs.native.compiler import Array
+from envs.native.compiler import Array, entry
 from envs.registry import game_type
 from envs.settings import MAX_SEATS
 from envs.tables import Tables
@@ -183,9 +183,19 @@ class Format(ABC):
 
 def rotated(orders: Array, rotations: int) -> Array:
     """By rotation, the orders moved on by that many seats."""
+    seatings = np.empty((rotations, *orders.shape), np.int64)
+    _rotate(orders, seatings)
+    return seatings
+
+
+@entry
+def _rotate(orders: Array, seatings: Array) -> None:
     seats = orders.shape[1]
-    places = (np.arange(seats) + np.arange(rotations)[:, None]) % seats
-    return np.ascontiguousarray(orders[:, places].transpose(1, 0, 2))
+    for rotation in range(len(seatings)):
+        for row in range(len(orders)):
+            for seat in range(seats):
+                place = seat + rotation
+                seatings[rotation, row, seat] = orders[row, place - seats * (place >= seats)]
 
 
 def require_agents(agents: int, needed: int, seats: int) -> None:

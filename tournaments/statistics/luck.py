@@ -8,7 +8,7 @@ corrected with the game's own weights, and all later ones with weights fitted on
 import numpy as np
 
 from envs.game import Counts
-from envs.native.compiler import Array
+from envs.native.compiler import Array, entry
 
 PILOT_SAMPLES = 8000
 _MOST_FITTED_APART = 12
@@ -17,10 +17,11 @@ _PRIOR_SAMPLES = 100
 """The game's own weights count as this many samples, which steadies the fit of a rare term."""
 
 
-def corrections(members: Array, terms: Array, weights: Array, *, is_zero_sum: bool) -> Array:
+def corrections(members: Array, terms: Array, weights: Array, is_zero_sum: bool) -> Array:
     """By sample and member. Where scores add up to a constant, they still do afterwards."""
-    luck: Array = np.einsum("smk,smk->sm", terms, weights[members])
-    return luck - luck.mean(axis=1, keepdims=True) if is_zero_sum else luck
+    luck = np.empty(members.shape)
+    _weigh(members, terms, np.ascontiguousarray(weights), is_zero_sum, luck)
+    return luck
 
 
 def pilot_sums(members: Array, raw: Array, terms: Array, agents: int, is_zero_sum: bool) -> Counts:
@@ -30,16 +31,11 @@ def pilot_sums(members: Array, raw: Array, terms: Array, agents: int, is_zero_su
     surprise = raw - (np.bincount(members.ravel(), raw.ravel(), agents) / seen)[members]
     if is_zero_sum:
         surprise = surprise - surprise.mean(axis=1, keepdims=True)
-    # By sample and member, the terms in the columns of that member's weights.
-    design = (members[..., None] % groups == np.arange(groups))[..., None] * terms[:, :, None]
-    design = design.reshape(*members.shape, -1)
-    rows, by_sample = design.reshape(members.size, -1), design.sum(axis=1)
-    gram = rows.T @ rows - is_zero_sum * by_sample.T @ by_sample / members.shape[1]
-    return {
-        "pilot_gram": gram,
-        "pilot_target": surprise.ravel() @ rows,
-        "pilot_samples": np.array([members.size / groups]),
-    }
+    size = groups * terms.shape[2]
+    gram, target = np.zeros((size, size)), np.zeros(size)
+    _add_equations(members % groups, terms, surprise, is_zero_sum / members.shape[1], gram, target)
+    samples = np.array([members.size / groups])
+    return {"pilot_gram": gram, "pilot_target": target, "pilot_samples": samples}
 
 
 def fit_weights(sums: Counts, defaults: Array) -> Array:
@@ -52,3 +48,33 @@ def fit_weights(sums: Counts, defaults: Array) -> Array:
     fitted = np.linalg.solve(gram + np.diag(prior), target).reshape(groups, terms)
     # Rounded, so that machines whose linear algebra differs in the last bits agree.
     return np.round(np.broadcast_to(fitted, defaults.shape), 3)
+
+
+@entry
+def _weigh(members: Array, terms: Array, weights: Array, is_zero_sum: bool, luck: Array) -> None:
+    for sample in range(len(members)):
+        total = 0.0
+        for member in range(members.shape[1]):
+            weighed = 0.0
+            for term in range(terms.shape[2]):
+                weighed += terms[sample, member, term] * weights[members[sample, member], term]
+            luck[sample, member], total = weighed, total + weighed
+        for member in range(members.shape[1]):
+            luck[sample, member] -= is_zero_sum * total / members.shape[1]
+
+
+@entry
+def _add_equations(
+    groups: Array, terms: Array, surprise: Array, centring: float, gram: Array, target: Array
+) -> None:
+    """`centring` is the share of one member's correction that is handed back to each."""
+    count = terms.shape[2]
+    for sample in range(len(groups)):
+        for a in range(groups.shape[1]):
+            for term in range(count):
+                row, value = groups[sample, a] * count + term, terms[sample, a, term]
+                target[row] += value * surprise[sample, a]
+                for b in range(groups.shape[1] if value else 0):
+                    weight, first = value * ((a == b) - centring), groups[sample, b] * count
+                    for other in range(count if weight else 0):
+                        gram[row, first + other] += weight * terms[sample, b, other]

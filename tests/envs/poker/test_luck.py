@@ -8,6 +8,14 @@ from envs.registry import make_game
 from envs.tables import Tables
 
 
+def luck_terms(tables, blind):
+    shape = 1, len(tables), len(blind)
+    terms = np.zeros((*shape[1:], len(tables.game.luck_weights)))
+    owners = np.broadcast_to(np.arange(len(blind), dtype=np.int16), shape).copy()
+    tables.game.add_luck([tables], np.broadcast_to(blind, shape).copy(), owners, terms)
+    return terms
+
+
 def expected_payoffs(stacks, holes, board, actions, blind=False, deals=600):
     """What is left of each payoff once the luck of the showdown is taken off, for each deal."""
     game = make_game("poker", {"seats": len(stacks), "stack": stacks})
@@ -19,8 +27,7 @@ def expected_payoffs(stacks, holes, board, actions, blind=False, deals=600):
     tables = Tables(game, setup).begin(1, range(deals))
     for event in first.events(0):
         tables.apply(range(deals), event.action)
-    luck = game.luck([tables], np.full((1, deals, len(stacks)), blind))
-    return tables.payoffs - luck[0, :, :, 0]
+    return tables.payoffs - luck_terms(tables, [blind] * len(stacks))[:, :, 0]
 
 
 def test_an_all_in_scores_its_exact_equity_on_average():
@@ -58,6 +65,6 @@ def test_every_measure_of_luck_has_mean_zero_for_every_seat(rules, names):
     seating = np.tile(np.arange(game.seats), (deals, 1))
     tables = game.deal(3, range(deals), logged=False)
     Dealer(roster).play(tables, seating)
-    terms = game.luck([tables], roster.blind[seating][None])[0]
-    assert terms.std(axis=0).min() > 0
-    assert (abs(terms.mean(axis=0)) < 4 * terms.std(axis=0) / deals**0.5).all()
+    terms = luck_terms(tables, roster.blind)
+    assert terms.std(axis=0)[~roster.blind].min() > 0
+    assert (abs(terms.mean(axis=0)) <= 4 * terms.std(axis=0) / deals**0.5).all()

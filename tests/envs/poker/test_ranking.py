@@ -6,8 +6,9 @@ import pytest
 from phevaluator import evaluate_cards
 
 from envs.native.compiler import entry
+from envs.poker import rank_hands
 from envs.poker.cards import card_bit, read_cards
-from envs.poker.ranking import CATEGORIES, category_of, rank_cards, rank_sets
+from envs.poker.ranking import CATEGORIES, category_of, rank_cards
 
 SEVEN_CARD_HANDS = {
     "royal flush": 4324,
@@ -24,9 +25,7 @@ SEVEN_CARD_HANDS = {
 
 
 def ranks_of(hands):
-    ranks = np.array([sum(map(card_bit, hand)) for hand in hands])
-    rank_sets(ranks, ranks)
-    return ranks
+    return rank_hands(np.array(hands))
 
 
 def rank(cards):

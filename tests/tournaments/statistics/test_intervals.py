@@ -73,7 +73,7 @@ def test_a_cycle_is_named_only_if_every_link_is_sure():
 def test_the_pilot_finds_the_weights_that_made_the_scores():
     chance, members = np.random.default_rng(5), np.tile([0, 1, 2], (20_000, 1))
     terms, true = chance.normal(size=(20_000, 3, 2)), np.array([[1, 0], [2, -1], [0.5, 3]])
-    raw = corrections(members, terms, true, is_zero_sum=True) + np.array([3, -1, -2])
+    raw = corrections(members, terms, true, True) + np.array([3, -1, -2])
     fitted = fit_weights(pilot_sums(members, raw, terms, 3, True), np.zeros((3, 2)))
     assert fitted == pytest.approx(true, abs=0.04)
 
