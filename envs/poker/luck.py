@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from envs.native.compiler import Array, Record, entry, kernel
-from envs.native.intrinsics import count_bits, lowest_bit, same_array_at, scratch
+from envs.native.intrinsics import lowest_bit, same_array_at, scratch
 from envs.poker.cards import hole_class
 from envs.poker.hand import reached_showdown
 from envs.poker.pots import rank_live_hands, split_into_pots

@@ -3,7 +3,6 @@
 import functools
 import time
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from envs.dealer import Dealer, Roster
 from envs.faults import Fault
 from envs.native.compiler import Array, entry
 from tournaments.execution.chunks import Chunk, Played, Recorder
-from tournaments.formats.base import Batch, Plan
+from tournaments.formats.base import Batch
 from tournaments.statistics.luck import corrections, pilot_sums
 from tournaments.statistics.tally import Tally, add_counts
 from tournaments.tournament import Tournament

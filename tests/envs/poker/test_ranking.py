@@ -25,7 +25,7 @@ SEVEN_CARD_HANDS = {
 
 
 def ranks_of(hands):
-    return rank_hands(np.array(hands))
+    return rank_hands(np.array(list(hands), np.int8))
 
 
 def rank(cards):
