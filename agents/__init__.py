@@ -3,5 +3,6 @@
 from agents.base import Agent
 from agents.catalog import make
 from agents.learned import from_policy
+from agents.pypokerengine import from_pypokerengine
 
-__all__ = ["Agent", "from_policy", "make"]
+__all__ = ["Agent", "from_policy", "from_pypokerengine", "make"]

@@ -2,8 +2,11 @@
 
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
+from pydantic import BeforeValidator
+
+from envs.crews import Agency
 from envs.game import Game
 from envs.native.compiler import Array
 from envs.policy import Policy
@@ -11,11 +14,20 @@ from envs.settings import Settings
 from envs.views import Views
 
 
+def _read_path(path: Any) -> Any:
+    return str(path).replace("\\", "/") if isinstance(path, str | Path) else path
+
+
+FilePath = Annotated[str, BeforeValidator(_read_path)]
+"""An option that names a file, with the slashes of any platform."""
+
+
 class Agent:
     """Define `act(view)`, or `act_batch(views)` to decide at many tables in one call.
 
     An instance with `act` gets one episode at a time, so it may keep notes on `self`. Set
     `stateless = True` if it keeps none, and one instance then serves every table.
+    If it defines `observe(outcome)`, that is called with its seat's view as each episode ends.
     """
 
     stateless = False
@@ -64,6 +76,24 @@ class ConfiguredAgent(Agent):
     def files(self) -> list[Path]:
         """The user's files that decide how it plays."""
         return []
+
+
+class HiredAgent(ConfiguredAgent, ABC):
+    """An agent whose instances or processes come from an `Agency`."""
+
+    @abstractmethod
+    def hire(self, game: Game) -> Agency: ...
+
+    def act(self, view: Any) -> int:
+        """For direct use. Tournaments and environments `hire` crews of their own."""
+        views = view.as_batch()
+        key = views.game.name, views.game.rules
+        if key not in self.loaded:
+            self.loaded[key] = self.hire(views.game).crew()
+        actions, faults = self.loaded[key].act(views)
+        if faults:
+            raise faults[0]
+        return int(actions[0])
 
 
 class CompiledAgent(ConfiguredAgent, ABC):

@@ -19,7 +19,10 @@ TYPES = {
     "heuristic": "agents.heuristic:HeuristicAgent",
     "scripted": "agents.scripted:ScriptedAgent",
     "push-fold": "agents.poker.push_fold:PushFoldAgent",
+    "adaptive": "agents.poker.adaptive:AdaptiveAgent",
     "python": "agents.python:PythonAgent",
+    "process": "agents.outside.process:ProcessAgent",
+    "acpc": "agents.outside.acpc:AcpcAgent",
     "model": "agents.model:ModelAgent",
 }
 

@@ -1,59 +1,82 @@
 """A user's own class as an agent."""
 
+import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from agents.base import Agent, ConfiguredAgent
-from agents.loading import load_class, source_file, split_reference
+from agents.base import HiredAgent
+from agents.loading import can_play, load_class, source_files, split_reference
+from agents.outside.limits import BotOptions, Limits
+from agents.pypokerengine import adapted
+from agents.sources import listed_files
 from envs.crews import Agency, LocalAgency
 from envs.errors import InputError
 from envs.game import Game
-from envs.settings import Settings, with_types
+from envs.settings import with_types
 
 
-class PythonOptions(Settings):
-    reference: Annotated[str, AfterValidator(lambda text: ":".join(split_reference(text)))] = Field(
-        alias="class", description='"my_bot.py:MyBot" or "package.module:Bot"'
+def _read_reference(text: str) -> str:
+    if "\0" in text:
+        raise InputError("a file's name cannot hold a NUL character")
+    return ":".join(filter(None, split_reference(text)))
+
+
+class PythonOptions(BotOptions):
+    reference: Annotated[str, AfterValidator(_read_reference)] = Field(
+        alias="class", description='"my_bot.py:MyBot", "my_bot.py" or "package.module:Bot"'
     )
     params: Annotated[dict[str, Any], BeforeValidator(with_types)] = Field(
         {}, description="keyword arguments for the class"
     )
+    isolate: bool | None = Field(
+        None, description="run it in its own process, within the limits; any limit implies it"
+    )
+
+    @model_validator(mode="after")
+    def _limits_need_isolation(self) -> Self:
+        if self.isolate is False and self._limits_given:
+            raise InputError('this key needs "isolate: true"', (self._limits_given[0],))
+        return self
+
+    @property
+    def _limits_given(self) -> list[str]:
+        return [key for key in Limits.model_fields if key in self.model_fields_set]
+
+    @property
+    def is_isolated(self) -> bool:
+        return bool(self.isolate or self._limits_given)
 
 
-class PythonAgent(ConfiguredAgent):
-    """Your own class, with `act` or `act_batch`."""
+class PythonAgent(HiredAgent):
+    """Your own class, with `act` or `act_batch`, or a PyPokerEngine player."""
 
     options_type = PythonOptions
 
     def default_name(self) -> str:
-        return split_reference(self.options.reference)[1]
+        source, name = split_reference(self.options.reference)
+        return name or Path(source).stem
 
     def check(self, game: Game) -> None:
         for file in self.files():
-            if not file.is_file():
+            if not os.path.isfile(file):  # noqa: PTH113 - takes a name of any length
                 raise InputError(f"there is no file {file}", ("class",))
 
     def files(self) -> list[Path]:
-        file = source_file(split_reference(self.options.reference)[0], self.folder)
-        return [file] if file else []
+        sources = source_files(self.options.reference, self.folder)
+        return [*sources, *listed_files(self.options.files, self.folder)]
 
     def build(self) -> Any:
         """A new instance of the user's class."""
         bot = load_class(self.options.reference, self.folder)(**self.options.params)
-        if not hasattr(bot, "act_batch") and getattr(type(bot), "act", Agent.act) is Agent.act:
+        if not can_play(type(bot)):
             raise InputError(f"{self.options.reference} must define act or act_batch")
-        return bot
+        return adapted(bot)
 
     def hire(self, game: Game) -> Agency:
-        return LocalAgency(game, self.build)
+        if not self.options.is_isolated:
+            return LocalAgency(game, self.build)
+        from agents.outside.isolation import IsolatedAgency
 
-    def act(self, view: Any) -> int:
-        """For direct use. Tournaments and environments `hire` instances of their own."""
-        views = view.as_batch()
-        key = views.game.name, views.game.rules
-        if key not in self.loaded:
-            self.loaded[key] = LocalAgency(views.game, self.build).original
-        bot = self.loaded[key]
-        return int(bot.act(view) if hasattr(bot, "act") else bot.act_batch(views)[0])
+        return IsolatedAgency(self, game)

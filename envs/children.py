@@ -1,6 +1,6 @@
-"""Child Python processes that exchange pickled messages with their parent, and end with it.
+"""Child processes that end with their parent, and Python ones that exchange pickles with it.
 
-They start as fresh interpreters on every platform, and never import the parent's main script.
+The latter start as fresh interpreters on every platform, and never import the parent's main script.
 """
 
 import contextlib
@@ -17,6 +17,9 @@ from typing import IO, Any
 
 import cloudpickle
 
+from envs import warden
+
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _LENGTH = struct.Struct("<Q")
 # The path is set before anything is imported, so that the user's folder cannot hide a library.
 _BOOT = (
@@ -25,32 +28,83 @@ _BOOT = (
 )
 
 
+class _Guard:
+    """Keeps a warden, which knows this process's children, for as long as there are any."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()  # a finalizer may end a child at any moment
+        self._children: set[int] = set()
+        self._warden: Any = None
+
+    def start(self, command: list[str], options: dict[str, Any]) -> "subprocess.Popen[bytes]":
+        with self._lock:
+            child = subprocess.Popen(command, **_own_group(), **options)
+            self._children.add(child.pid)
+            self._brief_warden()
+        return child
+
+    def kill(self, child: "subprocess.Popen[bytes]") -> None:
+        with self._lock:
+            if child.pid in self._children:
+                warden.kill_group(child.pid)
+                self._children.remove(child.pid)
+                self._brief_warden()
+        child.kill()
+        child.wait()
+
+    def _brief_warden(self) -> None:
+        if self._children and not self._warden:
+            command, unused = [sys.executable, "-I", "-S", warden.__file__], subprocess.DEVNULL
+            streams: Any = {"stdin": subprocess.PIPE, "stdout": unused, "stderr": unused}
+            self._warden = subprocess.Popen(command, bufsize=0, **streams, **_own_group())
+        if self._children:
+            with contextlib.suppress(OSError):
+                self._warden.stdin.write(f"{' '.join(map(str, self._children))}\n".encode())
+        elif self._warden:
+            dismissed, self._warden = self._warden, None
+            dismissed.kill()
+            dismissed.communicate()
+
+
+_guard = _Guard()
+
+
+def start_guarded(command: list[str], **options: Any) -> "subprocess.Popen[bytes]":
+    """In a process group of its own, which Ctrl-C does not reach, and `kill_child` ends whole."""
+    return _guard.start(command, options)
+
+
+def kill_child(child: "subprocess.Popen[bytes]") -> None:
+    _guard.kill(child)
+
+
 def start_child(function: str, **options: Any) -> "subprocess.Popen[bytes]":
-    """Run `module:function` in a process group of its own, which Ctrl-C does not reach."""
+    """Run `module:function`."""
     command = [sys.executable, "-P", "-c", _BOOT, json.dumps(list(map(str, sys.path))), function]
-    return subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **own_group(), **options
-    )
+    return start_guarded(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options)
 
 
-def own_group() -> dict[str, Any]:
+def _own_group() -> dict[str, Any]:
     if sys.platform == "win32":
         return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
     return {"start_new_session": True}
 
 
 def end_child(child: "subprocess.Popen[bytes]") -> None:
-    child.kill()
-    child.wait()
+    kill_child(child)
     for pipe in (child.stdin, child.stdout):
         with contextlib.suppress(OSError):
             if pipe:
                 pipe.close()
 
 
+def pack(message: Any) -> bytes:
+    content: bytes = cloudpickle.dumps(message)
+    return _LENGTH.pack(len(content)) + content
+
+
 def send(pipe: IO[bytes], message: Any) -> None:
-    content = cloudpickle.dumps(message)
-    pipe.write(_LENGTH.pack(len(content)) + content)
+    pipe.write(pack(message))
     pipe.flush()
 
 

@@ -7,10 +7,11 @@ memory with another, so each rotation of a deal gets a crew of its own.
 import copy
 import pickle
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
 from envs.errors import InputError
 from envs.faults import PLAYER_ERRORS, Fault, Faults, read_actions
@@ -23,8 +24,11 @@ _MOST_INSTANCES = 256
 _COPY_BUDGET_BYTES = 2**18
 
 
-class Crew(ABC):
-    """Its methods may raise a `Fault`, which then counts for every row."""
+class Crew:
+    """Define `answers` and `hearings`, or else `act` and `observe`.
+
+    If the player cannot load, any method may raise a `Fault`, which then counts for every row.
+    """
 
     observes = False
 
@@ -33,26 +37,46 @@ class Crew(ABC):
         """How many tables it is worth giving this crew at once."""
         return ANY_WIDTH
 
-    @abstractmethod
+    def load(self) -> None:
+        """Get ready to play."""
+
+    def answers(self, views: Views) -> Iterator[Any]:
+        """Whatever the player answers, row by row, until it raises a `Fault`."""
+        raise NotImplementedError
+
+    def hearings(self, outcomes: Views) -> Iterator[Any]:
+        """Anything, each time that the player has heard an outcome, until it raises a `Fault`."""
+        raise NotImplementedError
+
     def act(self, views: Views) -> tuple[Array, Faults]:
-        """An int64 action for each row. The dealer checks that they are legal."""
+        """An int64 action for each row, or for those up to a fault: the rest are asked again.
+
+        The dealer checks that they are legal.
+        """
+        self.load()
+        answers, faults = _until_fault(self.answers(views))
+        actions, mistyped = read_actions(answers, len(answers))
+        return actions, mistyped | faults
 
     def observe(self, outcomes: Views) -> Faults:
-        """Hear how episodes ended. Called only if `observes`."""
-        return {}
+        """Hear how episodes ended, up to the first fault. Called only if `observes`."""
+        return _until_fault(self.hearings(outcomes))[1]
 
-    def begin_matches(self, length: int) -> None:  # noqa: B027
-        """Every table is about to start a match of `length` episodes."""
+    def begin_matches(self, *, lasting: bool) -> None:
+        """Every table is about to start a match, which if `lasting` has more than one episode."""
+
+    def restart(self, tables: Array) -> None:
+        """The player has faulted at these tables, and starts afresh."""
 
     def notes(self) -> bytes:
         """What its instances remember, if a copy of the crew can `recall` it."""
         return b""
 
-    def recall(self, notes: bytes) -> None:  # noqa: B027
+    def recall(self, notes: bytes) -> None:
         """Go on from another crew's `notes`."""
 
-    def close(self) -> None:  # noqa: B027
-        """End any process that it started."""
+    def close(self) -> None:
+        """Forget everything, and end any process. It can still play afterwards."""
 
 
 class Agency(ABC):
@@ -71,7 +95,7 @@ class LocalAgency(Agency):
         self._width = 0
 
     def crew(self) -> Crew:
-        return _LocalCrew(self)
+        return LocalCrew(self)
 
     @property
     def original(self) -> Any:
@@ -92,7 +116,7 @@ class LocalAgency(Agency):
 
     def instance(self) -> Any:
         original = self.original
-        if getattr(original, "stateless", False):
+        if _is_shared(original):
             return original
         if self._width:
             try:
@@ -109,7 +133,7 @@ class LocalAgency(Agency):
         except InputError as error:
             raise Fault(f"could not be loaded: {error}") from None
         except PLAYER_ERRORS as error:
-            raise Fault.from_error(error, " while it was loading") from None
+            raise Fault.from_error(error).while_loading() from None
         return player
 
 
@@ -121,14 +145,19 @@ def hire(player: Any, game: Game) -> Agency:
     return LocalAgency(game, lambda: _own_copy(player))
 
 
+def _is_shared(player: Any) -> bool:
+    """One that observes has a memory, whatever it says."""
+    return getattr(player, "stateless", False) and not hasattr(player, "observe")
+
+
 def needs_own_table(player: Any) -> bool:
-    if getattr(player, "stateless", False):
+    if _is_shared(player):
         return False
     return not hasattr(player, "act_batch") or hasattr(player, "observe")
 
 
 def _own_copy(player: Any) -> Any:
-    if getattr(player, "stateless", False):
+    if _is_shared(player):
         return player
     try:
         return copy.deepcopy(player)
@@ -149,7 +178,7 @@ def _affordable_copies(player: Any) -> int:
     return 1 << min(max(_COPY_BUDGET_BYTES // size, 1), _MOST_INSTANCES).bit_length() - 1
 
 
-class _LocalCrew(Crew):
+class LocalCrew(Crew):
     def __init__(self, agency: LocalAgency) -> None:
         self._agency = agency
         self._instances: dict[int, Any] = {}
@@ -162,63 +191,96 @@ class _LocalCrew(Crew):
     def observes(self) -> bool:  # type: ignore[override]
         return hasattr(self._agency.original, "observe")
 
-    def begin_matches(self, length: int) -> None:
-        if length > 1 and needs_own_table(self._agency.original):
+    @property
+    def batches(self) -> bool:
+        """Whether one call of one instance decides at all its tables."""
+        original = self._agency.original
+        return hasattr(original, "act_batch") and not needs_own_table(original)
+
+    def load(self) -> None:
+        _ = self._agency.original
+
+    def staff(self, views: Views) -> None:
+        """Build the instances that these tables lack."""
+        for table in set(self._posts(views.tables)).difference(self._instances):
+            self._instance(table)
+
+    def begin_matches(self, *, lasting: bool) -> None:
+        if lasting and needs_own_table(self._agency.original):
             self._instances.clear()
 
-    def act(self, views: Views) -> tuple[Array, Faults]:
-        original = self._agency.original
-        if not hasattr(original, "act_batch"):
-            answers, faults = self._ask_each(views, "act")
-        elif needs_own_table(original):
-            answers, faults = self._ask_each(views, "act_batch")
-        else:
-            return self._ask_all(views)
-        actions, mistyped = read_actions(answers, len(views))
-        return actions, mistyped | faults
+    def restart(self, tables: Array) -> None:
+        for table in self._posts(tables) if self._instances else ():
+            self._instances.pop(table, None)
 
-    def observe(self, outcomes: Views) -> Faults:
-        return self._ask_each(outcomes, "observe")[1]
+    def close(self) -> None:
+        self._instances.clear()
+
+    def act(self, views: Views) -> tuple[Array, Faults]:
+        if not self.batches:
+            return super().act(views)
+        try:
+            return read_actions(self._instance(0).act_batch(views), len(views))
+        except PLAYER_ERRORS as error:
+            fault = Fault.from_error(error)
+        if len(views) == 1:
+            return np.zeros(1, np.int64), {0: fault}
+        self._instances.clear()
+        actions, faults = super().act(views)  # one by one, to find the deal that is to blame
+        return actions, faults or {0: Fault(f"{fault.reason} (only in a batch)", fault.trace)}
+
+    def answers(self, views: Views) -> Iterator[Any]:
+        if hasattr(self._agency.original, "act_batch"):
+            return self._each(views, _act_on_batch_of_one)
+        return self._each(views, lambda player, view: player.act(view))
+
+    def hearings(self, outcomes: Views) -> Iterator[Any]:
+        return self._each(outcomes, lambda player, outcome: player.observe(outcome))
 
     def notes(self) -> bytes:
-        if not self._instances or getattr(self._agency.original, "stateless", False):
+        if not self._instances or _is_shared(self._agency.original):
             return b""
         return bytes(cloudpickle.dumps(self._instances))
 
     def recall(self, notes: bytes) -> None:
         if notes:
-            _ = self._agency.original  # loads the file that defines their class
+            self.load()  # the file that defines their class
             self._instances = pickle.loads(notes)
+
+    def _posts(self, tables: Array) -> list[int]:
+        """Which instance serves each table."""
+        return (
+            list(tables.tolist()) if needs_own_table(self._agency.original) else [0] * len(tables)
+        )
 
     def _instance(self, table: int) -> Any:
         if table not in self._instances:
             self._instances[table] = self._agency.instance()
         return self._instances[table]
 
-    def _ask_all(self, views: Views) -> tuple[Array, Faults]:
+    def _each(self, views: Views, call: Callable[[Any, Any], Any]) -> Iterator[Any]:
+        instances, view_type = self._instances, views.view_type
         try:
-            return read_actions(self._instance(0).act_batch(views), len(views))
+            for row, table in enumerate(self._posts(views.tables)):
+                player = instances[table] if table in instances else self._instance(table)
+                yield call(player, view_type(views, row))
         except PLAYER_ERRORS as error:
-            self._instances.clear()
             raise Fault.from_error(error) from None
 
-    def _ask_each(self, views: Views, method: str) -> tuple[list[Any], Faults]:
-        answers: list[Any] = [0] * len(views)
-        faults = {}
-        instances, view_type = self._instances, views.view_type
-        for row, table in enumerate(views.tables.tolist()):
-            try:
-                player = instances[table] if table in instances else self._instance(table)
-                if method == "act":
-                    answers[row] = player.act(view_type(views, row))
-                elif method == "observe":
-                    player.observe(view_type(views, row))
-                else:
-                    actions, mistyped = read_actions(player.act_batch(views.take([row])), 1)
-                    answers[row] = int(actions[0])
-                    if mistyped:
-                        faults[row] = mistyped[0]
-            except PLAYER_ERRORS as error:
-                faults[row] = Fault.from_error(error)
-                instances.pop(table, None)
-        return answers, faults
+
+def _act_on_batch_of_one(player: Any, view: Any) -> int:
+    actions, faults = read_actions(player.act_batch(view.as_batch()), 1)
+    if faults:
+        raise faults[0]
+    return int(actions[0])
+
+
+def _until_fault(replies: Iterator[Any]) -> tuple[list[Any], Faults]:
+    """The row with the fault is the last, and holds 0."""
+    heard = []
+    try:
+        for reply in replies:
+            heard.append(reply)
+    except Fault as fault:
+        return [*heard, 0], {len(heard): fault}
+    return heard, {}

@@ -87,10 +87,10 @@ class Dealer:
         widths = [_if_loaded(crew, "width", ANY_WIDTH) for _, crew in self._in_play()]
         return int(min(widths, default=ANY_WIDTH))
 
-    def begin_matches(self, length: int) -> None:
+    def begin_matches(self, *, lasting: bool) -> None:
         for _, crew in self._in_play():
             if _if_loaded(crew, "width", None):
-                crew.begin_matches(length)
+                crew.begin_matches(lasting=lasting)
 
     def play(self, tables: Tables, seating: Array) -> None:
         """Play until every table has finished, or waits for a seat that the caller plays."""
@@ -110,10 +110,12 @@ class Dealer:
         """Have a player make one move at each of the tables `rows`, whoever's turn it is."""
         views = tables.views(rows)
         views.tables = np.arange(len(rows))  # so that the same instances serve batch after batch
-        if player in self.crews:
-            self._ask(player, tables, rows, views)
-        else:
+        if player not in self.crews:
             tables.apply(rows, self.roster.policies[player].act(views))
+            return
+        while len(rows):
+            done = self._ask(player, tables, rows, views)
+            rows, views = rows[done:], views.take(np.arange(done, len(rows)))
 
     def show_outcomes(self, tables: Tables, seating: Array, rows: Array | None = None) -> None:
         """Tell those who `observe` how the tables `rows`, by default all, have ended."""
@@ -123,12 +125,12 @@ class Dealer:
             seated = seating == player
             held = np.flatnonzero(seated.any(axis=1))
             held = held if rows is None else np.intersect1d(held, rows)
-            if len(held):
-                try:
-                    faults = crew.observe(tables.due_views(held, seated[held].argmax(axis=1)))
-                except Fault as fault:
-                    faults = {0: fault}
-                self._report(player, held, faults)
+            while len(held) and player not in self.roster.silenced:
+                outcomes = tables.due_views(held, seated[held].argmax(axis=1))
+                if not (faults := crew.observe(outcomes)):
+                    break
+                self._report(player, held, outcomes, faults)
+                held = held[max(faults) + 1 :]
 
     def close(self) -> None:
         for crew in self.crews.values():
@@ -137,22 +139,30 @@ class Dealer:
     def _in_play(self) -> list[tuple[int, Crew]]:
         return [item for item in self.crews.items() if item[0] not in self.roster.silenced]
 
-    def _ask(self, player: int, tables: Tables, rows: Array, views: Views) -> None:
+    def _ask(self, player: int, tables: Tables, rows: Array, views: Views) -> int:
+        """Returns how many of the rows were played, which after a fault may not be all."""
         try:
             actions, faults = self.crews[player].act(views)
         except Fault as fault:
             actions, faults = np.zeros(len(rows), np.int64), dict.fromkeys(range(len(rows)), fault)
+        if len(actions) < len(rows):
+            rows, views = rows[: len(actions)], views.take(np.arange(len(actions)))
         legal = views.are_legal(actions)
         if faults or not legal.all():
             faults = _illegal_moves(views, actions, legal) | faults
             actions[list(faults)] = self.roster.game.forfeit_action
-            self._report(player, rows, faults)
+            actions[self._report(player, rows, views, faults) :] = self.roster.game.forfeit_action
         tables.apply_due(rows, actions)
+        return len(rows)
 
-    def _report(self, player: int, rows: Array, faults: Faults) -> None:
+    def _report(self, player: int, rows: Array, views: Views, faults: Faults) -> int:
+        """Returns the index from which the player is silenced, or else the number of rows."""
+        self.crews[player].restart(views.tables[list(faults)])
         for index in sorted(faults):
-            if player not in self.roster.silenced:
-                self.on_fault(player, int(rows[index]), faults[index])
+            self.on_fault(player, int(rows[index]), faults[index])
+            if player in self.roster.silenced:
+                return index
+        return len(rows)
 
 
 def _if_loaded(crew: Crew, attribute: str, otherwise: Any) -> Any:

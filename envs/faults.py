@@ -12,6 +12,7 @@ from envs.native.compiler import Array
 _OUR_FOLDERS = [Path(__file__).parents[1] / package for package in ("envs", "agents")]
 _LARGEST_ACTION = 2**62
 _LONGEST_TRACE = 20_000
+_LOADING = " while it was loading"
 
 
 class Fault(Exception):
@@ -25,8 +26,13 @@ class Fault(Exception):
     def __str__(self) -> str:
         return f"{self.reason}\n{self.trace}".rstrip()
 
+    def while_loading(self) -> "Fault":
+        if self.reason.startswith("could not be loaded") or self.reason.endswith(_LOADING):
+            return self
+        return Fault(self.reason + _LOADING, self.trace)
+
     @classmethod
-    def from_error(cls, error: BaseException, doing: str = "") -> "Fault":
+    def from_error(cls, error: BaseException) -> "Fault":
         """Keeps the player's own part of the traceback."""
         if isinstance(error, Fault):
             return error
@@ -34,7 +40,7 @@ class Fault(Exception):
         while frames and _is_ours(frames.tb_frame.f_code.co_filename):
             frames = frames.tb_next
         trace = "".join(traceback.format_exception(type(error), error, frames))
-        return cls(f"raised {type(error).__name__}{doing}", trace[-_LONGEST_TRACE:].rstrip())
+        return cls(f"raised {type(error).__name__}", trace[-_LONGEST_TRACE:].rstrip())
 
 
 Faults: TypeAlias = dict[int, Fault]
@@ -48,11 +54,18 @@ def _is_ours(file: str) -> bool:
     return file.startswith("<frozen") or any(Path(file).is_relative_to(f) for f in _OUR_FOLDERS)
 
 
+def _shown(answer: Any) -> str:
+    try:
+        return reprlib.repr(answer)
+    except ValueError:  # it holds an integer with too many digits to print
+        return f"a {type(answer).__name__}"
+
+
 def read_action(answer: Any) -> int:
     if isinstance(answer, np.ndarray) and answer.ndim == 0:
         answer = answer.item()
     if isinstance(answer, bool) or not isinstance(answer, int | np.integer):
-        raise Fault(f"answered {reprlib.repr(answer)}, but an action is an integer")
+        raise Fault(f"answered {_shown(answer)}, but an action is an integer")
     if abs(int(answer)) > _LARGEST_ACTION:
         raise Fault("answered with a number too large to be an action")
     return int(answer)
@@ -64,7 +77,7 @@ def read_actions(answers: Any, count: int) -> tuple[Array, Faults]:
         return np.array(answers, np.int64), {}
     is_sequence = isinstance(answers, list | tuple) or getattr(answers, "ndim", 0) == 1
     if not is_sequence or len(answers) != count:
-        found = getattr(answers, "shape", None) or reprlib.repr(answers)
+        found = getattr(answers, "shape", None) or _shown(answers)
         raise Fault(f"was asked for an array of {count} actions, and answered {found}")
     if not isinstance(answers, list | tuple):
         answers = answers.tolist()

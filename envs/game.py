@@ -122,6 +122,18 @@ class Game(ABC):
         known = {keyword("move", move, self.move_names): weight for move, weight in weights.items()}
         return np.array([known.get(move, 0.0) for move in self.move_names], np.float64)
 
+    def deal_unseen(self, records: Array) -> None:  # noqa: B027
+        """Fill in what views hide, from each record's `chance`, so that they can be played on."""
+
+    def warm_up(self) -> Any:
+        """Load or compile the kernels behind a view, before a bot is on the clock. Gives one."""
+        view = self.deal(0, -1).views(0)[0]
+        state = view.sample_state()
+        state.view().as_batch().as_dicts()
+        state.apply(0)
+        state.play_out()
+        return view
+
     def add_luck(  # noqa: B027
         self, rotations: list[Tables], blind: Array, owners: Array, totals: Array
     ) -> None:

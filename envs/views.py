@@ -14,6 +14,7 @@ from envs.native.compiler import Array, entry
 
 if TYPE_CHECKING:
     from envs.game import Game
+    from envs.search import State
 
 _Value = TypeVar("_Value")
 
@@ -71,8 +72,11 @@ class NameColumn(Column[str]):
 class View:
     """What one seat knows at one table."""
 
-    __slots__ = ("_batch", "_columns", "_draws", "_row")
+    __slots__ = ("_batch", "_columns", "_draws", "_row", "_samples")
     shown_in_repr: ClassVar[tuple[str, ...]] = ("seat", "turn")
+    also_sent: ClassVar[tuple[str, ...]] = ("history",)
+    """What a bot in another language is sent beside the columns."""
+    sent_at_end: ClassVar[tuple[str, ...]] = ("payoffs",)
 
     seat = Column[int]()
     turn = Column[int]()
@@ -83,7 +87,7 @@ class View:
         self._batch = batch
         self._columns = batch.columns
         self._row = row
-        self._draws = 0
+        self._draws = self._samples = 0
 
     def random(self) -> float:
         """A float in [0, 1), reproducible from the seed. Each call gives the next."""
@@ -99,6 +103,13 @@ class View:
         """The actions of this episode, in order."""
         batch = self._batch
         return tuple(events_until(batch.game, batch.log, batch.records["last_event"][self._row]))
+
+    def sample_state(self) -> "State":
+        """This episode with all that is unseen drawn afresh. Each call gives another."""
+        from envs.search import State
+
+        self._samples += 1
+        return State.sample(self._batch, self._row, self._samples)
 
     def as_batch(self) -> "Views":
         """This view as a batch of one."""
@@ -136,6 +147,20 @@ class Views:
     def take(self, rows: Any) -> "Views":
         """A batch of the chosen rows."""
         return type(self)(self.game, self.records.take(rows), self.log, self.tables.take(rows))
+
+    def as_dicts(self, *, ended: bool = False) -> list[dict[str, Any]]:
+        """As plain values, for a bot in another language."""
+        kind, fields = self.view_type, {"table": self.tables.tolist()}
+        columns = [name for name in dir(kind) if isinstance(getattr(kind, name), Column)]
+        names = [name for name in columns if name not in kind.sent_at_end]
+        for name in (*names, *kind.also_sent, *kind.sent_at_end * ended):
+            if name in columns:
+                fields[name] = getattr(kind, name).convert(self)
+            else:
+                fields[name] = [getattr(view, name) for view in self]
+        if not ended:
+            fields["random"] = self.draw(0).tolist()
+        return [dict(zip(fields, row, strict=True)) for row in zip(*fields.values(), strict=True)]
 
     def field(self, name: str) -> Array:
         """A copy of a field, so that a player who writes to it changes nothing else."""

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import textwrap
 import time
 from pathlib import Path
 
@@ -109,3 +110,30 @@ def wait_for():
         return answer
 
     return wait
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write a file under `tmp_path`: indented text, or anything else as JSON, which is YAML too."""
+
+    def write_file(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        text = textwrap.dedent(content) if isinstance(content, str) else json.dumps(content)
+        path.write_text(text, "utf-8")
+        return path
+
+    return write_file
+
+
+@pytest.fixture
+def duel(write):
+    """Play one entry, named Bot, against another in this process. Gives the result."""
+    import tournaments
+
+    def play(entry, against="random", **keys):
+        agents = [{"name": "Bot", **entry}, against]
+        config = {"game": "poker", "seed": 1, "episodes": 60, "luck": "duplicate", "agents": agents}
+        return tournaments.run(write("duel.yaml", config | keys), workers=1)
+
+    return play

@@ -17,6 +17,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         require_own_packages()
         code = _execute(arguments)
         sys.stdout.flush()
+        if argv is None:  # whatever a bot still prints as the process exits is no result
+            os.dup2(2, 1)
     except HiddenPackageError as error:
         print(f"error: {error}", file=sys.stderr)
         return BAD_INPUT

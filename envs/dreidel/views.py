@@ -18,6 +18,7 @@ class Spin(NamedTuple):
 class DreidelView(View):
     __slots__ = ()
     shown_in_repr = ("seat", "pot", "bank", "banks", "ante", "shin")
+    also_sent = ()  # a history has hundreds of spins
 
     pot = Column[int]()
     bank = Column[int]()

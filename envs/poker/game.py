@@ -8,7 +8,7 @@ from envs.native.compiler import Array
 from envs.poker import statistics
 from envs.poker.betting import LIMIT_CAP
 from envs.poker.cards import NO_CARD
-from envs.poker.hand import ENGINE
+from envs.poker.hand import ENGINE, deal_unseen_cards
 from envs.poker.luck import WEIGHTS, add_luck
 from envs.poker.random_play import MOVE_NAMES, play_randomly
 from envs.poker.rules import PokerRules
@@ -66,6 +66,14 @@ class Poker(Game):
 
     def random_policy(self, weights: Mapping[str, float] | None = None) -> Policy:
         return Policy(play_randomly, self.move_weights(weights), blind=True)
+
+    def deal_unseen(self, records: Array) -> None:
+        deal_unseen_cards(records)
+
+    def warm_up(self) -> Any:
+        view = super().warm_up()
+        view.equity(), view.raise_pot(1), view.as_batch().raise_pot(1)
+        return view
 
     def add_luck(self, rotations: list[Tables], blind: Array, owners: Array, totals: Array) -> None:
         add_luck(rotations, blind, owners, totals)

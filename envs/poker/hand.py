@@ -6,7 +6,7 @@ import numpy as np
 
 from envs.chance import Key, below, branch, draw_into
 from envs.engine import NOBODY, Engine, Rulebook, first_after
-from envs.native.compiler import Array, kernel
+from envs.native.compiler import Array, entry, kernel
 from envs.native.intrinsics import count_bits, lowest_bit, scratch
 from envs.poker.betting import is_legal, make_move, nearest_legal, pay, put_in
 from envs.poker.cards import DECK_SIZE, NO_CARD, card_bit, card_set
@@ -52,6 +52,12 @@ def deal_missing_cards(table: Table, key: Key) -> None:
         if cards[index] == NO_CARD:
             cards[index] = draw_into(deck, dealt, count, key)
             dealt += 1
+
+
+@entry
+def deal_unseen_cards(tables: Array) -> None:
+    for row in range(len(tables)):
+        deal_missing_cards(tables[row], branch(tables[row].chance, _DECK))
 
 
 @kernel

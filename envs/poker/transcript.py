@@ -8,7 +8,8 @@ from typing import NamedTuple
 from envs.engine import NOBODY
 from envs.native.compiler import Array
 from envs.poker.cards import card_names
-from envs.poker.table import BETTING, CALL, FOLD, PREFLOP, big_blind_seat, board_size
+from envs.poker.table import BETTING, CALL, FOLD, PREFLOP, STREETS, big_blind_seat, board_size
+from envs.poker.views import PokerView
 from envs.tables import Tables
 
 UNKNOWN_STACK = 10**16
@@ -137,6 +138,12 @@ def hands_at(tables: Tables, rows: slice = slice(None)) -> Iterator[Hand]:
             event = previous[event]
         moves.append(backwards[::-1])
     return read_hands(records, moves)
+
+
+def hand_seen(view: PokerView) -> Hand:
+    """The hand as far as one seat knows it."""
+    moves = [Move(STREETS.index(street), seat, action) for street, seat, action in view.history]
+    return next(read_hands(view.as_batch().records, [moves]))
 
 
 def read_hands(records: Array, moves: Sequence[list[Move]]) -> Iterator[Hand]:

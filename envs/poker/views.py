@@ -41,6 +41,7 @@ class PokerView(View):
 
     __slots__ = ()
     shown_in_repr = ("seat", "street", "hole", "board", "pot", "to_call", "stacks", "bets")
+    sent_at_end = ("payoffs", "shown")
     _batch: "PokerViews"
 
     position = NameColumn(POSITIONS)

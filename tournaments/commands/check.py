@@ -1,8 +1,16 @@
-"""Check a config without playing its tournament."""
+"""Check a config, and play a few episodes with each of its own bots. Exits 3 if one faults."""
 
 import argparse
+import sys
+from typing import TYPE_CHECKING, Any
 
-from tournaments.commands import DONE, options
+from tournaments.commands import CHECK_SAID_NO, DONE, options
+
+if TYPE_CHECKING:
+    from envs.faults import Fault
+    from tournaments.tournament import Tournament
+
+_EPISODES = 24
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -10,18 +18,52 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    import sys
-
     from tournaments.config.loading import load
-    from tournaments.output.console import make_console, printable
+    from tournaments.output.console import make_console, stdout_to_stderr
+    from tournaments.output.stories import print_line
 
     tournament = load(arguments.config, options.overrides(arguments))
-    schedule = tournament.format
+    schedule, game, console = tournament.format, tournament.game, make_console(sys.stdout)
     episodes = tournament.samples * schedule.episodes_per_sample
     summary = (
-        f"{arguments.config} is valid: a {tournament.game.name} {tournament.config.format} of "
-        f"{episodes:,} {schedule.episode_word}s at {tournament.game.seats} seats, with "
+        f"{arguments.config} is valid: a {game.name} {tournament.config.format} of "
+        f"{episodes:,} {schedule.episode_word}s at {game.seats} seats, with "
         f"{', '.join(tournament.names)}."
     )
-    make_console(sys.stdout).print(printable(summary))
-    return DONE
+    print_line(console, summary.replace("\n", "\\n"))
+    faults: dict[int, Fault | None] = {}  # copies share an agent, which is tried once
+    for entrant in tournament.entrants if game.has_decisions else ():
+        if not hasattr(entrant.agent, "compiled_policy") and id(entrant.agent) not in faults:
+            with stdout_to_stderr():
+                fault = faults[id(entrant.agent)] = _first_fault(tournament, entrant.agent)
+            told = fault or f"played {_EPISODES} {game.episode_word}s"
+            lines = f"{'FAULT' if fault else 'ok':<7}{entrant.name} {told}".split("\n")
+            print_line(console, "\n       ".join(lines), "red" if fault else "")
+    if failed := sum(map(bool, faults.values())):
+        print_line(console, f"{failed} of {len(faults)} faulted.", "bold")
+    return CHECK_SAID_NO if failed else DONE
+
+
+def _first_fault(tournament: "Tournament", agent: Any) -> "Fault | None":
+    """Against random players, and from every seat."""
+    import numpy as np
+
+    from envs.dealer import Dealer, Roster
+    from envs.faults import Fault
+    from envs.players import UniformPlayer
+
+    game = tournament.game
+    dealer = Dealer(Roster(game, [UniformPlayer(), agent]))
+    try:
+        for first in range(0, _EPISODES, width := dealer.width):
+            deals = np.arange(first, min(first + width, _EPISODES))
+            tables = game.deal(tournament.seed, deals)
+            seating = np.eye(game.seats, dtype=np.int64)[deals % game.seats]
+            dealer.begin_matches(lasting=False)
+            dealer.play(tables, seating)
+            dealer.show_outcomes(tables, seating)
+    except Fault as fault:
+        return fault
+    finally:
+        dealer.close()
+    return None

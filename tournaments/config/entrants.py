@@ -12,9 +12,11 @@ from pydantic import Field
 
 from agents.base import ConfiguredAgent
 from agents.catalog import make, spell_out
+from agents.pypokerengine import adapted
 from envs.errors import InputError, Place, shorten, under
 from envs.game import Game
 from envs.settings import Settings, Whole, key_word
+from tournaments.config.folders import folder_entries, is_folder_entry
 from tournaments.config.keys import MAX_AGENTS, Config
 
 
@@ -65,6 +67,11 @@ def check_entrants(entrants: list[Entrant], game: Game) -> None:
 
 
 def expand(entry: Any, place: Place, folder: Path) -> Iterator[Entrant]:
+    if is_folder_entry(entry):
+        for keys, home in folder_entries(entry, folder):
+            yield from (replace(each, is_named=False) for each in expand(keys, place, home))
+        return
+    entry = adapted(entry)
     if hasattr(entry, "act") or hasattr(entry, "act_batch"):
         yield _enter_object(entry, place)
         return

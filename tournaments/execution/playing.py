@@ -48,6 +48,7 @@ class ChunkPlayer:
         self._tournament = tournament
         self._format = tournament.format
         self._recorders = recorders
+        self._last_chunk = -1
         self._roster = make_roster(tournament)
         self._dealers = [
             Dealer(self._roster, functools.partial(self._on_fault, rotation))
@@ -62,6 +63,9 @@ class ChunkPlayer:
 
     def play(self, chunk: Chunk) -> Played:
         began = time.process_time()
+        if chunk.span.number <= self._last_chunk:  # played again: nobody may remember its deals
+            self.close()
+        self._last_chunk = chunk.span.number
         self._played = Played(chunk, Tally.empty(self._format.ranked, self._format.agents))
         for agent, faults_left in enumerate(chunk.faults_left.tolist()):
             self._roster.silence(agent, silent=faults_left <= 0)
@@ -85,7 +89,7 @@ class ChunkPlayer:
         shape = len(samples), plan.members.shape[1] + 1  # the last is for those without a score
         results, luck = np.zeros((2, *shape)), np.zeros((*shape, len(schedule.luck_weights)))
         for dealer in self._dealers:
-            dealer.begin_matches(schedule.match_length)
+            dealer.begin_matches(lasting=schedule.match_length > 1)
         for episode in range(schedule.match_length):
             self._deals = samples * schedule.match_length + episode
             seatings = schedule.seat(plan, episode)

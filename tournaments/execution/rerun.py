@@ -49,7 +49,7 @@ class Rerun:
 
         dealer.on_fault = on_fault
         try:
-            dealer.begin_matches(schedule.match_length)
+            dealer.begin_matches(lasting=schedule.match_length > 1)
             for number in range(first, deal + 1):
                 seatings = schedule.seat(plan, number - deal + last)[rotation : rotation + 1]
                 dealer.episodes = []

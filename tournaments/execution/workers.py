@@ -14,7 +14,7 @@ from typing import Any
 
 import cloudpickle
 
-from envs.children import connect_to_parent, end_child, receive, send, start_child
+from envs.children import ONE_THREAD, connect_to_parent, end_child, receive, send, start_child
 from envs.errors import InputError
 from tournaments.execution.chunks import Chunk, Played
 from tournaments.execution.executors import Executor, InProcess, Job, RunError, play_or_explain
@@ -23,7 +23,6 @@ MAX_WORKERS = 1024
 _ATTEMPTS = 3
 _WORTH_WORKERS_SECONDS = 2.0
 """A worker takes about a second to start, so a shorter run is quicker without."""
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 def usable_cores() -> int:
@@ -62,6 +61,7 @@ class LocalWorkers(Executor):
     def submit(self, chunk: Chunk) -> Callable[[], Played]:
         if not self._uses_workers:
             return lambda: self._play_here(chunk)
+        self._here.close()  # its bots' processes would only take up memory from now on
         future: Future[Played] = Future()
         self._tasks.put((chunk, future))
         return lambda: _await(future)
@@ -133,7 +133,7 @@ class LocalWorkers(Executor):
         with self._lock:
             if self._closed:
                 raise EOFError
-            child = start_child(f"{__name__}:serve", env=_ONE_THREAD | dict(os.environ))
+            child = start_child(f"{__name__}:serve", env=ONE_THREAD | dict(os.environ))
             self._children.append(child)
         _exchange(child, self._packed_job)
         return child

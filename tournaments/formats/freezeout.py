@@ -94,7 +94,7 @@ class Freezeout(Format):
     ) -> Batch:
         begin, played = self.game.part("freezeout").Freezeouts, []
         for rotation, (dealer, draws) in enumerate(zip(dealers, seatings, strict=True)):
-            dealer.begin_matches(int(self._levels["ends"][-1]))
+            dealer.begin_matches(lasting=True)
             played.append(batch := begin(self.game, self._levels, self.seed, deals, draws))
             for tables, rows in batch.play(dealer, every_hand=bool(spectators)):
                 for spectator in spectators:

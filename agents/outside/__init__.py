@@ -1,0 +1,1 @@
+"""Bots in processes of their own: any language, ACPC, and isolated Python."""

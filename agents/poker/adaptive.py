@@ -1,0 +1,139 @@
+"""A poker agent that counts how each opponent folds and raises, and plays against that."""
+
+import pickle
+from typing import Any
+
+import numpy as np
+
+from agents.base import HiredAgent
+from envs.crews import Agency, Crew
+from envs.errors import InputError
+from envs.faults import Faults
+from envs.game import Game
+from envs.native.compiler import Array, entry, kernel
+from envs.poker.betting import nearest_raise, pot_raise, to_call
+from envs.poker.equity import seat_equity
+from envs.poker.game import Poker
+from envs.poker.table import CALL, FOLD, PREFLOP, Table, has
+from envs.views import Views
+
+_FOLDED, _FACED, _RAISED, _PLAYED = range(4)
+_PRIORS = np.array([[0.4, 0.0, 0.3, 0.0], [0.4, 0.0, 0.3, 0.0]])
+"""Before the flop and after it: how often a stranger is taken to fold to a bet, and to raise."""
+_PRIOR_WEIGHT = 4.0
+_SIZES = (0.5, 1.0, 3.0)
+_RANGE_POWER = 0.75
+
+
+class AdaptiveAgent(HiredAgent):
+    """Poker: learns how each opponent folds and raises during a match, and exploits it."""
+
+    def check(self, game: Game) -> None:
+        if not isinstance(game, Poker):
+            raise InputError(f"the adaptive agent plays poker, and not {game.name}")
+
+    def hire(self, game: Game) -> Agency:
+        return _Modellers()
+
+
+class _Modellers(Agency, Crew):
+    observes = True
+
+    def __init__(self) -> None:
+        self.close()
+
+    def crew(self) -> Crew:
+        return _Modellers()
+
+    def close(self) -> None:
+        self._counts = np.zeros((0, 0, *_PRIORS.shape), np.float32)
+        """By table, label, part of the hand and kind."""
+
+    def begin_matches(self, *, lasting: bool) -> None:
+        self._counts[:] = 0
+
+    def act(self, views: Views) -> tuple[Array, Faults]:
+        actions = np.empty(len(views), np.int64)
+        _decide_all(views.records, views.tables, self._counts_for(views), actions)
+        return actions, {}
+
+    def observe(self, outcomes: Views) -> Faults:
+        _count_all(outcomes.records, outcomes.tables, self._counts_for(outcomes))
+        return {}
+
+    def notes(self) -> bytes:
+        return self._counts.dumps()
+
+    def recall(self, notes: bytes) -> None:
+        self._counts = pickle.loads(notes)
+
+    def _counts_for(self, views: Views) -> Array:
+        needed = np.array([views.tables.max(), views.records["labels"].max(), 0, 0]) + 1
+        if (lacking := np.maximum(needed - self._counts.shape, 0)).any():
+            self._counts = np.pad(self._counts, [(0, more) for more in lacking])
+        return self._counts
+
+
+@kernel
+def _rate(counts: Array, table: Table, seat: Any, kind: Any) -> Any:
+    """The share of its chances at which a seat folded or raised, drawn towards the prior."""
+    part = min(table.street, 1)
+    seen = counts[table.labels[seat], part]
+    return (seen[kind] + _PRIOR_WEIGHT * _PRIORS[part, kind]) / (seen[kind + 1] + _PRIOR_WEIGHT)
+
+
+@kernel
+def _against(equity: float, share: float) -> Any:
+    """Roughly the equity against the best `share` of hands, from that against all of them."""
+    return equity ** (max(share, 0.02) ** -_RANGE_POWER)
+
+
+@kernel
+def _decide(table: Table, counts: Array) -> Any:
+    seat, price = table.actor, to_call(table, table.actor)
+    held, all_fold, calls = 1.0, 1.0, 0.0
+    for other in range(table.seats):
+        if other != seat and has(table.live, other):
+            raises = table.raises[table.street, other]
+            held = min(held, _rate(counts, table, other, _RAISED) ** raises)
+            folds = _rate(counts, table, other, _FOLDED) * has(table.with_chips, other)
+            folds *= 0.5**raises
+            all_fold, calls = all_fold * folds, max(calls, 1 - folds)
+    equity = seat_equity(table, seat)
+    best, value = CALL, _against(equity, held) * (table.pot + price) - price
+    if value < 0:
+        best, value = FOLD, 0.0
+    for size in _SIZES:
+        total = nearest_raise(table, seat, pot_raise(table, seat, size))
+        if total != CALL:
+            risk, increase = total - table.bets[seat], total - table.bet
+            # A bigger bet is called only by better hands, unless the caller calls with anything.
+            called = _against(equity, held * calls ** max(increase / (table.pot + price), 1.0))
+            outcome = called * (table.pot + risk + increase) - risk
+            worth = all_fold * table.pot + (1 - all_fold) * outcome
+            if worth > value:
+                best, value = total, worth
+    return best
+
+
+@entry
+def _decide_all(views: Array, tables: Array, counts: Array, actions: Array) -> None:
+    for row in range(len(views)):
+        actions[row] = _decide(views[row], counts[tables[row]])
+
+
+@entry
+def _count_all(outcomes: Array, tables: Array, counts: Array) -> None:
+    for row in range(len(outcomes)):
+        hand = outcomes[row]
+        for street in range(hand.last_betting_street + 1):
+            for seat in range(hand.seats):
+                if street == PREFLOP or has(hand.live_after[street - 1], seat):
+                    seen = counts[tables[row], hand.labels[seat], min(street, 1)]
+                    folded = not has(hand.live_after[street], seat)
+                    raised = hand.raises[street, seat] > 0
+                    raised_back = raised and hand.raise_count[street] > 1
+                    seen[_FOLDED] += folded
+                    seen[_FACED] += folded or hand.calls[street, seat] > 0 or raised_back
+                    seen[_RAISED] += raised
+                    seen[_PLAYED] += 1

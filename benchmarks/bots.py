@@ -1,0 +1,143 @@
+"""Users' own bots: in Python, slow to build, isolated, and in other languages."""
+
+import random
+import shutil
+import time
+from pathlib import Path
+
+import tournaments
+from benchmarks.measure import Row, rate
+from benchmarks.peers import SEATS, open_spiel_rate
+from envs.poker import CALL, FOLD, situation
+from tournaments.config.loading import load
+from tournaments.report.notes import Notebook, ReportRecorder
+from tournaments.runner import play
+
+_EXAMPLES = Path(__file__).parents[1] / "examples" / "bots"
+
+
+def choose(roll, to_call, least, most):
+    """The one strategy of both libraries' bots."""
+    if roll < 0.2 and least > 0:
+        return least if roll < 0.18 else most
+    return FOLD if roll > 0.6 and to_call else CALL
+
+
+class Plain:
+    def act(self, view):
+        return choose(random.random(), view.to_call, view.min_raise_to, view.max_raise_to)
+
+
+class Slow(Plain):
+    def __init__(self):
+        time.sleep(1)
+
+
+def _config(*agents):
+    return {"game": "poker", "seed": 1, "luck": "duplicate", "agents": list(agents)}
+
+
+def _python(name, **keys):
+    return {"type": "python", "class": f"{__file__}:{name}", **keys}
+
+
+def _seconds(config, hands):
+    """By the clock, since the work is spread over processes, or is sleep."""
+    began = time.perf_counter()
+    tournaments.run(config, hands=hands, workers=1)
+    return time.perf_counter() - began
+
+
+def _plain_hands(hands=60_000):
+    return tournaments.run(_config(_python("Plain", copies=SEATS)), hands=hands, workers=1).episodes
+
+
+def _pypokerengine_hands(hands=200):
+    from pypokerengine.api.game import setup_config, start_poker
+    from pypokerengine.players import BasePokerPlayer
+
+    class Theirs(BasePokerPlayer):
+        def declare_action(self, valid_actions, hole_card, round_state):
+            _, price, bounds = (each["amount"] for each in valid_actions)
+            action = choose(random.random(), price, bounds["min"], bounds["max"])
+            return {FOLD: ("fold", 0), CALL: ("call", price)}.get(action, ("raise", action))
+
+        def receive_notification(self, message):
+            pass
+
+    config = setup_config(max_round=1, initial_stack=10_000, small_blind_amount=50)
+    for seat in range(SEATS):
+        config.register_player(str(seat), Theirs())
+    for _ in range(hands):
+        start_poker(config, verbose=0)
+    return hands
+
+
+def _decisions_a_second(entry, hands=40_000):
+    """Of a whole run against a caller, the start of the bot's processes included."""
+    config, decisions = _config(entry, "always-call"), []
+
+    class Counter:
+        name = "decisions"
+
+        def record(self, tournament, batch):
+            for tables, seating in zip(batch.rotations, batch.seatings, strict=True):
+                decisions.append(tables.records["turns"][:, :2][seating == 0].sum())
+
+        def record_scores(self, *scores):
+            pass
+
+        def take_notes(self):
+            return []
+
+    play(load(config, {"hands": hands}), workers=1, recorders=[Counter()])
+    return sum(decisions) / min(_seconds(config, hands) for _ in range(2))
+
+
+def _rollouts(count=5000):
+    view = situation(actions="raise 3bb, call")
+    for _ in range(count):
+        view.sample_state().play_out()
+    return count
+
+
+def _share_of_report():
+    """The time inside the report's recorder and listener, as a percentage of the run's."""
+    tournament, spent = load("poker6", {"hands": 1_200_000}), []
+
+    def timed(work):
+        def call(*arguments):
+            began = time.process_time()
+            answer = work(*arguments)
+            spent.append(time.process_time() - began)
+            return answer
+
+        return call
+
+    for _ in range(2):  # the first loads the kernels
+        spent.clear()
+        recorder, began = ReportRecorder(tournament), time.process_time()
+        for name in ("record", "record_scores", "take_notes"):
+            setattr(recorder, name, timed(getattr(recorder, name)))
+        play(tournament, workers=1, recorders=[recorder], listeners=[timed(Notebook())])
+    return 100 * sum(spent) / (time.process_time() - began)
+
+
+def measure():
+    work, plain = "six Python `act` bots", rate(_plain_hands)
+    yield Row(work, plain, "hands/s", "PyPokerEngine", rate(_pypokerengine_hands), "10x")
+    yield Row(work, plain, "hands/s", "OpenSpiel from Python", open_spiel_rate(), "1x")
+    quick, slow = (
+        _seconds(_config(_python(name), {"type": "random", "copies": 5}), 60_000)
+        for name in ("Plain", "Slow")
+    )
+    yield Row("a bot that takes 1 s to build", slow - quick, "s added", target="seconds")
+    for program, file in (("python", "bot.py"), ("node", "bot.js")):
+        if program == "python" or shutil.which(program):
+            entry = {"type": "process", "command": [program, str(_EXAMPLES / file)]}
+            answered = _decisions_a_second(entry)
+            yield Row(f"a process bot ({file})", answered, "decisions/s", target="30,000")
+    isolated = _decisions_a_second(_python("Plain", isolate=True), 200_000)
+    yield Row("an isolated Python bot", isolated, "decisions/s")
+    yield Row("`sample_state().play_out()`", rate(_rollouts), "rollouts/s")
+    yield Row("taking a report's notes", _share_of_report(), "% of a run", target="under 2%")

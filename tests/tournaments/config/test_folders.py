@@ -1,0 +1,59 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+CALLER = "class Caller:\n    def act(self, view):\n        return 0\n"
+EXAMPLE = Path(__file__).parents[3] / "examples" / "bots" / "bot.py"
+
+
+@pytest.fixture
+def classroom(write):
+    files = {
+        "ada.py": "import sizes\n" + CALLER + "class Final(Caller): pass",
+        "sizes.py": "class Table: pass",
+        "bo/bot.py": "import base\nclass Bot(base.Caller): pass",
+        "bo/base.py": CALLER,
+        "broken.py": "def (",
+        "misnamed.py": CALLER.replace("act", "play"),
+        "random.py": CALLER,
+        "notes.py": "x = 1",
+        "README.txt": "",
+        "__pycache__/old.py": CALLER,
+        "cy/bot.yaml": "{type: process, command: [python, bot.py]}",
+    }
+    paths = [write(f"class/{name}", text) for name, text in files.items()]
+    shutil.copy(EXAMPLE, paths[-1].parent)
+    agents = [{"folder": "class/"}, "random"]
+    return write("c.yaml", {"game": "poker", "seed": 1, "hands": 500, "agents": agents})
+
+
+def test_every_bot_is_entered_and_the_broken_ones_are_disqualified(command, classroom, caplog):
+    done = command("run", classroom, "--set", "on_fault=forfeit", "--json", "-")
+    rows = {row["name"]: row["disqualified"] for row in json.loads(done.stdout)["standings"]}
+    sound = dict.fromkeys(["ada", "bo", "cy", "random 1", "random 2"], False)
+    assert rows == sound | {"broken": True, "misnamed": True}
+    assert "notes.py' holds no bot" in caplog.text
+
+
+def test_check_tries_each_bot(command, classroom):
+    done = command("check", classroom)
+    assert done.returncode == 3
+    assert "ok     ada played 24 hands" in done.stdout
+    assert "FAULT  broken raised SyntaxError while it was loading" in done.stdout
+    assert "misnamed.py defines no class with act or act_batch" in done.stdout
+    assert done.stdout.endswith("2 of 6 faulted.\n")
+
+
+@pytest.mark.parametrize(
+    ("entry", "cause"),
+    [
+        ({"folder": "nowhere"}, "cannot be read"),
+        ({"folder": "."}, "there is no bot in"),
+        ({"folder": ".", "isolated": True}, 'Did you mean "isolate"?'),
+    ],
+)
+def test_a_bad_entry_is_explained(command, write, entry, cause):
+    done = command("check", write("c.yaml", {"game": "poker", "agents": [entry]}))
+    assert (done.returncode, cause in done.stderr) == (2, True)

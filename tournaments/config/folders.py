@@ -1,0 +1,115 @@
+"""A `folder` entry stands for an entry for each bot in that folder. No bot's code is run."""
+
+import ast
+import logging
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from agents.catalog import agent_type, spell_out
+from agents.sources import BOT_METHODS, parse, with_siblings
+from envs.errors import InputError
+from envs.settings import Settings, as_list
+from tournaments.config.yaml_file import read_file
+
+_ENTRY_FILE = "bot.yaml"
+_NO_BOTS = (".", "_", "test_", "conftest.", "setup.")
+_SHARED_KEYS = [
+    "isolate",
+    "time_limit",
+    "time_bank",
+    "load_limit",
+    "memory_limit",
+    "copies",
+    "salt",
+]
+
+
+def is_folder_entry(entry: Any) -> bool:
+    return isinstance(entry, Mapping) and "folder" in Settings.spell_keys(entry)
+
+
+def folder_entries(entry: Mapping[str, Any], base: Path) -> list[tuple[dict[str, Any], Path]]:
+    """Each with the folder that its paths are relative to."""
+    keys = Settings.spell_keys(entry)
+    written = keys.pop("folder")
+    Settings.require_known(keys, _SHARED_KEYS)
+    if not isinstance(written, str | Path):
+        raise InputError("expected the name of a folder", ("folder",))
+    folder = base / str(written).replace("\\", "/")
+    try:
+        found = sorted(_entries(folder.resolve()), key=lambda each: each[0]["name"])
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", error)
+        raise InputError(f"{folder} cannot be read: {cause}", ("folder",)) from None
+    if not found:
+        raise InputError(f"there is no bot in {folder}", ("folder",))
+    return [(own | _applicable(keys, own["type"]), home) for own, home in found]
+
+
+def _applicable(keys: dict[str, Any], kind: str) -> dict[str, Any]:
+    known = ["copies", "salt", *agent_type(kind).options_type.key_names()]
+    return {key: value for key, value in keys.items() if key in known}
+
+
+def _entries(folder: Path) -> Iterator[tuple[dict[str, Any], Path]]:
+    bots, helpers = _sort_files(folder)
+    for file in _visible(folder):
+        if file in bots:
+            yield _python_entry(file.stem, file)
+        elif file.is_dir() and not any(file in helper.parents for helper in helpers):
+            yield from _submission(file)
+        elif file.suffix == ".py" and file not in helpers:
+            _pass_over(file)
+
+
+def _submission(folder: Path) -> Iterator[tuple[dict[str, Any], Path]]:
+    if (folder / _ENTRY_FILE).is_file():
+        document = read_file(folder / _ENTRY_FILE)
+        try:
+            keys = spell_out(document.data)
+        except InputError as error:
+            raise document.locate(error) from None
+        files = {"files": [*as_list(keys.get("files") or []), _ENTRY_FILE]}
+        yield keys | _applicable(files, keys["type"]) | {"name": folder.name}, folder
+        return
+    bots, helpers = _sort_files(folder)
+    bots = [file for file in bots if file not in helpers] or bots
+    bots = [file for file in bots if _shows_a_bot(file)] or bots
+    for file in bots:
+        yield _python_entry(f"{folder.name}/{file.stem}" if bots[1:] else folder.name, file)
+    if not bots:
+        _pass_over(folder)
+
+
+def _sort_files(folder: Path) -> tuple[list[Path], set[Path]]:
+    """The bots, and the files that they import. A file that is not valid Python is a bot."""
+    files = [file for file in _visible(folder) if file.suffix == ".py" and file.is_file()]
+    helpers = {helper for file in files for helper in with_siblings(file)[1:]}
+    bots = []
+    for file in files:
+        tree = parse(file)
+        has_class = not tree or any(isinstance(node, ast.ClassDef) for node in ast.walk(tree))
+        if has_class and (file not in helpers or _shows_a_bot(file)):
+            bots.append(file)
+    return bots, helpers
+
+
+def _shows_a_bot(file: Path) -> bool:
+    tree = parse(file)
+    classes = [node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)] if tree else []
+    return any(getattr(node, "name", "") in BOT_METHODS for each in classes for node in each.body)
+
+
+def _visible(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if not path.name.startswith(_NO_BOTS))
+
+
+def _python_entry(name: str, file: Path) -> tuple[dict[str, Any], Path]:
+    return {"name": name[:100], "type": "python", "class": file.name}, file.parent
+
+
+def _pass_over(path: Path) -> None:
+    logging.getLogger(__name__).warning("%r holds no bot, and is not entered.", str(path))
