@@ -1,12 +1,11 @@
 """A trained policy as an agent."""
 
 from pathlib import Path
-from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
-from agents.base import ConfiguredAgent
+from agents.base import ConfiguredAgent, FilePath
 from agents.policy_file import Network, read_policy
 from envs.errors import under
 from envs.game import Game
@@ -15,14 +14,8 @@ from envs.settings import Settings
 from envs.views import Views
 
 
-def _as_text(path: Any) -> Any:
-    return str(path) if isinstance(path, Path) else path
-
-
 class ModelOptions(Settings):
-    path: Annotated[str, BeforeValidator(_as_text)] = Field(
-        description="the policy.onnx that `gelt train` wrote"
-    )
+    path: FilePath = Field(description="the policy.onnx that `gelt train` wrote")
     greedy: bool | None = Field(
         None, description="always play the likeliest action; by default as the file says"
     )
@@ -39,7 +32,7 @@ class ModelAgent(ConfiguredAgent):
         return file.parent.name if file.stem == "policy" and file.parent.name else file.stem
 
     def files(self) -> list[Path]:
-        return [self.folder / self.options.path.replace("\\", "/")]
+        return [self.folder / self.options.path]
 
     def check(self, game: Game) -> None:
         with under("path"):

@@ -8,6 +8,7 @@ from agents.base import CompiledAgent
 from agents.conditions import read_share
 from agents.dreidel import script as dreidel
 from agents.poker import script as poker
+from agents.small_poker import script as small_poker
 from envs.errors import InputError, under
 from envs.game import Game
 from envs.native.compiler import Array
@@ -15,7 +16,7 @@ from envs.policy import Policy
 from envs.settings import Settings, as_list
 
 MAX_RULES = 1000
-_GAMES = {"poker": poker, "dreidel": dreidel}
+_GAMES = {"poker": poker, "dreidel": dreidel, "kuhn": small_poker, "leduc": small_poker}
 _OTHER_SPELLINGS = {"players": "players_left", "made": "made_hand", "range": "hand"}
 
 

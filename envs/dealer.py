@@ -103,19 +103,18 @@ class Dealer:
         asked = [player for player in waiting if player in self.crews]
         for player in asked:
             rows = np.flatnonzero(due == player)
-            self._ask(player, tables, rows, tables.due_views(rows, np.full(len(rows), NOBODY)))
+            actions = self._ask(player, rows, tables.due_views(rows, np.full(len(rows), NOBODY)))
+            tables.apply_due(rows[: len(actions)], actions)
         return bool(asked)
 
-    def play_one_turn(self, player: int, tables: Tables, rows: Array) -> None:
-        """Have a player make one move at each of the tables `rows`, whoever's turn it is."""
-        views = tables.views(rows)
-        views.tables = np.arange(len(rows))  # so that the same instances serve batch after batch
+    def answer_alone(self, player: int, views: Views) -> Array:
+        """What a player would do in the views, whoever's turn it is. Nothing is played."""
+        if not self.roster.game.has_decisions:
+            return np.zeros(len(views), np.int64)
         if player not in self.crews:
-            tables.apply(rows, self.roster.policies[player].act(views))
-            return
-        while len(rows):
-            done = self._ask(player, tables, rows, views)
-            rows, views = rows[done:], views.take(np.arange(done, len(rows)))
+            return self.roster.policies[player].act(views)
+        views.tables = np.arange(len(views))  # so that the same instances serve batch after batch
+        return self._ask(player, views.tables, views)
 
     def show_outcomes(self, tables: Tables, seating: Array, rows: Array | None = None) -> None:
         """Tell those who `observe` how the tables `rows`, by default all, have ended."""
@@ -139,8 +138,8 @@ class Dealer:
     def _in_play(self) -> list[tuple[int, Crew]]:
         return [item for item in self.crews.items() if item[0] not in self.roster.silenced]
 
-    def _ask(self, player: int, tables: Tables, rows: Array, views: Views) -> int:
-        """Returns how many of the rows were played, which after a fault may not be all."""
+    def _ask(self, player: int, rows: Array, views: Views) -> Array:
+        """Actions for the first of the rows, which after a fault may not be all."""
         try:
             actions, faults = self.crews[player].act(views)
         except Fault as fault:
@@ -152,8 +151,7 @@ class Dealer:
             faults = _illegal_moves(views, actions, legal) | faults
             actions[list(faults)] = self.roster.game.forfeit_action
             actions[self._report(player, rows, views, faults) :] = self.roster.game.forfeit_action
-        tables.apply_due(rows, actions)
-        return len(rows)
+        return actions
 
     def _report(self, player: int, rows: Array, views: Views, faults: Faults) -> int:
         """Returns the index from which the player is silenced, or else the number of rows."""

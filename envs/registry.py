@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 GAMES = {
     "poker": "envs.poker.game:Poker",
     "dreidel": "envs.dreidel.game:Dreidel",
+    "kuhn": "envs.small_poker.game:Kuhn",
+    "leduc": "envs.small_poker.game:Leduc",
 }
 
 

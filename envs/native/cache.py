@@ -37,16 +37,25 @@ def cache_folder() -> Path:
     return Path(os.environ.get("GELT_CACHE_DIR") or platformdirs.user_cache_dir("gelt", False))
 
 
-def store(path: Path, content: bytes) -> None:
+def store_checked(path: Path, content: bytes) -> None:
     """Write a cache file whole or not at all. A cache that cannot be written only costs time."""
     draft = path.with_suffix(f".{os.getpid()}.draft")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(content)
+        draft.write_bytes(hashlib.sha256(content).digest() + content)
         draft.replace(path)
     except OSError:
         with contextlib.suppress(OSError):
             draft.unlink()
+
+
+def load_checked(path: Path) -> bytes:
+    """What was stored, or nothing if the file is missing or damaged."""
+    try:
+        content = path.read_bytes()
+    except OSError:
+        return b""
+    return content[32:] if hashlib.sha256(content[32:]).digest() == content[:32] else b""
 
 
 class KernelCache:
@@ -64,12 +73,7 @@ class KernelCache:
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
         path = self._path(signature, context.codegen())
-        try:
-            content = path.read_bytes()
-        except OSError:
-            content = b""
-        checksum, payload = content[:32], content[32:]
-        if hashlib.sha256(payload).digest() != checksum:
+        if not (payload := load_checked(path)):
             for listener in compile_listeners:
                 listener()
             return None
@@ -79,7 +83,7 @@ class KernelCache:
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         payload = serialize.dumps(compiled._reduce())
-        store(self._path(signature, compiled.codegen), hashlib.sha256(payload).digest() + payload)
+        store_checked(self._path(signature, compiled.codegen), payload)
         _remove_unused(self.cache_path)
 
     def _path(self, signature: Any, codegen: Any) -> Path:
@@ -91,7 +95,7 @@ class KernelCache:
 def _describe(function: Any) -> Iterator[str]:
     """Everything that decides what a function compiles to, the kernels it closes over included."""
     yield function.__qualname__
-    yield _hash_with_imports(Path(function.__code__.co_filename))
+    yield hash_with_imports(Path(function.__code__.co_filename))
     for cell in function.__closure__ or ():
         if isinstance(cell.cell_contents, FunctionType):
             yield from _describe(cell.cell_contents)
@@ -100,7 +104,7 @@ def _describe(function: Any) -> Iterator[str]:
 
 
 @functools.cache
-def _hash_with_imports(path: Path) -> str:
+def hash_with_imports(path: Path) -> str:
     reached, waiting = set(), [path]
     while waiting:
         source = waiting.pop()

@@ -31,7 +31,7 @@ def has_flush_draw(hole: Any, board: Any) -> Any:
 
 
 @kernel
-def _completing_ranks(ranks: Any) -> Any:
+def completing_ranks(ranks: Any) -> Any:
     """The ranks that would make a straight with four of these."""
     held = with_low_ace(ranks)
     one_below, one_above = held << 1, held >> 1
@@ -46,7 +46,7 @@ def _completing_ranks(ranks: Any) -> Any:
 def straight_draws(hole: Any, board: Any) -> Any:
     """How many ranks would give the hand a straight that is not on the board: 2 is open-ended."""
     ranks = ranks_present(hole | board)
-    own = _completing_ranks(ranks) & ~_completing_ranks(ranks_present(board))
+    own = completing_ranks(ranks) & ~completing_ranks(ranks_present(board))
     return count_bits(own) * (straights(ranks) == 0)
 
 
@@ -60,7 +60,7 @@ def count_outs(hole: Any, board: Any) -> Any:
 
 
 @kernel
-def _longest_suit(board: Any) -> Any:
+def longest_suit(board: Any) -> Any:
     longest = 0
     for suit in range(4):
         longest = max(longest, count_bits(suit_ranks(board, suit)))
@@ -82,7 +82,7 @@ def made_strength(hole: Any, board: Any) -> Any:
     rank = rank_cards(hole | board)
     category, own_ranks, board_ranks = category_of(rank), ranks_present(hole), ranks_present(board)
     own_making = making_ranks(rank) & own_ranks
-    suited = _longest_suit(board)
+    suited = longest_suit(board)
     if category >= STRAIGHT:
         if category >= FULL_HOUSE:
             return 0.98 if own_making else 0.7
@@ -98,5 +98,5 @@ def made_strength(hole: Any, board: Any) -> Any:
     else:
         strength = _pair_strength(own_making, own_ranks, board_ranks)
     danger = 0.25 if suited >= 4 else 0.05 * (suited == 3)
-    danger += 0.12 * ((category < STRAIGHT) & (_completing_ranks(board_ranks) != 0))
+    danger += 0.12 * ((category < STRAIGHT) & (completing_ranks(board_ranks) != 0))
     return strength * (1 - danger)

@@ -1,6 +1,7 @@
 """What every built-in agent must do, and that each style is what its name says."""
 
 import copy
+import itertools
 import pickle
 
 import numpy as np
@@ -15,14 +16,15 @@ from envs.errors import InputError
 from envs.registry import make_game
 
 CARD_SCRIPT = [{"if": {"equity": "> 0.5", "made_hand": ">= pair", "chance": 0.5}, "do": "pot"}]
-ENTRIES = [*PRESETS, "random", "push-fold"]
+ENTRIES = [*PRESETS, "random", "push-fold", "shark", "optimal", "planner", "cfr"]
 ENTRIES += [{"type": "scripted", "script": [*CARD_SCRIPT, {"do": "call"}]}]
 
 
 def game_for(agent):
-    for name, rules in (("poker", {"stack": "5bb..80bb", "ante": 10}), ("dreidel", {"bank": 4})):
+    games = ("poker", {"stack": "5bb..80bb", "ante": 10}), ("dreidel", {"bank": 4}), ("leduc", {})
+    for seats, (name, rules) in itertools.product((4, 2), games):
         try:
-            agent.check(game := make_game(name, {"seats": 4, **rules}))
+            agent.check(game := make_game(name, {"seats": seats, **rules}))
         except InputError:
             continue
         return game
@@ -49,10 +51,10 @@ def test_compiled_play_is_legal_and_needs_only_the_view(entry):
 def test_an_agent_that_claims_to_be_blind_ignores_its_cards(entry):
     agent = agents.make(entry)
     game = game_for(agent)
-    if game.name == "poker":
+    if cards := {"poker": "hole", "leduc": "cards"}.get(game.name):
         views = game.deal(1, range(500)).views(range(500))
         actions = agent.act_batch(views)
-        views.records["hole"] = np.roll(views.records["hole"], 1, axis=0)
+        views.records[cards] = np.roll(views.records[cards], 1, axis=0)
         if agent.compiled_policy(game).blind:
             assert (agent.act_batch(views) == actions).all()
     else:

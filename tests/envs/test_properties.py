@@ -79,6 +79,15 @@ def test_dreidel_conserves_coins_and_ends(rules, seed):
     assert (tables.payoffs.sum(axis=1) == ~tables.records["truncated"]).all()
 
 
+@given(st.sampled_from(["kuhn", "leduc"]), seeds)
+def test_small_poker_conserves_chips_hides_cards_and_ends(name, seed):
+    tables = make_game(name).deal(seed, range(TABLES))
+    for rows in steps(tables, seed, 8):
+        views = tables.views(rows)
+        assert ((views.records["cards"] >= 0).sum(axis=1) == 1 + views.round).all()
+    assert (tables.payoffs.sum(axis=1) == 0).all() and abs(tables.payoffs).max() <= 13
+
+
 @given(poker_rules(), seeds)
 def test_a_view_does_not_change_with_cards_that_its_seat_cannot_see(rules, seed):
     game = make_game("poker", rules)
@@ -106,7 +115,7 @@ def test_a_view_does_not_change_with_cards_that_its_seat_cannot_see(rules, seed)
 @settings(max_examples=25)
 @given(poker_rules(), seeds)
 def test_adjusted_poker_scores_sum_to_zero(rules, seed):
-    names = ["random", "maniac", "always-call", "loose-passive", "tight-aggressive"] * 2
+    names = ["random", "shark", "always-call", "maniac", "tight-aggressive"] * 2
     players = [agents.make(name) for name in names[: rules["seats"]]]
     config = {"game": "poker", "rules": rules, "agents": players}
     scores = [

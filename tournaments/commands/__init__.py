@@ -13,6 +13,7 @@ COMMANDS: dict[str, dict[str, str]] = {
     "Compare agents": {
         "run": "play a tournament and print the standings",
         "compare": "play two agents until it is clear which is better",
+        "exploit": "measure how much a best reply wins against an agent",
     },
     "Write a bot": {
         "init": "write a starter config and bot",

@@ -16,16 +16,14 @@ _MOST_ROWS = 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("agent", help="a built-in's name, bot.py:Class, or a YAML or policy file")
+    options.add_agent(parser)
     parser.add_argument("--hole", default="", help="its cards, such as AhKh; by default any")
     parser.add_argument("--board", default="", help="cards that are due and not given are dealt")
     parser.add_argument("--actions", default="", help='the hand so far, as in "raise 3bb, call"')
     parser.add_argument("--stacks", metavar="LIST", help='by seat, as in "2000, 35bb"')
     parser.add_argument("--trials", default=1000, metavar="N", help="how often to ask (1000)")
     parser.add_argument("--seed", default=0, metavar="N", help="for the dice and unknown cards")
-    parser.add_argument(
-        "--set", action="append", default=[], metavar="KEY=VALUE", help="as in rules.seats=2"
-    )
+    options.add_rules(parser)
     options.add_json(parser)
 
 
@@ -36,8 +34,7 @@ def execute(arguments: argparse.Namespace) -> int:
     from tournaments.output.files import STDOUT, write_json
 
     trials = options.whole(arguments, "trials", 1, _MOST_TRIALS)
-    settings = options.overrides(argparse.Namespace(set=arguments.set))
-    rules = {key.removeprefix("rules."): value for key, value in settings.items()}
+    rules = options.rules(arguments)
     stacks = None
     if written := arguments.stacks:  # with no space in it, no comma marks thousands
         stacks = split_list(written if " " in written.strip() else written.replace(",", ";"))
@@ -61,14 +58,11 @@ def _answers(agent: Any, tables: "Tables") -> list[int]:
     """As the engine would play them, so a fold that costs nothing is a check."""
     import numpy as np
 
-    from envs.dealer import Dealer, Roster
+    from agents.interview import Interview
 
-    dealer, rows = Dealer(Roster(tables.game, [agent])), np.arange(len(tables))
-    try:
-        for first in range(0, len(rows), width := dealer.width):
-            dealer.play_one_turn(0, tables, rows[first : first + width])
-    finally:
-        dealer.close()
+    rows = np.arange(len(tables))
+    with Interview(tables.game, agent) as interview:
+        tables.apply(rows, interview.answers(tables.views(rows), rows))
     return list(tables.log["action"][tables.records["last_event"]].tolist())
 
 

@@ -30,6 +30,21 @@ def add_set(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_agent(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("agent", help="a built-in's name, bot.py:Class, or a YAML or policy file")
+
+
+def add_rules(parser: argparse.ArgumentParser) -> None:
+    """For a command without a config."""
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="as in rules.seats=3"
+    )
+
+
+def rules(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {key.removeprefix("rules."): value for key, value in overrides(arguments, ()).items()}
+
+
 def add_workers(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--workers", type=int, metavar="N", help="processes; by default all cores")
 

@@ -4,7 +4,7 @@ import argparse
 import functools
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from tournaments.commands import DONE, INTERRUPTED, options
@@ -62,6 +62,32 @@ def play_with_progress(
         watch = f"To see that deal again:\n  {options.command_line('watch', *invocation, *where)}"
         fault.add_note(watch if invocation else f"--seed {tournament.seed} deals it again.")
         raise
+
+
+def player_of_configs(
+    seed: int, arguments: argparse.Namespace
+) -> Callable[[dict[str, Any]], "Result"]:
+    """For a command that plays several tournaments, of which a part would mean nothing."""
+    from tournaments.config.loading import load
+
+    def play(config: dict[str, Any]) -> "Result":
+        result = play_with_progress(load(config | {"seed": seed}), arguments)
+        if result.stopped == "interrupted":
+            raise KeyboardInterrupt
+        return result
+
+    return play
+
+
+def show_lines(arguments: argparse.Namespace, data: dict[str, Any], lines: list[str]) -> None:
+    from tournaments.output.console import make_console, printable
+    from tournaments.output.files import STDOUT, write_json
+
+    if arguments.json != STDOUT:
+        text = "\n".join(printable(line).rstrip() for line in lines)
+        make_console(sys.stdout).print(text, soft_wrap=True)
+    if arguments.json:
+        write_json(arguments.json, data)
 
 
 def write_report(target: str, result: "Result", notebook: Any, invocation: Sequence[str]) -> None:

@@ -38,15 +38,19 @@ def require_writable(target: str) -> None:
 
 
 def write_text(target: str, text: str, encoding: str = "utf-8") -> None:
-    """To stdout, or to a file. An existing file is only replaced by a whole new one."""
+    """To stdout, or to a file."""
     if target == STDOUT:
         sys.stdout.write(text)
-        return
-    path = Path(target)
+    else:
+        write_bytes(Path(target), text.encode(encoding, "backslashreplace"))
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    """An existing file is only replaced by a whole new one."""
     is_plain = not path.is_symlink() and (path.is_file() or not path.exists())
     draft = path.with_name(f".{os.getpid()}.draft") if is_plain else path
     try:
-        draft.write_text(text, encoding, "backslashreplace", newline="")
+        draft.write_bytes(content)
         if is_plain:
             draft.replace(path)
     except OSError as error:

@@ -12,7 +12,7 @@ import torch
 from matplotlib.figure import Figure
 
 from envs.errors import InputError
-from tournaments.execution.executors import RunError
+from tournaments.output.files import write_bytes
 
 FORMAT_VERSION = 1
 _DIGEST_BYTES = 32
@@ -56,12 +56,12 @@ class TrainingFolder:
         buffer = io.BytesIO()
         keys = {"format_version": FORMAT_VERSION, "progress": json.dumps(asdict(progress))}
         torch.save(keys | {"state": state}, buffer)
-        self.write(self.checkpoint, hashlib.sha256(buffer.getvalue()).digest() + buffer.getvalue())
-        self.write(self.policy, policy)
+        write_bytes(self.checkpoint, hashlib.sha256(buffer.getvalue()).digest() + buffer.getvalue())
+        write_bytes(self.policy, policy)
 
     def draw_curve(self, progress: Progress, title: str, unit: str) -> None:
         rows = ["steps,episodes,score", *(",".join(map(str, row)) for row in progress.curve)]
-        self.write(self.curve.with_suffix(".csv"), "\n".join([*rows, ""]).encode())
+        write_bytes(self.curve.with_suffix(".csv"), "\n".join([*rows, ""]).encode())
         figure = Figure(figsize=(7, 4), layout="constrained")
         axes = figure.add_subplot(title=title, xlabel="steps, in millions", ylabel=unit)
         millions = [steps / 1e6 for steps, _, _ in progress.curve]
@@ -72,17 +72,7 @@ class TrainingFolder:
         axes.legend()
         picture = io.BytesIO()
         figure.savefig(picture, format="png", dpi=120)
-        self.write(self.curve, picture.getvalue())
-
-    def write(self, path: Path, content: bytes) -> None:
-        """An existing file is only replaced by a whole new one."""
-        draft = path.with_suffix(".draft")
-        try:
-            path.parent.mkdir(exist_ok=True)
-            draft.write_bytes(content)
-            draft.replace(path)
-        except OSError as error:
-            raise RunError(f"{path}: cannot be written: {error.strerror}") from None
+        write_bytes(self.curve, picture.getvalue())
 
     def _load(self, identity: dict[str, Any]) -> tuple[Progress, Any]:
         if not self.checkpoint.is_file():

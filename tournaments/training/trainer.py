@@ -12,6 +12,7 @@ import agents
 import envs
 from agents.policy_file import export
 from envs.adapters.vector import BatchedEnv
+from tournaments.output.files import write_bytes
 from tournaments.training.folder import TrainingFolder
 from tournaments.training.plan import Plan
 
@@ -108,7 +109,8 @@ class Trainer:
 
     def _take_snapshot(self) -> None:
         name = f"snapshots/{self.progress.steps:012}.onnx"
-        self.folder.write(self.folder.path / name, self._export())
+        (self.folder.path / name).parent.mkdir(exist_ok=True)
+        write_bytes(self.folder.path / name, self._export())
         self.progress.snapshots.append(name)
         self.progress.snapshot_steps = self.progress.steps
 

@@ -1,0 +1,143 @@
+"""Every position of a small game of dreidel, and the exact chance to win from each."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from agents.interview import Interview
+from envs.dreidel.spinning import CHOICES, FACES, PLAIN, Table, land
+from envs.engine import NOBODY
+from envs.errors import InputError
+from envs.game import Game
+from envs.native.compiler import Array, entry, kernel
+from envs.native.intrinsics import lowest_bit
+from envs.tables import Tables
+from envs.views import Views
+
+MAX_COINS = {2: 200, 3: 60}
+"""By seats. That is about 40,000 positions at two seats, and 110,000 at three."""
+HELPS, HINDERS, FOLLOWS = 1, -1, 0
+"""What a seat's choices do: raise the chance in question, lower it, or follow a strategy."""
+
+_TOLERANCE = 1e-13
+_CHOICES, _FACES = len(CHOICES), len(FACES)
+
+
+def _require_small(game: Game) -> None:
+    if game.seats not in MAX_COINS:
+        cause = f"dreidel is solved exactly at two or three seats, got {game.seats}"
+        raise InputError(cause, ("rules", "seats"))
+    if (coins := game.seats * game.rules.bank) > MAX_COINS[game.seats]:
+        limit = f"{game.seats} seats are solved for at most {MAX_COINS[game.seats]} coins in all"
+        raise InputError(f"{limit}, got {coins:,}", ("rules", "bank"))
+
+
+@kernel
+def cell_of(table: Table, side: Any) -> Any:
+    """The place of a position in an array by actor and by each seat's bank."""
+    cell = table.actor
+    for seat in range(table.seats):
+        cell = cell * side + table.banks[seat]
+    return cell
+
+
+class Chain:
+    """Positions are numbered, and after them come the ends of the game, one for each winner."""
+
+    def __init__(self, game: Game, coins: int = 0) -> None:
+        """The ending of a larger game has more `coins` than its two banks began with."""
+        _require_small(game)
+        self.game, seats, coins = game, game.seats, coins or game.seats * game.rules.bank
+        self.shape = (seats, *[coins + 1] * seats)
+        actors, *columns = np.indices(self.shape).reshape(1 + seats, -1)
+        banks = np.column_stack(columns)
+        is_in, pots = banks > 0, coins - banks.sum(axis=1)
+        can_spin = is_in[np.arange(len(banks)), actors] & (is_in.sum(axis=1) > 1) & (pots > 0)
+        self.cells = cells = np.flatnonzero(can_spin)
+        self._actors, records = actors[cells], game.setup(len(cells))
+        records["actor"], records["pot"] = self._actors, pots[cells]
+        records["banks"][:, :seats] = banks[cells]
+        records["live"], records["max_spins"] = is_in[cells] @ (1 << np.arange(seats)), 2
+        numbers = np.cumsum(can_spin) - 1
+        self._next = np.empty((len(cells), _CHOICES, _FACES), np.uint32)
+        _find_successors(records, game.setup(1), numbers, coins + 1, self._next)
+        self._tables = Tables(game, records, logged=False)
+        opening = game.deal(0, 0).records[0]
+        self.start = numbers[np.ravel_multi_index((0, *opening["banks"][:seats]), self.shape)]
+
+    def strategy_of(self, interview: Interview) -> Array:
+        views = self._tables.views(range(len(self.cells)))
+        views.records["max_spins"] = self.game.rules.max_spins
+        strategy = interview.chances(views, range(_CHOICES))
+        if interview.is_exact and _heeds_the_past(interview, views):
+            raise InputError("the agent's play depends on earlier spins, so it has a memory")
+        return strategy
+
+    def chances_to_win(self, seat: int, aims: Sequence[int], strategy: Array, spins: int) -> Array:
+        """Within so many `spins`: each sweep looks one further ahead, until nothing changes."""
+        values = np.zeros((2, len(self.cells) + self.game.seats))
+        values[:, len(self.cells) + seat] = 1
+        by_position, old, new = np.array(aims, np.int8)[self._actors], *values
+        for _ in range(spins):
+            change = _sweep(self._next, by_position, strategy, old, new)
+            old, new = new, old
+            if change < _TOLERANCE:
+                break
+        return np.array(old)
+
+    def best_replies(self, strategy: Array) -> list[float]:
+        """The share of games that the best reply wins from each seat."""
+        aims, spins = np.eye(self.game.seats, dtype=int).tolist(), self.game.rules.max_spins
+        return [
+            float(self.chances_to_win(seat, aims[seat], strategy, spins)[self.start])
+            for seat in range(self.game.seats)
+        ]
+
+    def best_choices(self, habit: int | None = None) -> Array:
+        """At two seats and with no limit on spins, by actor and banks, the reply to perfect play.
+        Against a `habit` in seat 1, it is the reply to that choice alone."""
+        strategy = np.zeros((len(self.cells), _CHOICES))
+        strategy[:, habit] = 1
+        aims = HELPS, HINDERS if habit is None else FOLLOWS
+        values = self.chances_to_win(0, aims, strategy, 2**62)[self._next].sum(axis=2)
+        choices, signs = np.zeros(self.shape, np.int8), 1 - 2 * self._actors[:, None]
+        choices.flat[self.cells] = np.round(signs * values, 10).argmax(axis=1)
+        return choices
+
+
+def _heeds_the_past(interview: Interview, views: Views) -> bool:
+    """Whether it plays otherwise once every seat has spun plain a number of times."""
+    rows, chosen = np.arange(len(views)), np.zeros_like(views.records["chosen"])
+    chosen[..., PLAIN] = 1 + rows[:, None] % 60
+    later = interview.answers(views, rows, turns=chosen[..., PLAIN], chosen=chosen)
+    return bool((later != interview.answers(views, rows)).any())
+
+
+@entry
+def _find_successors(tables: Array, spare: Array, numbers: Array, side: int, after: Array) -> None:
+    table = spare[0]
+    for row in range(len(tables)):
+        for choice in range(_CHOICES):
+            for face in range(_FACES):
+                spare[0] = tables[row]
+                land(table, choice * table.choices, face)
+                if table.actor == NOBODY:
+                    after[row, choice, face] = len(tables) + lowest_bit(table.live)
+                else:
+                    after[row, choice, face] = numbers[cell_of(table, side)]
+
+
+@entry
+def _sweep(after: Array, aims: Array, strategy: Array, old: Array, new: Array) -> float:
+    change = 0.0
+    for position in range(len(after)):
+        aim, best, mixed = aims[position], -np.inf, 0.0
+        for choice in range(_CHOICES):
+            total = 0.0
+            for face in range(_FACES):
+                total += old[after[position, choice, face]]
+            best, mixed = max(best, aim * total), mixed + strategy[position, choice] * total
+        new[position] = (mixed if aim == FOLLOWS else aim * best) / _FACES
+        change = max(change, abs(new[position] - old[position]))
+    return change

@@ -1,0 +1,44 @@
+"""Heads-up dreidel, played perfectly."""
+
+from typing import Any
+
+import numpy as np
+
+from agents.base import CompiledAgent
+from agents.dreidel.chain import Chain
+from agents.solutions import solved
+from envs.dreidel.spinning import Table
+from envs.errors import InputError
+from envs.game import Game
+from envs.native.compiler import Array, kernel
+from envs.policy import Policy
+
+
+def solve(game: Game) -> Array:
+    return Chain(game).best_choices().ravel()
+
+
+@kernel
+def decide(table: Table, choices: Array) -> Any:
+    """An environment can start with other coins than the rules', which are scaled to fit."""
+    side, cell = round(np.sqrt(len(choices) / 2)), table.actor
+    coins = table.banks[0] + table.banks[1] + table.pot
+    for seat in range(2):
+        cell = cell * side + table.banks[seat] * (side - 1) // coins
+    return choices[cell]
+
+
+class OptimalAgent(CompiledAgent):
+    """Heads-up dreidel, from the exact solution. Solved on first use, and cached."""
+
+    def default_name(self) -> str:
+        return "optimal"
+
+    def build_policy(self, game: Game) -> Policy:
+        if game.name != "dreidel" or game.seats != 2:
+            hint = '. For more seats there is "planner"' * (game.name == "dreidel")
+            raise InputError(f'"optimal" plays dreidel at two seats{hint}')
+        try:
+            return Policy(decide, solved(solve, game))
+        except InputError as error:
+            raise InputError(f'{error.cause}. For more coins there is "planner"') from None

@@ -1,0 +1,105 @@
+"""Ask an agent what it would do, in views of hands and games that are never played."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from envs.dealer import Dealer, Roster
+from envs.errors import InputError
+from envs.game import Game
+from envs.native.compiler import Array
+from envs.views import Views
+
+_AT_ONCE = 4096
+_STEPS = 2**53
+"""The values that `view.random()` can take."""
+_GRID = np.linspace(0, _STEPS - 1, 33).astype(np.int64)
+_PRECISION = 2**10
+_SAMPLES_IN_ALL, _FEWEST_SAMPLES, _MOST_SAMPLES = 400_000, 256, 20_000
+
+
+class Interview:
+    """The answers only describe an agent that remembers nothing which its view does not show."""
+
+    def __init__(self, game: Game, agent: Any) -> None:
+        self._dealer = Dealer(Roster(game, [agent]))
+        self.is_exact = True
+        """Whether all `chances` so far were worked out, and none was sampled."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._dealer.close()
+
+    def require_no_memory(self) -> None:
+        if any(crew.observes for crew in self._dealer.crews.values()):
+            raise InputError("the agent has an observe method, so it learns as it plays")
+
+    def answers(self, views: Views, rows: Array, **fields: Array) -> Array:
+        """The action in each of `views[rows]`, with `fields` of their records replaced."""
+        actions = np.empty(len(rows), np.int64)
+        width = min(self._dealer.width, _AT_ONCE)
+        for first in range(0, len(rows), width):
+            part = slice(first, first + width)
+            asked = views.take(rows[part])
+            for name, values in fields.items():
+                asked.records[name] = values[part]
+            actions[part] = self._dealer.answer_alone(0, asked)
+        return actions
+
+    def chances(self, views: Views, actions: Sequence[int]) -> Array:
+        """By view, the chance of each action.
+
+        Most agents choose by one `view.random()`. The dice are set so that it runs from 0 to 1,
+        and bisection finds where the answer changes. Any other agent is sampled.
+        """
+        rows, draws = np.repeat(np.arange(len(views)), len(_GRID)), np.tile(_GRID, len(views))
+        found = self.answers(views, rows, dice=dice_that_draw(draws))
+        if (found != self.answers(views, rows, dice=dice_that_draw(draws, variant=1))).any():
+            self.is_exact = False
+            return self._sample(views, actions)
+        shares, inner = np.zeros((len(views), len(actions))), np.flatnonzero(draws)
+        spans = np.array([rows[inner], draws[inner - 1], draws[inner], found[inner - 1]])
+        spans = np.vstack([spans, found[inner]])
+        while spans.size:
+            is_settled = (spans[3] == spans[4]) | (spans[2] - spans[1] <= _PRECISION)
+            row, low, high, action, _ = spans[:, is_settled]
+            np.add.at(shares, row, (high - low)[:, None] / _STEPS * (action[:, None] == actions))
+            row, low, high, below, above = spans[:, ~is_settled]
+            middle = (low + high) // 2
+            there = self.answers(views, row, dice=dice_that_draw(middle))
+            spans = np.hstack([[row, low, middle, below, there], [row, middle, high, there, above]])
+        return np.array(shares / shares.sum(axis=1, keepdims=True))
+
+    def _sample(self, views: Views, actions: Sequence[int]) -> Array:
+        samples = min(max(_SAMPLES_IN_ALL // len(views), _FEWEST_SAMPLES), _MOST_SAMPLES)
+        chance, shares = np.random.default_rng(0), []
+        for first in range(0, len(views), _AT_ONCE):
+            rows = np.repeat(np.arange(len(views))[first : first + _AT_ONCE], samples)
+            found = self.answers(views, rows, dice=any_dice(chance, len(rows)))
+            shares.append((found.reshape(-1, samples, 1) == actions).mean(axis=1))
+        return np.concatenate(shares)
+
+
+def any_dice(chance: np.random.Generator, count: int) -> Array:
+    return chance.integers(2**64, size=count, dtype=np.uint64)
+
+
+def dice_that_draw(draws: Array, variant: int = 0) -> Array:
+    """Dice whose first `view.random()` is `draws / 2**53`: `envs.chance.branch` run backwards.
+
+    Another `variant` has the same first draw, and different later ones.
+    """
+    bits = _unshift(draws.astype(np.uint64) << np.uint64(11) | np.uint64(variant), 31)
+    for factor, shift in ((0x94D049BB133111EB, 27), (0xBF58476D1CE4E5B9, 30)):
+        bits = _unshift(bits * np.uint64(pow(factor, -1, 2**64)), shift)
+    return bits - np.uint64(0x9E3779B97F4A7C15)
+
+
+def _unshift(bits: Array, shift: int) -> Array:
+    return np.array(bits ^ bits >> np.uint64(shift) ^ bits >> np.uint64(2 * shift))

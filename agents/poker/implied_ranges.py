@@ -1,0 +1,148 @@
+"""What the betting says about the other hands, and a hand's equity against those ranges."""
+
+from typing import Any
+
+import numpy as np
+
+from envs.chance import Key, below, branch, uniform
+from envs.native.compiler import Array, Record, kernel
+from envs.native.intrinsics import count_bits, lowest_bit, scratch
+from envs.poker.cards import DECK_SIZE, card_bit, hole_class
+from envs.poker.preflop import PERCENTILE
+from envs.poker.ranking import rank_cards
+from envs.poker.strength import count_outs, made_strength
+from envs.poker.table import FLOP, PREFLOP, Table, board_set, has, hole_set, position_of
+from envs.settings import MAX_SEATS
+
+OPENING_RANGES = np.array([0.42, 0.14, 0.16, 0.2, 0.28, 0.45])
+"""By position, the share of hands that open the pot. The big blind's is for raising limpers."""
+HEADS_UP_RANGE = 0.8
+
+_BY_STRENGTH = sorted(
+    ((first, second) for first in range(DECK_SIZE) for second in range(first)),
+    key=lambda cards: PERCENTILE[hole_class(*cards)],
+)
+_HOLDINGS = np.array([card_bit(first) | card_bit(second) for first, second in _BY_STRENGTH])
+_SAMPLES = 128
+_TRIES = 6
+_WILD_SIZE = 4
+"""Few players bet over this many pots only with their best hands."""
+
+BELIEFS = {
+    "stray": 0.35,  # the chance of any two cards, whatever the player did before the flop
+    "wild_stray": 0.7,  # the same after a wild bet
+    "weak_bet": 0.35,  # how likely a weak hand is to bet, beside a strong one
+    "weak_call": 0.7,  # and to call
+    "strong_check": 0.5,  # how likely a strong hand is to check, beside a weak one
+}
+
+
+@kernel
+def opening_range(seat: Any, seats: Any) -> Any:
+    return HEADS_UP_RANGE if seats == 2 and seat == 1 else OPENING_RANGES[position_of(seat, seats)]
+
+
+@kernel
+def _preflop_range(table: Table, seat: Any) -> Any:
+    raises, looseness = table.raise_count[PREFLOP], 2 if table.seats == 2 else 1
+    if table.raises[PREFLOP, seat]:
+        if raises == 1 or (raises == 2 and table.aggressor != seat and table.street == PREFLOP):
+            return max(opening_range(seat, table.seats), 0.2)
+        return looseness * (0.1 if raises == 2 else 0.05)
+    if table.calls[PREFLOP, seat]:
+        return min(looseness * (0.4 if raises else 0.6), 1.0)
+    return 1.0
+
+
+@kernel
+def _is_wild(table: Table, seat: Any) -> Any:
+    """Its bet, against all the other chips in the middle but those that called it."""
+    rest = table.pot
+    for other in range(table.seats):
+        rest -= table.bets[other] * (table.bets[other] * 2 > table.bets[seat])
+    return table.bets[seat] > _WILD_SIZE * (rest + 2 * table.big_blind)
+
+
+@kernel
+def _fit_with_the_betting(
+    table: Table, beliefs: Record, seat: Any, holding: Any, boards: Array
+) -> Any:
+    """How likely the seat was to play this holding as it did after the flop."""
+    chance = 1.0
+    for street in range(FLOP, table.street + 1):
+        if street == table.street and not has(table.acted, seat):
+            break
+        strength, outs = made_strength(holding, boards[street]), count_outs(holding, boards[street])
+        if table.raises[street, seat]:
+            is_strong = strength >= (0.6 if table.raise_count[street] == 1 else 0.76)
+            chance *= 1.0 if is_strong else 0.6 if outs >= 8 else beliefs.weak_bet
+        elif table.calls[street, seat]:
+            chance *= 1.0 if strength >= 0.38 or outs >= 8 else beliefs.weak_call
+        elif strength >= 0.7:
+            chance *= beliefs.strong_check
+    return chance
+
+
+@kernel
+def _draw_holding(
+    table: Table,
+    beliefs: Record,
+    seat: Any,
+    share: float,
+    is_wild: Any,
+    taken: Any,
+    boards: Array,
+    key: Key,
+) -> Any:
+    """The best-fitting of a few draws, by chance in proportion to their fit."""
+    draws, tries, chosen, total = 0, 0, 0, 0.0
+    while tries < (1 if is_wild or table.street == PREFLOP else _TRIES):
+        # A narrow range can be all but dealt out, so a long search opens it up.
+        strays = draws > 60 or uniform(key, draws) < (
+            beliefs.wild_stray if is_wild else beliefs.stray
+        )
+        holding = _HOLDINGS[below(key, draws + 1, len(_HOLDINGS) * (1.0 if strays else share))]
+        draws += 3
+        if not holding & taken:
+            fit, roll = (
+                _fit_with_the_betting(table, beliefs, seat, holding, boards),
+                uniform(key, draws - 1),
+            )
+            if roll < fit:
+                return holding
+            tries, total = tries + 1, total + fit
+            if (roll - fit) * total <= fit * (1 - fit):
+                chosen = holding
+    return chosen
+
+
+@kernel
+def implied_equity(table: Table, beliefs: Record, rivals: Any, key: Key) -> float:
+    """The actor's share of a showdown against the set of seats `rivals`."""
+    boards, holdings = scratch(4, np.int64), scratch(MAX_SEATS, np.int64)
+    shares, wild = scratch(MAX_SEATS, np.float64), scratch(MAX_SEATS, np.bool_)
+    for street in range(table.street + 1):
+        boards[street] = board_set(table, street)
+    for seat in range(table.seats):
+        shares[seat], wild[seat] = _preflop_range(table, seat), _is_wild(table, seat)
+    hole, total = hole_set(table, table.actor), 0.0
+    for sample in range(_SAMPLES):
+        dice, board, rest = branch(key, sample), boards[table.street], rivals
+        taken = hole | board
+        for index in range(count_bits(rivals)):
+            seat, rest = lowest_bit(rest), rest & rest - 1
+            own = branch(dice, -2 - seat)
+            holdings[index] = _draw_holding(
+                table, beliefs, seat, shares[seat], wild[seat], taken, boards, own
+            )
+            taken |= holdings[index]
+        draws = 0
+        while count_bits(board) < 5:
+            board |= card_bit(below(dice, draws, DECK_SIZE)) & ~taken
+            draws += 1
+        rank, beaten, sharing = rank_cards(hole | board), False, 1
+        for index in range(count_bits(rivals)):
+            theirs = rank_cards(holdings[index] | board)
+            beaten, sharing = beaten | (theirs > rank), sharing + (theirs == rank)
+        total += (not beaten) / sharing
+    return total / _SAMPLES

@@ -1,0 +1,114 @@
+"""All of Kuhn or Leduc poker in sequence form, found by playing every line on every deal.
+
+A *spot* numbers what the actor knows, and a *sequence* is a spot with one of its three moves. A
+strategy is an array of chances by spot and move, in the order fold, call, raise.
+"""
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from agents.interview import Interview
+from envs.engine import NOBODY
+from envs.game import Game
+from envs.native.compiler import Array, entry, kernel
+from envs.small_poker.hand import CALL, CARDS, FOLD, RAISE, Table, visible_board
+from envs.tables import Tables
+from envs.views import Views
+
+MOVES = (FOLD, CALL, RAISE)
+_LINES = 6
+SPOTS = _LINES * _LINES * CARDS * (CARDS + 1)
+START = 3 * SPOTS
+"""The sequence before a seat's first move."""
+
+
+@kernel
+def spot_of(table: Table) -> Any:
+    spot = table.cards[table.actor] * (CARDS + 1) + visible_board(table) + 1
+    for round_ in range(2):
+        spot = spot * _LINES + 2 * table.raises[round_] + table.checked[round_]
+    return spot
+
+
+@entry
+def _find_spots(tables: Array, spots: Array) -> None:
+    for row in range(len(tables)):
+        spots[row] = spot_of(tables[row])
+
+
+class Tree:
+    def __init__(self, game: Game) -> None:
+        blank = game.setup(1)[0]
+        deals = list(itertools.permutations(range(blank["deck"]), 1 + int(blank["rounds"])))
+        setup = game.setup(len(deals))
+        setup["cards"][:, : len(deals[0])] = deals
+        self.legal = np.zeros((SPOTS, 3), np.bool_)
+        self.questions: list[tuple[Array, Views]] = []
+        """For each line of betting, its spots with a view of each."""
+        self._parents = np.full(SPOTS, START)
+        self._turns = np.full((2, SPOTS), -1)
+        self._endings: list[Array] = []
+        self._explore(Tables(game, setup).begin(0, 0), np.full((2, len(deals)), START))
+        endings = np.concatenate(self._endings, axis=1)
+        self._last, self._payoffs = endings[:2], endings[2] / len(deals)
+        self._levels = [
+            [np.flatnonzero(turns == turn) for turn in range(turns.max() + 1)]
+            for turns in self._turns
+        ]
+
+    def spots(self, seat: int) -> Array:
+        return np.concatenate(self._levels[seat])
+
+    def reach(self, strategy: Array, seat: int) -> Array:
+        """By sequence, the chance that the seat makes all the moves which lead there."""
+        chances = np.zeros(START + 1)
+        chances[START], by_spot = 1, chances[:START].reshape(SPOTS, 3)
+        for spots in self._levels[seat]:
+            by_spot[spots] = chances[self._parents[spots], None] * strategy[spots]
+        return chances
+
+    def values(self, strategy: Array, seat: int, *, best: bool = False) -> Array:
+        """By sequence, what the seat wins from there on against the other seat's `strategy`,
+        weighted by the chance that the cards and the opponent get there. It plays `strategy`
+        too, or else the `best` reply. The value of the whole game is at `START`."""
+        met = self.reach(strategy, 1 - seat)[self._last[1 - seat]]
+        values = np.bincount(self._last[seat], met * self._payoffs * (1 - 2 * seat), START + 1)
+        for spots in reversed(self._levels[seat]):
+            moves = values[:START].reshape(SPOTS, 3)[spots]
+            if best:
+                worth = np.where(self.legal[spots], moves, -np.inf).max(axis=1)
+            else:
+                worth = (moves * strategy[spots]).sum(axis=1)
+            np.add.at(values, self._parents[spots], worth)
+        return values
+
+    def best_replies(self, strategy: Array) -> list[float]:
+        """The chips a hand that the best reply wins from each seat."""
+        return [float(self.values(strategy, seat, best=True)[START]) for seat in range(2)]
+
+    def strategy_of(self, interview: Interview) -> Array:
+        strategy = np.zeros((SPOTS, 3))
+        for spots, views in self.questions:
+            strategy[spots] = interview.chances(views, MOVES)
+        free_folds = strategy[:, 0] * ~self.legal[:, 0]
+        return np.array(strategy + free_folds[:, None] * [-1, 1, 0])
+
+    def _explore(self, tables: Tables, last: Array) -> None:
+        seat, rows = int(tables.actors[0]), np.arange(len(tables))
+        if seat == NOBODY:
+            self._endings.append(np.vstack([last, tables.payoffs[:, 0]]))
+            return
+        spots = np.empty(len(tables), np.int64)
+        _find_spots(tables.records, spots)
+        distinct, examples = np.unique(spots, return_index=True)
+        views = tables.views(examples)
+        self.questions.append((distinct, views))
+        self.legal[spots] = views[0].to_call > 0, True, views[0].can_raise
+        self._parents[spots], self._turns[seat, spots] = last[seat], views[0].turn
+        for index in np.flatnonzero(self.legal[spots[0]]):
+            after, sequences = tables.copy(), last.copy()
+            after.apply(rows, MOVES[index])
+            sequences[seat] = 3 * spots + index
+            self._explore(after, sequences)

@@ -1,0 +1,85 @@
+"""Kuhn and Leduc poker behind the game protocol."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
+
+from pydantic import AfterValidator
+
+from envs.chance import uniform
+from envs.errors import InputError
+from envs.game import Game, Rules
+from envs.native.compiler import Array, kernel
+from envs.policy import Policy
+from envs.settings import Whole
+from envs.small_poker import hand
+from envs.small_poker.hand import CALL, FOLD, RAISE, Table, may_raise, to_call
+from envs.small_poker.views import Action, SmallPokerViews
+
+
+def _require_two(seats: int) -> int:
+    if seats != 2:
+        raise InputError(f"this game is for two seats, got {seats}")
+    return seats
+
+
+class SmallPokerRules(Rules):
+    seats: Annotated[Whole, AfterValidator(_require_two)] = 2
+    fixed_seats: ClassVar[bool] = True
+
+
+@kernel
+def play_by_weights(table: Table, weights: Array) -> Any:
+    """Calls when no legal move has any weight."""
+    up_to_fold = weights[0] * (to_call(table, table.actor) > 0)
+    up_to_raise = up_to_fold + weights[2] * may_raise(table)
+    roll = uniform(table.dice, 0) * (up_to_raise + weights[1])
+    return FOLD if roll < up_to_fold else RAISE if roll < up_to_raise else CALL
+
+
+class SmallPoker(Game):
+    rules_type = SmallPokerRules
+    views_type = SmallPokerViews
+    engine = hand.ENGINE
+    unit = "chips/hand"
+    episode_word = "hand"
+    forfeit_action = FOLD
+    move_names = hand.MOVE_NAMES
+
+    deck: ClassVar[int]
+    bet_sizes: ClassVar[tuple[int, ...]]
+    """One for each round."""
+    most_raises: ClassVar[int]
+
+    @property
+    def score_per_payoff(self) -> float:
+        return 1.0
+
+    @property
+    def swing(self) -> float:
+        return hand.ANTE + self.most_raises * sum(self.bet_sizes)
+
+    def set_up(self, records: Array) -> None:
+        records["deck"], records["most_raises"] = self.deck, self.most_raises
+        records["rounds"], records["cards"] = len(self.bet_sizes), hand.NO_CARD
+        records["bet_sizes"][:, : len(self.bet_sizes)] = self.bet_sizes
+
+    def event(self, seat: int, action: int, detail: int) -> Action:
+        return Action(detail, seat, action)
+
+    def why_illegal(self, view: Any, action: int) -> str:
+        if action == RAISE:
+            return "raising is not allowed here, as view.can_raise says"
+        return "an action is FOLD (-1), CALL (0) or RAISE (1)"
+
+    def random_policy(self, weights: Mapping[str, float] | None = None) -> Policy:
+        return Policy(play_by_weights, self.move_weights(weights), blind=True)
+
+
+class Kuhn(SmallPoker):
+    name = "kuhn"
+    deck, bet_sizes, most_raises = 3, (1,), 1
+
+
+class Leduc(SmallPoker):
+    name = "leduc"
+    deck, bet_sizes, most_raises = 6, (2, 4), 2
