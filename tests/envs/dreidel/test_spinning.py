@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
+import agents
 import tournaments
+from envs.dealer import Dealer, Roster
 from envs.dreidel import BOLD, CAREFUL, PLAIN
 from envs.engine import NOBODY
 from envs.errors import InputError
@@ -86,3 +88,14 @@ def test_nobody_wins_a_game_that_is_cut_short():
 def test_the_bank_must_outlast_the_first_ante():
     with pytest.raises(InputError, match=r"bank .* larger than the ante"):
         make_game("dreidel", {"bank": 2, "ante": 2})
+
+
+def test_the_luck_of_the_spins_has_mean_zero_for_every_seat():
+    game, deals = make_game("dreidel", {"seats": 3, "bank": 5}), 20_000
+    seating = np.tile(np.arange(3), (deals, 1))
+    tables, luck = game.deal(1, range(deals), logged=False), np.zeros((deals, 3, 1))
+    players = [agents.make(name) for name in ("always-bold", "survivor", "always-plain")]
+    Dealer(Roster(game, players)).play(tables, seating)
+    game.add_luck([tables], np.zeros((1, deals, 3), bool), seating[None], luck)
+    assert (abs(luck.mean(axis=0)) < 4 * luck.std(axis=0) / deals**0.5).all()
+    assert (tables.payoffs - luck[..., 0]).var() < tables.payoffs.var() / 3

@@ -185,3 +185,9 @@ def test_every_card_is_equally_likely_in_every_place():
 def test_impossible_rules_are_refused(rules):
     with pytest.raises(InputError, match=next(iter(rules))):
         make_game("poker", rules)
+
+
+def test_a_hand_that_wins_without_a_showdown_is_not_shown():
+    tables = make_game("poker", {"seats": 2}).deal(1, 0)
+    tables.apply(0, FOLD)
+    assert tables.views(0, 1)[0].shown[0] == ()

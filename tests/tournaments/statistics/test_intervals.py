@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import tournaments
 from benchmarks import calibration
 from tournaments.config.keys import Stop
 from tournaments.statistics.intervals import sequence_quantile, student_quantile
@@ -49,7 +50,9 @@ def test_agents_who_never_meet_are_compared_unpaired():
 
 
 def test_an_event_not_yet_seen_gets_the_rule_of_three_and_too_few_samples_get_nothing():
-    assert verdicts(np.zeros((1000, 2)), swing=100).score_widths == pytest.approx(0.3, rel=0.05)
+    unseen = verdicts(np.zeros((1000, 2)), swing=100)
+    assert unseen.score_widths == pytest.approx(0.3, rel=0.05)
+    assert unseen.difference_widths[0, 1] == pytest.approx(0.6, rel=0.05)  # one wins, one loses
     assert np.isnan(verdicts(np.arange(18.0).reshape(9, 2)).score_widths).all()
 
 
@@ -60,6 +63,45 @@ def test_a_confidence_sequence_holds_at_every_look_where_a_fixed_interval_fails(
     assert (abs(means) > 1.96 * errors).any(axis=1).mean() > 0.4
     escapes = (abs(means) > sequence_quantile(errors, 0.05, 0.2) * errors).any(axis=1).mean()
     assert 0.01 < escapes <= 0.05
+
+
+def test_a_match_up_gets_the_standard_error_of_its_own_deals():
+    scores = np.random.default_rng(6).normal(0.5, size=(300, 1)) * [1, -1]
+    ours = verdicts(scores, np.tile([[0, 1], [1, 2], [2, 0]], (100, 1))).head_to_head
+    assert ours.mean[1, 2] == pytest.approx(scores[1::3, 0].mean())
+    assert ours.error[1, 2] == pytest.approx(stats.sem(scores[1::3, 0]))
+
+
+def test_a_difference_is_within_the_margin_only_if_its_whole_interval_is():
+    scores = np.tile([[0.55, -0.5], [-0.45, 0.5]], (500, 1))
+    width = verdicts(scores, decided=True, margin=0.13).difference_widths[0, 1]
+    assert 0.08 < width < 0.13
+    assert verdicts(scores, decided=True, margin=0.13).reason_to_stop() is None
+    assert verdicts(scores, decided=True, margin=0.2).reason_to_stop() == "decided"
+
+
+def test_growing_a_run_by_the_advised_factor_settles_it():
+    def run(pairs):
+        return verdicts(np.tile([[1.02, 0], [-0.98, 0]], (int(pairs), 1)))
+
+    growth = run(500).growth_to_settle(0, 1)
+    assert run(525 * growth).is_better(0, 1) and not run(475 * growth).is_better(0, 1)
+
+
+def test_challengers_luck_is_their_own():
+    members, terms = np.array([[0, 1]]), np.array([[[3.0], [1.0]]])
+    assert corrections(members, terms, np.ones((2, 1)), False).tolist() == [[3, 1]]
+    assert corrections(members, terms, np.ones((2, 1)), True).tolist() == [[1, -1]]
+
+
+def test_fitted_weights_narrow_the_intervals(monkeypatch):
+    def variance():
+        result = tournaments.run("poker6", episodes=200_000, workers=1)
+        return sum((row.high - row.score) ** 2 for row in result.standings)
+
+    fitted = variance()
+    monkeypatch.setattr("tournaments.execution.ledger.fit_weights", lambda sums, fixed: fixed)
+    assert fitted < 0.9 * variance()
 
 
 def test_a_cycle_is_named_only_if_every_link_is_sure():
