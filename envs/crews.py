@@ -20,7 +20,7 @@ from envs.native.compiler import Array
 from envs.views import Views
 
 ANY_WIDTH = 2**20
-_MOST_INSTANCES = 256
+_MOST_INSTANCES = 1024
 _COPY_BUDGET_BYTES = 2**18
 
 

@@ -72,6 +72,7 @@ class Dealer:
         self.crews: dict[int, Crew] = {
             player: agency.crew() for player, agency in roster.agencies.items()
         }
+        self._has_crew = np.isin(np.arange(len(roster.slots)), list(self.crews))
         self._room = np.empty(0, roster.game.engine.dtype)
 
     def room(self, tables: int) -> Array:
@@ -98,14 +99,16 @@ class Dealer:
             pass
 
     def ask_due(self, tables: Tables, due: Array) -> bool:
-        """Play one decision wherever a crew's player is `due`. False if none was."""
-        waiting = np.unique(due).tolist() if self.crews else []
-        asked = [player for player in waiting if player in self.crews]
-        for player in asked:
-            rows = np.flatnonzero(due == player)
+        """Ask the crew that is `due` most often, which keeps batches large. False if none is."""
+        if not self.crews:
+            return False
+        waiting = np.bincount(due - NOBODY, minlength=len(self._has_crew) + 1)[1:] * self._has_crew
+        player = int(waiting.argmax())
+        rows = (due == player).nonzero()[0]
+        if waiting[player]:
             actions = self._ask(player, rows, tables.due_views(rows, np.full(len(rows), NOBODY)))
             tables.apply_due(rows[: len(actions)], actions)
-        return bool(asked)
+        return bool(waiting[player])
 
     def answer_alone(self, player: int, views: Views) -> Array:
         """What a player would do in the views, whoever's turn it is. Nothing is played."""

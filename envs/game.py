@@ -1,5 +1,6 @@
 """The protocol between a game and everything that is not about one game."""
 
+import functools
 import importlib.util
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -57,6 +58,7 @@ class Game(ABC):
         self._blank["seats"] = self.seats
         self._blank["labels"] = np.arange(MAX_SEATS)
         self.set_up(self._blank)
+        self.cached_event = functools.lru_cache(maxsize=4096)(self.event)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.rules,), {"payouts": self.payouts}

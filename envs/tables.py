@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from envs.chance import stream
 from envs.engine import EVENT, NOBODY, compact_log, roll_all_dice
 from envs.native.compiler import Array
-from envs.views import Views, events_until
+from envs.views import Views, log_reader
 
 if TYPE_CHECKING:
     from envs.game import Game
@@ -102,7 +102,7 @@ class Tables:
 
     def events(self, row: int) -> list[Any]:
         """The actions at one table, in order, as the game's own event type."""
-        return events_until(self.game, self.log, self.records["last_event"][row])
+        return log_reader(self.game, self.log)(self.records["last_event"][row])
 
     def make_room(self, events: int) -> None:
         """Move to a fresh log without finished episodes. Views keep the old one, unchanged."""

@@ -3,8 +3,9 @@
 `Views` is a batch of them as arrays, and `View` one of them as plain Python values.
 """
 
-from collections.abc import Iterator
-from functools import cached_property
+import itertools
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -19,12 +20,19 @@ if TYPE_CHECKING:
 _Value = TypeVar("_Value")
 
 
-def events_until(game: "Game", log: Array, last: int) -> list[Any]:
-    events = []
-    while last:
-        last, action, seat, detail = log[last].item()
-        events.append(game.event(seat, action, detail))
-    return events[::-1]
+def log_reader(game: "Game", log: Array) -> Callable[[int], list[Any]]:
+    """Gives the events that lead up to an entry of the log, in order."""
+    previous, actions, seats, details = (log[name].data for name in log.dtype.names or ())
+    event = game.cached_event
+
+    def events_until(last: int) -> list[Any]:
+        events = []
+        while last:
+            events.append(event(seats[last], actions[last], details[last]))
+            last = previous[last]
+        return events[::-1]
+
+    return events_until
 
 
 class Column(Generic[_Value]):
@@ -51,12 +59,17 @@ class Column(Generic[_Value]):
         return values
 
 
+def leading_tuples(values: Array, lengths: Array) -> list[tuple[Any, ...]]:
+    """The first so many values of each row."""
+    rows = zip(*values.T.tolist(), strict=True)
+    return [row[:length] for row, length in zip(rows, lengths.tolist(), strict=True)]
+
+
 class SeatColumn(Column[tuple[_Value, ...]]):
     """A tuple with one value for each seat at the table."""
 
     def convert(self, batch: "Views") -> list[tuple[_Value, ...]]:
-        rows = zip(getattr(batch, self.name).tolist(), batch.seats.tolist(), strict=True)
-        return [tuple(values[:seats]) for values, seats in rows]
+        return leading_tuples(getattr(batch, self.name), batch.seats)
 
 
 class NameColumn(Column[str]):
@@ -102,7 +115,7 @@ class View:
     def history(self) -> tuple[Any, ...]:
         """The actions of this episode, in order."""
         batch = self._batch
-        return tuple(events_until(batch.game, batch.log, batch.records["last_event"][self._row]))
+        return tuple(log_reader(batch.game, batch.log)(batch.records["last_event"][self._row]))
 
     def sample_state(self) -> "State":
         """This episode with all that is unseen drawn afresh. Each call gives another."""
@@ -151,16 +164,21 @@ class Views:
     def as_dicts(self, *, ended: bool = False) -> list[dict[str, Any]]:
         """As plain values, for a bot in another language."""
         kind, fields = self.view_type, {"table": self.tables.tolist()}
-        columns = [name for name in dir(kind) if isinstance(getattr(kind, name), Column)]
+        columns = _column_names(kind)
         names = [name for name in columns if name not in kind.sent_at_end]
         for name in (*names, *kind.also_sent, *kind.sent_at_end * ended):
             if name in columns:
                 fields[name] = getattr(kind, name).convert(self)
+            elif name == "history":
+                last_events = self.records["last_event"].tolist()
+                fields[name] = list(map(log_reader(self.game, self.log), last_events))
             else:
                 fields[name] = [getattr(view, name) for view in self]
         if not ended:
             fields["random"] = self.draw(0).tolist()
-        return [dict(zip(fields, row, strict=True)) for row in zip(*fields.values(), strict=True)]
+        return list(
+            map(dict, map(zip, itertools.repeat(fields), zip(*fields.values(), strict=True)))
+        )
 
     def field(self, name: str) -> Array:
         """A copy of a field, so that a player who writes to it changes nothing else."""
@@ -207,6 +225,11 @@ class Views:
         legal = np.empty(len(self), np.bool_)
         self.game.engine.check_all(self.records, actions, legal)
         return legal
+
+
+@cache
+def _column_names(kind: type[View]) -> list[str]:
+    return [name for name in dir(kind) if isinstance(getattr(kind, name), Column)]
 
 
 @entry

@@ -1,12 +1,12 @@
 """A bot in any language, which speaks JSON lines on its standard streams. See docs/bots.md."""
 
-import itertools
-import json
 import subprocess
 from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from pydantic import Field
+from pydantic_core import from_json, to_json  # several times as fast as the standard library
 
 from agents.outside.agency import CommandAgent, CommandOptions, OutsideAgency
 from agents.outside.running import BotProcess
@@ -17,9 +17,7 @@ from envs.native.compiler import Array
 from envs.views import Views
 
 PROTOCOL = 1
-_MOST_IN_A_MESSAGE = 256
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-_decode = json.JSONDecoder().decode
+_MOST_IN_A_MESSAGE = 128
 
 
 class ProcessOptions(CommandOptions):
@@ -37,10 +35,10 @@ class ProcessAgent(CommandAgent):
         return _ProcessAgency(self, game)
 
 
+@dataclass
 class _Session:
-    def __init__(self, *, observes: bool) -> None:
-        self.observes = observes
-        self.ids = itertools.count()
+    observes: bool
+    asked: int = 0
 
 
 class _ProcessAgency(OutsideAgency):
@@ -77,10 +75,10 @@ class _ProcessCrew(Crew):
         self._owes_notice = True
 
     def answers(self, views: Views) -> Iterator[Any]:
-        return self._exchange("act", "views", views.as_dicts(), "action")
+        return self._exchange("act", "views", views, "action")
 
     def hearings(self, outcomes: Views) -> Iterator[Any]:
-        return self._exchange("observe", "outcomes", outcomes.as_dicts(ended=True), "id")
+        return self._exchange("observe", "outcomes", outcomes, "id")
 
     def restart(self, tables: Array) -> None:
         self.close()
@@ -88,30 +86,34 @@ class _ProcessCrew(Crew):
     def close(self) -> None:
         self._agency.end(self._key)
 
-    def _exchange(self, kind: str, key: str, rows: list[Any], wanted: str) -> Iterator[Any]:
+    def _exchange(self, kind: str, key: str, views: Views, wanted: str) -> Iterator[Any]:
         process = self._agency.process(self._key)
         if self._owes_notice:
             _send(process, {"type": "new_matches"})
             self._owes_notice = False
-        for row in rows:
-            row["id"] = next(process.state.ids)
-        for first in range(0, len(rows), _MOST_IN_A_MESSAGE):
-            _send(process, {"type": kind, key: rows[first : first + _MOST_IN_A_MESSAGE]})
-        for row in rows:
+        ids = range(process.state.asked, process.state.asked + len(views))
+        process.state.asked = ids.stop
+        for first in range(0, len(views), _MOST_IN_A_MESSAGE):  # it answers while the next is made
+            part = views.take(range(len(views))[first : first + _MOST_IN_A_MESSAGE])
+            rows = part.as_dicts(ended=kind == "observe")
+            for row, number in zip(rows, ids[first:], strict=False):
+                row["id"] = number
+            _send(process, {"type": kind, key: rows})
+        for number in ids:
             reply = _parse(process, process.reply(), wanted)
-            if (given := reply.get("id")) != row["id"]:
-                raise process.fault(f"replied to id {shorten(given, 20)} when {row['id']} was due")
+            if (given := reply.get("id")) != number:
+                raise process.fault(f"replied to id {shorten(given, 20)} when {number} was due")
             yield reply[wanted]
 
 
 def _send(process: BotProcess, message: dict[str, Any]) -> None:
-    process.send(f"{_encode(message)}\n".encode())
+    process.send(to_json(message) + b"\n")
 
 
 def _parse(process: BotProcess, line: bytes, key: str) -> dict[str, Any]:
     try:
-        reply = _decode(line.decode())
-    except (ValueError, RecursionError):
+        reply = from_json(line)
+    except ValueError:
         reply = None
     if not isinstance(reply, dict) or key not in reply:
         written = shorten(line.decode(errors="replace").strip())

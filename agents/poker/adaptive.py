@@ -18,11 +18,12 @@ from envs.poker.table import CALL, FOLD, PREFLOP, Table, has
 from envs.views import Views
 
 _FOLDED, _FACED, _RAISED, _PLAYED = range(4)
-_PRIORS = np.array([[0.4, 0.0, 0.3, 0.0], [0.4, 0.0, 0.3, 0.0]])
-"""Before the flop and after it: how often a stranger is taken to fold to a bet, and to raise."""
+_PRIOR_FOLDS, _PRIOR_RAISES = 0.4, 0.3
+"""How often a stranger is taken to fold to a bet, and to raise on a street."""
 _PRIOR_WEIGHT = 4.0
 _SIZES = (0.5, 1.0, 3.0)
 _RANGE_POWER = 0.75
+_MEMORY = 0.5
 
 
 class AdaptiveAgent(HiredAgent):
@@ -46,8 +47,8 @@ class _Modellers(Agency, Crew):
         return _Modellers()
 
     def close(self) -> None:
-        self._counts = np.zeros((0, 0, *_PRIORS.shape), np.float32)
-        """By table, label, part of the hand and kind."""
+        self._counts = np.zeros((0, 0, 2, 4), np.float32)
+        """By table, label, before or after the flop, and kind."""
 
     def begin_matches(self, *, lasting: bool) -> None:
         self._counts[:] = 0
@@ -75,11 +76,22 @@ class _Modellers(Agency, Crew):
 
 
 @kernel
-def _rate(counts: Array, table: Table, seat: Any, kind: Any) -> Any:
+def _rate(counts: Array, table: Table, seat: Any, street: Any, kind: Any) -> Any:
     """The share of its chances at which a seat folded or raised, drawn towards the prior."""
-    part = min(table.street, 1)
-    seen = counts[table.labels[seat], part]
-    return (seen[kind] + _PRIOR_WEIGHT * _PRIORS[part, kind]) / (seen[kind + 1] + _PRIOR_WEIGHT)
+    seen = counts[table.labels[seat], min(street, 1)]
+    prior = _PRIOR_FOLDS if kind == _FOLDED else _PRIOR_RAISES
+    return (seen[kind] + _PRIOR_WEIGHT * prior) / (seen[kind + 1] + _PRIOR_WEIGHT)
+
+
+@kernel
+def _share_held(counts: Array, table: Table, seat: Any) -> Any:
+    """How narrow a seat's bets and calls show its hand to be. Earlier streets count for less."""
+    share = 1.0
+    for street in range(table.street + 1):
+        share **= _MEMORY
+        share *= _rate(counts, table, seat, street, _RAISED) ** table.raises[street, seat]
+        share *= (1 - _rate(counts, table, seat, street, _FOLDED)) ** table.calls[street, seat]
+    return share
 
 
 @kernel
@@ -94,10 +106,11 @@ def _decide(table: Table, counts: Array) -> Any:
     held, all_fold, calls = 1.0, 1.0, 0.0
     for other in range(table.seats):
         if other != seat and has(table.live, other):
-            raises = table.raises[table.street, other]
-            held = min(held, _rate(counts, table, other, _RAISED) ** raises)
-            folds = _rate(counts, table, other, _FOLDED) * has(table.with_chips, other)
-            folds *= 0.5**raises
+            held = min(held, _share_held(counts, table, other))
+            folds = _rate(counts, table, other, table.street, _FOLDED) * has(
+                table.with_chips, other
+            )
+            folds *= 0.5 ** table.raises[table.street, other]
             all_fold, calls = all_fold * folds, max(calls, 1 - folds)
     equity = seat_equity(table, seat)
     best, value = CALL, _against(equity, held) * (table.pot + price) - price

@@ -17,10 +17,12 @@ from envs.poker.betting import (
     smallest_raise,
     to_call,
 )
-from envs.poker.cards import card_names
+from envs.poker.cards import CARD_NAMES, NO_CARD, card_names
 from envs.poker.equity import view_equities
 from envs.poker.table import CALL, POSITIONS, STREETS, position_of
-from envs.views import Column, NameColumn, SeatColumn, View, Views
+from envs.views import Column, NameColumn, SeatColumn, View, Views, leading_tuples
+
+_NAMES = np.array(CARD_NAMES, object)
 
 
 class Action(NamedTuple):
@@ -33,7 +35,8 @@ class Action(NamedTuple):
 
 class _CardColumn(Column[tuple[str, ...]]):
     def convert(self, batch: Views) -> list[tuple[str, ...]]:
-        return [card_names(cards) for cards in getattr(batch, self.name).tolist()]
+        cards = getattr(batch, self.name)
+        return leading_tuples(_NAMES[cards], (cards != NO_CARD).sum(axis=1))
 
 
 class PokerView(View):

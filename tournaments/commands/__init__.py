@@ -17,7 +17,7 @@ COMMANDS: dict[str, dict[str, str]] = {
     },
     "Write a bot": {
         "init": "write a starter config and bot",
-        "check": "check a config without playing it",
+        "check": "check a config, and try each of its bots",
         "agents": "list the built-in agents and their options",
     },
     "See the games": {

@@ -1,4 +1,4 @@
-"""A poker bot to start from. docs/agents.md lists everything that a view holds."""
+"""A poker bot to start from. See docs/bots.md, and docs/agents.md for what a view holds."""
 
 from agents import Agent
 from envs.poker import CALL, FOLD, PokerView
