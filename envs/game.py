@@ -124,7 +124,8 @@ class Game(ABC):
         known = {keyword("move", move, self.move_names): weight for move, weight in weights.items()}
         return np.array([known.get(move, 0.0) for move in self.move_names], np.float64)
 
-    def deal_unseen(self, records: Array) -> None:  # noqa: B027
+    @abstractmethod
+    def deal_unseen(self, records: Array) -> None:
         """Fill in what views hide, from each record's `chance`, so that they can be played on."""
 
     def warm_up(self) -> Any:

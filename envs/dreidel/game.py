@@ -83,6 +83,9 @@ class Dreidel(Game):
         for setting in ("ante", "shin", "choices", "max_spins"):
             records[setting] = self.rules[setting]
 
+    def deal_unseen(self, records: Array) -> None:
+        """Only the spins to come are hidden, and `chance` decides those."""
+
     def event(self, seat: int, action: int, detail: int) -> Spin:
         return Spin(seat, action, FACES[detail])
 

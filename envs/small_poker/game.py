@@ -12,7 +12,7 @@ from envs.native.compiler import Array, kernel
 from envs.policy import Policy
 from envs.settings import Whole
 from envs.small_poker import hand
-from envs.small_poker.hand import CALL, FOLD, RAISE, Table, may_raise, to_call
+from envs.small_poker.hand import CALL, FOLD, RAISE, Table, deal_unseen_cards, may_raise, to_call
 from envs.small_poker.views import Action, SmallPokerViews
 
 
@@ -62,6 +62,9 @@ class SmallPoker(Game):
         records["deck"], records["most_raises"] = self.deck, self.most_raises
         records["rounds"], records["cards"] = len(self.bet_sizes), hand.NO_CARD
         records["bet_sizes"][:, : len(self.bet_sizes)] = self.bet_sizes
+
+    def deal_unseen(self, records: Array) -> None:
+        deal_unseen_cards(records)
 
     def event(self, seat: int, action: int, detail: int) -> Action:
         return Action(detail, seat, action)

@@ -6,7 +6,7 @@ import numpy as np
 
 from envs.chance import draw_into
 from envs.engine import NOBODY, Engine, Rulebook, table_dtype
-from envs.native.compiler import Record, kernel
+from envs.native.compiler import Array, Record, entry, kernel
 from envs.native.intrinsics import scratch
 
 FOLD, CALL, RAISE = -1, 0, 1
@@ -35,13 +35,26 @@ BOARD = 2
 
 
 @kernel
+def _deal_missing_cards(table: Table) -> None:
+    deck, count, dealt = scratch(CARDS, np.int64), 0, 0
+    for card in range(table.deck):
+        deck[count] = card
+        count += card != table.cards[0] and card != table.cards[1] and card != table.cards[BOARD]
+    for place in range(1 + table.rounds):
+        if table.cards[place] == NO_CARD:
+            table.cards[place] = draw_into(deck, dealt, count, table.chance)
+            dealt += 1
+
+
+@entry
+def deal_unseen_cards(tables: Array) -> None:
+    for row in range(len(tables)):
+        _deal_missing_cards(tables[row])
+
+
+@kernel
 def start(table: Table) -> None:
-    deck = scratch(CARDS, np.int64)
-    for card in range(CARDS):
-        deck[card] = card
-    if table.cards[0] == NO_CARD:
-        for place in range(1 + table.rounds):
-            table.cards[place] = draw_into(deck, place, table.deck, table.chance)
+    _deal_missing_cards(table)
     table.paid[0] = table.paid[1] = ANTE
 
 

@@ -57,14 +57,21 @@ def test_a_clone_goes_its_own_way_with_the_history_so_far():
 
 @pytest.mark.parametrize("name", GAMES)
 def test_every_game_can_be_searched(name):
-    view = make_game(name).deal(1, 0).views(0)[0]
-    ends = set()
-    for _ in range(30):
+    views, ends = make_game(name).deal(1, range(5)).views(range(5)), set()
+    for view in [*views] * 6:
         state = view.sample_state()
         twin = state.clone()
         for each in (state, twin):
             while each.actor is not None:
                 each.apply(0)
         assert state.payoffs == twin.payoffs
-        ends.add(state.payoffs)
-    assert len(ends) > 1
+        ends.add((view, state.payoffs))
+    assert len(ends) > len(views)
+
+
+def test_kuhns_other_card_is_either_of_the_two_that_are_left():
+    view = make_game("kuhn").deal(1, 0).views(0)[0]
+    dealt = Counter(view.sample_state().view(1).hole for _ in range(400))
+    assert len(dealt) == 2
+    assert view.hole not in dealt
+    assert chisquare(list(dealt.values())).pvalue > 0.001
