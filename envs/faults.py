@@ -1,5 +1,6 @@
 """A fault is a player's failure to answer with a legal action."""
 
+import re
 import reprlib
 import traceback
 from pathlib import Path
@@ -12,6 +13,7 @@ from envs.native.compiler import Array
 _OUR_FOLDERS = [Path(__file__).parents[1] / package for package in ("envs", "agents")]
 _LARGEST_ACTION = 2**62
 _LONGEST_TRACE = 20_000
+_DUMPED_FRAME = re.compile(r'  File "(.*)", line \d+ in .*')
 _LOADING = " while it was loading"
 
 
@@ -50,8 +52,17 @@ PLAYER_ERRORS = (Exception, SystemExit)
 """What counts against a player. Ctrl-C does not."""
 
 
+def without_our_frames(printed: str) -> str:
+    """What a player's process printed, with only its own part of a crash's stack."""
+    frames = ((line, _DUMPED_FRAME.fullmatch(line)) for line in printed.splitlines())
+    lines = (line for line, frame in frames if not (frame and _is_ours(frame[1])))
+    return "\n".join(line for line in lines if not line.startswith("Extension modules: ")).strip()
+
+
 def _is_ours(file: str) -> bool:
-    return file.startswith("<frozen") or any(Path(file).is_relative_to(f) for f in _OUR_FOLDERS)
+    return file.startswith(("<frozen", "<string>")) or any(
+        Path(file).is_relative_to(f) for f in _OUR_FOLDERS
+    )
 
 
 def _shown(answer: Any) -> str:

@@ -228,7 +228,7 @@ class Views:
 
 
 @cache
-def _column_names(kind: type[View]) -> list[str]:
+def _column_names(kind: type) -> list[str]:
     return [name for name in dir(kind) if isinstance(getattr(kind, name), Column)]
 
 

@@ -22,12 +22,13 @@ import psutil
 from agents.outside.limits import Limits
 from agents.outside.log import Log
 from envs.children import kill_child
-from envs.faults import Fault
+from envs.faults import Fault, without_our_frames
 
 MAX_LINE_BYTES = 2**18
 _CHUNK_BYTES = 2**16
 _MOST_UNREAD_CHUNKS = 64
-_TAIL_BYTES = 4000
+_TAIL_BYTES = 8000
+_TAIL_LINES = 30
 _TICK_SECONDS = 0.02
 _LAST_WORDS_SECONDS = 0.5
 
@@ -139,9 +140,9 @@ class BotProcess:
         """End the process, and show what it last printed."""
         self.end()
         self._logger.join(_LAST_WORDS_SECONDS)
-        printed = bytes(self._tail).decode(errors="replace").replace("\r\n", "\n").strip()
+        printed = without_our_frames(bytes(self._tail).decode(errors="replace"))
         heading = f"Its last output, from {self._allowance.log.path}:"
-        return Fault(reason, printed and f"{heading}\n{printed}")
+        return Fault(reason, printed and "\n".join([heading, *printed.split("\n")[-_TAIL_LINES:]]))
 
     def _receive(self, timeout: float) -> bool:
         try:

@@ -57,8 +57,8 @@ def test_a_clone_goes_its_own_way_with_the_history_so_far():
 
 @pytest.mark.parametrize("name", GAMES)
 def test_every_game_can_be_searched(name):
-    views, ends = make_game(name).deal(1, range(5)).views(range(5)), set()
-    for view in [*views] * 6:
+    views, ends = make_game(name).deal(1, range(12)).views(range(12)), set()
+    for view in [*views] * 4:
         state = view.sample_state()
         twin = state.clone()
         for each in (state, twin):
