@@ -33,33 +33,33 @@ class _Guard:
 
     def __init__(self) -> None:
         self._lock = threading.RLock()  # a finalizer may end a child at any moment
-        self._children: set[int] = set()
+        self.children: set[int] = set()
         self._warden: Any = None
 
     def start(self, command: list[str], options: dict[str, Any]) -> "subprocess.Popen[bytes]":
         with self._lock:
             child = subprocess.Popen(command, **_own_group(), **options)
-            self._children.add(child.pid)
+            self.children.add(child.pid)
             self._brief_warden()
         return child
 
     def kill(self, child: "subprocess.Popen[bytes]") -> None:
         with self._lock:
-            if child.pid in self._children:
+            if child.pid in self.children:
                 warden.kill_group(child.pid)
-                self._children.remove(child.pid)
+                self.children.remove(child.pid)
                 self._brief_warden()
         child.kill()
         child.wait()
 
     def _brief_warden(self) -> None:
-        if self._children and not self._warden:
+        if self.children and not self._warden:
             command, unused = [sys.executable, "-I", "-S", warden.__file__], subprocess.DEVNULL
             streams: Any = {"stdin": subprocess.PIPE, "stdout": unused, "stderr": unused}
             self._warden = subprocess.Popen(command, bufsize=0, **streams, **_own_group())
-        if self._children:
+        if self.children:
             with contextlib.suppress(OSError):
-                self._warden.stdin.write(f"{' '.join(map(str, self._children))}\n".encode())
+                self._warden.stdin.write(f"{' '.join(map(str, self.children))}\n".encode())
         elif self._warden:
             dismissed, self._warden = self._warden, None
             dismissed.kill()
@@ -76,6 +76,24 @@ def start_guarded(command: list[str], **options: Any) -> "subprocess.Popen[bytes
 
 def kill_child(child: "subprocess.Popen[bytes]") -> None:
     _guard.kill(child)
+
+
+def children_memory() -> int:
+    """The bytes that this process's children do not share."""
+    total = 0
+    for pid in _guard.children.copy():
+        import psutil
+
+        with contextlib.suppress(psutil.Error):
+            usage = psutil.Process(pid).memory_info()
+            total += usage.rss - getattr(usage, "shared", 0)
+    return total
+
+
+def memory_available() -> int:
+    import psutil
+
+    return int(psutil.virtual_memory().available)
 
 
 def start_child(function: str, **options: Any) -> "subprocess.Popen[bytes]":

@@ -5,7 +5,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from functools import cache, cached_property
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -87,6 +87,7 @@ class View:
 
     __slots__ = ("_batch", "_columns", "_draws", "_row", "_samples")
     shown_in_repr: ClassVar[tuple[str, ...]] = ("seat", "turn")
+    column_names: ClassVar[list[str]]
     also_sent: ClassVar[tuple[str, ...]] = ("history",)
     """What a bot in another language is sent beside the columns."""
     sent_at_end: ClassVar[tuple[str, ...]] = ("payoffs",)
@@ -95,6 +96,9 @@ class View:
     turn = Column[int]()
     labels = SeatColumn[int]()
     payoffs = SeatColumn[int]()
+
+    def __init_subclass__(cls) -> None:
+        cls.column_names = [name for name in dir(cls) if isinstance(getattr(cls, name), Column)]
 
     def __init__(self, batch: "Views", row: int) -> None:
         self._batch = batch
@@ -164,7 +168,7 @@ class Views:
     def as_dicts(self, *, ended: bool = False) -> list[dict[str, Any]]:
         """As plain values, for a bot in another language."""
         kind, fields = self.view_type, {"table": self.tables.tolist()}
-        columns = _column_names(kind)
+        columns = kind.column_names
         names = [name for name in columns if name not in kind.sent_at_end]
         for name in (*names, *kind.also_sent, *kind.sent_at_end * ended):
             if name in columns:
@@ -225,11 +229,6 @@ class Views:
         legal = np.empty(len(self), np.bool_)
         self.game.engine.check_all(self.records, actions, legal)
         return legal
-
-
-@cache
-def _column_names(kind: type) -> list[str]:
-    return [name for name in dir(kind) if isinstance(getattr(kind, name), Column)]
 
 
 @entry

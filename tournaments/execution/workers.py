@@ -14,7 +14,16 @@ from typing import Any
 
 import cloudpickle
 
-from envs.children import ONE_THREAD, connect_to_parent, end_child, receive, send, start_child
+from envs.children import (
+    ONE_THREAD,
+    children_memory,
+    connect_to_parent,
+    end_child,
+    memory_available,
+    receive,
+    send,
+    start_child,
+)
 from envs.errors import InputError
 from tournaments.execution.chunks import Chunk, Played
 from tournaments.execution.executors import Executor, InProcess, Job, RunError, play_or_explain
@@ -43,6 +52,7 @@ class LocalWorkers(Executor):
         self._packed_job = self._pack()
         self._here = InProcess(job)
         self._played_here = 0
+        self._worth_seconds = _WORTH_WORKERS_SECONDS
         self._tasks: queue.SimpleQueue[tuple[Chunk, Future[Played]] | None] = queue.SimpleQueue()
         self._threads: list[threading.Thread] = []
         self._children: list[subprocess.Popen[bytes]] = []
@@ -98,7 +108,12 @@ class LocalWorkers(Executor):
         span = chunk.span
         chunks_left = (self._job.tournament.samples - span.stop) / (span.stop - span.start)
         # The first chunk also loads the kernels, so its time says little.
-        is_long = (time.perf_counter() - began) * chunks_left > _WORTH_WORKERS_SECONDS
+        seconds = time.perf_counter() - began
+        if self._played_here == 1 and self._is_automatic and (needed := children_memory()):
+            # Every worker has to start the same bots' processes again.
+            self._worth_seconds += 2 * seconds
+            self._wanted = min(self._wanted, max(memory_available() // needed, 1))
+        is_long = seconds * chunks_left > self._worth_seconds and self._wanted > 1
         is_worth_it = not self._is_automatic or (self._played_here > 1 and is_long)
         if self._packed_job and chunks_left and is_worth_it and not self._threads:
             self._threads = [threading.Thread(target=self._tend) for _ in range(self._wanted)]

@@ -1,4 +1,5 @@
 import json
+import math
 import shutil
 from pathlib import Path
 
@@ -8,9 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import agents
+import tournaments
 from agents.outside import log, process
 from envs.faults import Fault
 from envs.poker import situation
+from tournaments.execution import workers
 
 EXAMPLES = Path(__file__).parents[3] / "examples" / "bots"
 SAME_IN_PYTHON = """
@@ -164,3 +167,12 @@ def test_any_line_is_a_reply_or_a_fault(line):
         assert "in place of" in fault.reason
     else:
         assert reply == json.loads(line)
+
+
+def test_workers_are_not_started_without_the_memory_for_their_bots(write, bot, monkeypatch):
+    monkeypatch.setattr(workers, "usable_cores", lambda: 2)
+    monkeypatch.setattr(workers, "_WORTH_WORKERS_SECONDS", -math.inf)
+    config = write("c.yaml", {"game": "poker", "hands": 600, "agents": [bot(), "random"]})
+    assert tournaments.run(config).timing["workers"] == 2
+    monkeypatch.setattr(workers, "memory_available", lambda: 10**6)
+    assert tournaments.run(config).timing["workers"] == 1
