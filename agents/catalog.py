@@ -20,6 +20,7 @@ TYPES = {
     "scripted": "agents.scripted:ScriptedAgent",
     "push-fold": "agents.poker.push_fold:PushFoldAgent",
     "adaptive": "agents.poker.adaptive:AdaptiveAgent",
+    "blueprint": "agents.poker.blueprint.agent:BlueprintAgent",
     "shark": "agents.poker.shark:SharkAgent",
     "optimal": "agents.dreidel.optimal:OptimalAgent",
     "planner": "agents.dreidel.planner:PlannerAgent",

@@ -24,7 +24,6 @@ _BY_STRENGTH = sorted(
 )
 _HOLDINGS = np.array([card_bit(first) | card_bit(second) for first, second in _BY_STRENGTH])
 _SAMPLES = 128
-_TRIES = 6
 _WILD_SIZE = 4
 """Few players bet over this many pots only with their best hands."""
 
@@ -84,58 +83,40 @@ def _fit_with_the_betting(
 
 
 @kernel
-def _draw_holding(
-    table: Table,
-    beliefs: Record,
-    seat: Any,
-    share: float,
-    is_wild: Any,
-    taken: Any,
-    boards: Array,
-    key: Key,
-) -> Any:
-    """The best-fitting of a few draws, by chance in proportion to their fit."""
-    draws, tries, chosen, total = 0, 0, 0, 0.0
-    while tries < (1 if is_wild or table.street == PREFLOP else _TRIES):
-        # A narrow range can be all but dealt out, so a long search opens it up.
-        strays = draws > 60 or uniform(key, draws) < (
-            beliefs.wild_stray if is_wild else beliefs.stray
-        )
+def _draw_holding(share: float, stray: float, taken: Any, key: Key) -> Any:
+    """From the best `share` of holdings, or with the chance `stray` from them all."""
+    draws = 0
+    while True:
+        strays = uniform(key, draws) < stray
         holding = _HOLDINGS[below(key, draws + 1, len(_HOLDINGS) * (1.0 if strays else share))]
-        draws += 3
         if not holding & taken:
-            fit, roll = (
-                _fit_with_the_betting(table, beliefs, seat, holding, boards),
-                uniform(key, draws - 1),
-            )
-            if roll < fit:
-                return holding
-            tries, total = tries + 1, total + fit
-            if (roll - fit) * total <= fit * (1 - fit):
-                chosen = holding
-    return chosen
+            return holding
+        draws += 2
 
 
 @kernel
 def implied_equity(table: Table, beliefs: Record, rivals: Any, key: Key) -> float:
-    """The actor's share of a showdown against the set of seats `rivals`."""
+    """The actor's share of a showdown against the set of seats `rivals`.
+
+    Holdings are drawn from the ranges before the flop, and weighted by their fit since.
+    """
     boards, holdings = scratch(4, np.int64), scratch(MAX_SEATS, np.int64)
     shares, wild = scratch(MAX_SEATS, np.float64), scratch(MAX_SEATS, np.bool_)
     for street in range(table.street + 1):
         boards[street] = board_set(table, street)
     for seat in range(table.seats):
         shares[seat], wild[seat] = _preflop_range(table, seat), _is_wild(table, seat)
-    hole, total = hole_set(table, table.actor), 0.0
+    hole, won, total = hole_set(table, table.actor), 0.0, 0.0
     for sample in range(_SAMPLES):
-        dice, board, rest = branch(key, sample), boards[table.street], rivals
+        dice, board, rest, weight = branch(key, sample), boards[table.street], rivals, 1.0
         taken = hole | board
         for index in range(count_bits(rivals)):
             seat, rest = lowest_bit(rest), rest & rest - 1
-            own = branch(dice, -2 - seat)
-            holdings[index] = _draw_holding(
-                table, beliefs, seat, shares[seat], wild[seat], taken, boards, own
-            )
-            taken |= holdings[index]
+            stray = beliefs.wild_stray if wild[seat] else beliefs.stray
+            holding = _draw_holding(shares[seat], stray, taken, branch(dice, -2 - seat))
+            holdings[index], taken = holding, taken | holding
+            if not wild[seat]:
+                weight *= _fit_with_the_betting(table, beliefs, seat, holding, boards)
         draws = 0
         while count_bits(board) < 5:
             board |= card_bit(below(dice, draws, DECK_SIZE)) & ~taken
@@ -144,5 +125,5 @@ def implied_equity(table: Table, beliefs: Record, rivals: Any, key: Key) -> floa
         for index in range(count_bits(rivals)):
             theirs = rank_cards(holdings[index] | board)
             beaten, sharing = beaten | (theirs > rank), sharing + (theirs == rank)
-        total += (not beaten) / sharing
-    return total / _SAMPLES
+        won, total = won + weight * (not beaten) / sharing, total + weight
+    return won / total

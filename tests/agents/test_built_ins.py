@@ -16,7 +16,7 @@ from envs.errors import InputError
 from envs.registry import make_game
 
 CARD_SCRIPT = [{"if": {"equity": "> 0.5", "made_hand": ">= pair", "chance": 0.5}, "do": "pot"}]
-ENTRIES = [*PRESETS, "random", "push-fold", "shark", "optimal", "planner", "cfr"]
+ENTRIES = [*PRESETS, "random", "push-fold", "shark", "blueprint", "optimal", "planner", "cfr"]
 ENTRIES += [{"type": "scripted", "script": [*CARD_SCRIPT, {"do": "call"}]}]
 
 

@@ -13,6 +13,7 @@ COMMANDS: dict[str, dict[str, str]] = {
     "Compare agents": {
         "run": "play a tournament and print the standings",
         "compare": "play two agents until it is clear which is better",
+        "bench": "play the fixed suite and print an agent's score card",
         "exploit": "measure how much a best reply wins against an agent",
     },
     "Write a bot": {
@@ -30,6 +31,7 @@ COMMANDS: dict[str, dict[str, str]] = {
     },
     "Train and solve": {
         "train": "train a policy with PPO",
+        "solve": "solve heads-up no-limit poker for the blueprint agent",
     },
     "Stored runs": {
         "resume": "go on with a run that was stored with --out, or extend it",

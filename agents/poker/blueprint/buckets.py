@@ -1,0 +1,94 @@
+"""Hands that the blueprint plays alike: by strength now, by draw, and by the kind of board.
+
+A stored strategy depends on these numbers. Changing one needs a new `FORMAT_VERSION`.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from envs.native.compiler import Array, kernel
+from envs.native.intrinsics import count_bits, lowest_bit, scratch
+from envs.poker.cards import hole_class
+from envs.poker.ranking import rank_cards, ranks_present, suit_ranks
+from envs.poker.strength import completing_ranks, has_flush_draw, longest_suit, straight_draws
+from envs.poker.table import PREFLOP, Table, board_set, hole_set
+
+_EDGES = np.array([100, 200, 300, 380, 460, 540, 610, 680, 740, 790, 840, 880, 910, 935, 955])
+_EDGES = np.append(_EDGES, [970, 982, 991, 997]) / 1000
+"""Between strengths. They crowd at the top, where the big pots are decided."""
+_STRENGTHS, _TEXTURES, _DRAWS = len(_EDGES) + 1, 6, 4
+BUCKETS = _STRENGTHS * _TEXTURES * _DRAWS
+
+_DEUCES = 0x0001_0001_0001_0001
+_KING = 11
+_MOST_KINDS = 26
+_MOST_HOLDINGS = 352
+
+
+@kernel
+def _unseen_kinds(hole: Any, board: Any, kinds: Array) -> Any:
+    """Sets of unseen cards that rank alike: a suit only matters if the board has three of it."""
+    flush_suit, count = 0, 0
+    for suit in range(4):
+        flush_suit |= (0x1FFF << 16 * suit) * (count_bits(suit_ranks(board, suit)) >= 3)
+    for rank in range(13):
+        unseen = _DEUCES << rank & ~(hole | board)
+        for cards in (unseen & flush_suit, unseen & ~flush_suit):
+            if cards:
+                kinds[count] = cards
+                count += 1
+    return count
+
+
+@kernel
+def hand_strength(hole: Any, board: Any) -> float:
+    """The share of all other holdings that this one beats on the board as it is. A tie is half."""
+    kinds = scratch(_MOST_KINDS, np.int64)
+    hands, ways = scratch(_MOST_HOLDINGS, np.int64), scratch(_MOST_HOLDINGS, np.int64)
+    count = 0
+    for first in range(_unseen_kinds(hole, board, kinds)):
+        card, alike = 1 << lowest_bit(kinds[first]), count_bits(kinds[first])
+        for second in range(first):
+            hands[count] = card | kinds[second] & -kinds[second]
+            ways[count] = alike * count_bits(kinds[second])
+            count += 1
+        if alike > 1:
+            hands[count] = card | 1 << lowest_bit(kinds[first] ^ card)
+            ways[count] = alike * (alike - 1) // 2
+            count += 1
+    own, points, total = rank_cards(hole | board), 0, 0
+    for index in range(count):
+        theirs = rank_cards(hands[index] | board)
+        points += ways[index] * ((own > theirs) + (own >= theirs))
+        total += ways[index]
+    return points / (2 * total)
+
+
+@kernel
+def _texture(board: Any) -> Any:
+    ranks, suited = ranks_present(board), longest_suit(board)
+    if count_bits(board) == 3:
+        kind = 1 if suited == 3 else 2 * (ranks >> _KING != 0)
+    else:
+        kind = 2 if suited >= 4 or completing_ranks(ranks) else 1 * (suited == 3)
+    return 2 * kind + (count_bits(ranks) < count_bits(board))
+
+
+@kernel
+def _draw(hole: Any, board: Any) -> Any:
+    """None, a gutshot, open-ended, or to a flush."""
+    if count_bits(board) == 5:
+        return 0
+    return 3 if has_flush_draw(hole, board) else min(straight_draws(hole, board), 2)
+
+
+@kernel
+def bucket_of(table: Table, seat: Any, street: Any) -> Any:
+    if street == PREFLOP:
+        return hole_class(table.hole[seat, 0], table.hole[seat, 1])
+    hole, board = hole_set(table, seat), board_set(table, street)
+    strength, level = hand_strength(hole, board), 0
+    for index in range(_STRENGTHS - 1):
+        level += strength >= _EDGES[index]
+    return (_draw(hole, board) * _TEXTURES + _texture(board)) * _STRENGTHS + level

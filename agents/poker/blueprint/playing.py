@@ -1,0 +1,139 @@
+"""From a real table to the nearest node of a strategy, and from that node's move to an action."""
+
+from typing import Any
+
+import numpy as np
+
+from agents.poker.blueprint.buckets import BUCKETS, bucket_of
+from agents.poker.blueprint.tree import LINES, MAX_MOVES, NODE_FIELDS, opening_pot, round_of
+from envs.chance import uniform
+from envs.native.compiler import Array, Record, kernel
+from envs.poker.betting import nearest_legal, pot_raise, to_call
+from envs.poker.table import CALL, FOLD, PREFLOP, Table
+
+STRATEGY = np.dtype(
+    [
+        *NODE_FIELDS,
+        ("stack", "<i8"),  # of the game that was solved
+        ("big_blind", "<i8"),
+        ("percentages", "u1", (BUCKETS, MAX_MOVES)),
+    ]
+)
+
+_NONE = -1
+_COST_OF_A_RAISE = 0.5
+"""A node with one raise more or less is as far off as one whose pot is 1.5 times the size."""
+
+
+@kernel
+def _ratio(first: Any, second: Any) -> Any:
+    return max(first, second, 1) / max(min(first, second), 1)
+
+
+@kernel
+def _first_from(nodes: Array, round_: Any, pot: Any) -> Any:
+    low, high = 0, len(nodes)
+    while low < high:
+        middle = (low + high) >> 1
+        node = nodes[middle]
+        if node.round < round_ or (node.round == round_ and node.pot < pot):
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@kernel
+def _nearest_street(nodes: Array, round_: Any, pot: float) -> Any:
+    """The first node of the street's betting whose pot is nearest, or `_NONE` for no such line."""
+    above = _first_from(nodes, round_, pot)
+    has_above = above < len(nodes) and nodes[above].round == round_
+    if above == 0 or nodes[above - 1].round != round_:
+        return above if has_above else _NONE
+    if has_above and _ratio(nodes[above].pot, pot) < _ratio(nodes[above - 1].pot, pot):
+        return above
+    return _first_from(nodes, round_, float(nodes[above - 1].pot))
+
+
+@kernel
+def _nearest_before_the_bet(nodes: Array, first: Any, table: Table, scale: float) -> Any:
+    """The first of the nodes that differ only in the size of the bet that the actor faces."""
+    seat, raises = table.actor, table.raise_count[table.street]
+    pot, best, least = scale * (opening_pot(table) + 2 * table.bets[seat]), _NONE, np.inf
+    for index in range(first, len(nodes)):
+        node = nodes[index]
+        if node.round != nodes[first].round or node.pot != nodes[first].pot:
+            break
+        if node.actor == seat and (node.raises > 0) == (raises > 0):
+            distance = _ratio(node.pot + 2 * node.own, pot)
+            distance *= 1 + _COST_OF_A_RAISE * abs(node.raises - raises)
+            if distance < least:
+                best, least = index, distance
+    return best
+
+
+@kernel
+def _differ_only_in_the_bet(node: Record, other: Record) -> Any:
+    is_same_street = node.round == other.round and node.pot == other.pot
+    is_same_turn = node.actor == other.actor and node.raises == other.raises
+    return is_same_street and is_same_turn and node.own == other.own
+
+
+@kernel
+def _size_faced(node: Record) -> Any:
+    return (node.other - node.own) / (node.pot + 2 * node.own)
+
+
+@kernel
+def chance_of_smaller(smaller: float, size: float, larger: float) -> float:
+    """The pseudo-harmonic mapping of a bet to its neighbours (Ganzfried and Sandholm, 2013)."""
+    return (larger - size) * (1 + smaller) / ((larger - smaller) * (1 + size))
+
+
+@kernel
+def _translate_bet(nodes: Array, first: Any, table: Table) -> tuple[Any, bool]:
+    """The node for the bet that the actor faces, and whether it counts as no bet at all."""
+    seat, index, smaller = table.actor, first, 0.0
+    size = to_call(table, seat) / max(opening_pot(table) + 2 * table.bets[seat], 1)
+    while _size_faced(nodes[index]) < size:
+        if index + 1 == len(nodes) or not _differ_only_in_the_bet(nodes[index], nodes[index + 1]):
+            return index, False
+        index, smaller = index + 1, _size_faced(nodes[index])
+    goes_down = uniform(table.dice, 1) < chance_of_smaller(smaller, size, _size_faced(nodes[index]))
+    return max(index - goes_down, first), goes_down and index == first
+
+
+@kernel
+def _find_node(table: Table, nodes: Array) -> tuple[Any, bool]:
+    """After the flop, pots are compared as shares of the stack, which suits any depth."""
+    stack = min(table.stacks[0] + table.paid[0], table.stacks[1] + table.paid[1])
+    pot = opening_pot(table) * nodes[0].stack / stack
+    first = _nearest_street(nodes, round_of(table), pot)
+    if first == _NONE:
+        first = _nearest_street(nodes, table.street * LINES, pot)
+    if first == _NONE:
+        return _NONE, False
+    if table.street == PREFLOP:
+        scale = nodes[0].big_blind / table.big_blind
+    else:
+        scale = nodes[first].pot / opening_pot(table)
+    index = _nearest_before_the_bet(nodes, first, table, scale)
+    if index == _NONE or table.raise_count[table.street] == 0:
+        return index, False
+    return _translate_bet(nodes, index, table)
+
+
+@kernel
+def decide(table: Table, nodes: Array) -> Any:
+    index, is_token_bet = _find_node(table, nodes)
+    if index == _NONE:
+        return CALL
+    node, bucket = nodes[index], bucket_of(table, table.actor, table.street)
+    roll, choice = 100 * uniform(table.dice, 0), 0
+    for earlier in range(MAX_MOVES - 1):
+        roll -= node.percentages[bucket, earlier]
+        choice += roll >= 0
+    move = node.moves[choice]
+    if move > CALL:
+        return nearest_legal(table, max(pot_raise(table, table.actor, move), 1))
+    return nearest_legal(table, FOLD if move == FOLD and not is_token_bet else CALL)

@@ -1,0 +1,117 @@
+"""The betting that the blueprint knows, found by playing its few bet sizes on the real engine.
+
+A node remembers who bet last on each earlier street and the pot that this made, but not the sizes.
+So many lines share a node, and a table's record alone says which node is nearest to it.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from envs.engine import NOBODY
+from envs.errors import InputError
+from envs.game import Game
+from envs.native.compiler import Array, entry, kernel
+from envs.poker.betting import largest_raise, may_raise, sized_raise, to_call
+from envs.poker.table import CALL, FOLD, PREFLOP, Table
+from envs.tables import Tables
+
+MAX_MOVES = 6
+MIN_DEPTH, MAX_DEPTH = 2, 500
+FOLDED, SHOWDOWN = -1, -2
+LINES = 27
+
+_PREFLOP_SIZES = ((0.5, 1.0, 2.0), (0.5, 1.0), (0.5,))
+_LATER_SIZES = ((0.5, 1.0, 2.0), (1.0,), (0.5,))
+"""Fractions of the pot, by the raises so far on this street. All-in is always there too."""
+
+NODE_FIELDS: list[tuple[Any, ...]] = [
+    ("round", "<i8"),  # the street and the line that led to it
+    ("pot", "<i8"),  # as the street began
+    ("actor", "<i8"),
+    ("raises", "<i8"),
+    ("own", "<i8"),  # the bets on this street
+    ("other", "<i8"),
+    ("count", "<i8"),
+    ("moves", "<f8", MAX_MOVES),  # FOLD, CALL, or a fraction of the pot
+    ("children", "<i8", MAX_MOVES),  # a node, FOLDED or SHOWDOWN
+    ("stakes", "<i8", MAX_MOVES),  # what the loser pays, if the move ends the betting
+]
+NODE = np.dtype(NODE_FIELDS)
+"""Nodes are sorted by their first six fields."""
+
+
+@kernel
+def round_of(table: Table) -> Any:
+    """Each earlier street is a digit: nobody bet, seat 0 bet last, or seat 1 did."""
+    line = 0
+    for street in range(table.street):
+        has_bets = table.raise_count[street] > 0
+        line = 3 * line + has_bets * (1 + (table.calls[street, 0] > 0))
+    return table.street * LINES + line
+
+
+@kernel
+def opening_pot(table: Table) -> Any:
+    return table.pot - table.bets[0] - table.bets[1]
+
+
+def require_heads_up_no_limit(game: Game) -> None:
+    if game.name != "poker" or game.seats != 2 or game.rules.betting != "no-limit":
+        hint = '. For more seats there is "shark"' * (game.name == "poker" and game.seats > 2)
+        raise InputError(f"the blueprint is for no-limit poker at two seats{hint}")
+
+
+def build_tree(game: Game) -> tuple[Array, int]:
+    """The nodes, and the index of the first decision."""
+    require_heads_up_no_limit(game)
+    (first, second), spread = game.rules.stacks_and_spread()
+    depth = (first - game.rules.ante) / game.rules.blinds[1]
+    if spread or first != second or not MIN_DEPTH <= depth <= MAX_DEPTH:
+        cause = f"solving needs two equal stacks of {MIN_DEPTH} to {MAX_DEPTH} big blinds"
+        raise InputError(cause, ("rules", "stack"))
+    found: dict[tuple[int, ...], list[tuple[float, Any, int]]] = {}
+    root = _explore(game.deal(0, 0, logged=False), found)
+    numbers = {place: number for number, place in enumerate(sorted(found))}
+    nodes = np.zeros(len(found), NODE)
+    for place, number in numbers.items():
+        moves, children, stakes = zip(*found[place], strict=True)
+        columns = moves, [numbers.get(child, child) for child in children], stakes
+        padding = [0] * (MAX_MOVES - len(moves))
+        nodes[number] = (*place, len(moves), *([*column, *padding] for column in columns))
+    return nodes, numbers[root]
+
+
+def _explore(tables: Tables, found: dict[tuple[int, ...], Any]) -> Any:
+    table = tables.records[0]
+    if table["actor"] == NOBODY:
+        return SHOWDOWN if table["live"] == 0b11 else FOLDED
+    actor, raises = int(table["actor"]), int(table["raise_count"][table["street"]])
+    bets = table["bets"][[actor, 1 - actor]].tolist()
+    place = (*_round_and_pot(tables.records), actor, raises, *bets)
+    if place not in found:
+        sizes = _PREFLOP_SIZES if table["street"] == PREFLOP else _LATER_SIZES
+        found[place] = []
+        for move in (FOLD, CALL, *(sizes[raises] if raises < len(sizes) else ()), math.inf):
+            is_offered, action = _action_for(tables.records, float(move))
+            if is_offered:
+                after = tables.copy()
+                after.apply(0, action)
+                stake = int(after.records["paid"][0, :2].min())
+                found[place].append((move, _explore(after, found), stake))
+    return place
+
+
+@entry
+def _round_and_pot(tables: Array) -> tuple[int, int]:
+    return round_of(tables[0]), opening_pot(tables[0])
+
+
+@entry
+def _action_for(tables: Array, move: float) -> tuple[bool, int]:
+    table, seat = tables[0], tables[0].actor
+    if move <= CALL:
+        return move == CALL or to_call(table, seat) > 0, int(move)
+    total = largest_raise(table, seat) if move == math.inf else sized_raise(table, seat, move)
+    return may_raise(table, seat) and total != CALL, total
