@@ -24,9 +24,7 @@ def read_agent(word: str, game: Game) -> ConfiguredAgent:
         document = read_yaml(word, shorten(word))
     elif path.suffix.lower() == ".onnx":
         entry, name = {"type": "model", "path": word}, path.stem
-    elif path.suffix.lower() == ".py":
-        raise InputError(f'{shorten(word)}: name the class too, as in "{shorten(word)}:MyBot"')
-    elif ":" in word:
+    elif path.suffix == ".py" or ":" in word:
         entry = {"type": "python", "class": word}
     try:
         agent = make(_entry_in(document) if document else entry, folder)  # type: ignore[arg-type]

@@ -18,7 +18,7 @@ def frequencies(done):
 def test_a_mixed_strategy_shows_its_frequencies(command, tmp_path):
     (tmp_path / "mixer.py").write_text(MIXER)
     spot = "--hole", "AhKh", "--board", "2c7d9h", "--actions", "raise 3bb, call"
-    done = command("ask", "mixer.py:Mixer", *spot, "--set", "rules.seats=2", "--json", "-")
+    done = command("ask", "mixer.py", *spot, "--set", "rules.seats=2", "--json", "-")
     assert frequencies(done) == pytest.approx({"bet 600 (6 bb)": 0.3, "check": 0.7}, abs=0.05)
 
 

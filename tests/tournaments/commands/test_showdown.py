@@ -3,18 +3,7 @@ import math
 
 import pytest
 
-SEVEN_CARD_HANDS = {
-    "royal flush": 4324,
-    "straight flush": 37260,
-    "four of a kind": 224848,
-    "full house": 3473184,
-    "flush": 4047644,
-    "straight": 6180020,
-    "three of a kind": 6461620,
-    "two pair": 31433400,
-    "pair": 58627800,
-    "high card": 23294460,
-}
+from tests.envs.poker.test_ranking import SEVEN_CARD_HANDS
 
 
 def showdown(command, *words):
