@@ -48,7 +48,7 @@ def _seconds(config, hands):
     return time.perf_counter() - began
 
 
-def _plain_hands(hands=240_000):
+def _plain_hands(hands=120_000):
     return tournaments.run(_config(_python("Plain", copies=SEATS)), hands=hands, workers=1).episodes
 
 
@@ -124,7 +124,7 @@ def _share_of_report():
 
 
 def measure():
-    work, plain = "six Python `act` bots", rate(_plain_hands, 1)
+    work, plain = "six Python `act` bots", rate(_plain_hands)
     yield Row(work, plain, "hands/s", "PyPokerEngine", rate(_pypokerengine_hands), "10x")
     yield Row(work, plain, "hands/s", "OpenSpiel from Python", open_spiel_rate(), "1x")
     quick, slow = (

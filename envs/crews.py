@@ -230,9 +230,8 @@ class LocalCrew(Crew):
         return actions, faults or {0: Fault(f"{fault.reason} (only in a batch)", fault.trace)}
 
     def answers(self, views: Views) -> Iterator[Any]:
-        if hasattr(self._agency.original, "act_batch"):
-            return self._each(views, _act_on_batch_of_one)
-        return self._each(views, lambda player, view: player.act(view))
+        is_batched = hasattr(self._agency.original, "act_batch")
+        return self._each(views, _act_on_batch_of_one if is_batched else None)
 
     def hearings(self, outcomes: Views) -> Iterator[Any]:
         return self._each(outcomes, lambda player, outcome: player.observe(outcome))
@@ -258,12 +257,14 @@ class LocalCrew(Crew):
             self._instances[table] = self._agency.instance()
         return self._instances[table]
 
-    def _each(self, views: Views, call: Callable[[Any, Any], Any]) -> Iterator[Any]:
+    def _each(self, views: Views, call: Callable[[Any, Any], Any] | None) -> Iterator[Any]:
+        """With no `call`, it is `act`: this loop is where plain Python bots spend their time."""
         instances, view_type = self._instances, views.view_type
         try:
             for row, table in enumerate(self._posts(views.tables)):
                 player = instances[table] if table in instances else self._instance(table)
-                yield call(player, view_type(views, row))
+                view = view_type(views, row)
+                yield call(player, view) if call else player.act(view)
         except PLAYER_ERRORS as error:
             raise Fault.from_error(error) from None
 
@@ -277,10 +278,9 @@ def _act_on_batch_of_one(player: Any, view: Any) -> int:
 
 def _until_fault(replies: Iterator[Any]) -> tuple[list[Any], Faults]:
     """The row with the fault is the last, and holds 0."""
-    heard = []
+    heard: list[Any] = []
     try:
-        for reply in replies:
-            heard.append(reply)
+        heard.extend(replies)  # which keeps those that came before a fault
     except Fault as fault:
         return [*heard, 0], {len(heard): fault}
     return heard, {}
