@@ -13,7 +13,7 @@ from tournaments.statistics.tally import Tally
 from tournaments.statistics.verdicts import Verdicts
 
 
-def verdicts(scores, members=None, swing=0.0, **stop):
+def verdicts(scores, members=None, swing=1e-6, **stop):
     members = np.tile(np.arange(scores.shape[1]), (len(scores), 1)) if members is None else members
     agents = members.max() + 1
     total = Tally.empty(agents, agents)
