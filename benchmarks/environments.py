@@ -10,26 +10,12 @@ from collections.abc import Iterator
 
 import gymnasium
 import numpy as np
-import pyspiel
 
 from benchmarks.measure import Row, rate
+from benchmarks.peers import SEATS, open_spiel_game
 
 POKER = "envs:gelt/Poker-v0"
-SEATS = 6
 TABLES = 1024
-OPEN_SPIEL_RULES = {
-    "betting": "nolimit",
-    "bettingAbstraction": "fchpa",
-    "numPlayers": SEATS,
-    "numRounds": 4,
-    "blind": "50 100 0 0 0 0",
-    "firstPlayer": "3 1 1 1",
-    "numSuits": 4,
-    "numRanks": 13,
-    "numHoleCards": 2,
-    "numBoardCards": "0 3 1 1",
-    "stack": " ".join(["10000"] * SEATS),
-}
 _MASKS = [tuple(bits >> action & 1 for action in range(5)) for bits in range(32)]
 _LEGAL = {bytes(mask): np.flatnonzero(mask).tolist() for mask in _MASKS}
 _PICKS = np.array([np.resize(np.flatnonzero(mask), 60) for mask in _MASKS], np.int8)
@@ -59,7 +45,7 @@ def batched(calls: int = 1500) -> int:
 
 
 def open_spiel(hands: int = 4000) -> int:
-    game, steps = pyspiel.load_game("universal_poker", OPEN_SPIEL_RULES), 0
+    game, steps = open_spiel_game(), 0
     for hand in range(hands):
         state, learner = game.new_initial_state(), hand % SEATS
         while not state.is_terminal():

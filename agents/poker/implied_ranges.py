@@ -28,8 +28,9 @@ _WILD_SIZE = 4
 """Few players bet over this many pots only with their best hands."""
 
 BELIEFS = {
-    "stray": 0.35,  # the chance of any two cards, whatever the player did before the flop
-    "wild_stray": 0.7,  # the same after a wild bet
+    "stray": 0.45,  # the chance of any two cards, whatever the player did before the flop
+    "wild_stray": 0.35,  # the same after a wild bet
+    "wild_range": 0.08,  # and the share of hands that otherwise make one before the flop
     "weak_bet": 0.35,  # how likely a weak hand is to bet, beside a strong one
     "weak_call": 0.7,  # and to call
     "strong_check": 0.5,  # how likely a strong hand is to check, beside a weak one
@@ -106,6 +107,8 @@ def implied_equity(table: Table, beliefs: Record, rivals: Any, key: Key) -> floa
         boards[street] = board_set(table, street)
     for seat in range(table.seats):
         shares[seat], wild[seat] = _preflop_range(table, seat), _is_wild(table, seat)
+        if wild[seat] and table.street == PREFLOP:
+            shares[seat] = min(shares[seat], beliefs.wild_range)
     hole, won, total = hole_set(table, table.actor), 0.0, 0.0
     for sample in range(_SAMPLES):
         dice, board, rest, weight = branch(key, sample), boards[table.street], rivals, 1.0

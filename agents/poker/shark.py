@@ -22,12 +22,12 @@ _NUMBERS = BELIEFS | {
     "widening": 1.6,  # of the opening ranges, when others have limped
     "overlimp": 0.55,  # the share of hands that join limpers
     # An edge is 0 for a fair share of the pot, and 1 for all of it.
-    "edge_to_reraise": 0.2,
+    "edge_to_reraise": 0.15,
     "edge_to_bet": 0.2,
     "edge_to_raise": 0.55,
-    "edge_to_overbet": 0.6,
+    "edge_to_overbet": 0.5,
     "bet": 0.7,  # in pots
-    "overbet": 1.5,
+    "overbet": 2.0,
     "bluff": 0.3,
 }
 _EQUITY_DICE = -3
