@@ -14,6 +14,7 @@ _OUR_FOLDERS = [Path(__file__).parents[1] / package for package in ("envs", "age
 _LARGEST_ACTION = 2**62
 _LONGEST_TRACE = 20_000
 _DUMPED_FRAME = re.compile(r'  File "(.*)", line \d+ in .*')
+_IMPORTING = re.compile(r"^<frozen importlib|(importlib.__init__|agents.siblings)\.py$")
 _LOADING = " while it was loading"
 
 
@@ -41,7 +42,9 @@ class Fault(Exception):
         frames = error.__traceback__
         while frames and _is_ours(frames.tb_frame.f_code.co_filename):
             frames = frames.tb_next
-        trace = "".join(traceback.format_exception(type(error), error, frames))
+        told = traceback.TracebackException(type(error), error, frames)
+        told.stack[:] = [frame for frame in told.stack if not _IMPORTING.search(frame.filename)]
+        trace = "".join(told.format())
         return cls(f"raised {type(error).__name__}", trace[-_LONGEST_TRACE:].rstrip())
 
 

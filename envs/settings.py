@@ -147,6 +147,8 @@ class Settings(BaseModel):
     @staticmethod
     def require_known(keys: Iterable[str], known: list[str]) -> None:
         for key in keys:
+            if key not in known and key.partition(":")[0] in known:
+                raise InputError("YAML needs a space after the colon", (key,))
             if key not in known:
                 raise InputError(unknown("key", key, known), (key,))
 

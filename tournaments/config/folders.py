@@ -6,14 +6,17 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from agents.catalog import agent_type, spell_out
+from agents.catalog import MAX_NAME_LENGTH, agent_type, make, spell_out
 from agents.sources import BOT_METHODS, parse, with_siblings
+from agents.unloadable import UnloadableAgent
 from envs.errors import InputError
 from envs.settings import Settings, as_list
 from tournaments.config.yaml_file import read_file
 
 _ENTRY_FILE = "bot.yaml"
 _NO_BOTS = (".", "_", "test_", "conftest.", "setup.")
+_HANDED_IN = (".py", ".ipynb", ".zip", ".js", ".java", ".jar", ".c", ".cpp", ".rs", ".go", ".onnx")
+"""Files that were probably meant as a bot, so that leaving one out deserves a warning."""
 _SHARED_KEYS = [
     "isolate",
     "time_limit",
@@ -29,16 +32,16 @@ def is_folder_entry(entry: Any) -> bool:
     return isinstance(entry, Mapping) and "folder" in Settings.spell_keys(entry)
 
 
-def folder_entries(entry: Mapping[str, Any], base: Path) -> list[tuple[dict[str, Any], Path]]:
+def folder_entries(entry: Mapping[str, Any], base: Path) -> list[tuple[Any, Path]]:
     """Each with the folder that its paths are relative to."""
-    keys = Settings.spell_keys(entry)
-    written = keys.pop("folder")
-    Settings.require_known(keys, _SHARED_KEYS)
+    shared = Settings.spell_keys(entry)
+    written = shared.pop("folder")
+    Settings.require_known(shared, _SHARED_KEYS)
     if not isinstance(written, str | Path):
         raise InputError("expected the name of a folder", ("folder",))
     folder = base / str(written).replace("\\", "/")
     try:
-        found = sorted(_entries(folder.resolve()), key=lambda each: each[0]["name"])
+        found = sorted(_entries(folder.resolve()), key=lambda each: each[0])
     except InputError:
         raise
     except (OSError, ValueError) as error:
@@ -46,7 +49,31 @@ def folder_entries(entry: Mapping[str, Any], base: Path) -> list[tuple[dict[str,
         raise InputError(f"{folder} cannot be read: {cause}", ("folder",)) from None
     if not found:
         raise InputError(f"there is no bot in {folder}", ("folder",))
-    return [(own | _applicable(keys, own["type"]), home) for own, home in found]
+    return [(_entry(name[:MAX_NAME_LENGTH], file, shared), file.parent) for name, file in found]
+
+
+def _entry(name: str, file: Path, shared: dict[str, Any]) -> Any:
+    """A mistake in one submission is that bot's fault, and does not hold up the others."""
+    if file.name != _ENTRY_FILE:
+        return {"name": name, "type": "python", "class": file.name} | shared
+    try:
+        keys = _read_entry(file)
+    except InputError as error:
+        return UnloadableAgent(file, error)
+    return keys | {"name": name} | _applicable(shared, keys["type"])
+
+
+def _read_entry(file: Path) -> dict[str, Any]:
+    document = read_file(file)
+    try:
+        keys = spell_out(document.data)
+        keys |= _applicable({"files": [*as_list(keys.get("files") or []), file.name]}, keys["type"])
+        for needed in make(keys, file.parent).files():
+            if not needed.is_file():
+                raise InputError(f"there is no file {needed}")
+    except InputError as error:
+        raise document.locate(error) from None
+    return keys
 
 
 def _applicable(keys: dict[str, Any], kind: str) -> dict[str, Any]:
@@ -54,32 +81,27 @@ def _applicable(keys: dict[str, Any], kind: str) -> dict[str, Any]:
     return {key: value for key, value in keys.items() if key in known}
 
 
-def _entries(folder: Path) -> Iterator[tuple[dict[str, Any], Path]]:
+def _entries(folder: Path) -> Iterator[tuple[str, Path]]:
+    """Each bot's name, and its Python file or entry file."""
     bots, helpers = _sort_files(folder)
     for file in _visible(folder):
         if file in bots:
-            yield _python_entry(file.stem, file)
+            yield file.stem, file
         elif file.is_dir() and not any(file in helper.parents for helper in helpers):
             yield from _submission(file)
-        elif file.suffix == ".py" and file not in helpers:
+        elif file.suffix.lower() in _HANDED_IN and file not in helpers:
             _pass_over(file)
 
 
-def _submission(folder: Path) -> Iterator[tuple[dict[str, Any], Path]]:
+def _submission(folder: Path) -> Iterator[tuple[str, Path]]:
     if (folder / _ENTRY_FILE).is_file():
-        document = read_file(folder / _ENTRY_FILE)
-        try:
-            keys = spell_out(document.data)
-        except InputError as error:
-            raise document.locate(error) from None
-        files = {"files": [*as_list(keys.get("files") or []), _ENTRY_FILE]}
-        yield keys | _applicable(files, keys["type"]) | {"name": folder.name}, folder
+        yield folder.name, folder / _ENTRY_FILE
         return
     bots, helpers = _sort_files(folder)
     bots = [file for file in bots if file not in helpers] or bots
     bots = [file for file in bots if _shows_a_bot(file)] or bots
     for file in bots:
-        yield _python_entry(f"{folder.name}/{file.stem}" if bots[1:] else folder.name, file)
+        yield f"{folder.name}/{file.stem}" if bots[1:] else folder.name, file
     if not bots:
         _pass_over(folder)
 
@@ -107,9 +129,8 @@ def _visible(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if not path.name.startswith(_NO_BOTS))
 
 
-def _python_entry(name: str, file: Path) -> tuple[dict[str, Any], Path]:
-    return {"name": name[:100], "type": "python", "class": file.name}, file.parent
-
-
 def _pass_over(path: Path) -> None:
-    logging.getLogger(__name__).warning("%r holds no bot, and is not entered.", str(path))
+    advice = f"A bot is a class in a .py file, or a folder with such a file or a {_ENTRY_FILE}."
+    logging.getLogger(__name__).warning(
+        "%r holds no bot, and is not entered. %s", str(path), advice
+    )

@@ -42,8 +42,34 @@ def test_check_tries_each_bot(command, classroom):
     assert done.returncode == 3
     assert "ok     ada played 24 hands" in done.stdout
     assert "FAULT  broken raised SyntaxError while it was loading" in done.stdout
+    assert "importlib" not in done.stdout
     assert "misnamed.py defines no class with act or act_batch" in done.stdout
     assert done.stdout.endswith("2 of 6 faulted.\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("{type: process, command: [node", "not valid YAML"),
+        ("{type: proces}", 'Did you mean "process"?'),
+        ("{type: python, class: gone.py}", "there is no file"),
+        ("{type: process, command: [node], files: [gone.txt]}", "there is no file"),
+    ],
+)
+def test_a_broken_entry_file_is_that_bots_fault(command, write, text, cause):
+    write("class/ada.py", CALLER)
+    write("class/bo/bot.yaml", text)
+    config = write("c.yaml", {"game": "poker", "hands": 400, "agents": [{"folder": "class"}]})
+    done = command("run", config, "--set", "on_fault=forfeit", "--out", "kept")
+    assert (done.returncode, "bo (disqualified)" in done.stdout) == (0, True)
+    assert cause in command("check", config).stdout
+
+
+def test_a_loose_file_of_another_kind_is_not_dropped_in_silence(command, write, caplog):
+    write("class/ada.py", CALLER)
+    write("class/bo.ipynb", "{}")
+    command("check", write("c.yaml", {"game": "poker", "agents": [{"folder": "class"}, "random"]}))
+    assert "bo.ipynb' holds no bot" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -51,6 +77,7 @@ def test_check_tries_each_bot(command, classroom):
     [
         ({"folder": "nowhere"}, "cannot be read"),
         ({"folder": "."}, "there is no bot in"),
+        ({"folder": ".", "salt:1": None}, "a space after the colon"),
         ({"folder": ".", "isolated": True}, 'Did you mean "isolate"?'),
     ],
 )
