@@ -30,7 +30,7 @@ def check_outputs(arguments: argparse.Namespace, *others: str | None) -> None:
     for target, path in zip(targets, paths, strict=True):
         if paths.count(path) > 1:
             raise InputError(f"two outputs cannot both go to {target}")
-        require_writable(target)
+        require_writable(target, is_history=target == getattr(arguments, "history", None))
 
 
 def play_with_progress(

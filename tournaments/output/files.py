@@ -16,11 +16,13 @@ from tournaments.result import Result, Standing
 
 STDOUT = "-"
 DATABASE = "run.sqlite"
+_INPUT_SUFFIXES = (".yaml", ".yml", ".py", ".js", ".onnx", ".phh", ".phhs")
+"""As in `replay --json *.phh`, where the first file is taken for the option's value."""
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-def require_writable(target: str) -> None:
-    """Refuse before a run what would fail after it."""
+def require_writable(target: str, *, is_history: bool = False) -> None:
+    """Refuse before a run what would fail after it, or would replace a config, bot or history."""
     if target == STDOUT:
         return
     path = Path(target)
@@ -29,6 +31,8 @@ def require_writable(target: str) -> None:
             raise InputError(f"{path}: this is a folder, and a file's name is needed")
         if path.name == DATABASE:
             raise InputError(f"{path}: this name is kept for the database of a run folder")
+        if path.suffix.lower() in _INPUT_SUFFIXES and path.exists() and not is_history:
+            raise InputError(f"{path}: this looks like an input, and is not overwritten")
         if not path.parent.is_dir():
             raise InputError(f"{path}: there is no folder {path.parent}")
         if not os.access(path if path.exists() else path.parent, os.W_OK):
