@@ -39,12 +39,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     from tournaments.output.console import printable, say
     from tournaments.output.files import STDOUT, write_json
-    from tournaments.output.wording import comparison
+    from tournaments.output.wording import comparison, faults
 
     tournament = _tournament(arguments)
     results.check_outputs(arguments)
     result = results.play_with_progress(tournament, arguments)
     pair, sentence = result.pair(0, 1), comparison(result)
+    for line in faults(result):
+        say(line)
     if arguments.json:
         write_json(arguments.json, result.to_dict() | vars(pair) | {"sentence": sentence})
     if arguments.json == STDOUT:

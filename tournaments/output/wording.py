@@ -27,12 +27,20 @@ def roughly(number: float) -> str:
     return f"{rounded:,.0f}"
 
 
+def counted(number: int, noun: str) -> str:
+    """
+    >>> counted(1, "deal"), counted(1200, "deal")
+    ('1 deal', '1,200 deals')
+    """
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def heading(result: Result) -> str:
     tournament = result.tournament
     return (
         f"{tournament.game.name} {tournament.config.format}, {tournament.game.seats} seats: "
-        f"{result.episodes:,} {tournament.format.episode_word}s on {result.deals:,} deals, "
-        f"seed {result.seed}"
+        f"{counted(result.episodes, tournament.format.episode_word)} on "
+        f"{counted(result.deals, 'deal')}, seed {result.seed}"
     )
 
 
@@ -41,21 +49,28 @@ def findings(result: Result) -> list[str]:
     lines = [*_stopping(result), *_neighbours(result)]
     for ring in result.details.get("cycles", ()):
         lines.append(f"A cycle: {' beats '.join([*ring, ring[0]])}.")
-    limit = result.tournament.config.max_faults
-    for agent in result.details.get("faults", ()):
-        fate = ", and was disqualified" if agent["count"] >= limit else ""
-        first = agent["first"].splitlines()
-        cause = first[0] + (f" ({first[-1]})" if len(first) > 1 else "")
-        lines.append(f"{agent['name']} had {agent['count']:,} faults{fate}. The first: {cause}")
+    lines += faults(result)
     if result.episodes:
         lines += result.tournament.format.summarise(result.details)
+    return lines
+
+
+def faults(result: Result) -> list[str]:
+    lines = []
+    for agent in result.details.get("faults", ()):
+        is_out = agent["count"] >= result.tournament.config.max_faults
+        cause, *trace = agent["first"].splitlines()
+        if trace:
+            cause += f" ({trace[-1].strip()})"
+        count = counted(agent["count"], "fault") + ", and was disqualified" * is_out
+        lines.append(f"{agent['name']} had {count}. The first: {cause}")
     return lines
 
 
 def comparison(result: Result) -> str:
     """The first two agents of a tournament, in one sentence."""
     pair, schedule, unit = result.pair(0, 1), result.tournament.format, result.unit
-    how = "heads-up" if schedule.is_head_to_head else "against the field"
+    how = "heads-up" if schedule.agents == 2 else "against the field"
     after = f"{result.episodes:,} {schedule.episode_word}s {how} with seed {result.seed}"
     if pair.low is None:
         return f"{pair.a} and {pair.b} cannot be told apart: {after} are too few."
