@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 
 import tournaments
-from benchmarks.measure import Row, rate
-from benchmarks.peers import SEATS, open_spiel_rate
+from benchmarks.measure import Row, rates
+from benchmarks.peers import SEATS, open_spiel_hands
 from envs.poker import CALL, FOLD, situation
 from tournaments.config.loading import load
 from tournaments.report.notes import Notebook, ReportRecorder
@@ -124,9 +124,10 @@ def _share_of_report():
 
 
 def measure():
-    work, plain = "six Python `act` bots", rate(_plain_hands)
-    yield Row(work, plain, "hands/s", "PyPokerEngine", rate(_pypokerengine_hands), "10x")
-    yield Row(work, plain, "hands/s", "OpenSpiel from Python", open_spiel_rate(), "1x")
+    work = "six Python `act` bots"
+    plain, theirs, spiel = rates(_plain_hands, _pypokerengine_hands, open_spiel_hands)
+    yield Row(work, plain, "hands/s", "PyPokerEngine", theirs, "10x")
+    yield Row(work, plain, "hands/s", "OpenSpiel from Python", spiel, "1x")
     quick, slow = (
         _seconds(_config(_python(name), {"type": "random", "copies": 5}), 60_000)
         for name in ("Plain", "Slow")
@@ -139,5 +140,5 @@ def measure():
             yield Row(f"a process bot ({file})", answered, "decisions/s", target="30,000")
     isolated = _decisions_a_second(_python("Plain", isolate=True), 200_000)
     yield Row("an isolated Python bot", isolated, "decisions/s")
-    yield Row("`sample_state().play_out()`", rate(_rollouts), "rollouts/s")
+    yield Row("`sample_state().play_out()`", *rates(_rollouts), "rollouts/s")
     yield Row("taking a report's notes", _share_of_report(), "% of a run", target="under 2%")

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 import gymnasium
 import numpy as np
 
-from benchmarks.measure import Row, rate
+from benchmarks.measure import Row, rates
 from benchmarks.peers import SEATS, open_spiel_game
 
 POKER = "envs:gelt/Poker-v0"
@@ -77,7 +77,7 @@ def petting_zoo(hands: int = 150) -> int:
 
 
 def measure() -> Iterator[Row]:
-    spiel, one = rate(open_spiel), rate(single)
-    yield Row("single env", one, "steps/s", "PettingZoo", rate(petting_zoo), "50x")
+    spiel, one, zoo, many = rates(open_spiel, single, petting_zoo, batched)
+    yield Row("single env", one, "steps/s", "PettingZoo", zoo, "50x")
     yield Row("single env", one, "steps/s", "OpenSpiel", spiel, "3x")
-    yield Row(f"vector env, {TABLES:,} tables", rate(batched), "steps/s", "OpenSpiel", spiel, "80x")
+    yield Row(f"vector env, {TABLES:,} tables", many, "steps/s", "OpenSpiel", spiel, "80x")

@@ -5,15 +5,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 
-def rate(work: Callable[[], int], repeats: int = 3) -> float:
-    """Units done for each second of CPU, at the best of `repeats`. `work` returns its units."""
-    work()  # compiles or loads whatever it needs
-    rates = []
-    for _ in range(repeats):
-        began = time.process_time()
-        units = work()
-        rates.append(units / (time.process_time() - began))
-    return max(rates)
+def rates(*works: Callable[[], int], rounds: int = 5) -> list[float]:
+    """For each work, the units done in a second of CPU, at its best. A work returns its units.
+
+    The works take turns, so that a machine whose speed drifts treats them alike.
+    """
+    best = [0.0] * len(works)
+    for work in works:
+        work()  # compiles or loads whatever it needs
+    for _ in range(rounds):
+        for index, work in enumerate(works):
+            began = time.process_time()
+            units = work()
+            best[index] = max(best[index], units / (time.process_time() - began))
+    return best
 
 
 @dataclass(frozen=True)

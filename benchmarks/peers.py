@@ -7,8 +7,6 @@ import functools
 import random
 import warnings
 
-from benchmarks.measure import rate
-
 SEATS = 6
 
 
@@ -33,7 +31,7 @@ def open_spiel_game():
     )
 
 
-def open_spiel_hands(hands=5000):
+def open_spiel_hands(hands=20_000):
     """Cards are uniform, so chance nodes take the same quick path as decisions."""
     game, choose = open_spiel_game(), random.Random(1).choice
     for _ in range(hands):
@@ -42,11 +40,6 @@ def open_spiel_hands(hands=5000):
             state.apply_action(choose(state.legal_actions()))
         state.returns()
     return hands
-
-
-@functools.cache
-def open_spiel_rate():
-    return rate(open_spiel_hands)
 
 
 def rlcard_hands(hands=500):

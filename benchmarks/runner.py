@@ -9,7 +9,7 @@ import numpy as np
 import tournaments
 from benchmarks import peers
 from benchmarks.luck import effort
-from benchmarks.measure import Row, rate
+from benchmarks.measure import Row, rates
 from envs.poker import rank_hands
 
 SIX_RANDOM = {"game": "poker", "agents": [{"type": "random", "copies": 6}], "seed": 1}
@@ -20,27 +20,32 @@ def run(config, episodes, **keys):
     return lambda: tournaments.run(config, episodes=episodes, workers=1, **keys).episodes
 
 
-def classic_dreidel(games, face):
-    """The rules of the classic game in one plain loop. Returns the games, once all are won."""
-    wins = [0] * SEATS
+def classic_dreidel(games, banks):
+    """The classic game in one loop, for Python or Numba. `banks` is room for the coins."""
+    faces = unread = 0
     for _ in range(games):
-        banks, pot, seat, left = [BANK] * SEATS, 0, SEATS - 1, SEATS
+        pot, seat, left = 0, SEATS - 1, SEATS
+        for other in range(SEATS):
+            banks[other] = BANK
         while True:
             if pot == 0:
                 for other in range(SEATS):
                     paid = min(ANTE, banks[other])
                     banks[other], pot = banks[other] - paid, pot + paid
-                    left -= paid > 0 and banks[other] == 0
+                    left -= (paid > 0) & (banks[other] == 0)
             if left == 1:
                 break
-            seat = (seat + 1) % SEATS
+            seat = seat + 1 if seat < SEATS - 1 else 0
             while banks[seat] == 0:
-                seat = (seat + 1) % SEATS
-            taken = (0, pot, (pot + 1) // 2, -min(SHIN, banks[seat]))[face()]
+                seat = seat + 1 if seat < SEATS - 1 else 0
+            if not unread:
+                faces, unread = random.randrange(2**32), 16
+            face, faces, unread = faces & 3, faces >> 2, unread - 1
+            taken = (face == 1) * pot + (face == 2) * (pot + 1 >> 1)
+            taken -= (face == 3) * min(SHIN, banks[seat])
             banks[seat], pot = banks[seat] + taken, pot - taken
             left -= banks[seat] == 0
-        wins[banks.index(max(banks))] += 1
-    return sum(wins)
+    return games
 
 
 def phevaluator_rankings(hands):
@@ -53,39 +58,38 @@ def measure():
     yield from _poker()
     yield from _dreidel()
     hands = np.random.default_rng(1).random((500_000, 52)).argsort(axis=1)[:, :7].astype(np.int8)
-    theirs = rate(functools.partial(phevaluator_rankings, hands[:100_000].tolist()))
-    ours = rate(lambda: len(rank_hands(hands)), repeats=10)
-    yield Row("7-card ranking, batched", ours, "hands/s", "phevaluator", theirs, "100x")
+    theirs = functools.partial(phevaluator_rankings, hands[:100_000].tolist())
+    ours, peer = rates(lambda: sum(len(rank_hands(hands)) for _ in range(20)), theirs)
+    yield Row("7-card ranking, batched", ours, "hands/s", "phevaluator", peer, "100x")
 
 
 def _poker():
-    spiel = "hands/s", "OpenSpiel", peers.open_spiel_rate()
-    ours = rate(run(SIX_RANDOM, 3_000_000, luck="duplicate"))
-    work = "six random agents, `luck: duplicate`"
-    yield Row(work, ours, *spiel, "60x")
-    yield Row(work, ours, "hands/s", "RLCard", rate(peers.rlcard_hands))
-    yield Row(work, ours, "hands/s", "PokerKit", rate(peers.pokerkit_hands))
-    yield Row("six random agents, defaults", rate(run(SIX_RANDOM, 1_500_000)), *spiel, "25x")
-    yield Row(
-        "`poker6`, `luck: duplicate`",
-        rate(run("poker6", 1_500_000, luck="duplicate")),
-        *spiel,
-        "20x",
-    )
-    yield Row("`poker6`, defaults", rate(run("poker6", 600_000)), *spiel, "8x")
-    hands, seconds = (
-        effort("poker6", "none", 1_500_000)[0],
-        effort("poker6", "adjusted", 1_500_000)[1],
-    )
-    yield Row(
-        "`poker6`, defaults, in `luck: none` hands of equal worth", hands / seconds, *spiel, "50x"
-    )
-    yield Row("`sit-and-go`", rate(run("sit-and-go", 12_000)), "tournaments/s", target="2,000/s")
+    works = {
+        ("six random agents, `luck: duplicate`", "60x"): run(
+            SIX_RANDOM, 1_200_000, luck="duplicate"
+        ),
+        ("six random agents, defaults", "25x"): run(SIX_RANDOM, 1_200_000),
+        ("`poker6`, `luck: duplicate`", "20x"): run("poker6", 600_000, luck="duplicate"),
+        ("`poker6`, defaults", "8x"): run("poker6", 600_000),
+    }
+    others = peers.open_spiel_hands, peers.rlcard_hands, peers.pokerkit_hands
+    *ours, spiel, rlcard, pokerkit = rates(*works.values(), *others)
+    for (work, target), speed in zip(works, ours, strict=True):
+        yield Row(work, speed, "hands/s", "OpenSpiel", spiel, target)
+    saving = effort("poker6", "none", 600_000)[0] / effort("poker6", "adjusted", 600_000)[0]
+    work = "`poker6`, defaults, counted in hands of `luck: none` that give the same interval"
+    yield Row(work, ours[-1] * saving, "hands/s", "OpenSpiel", spiel, "50x")
+    for name, speed in (("RLCard", rlcard), ("PokerKit", pokerkit)):
+        yield Row("six random agents, `luck: duplicate`", ours[0], "hands/s", name, speed)
+    yield Row("`sit-and-go`", *rates(run("sit-and-go", 12_000)), "tournaments/s", target="2,000")
 
 
 def _dreidel():
-    ours = "`dreidel-classic`", rate(run("dreidel-classic", 200_000)), "games/s"
-    plain = rate(lambda: classic_dreidel(2000, functools.partial(random.getrandbits, 2)))
-    yield Row(*ours, "a plain Python loop", plain, "10x")
-    compiled, face = numba.njit(classic_dreidel), numba.njit(lambda: random.getrandbits(2))
-    yield Row(*ours, "that loop, compiled", rate(lambda: compiled(200_000, face)), "0.5x")
+    compiled = numba.njit(classic_dreidel)
+    ours, plain, bare = rates(
+        run("dreidel-classic", 100_000),
+        lambda: classic_dreidel(2000, [0] * SEATS),
+        lambda: compiled(100_000, np.zeros(SEATS, np.int64)),
+    )
+    yield Row("`dreidel-classic`", ours, "games/s", "a plain Python loop", plain, "10x")
+    yield Row("`dreidel-classic`", ours, "games/s", "a bare compiled loop", bare, "0.5x")

@@ -6,7 +6,7 @@ import pyspiel
 
 from agents.poker.blueprint.solver import Solver
 from agents.small_poker import cfr
-from benchmarks.measure import Row, rate
+from benchmarks.measure import Row, rates
 from envs.registry import make_game
 
 
@@ -23,7 +23,8 @@ def open_spiel_leduc(iterations: int = 30) -> int:
 
 
 def measure() -> Iterator[Row]:
-    yield Row("Leduc CFR", rate(leduc), "iterations/s", "OpenSpiel", rate(open_spiel_leduc))
+    ours, theirs = rates(leduc, open_spiel_leduc)
+    yield Row("Leduc CFR", ours, "iterations/s", "OpenSpiel", theirs)
     solver = Solver(make_game("poker", {"seats": 2}), 1)
-    first = rate(lambda: solver.iterate(50_000) or 50_000)
+    (first,) = rates(lambda: solver.iterate(50_000) or 50_000)
     yield Row("blueprint, first 200,000 iterations", first, "iterations/s")
