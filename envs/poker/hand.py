@@ -113,10 +113,11 @@ def _excuse_lone_bettor(table: Table) -> None:
 
 @kernel
 def _close_street(table: Table) -> None:
-    table.live_after[table.street] = table.live
+    table.live_after[table.street], closed = table.live, table.street_bets[table.street]
     table.last_betting_street = table.street
     for seat in range(MAX_SEATS):
-        table.street_bets[table.street, seat] = table.bets[seat]
+        closed[seat] = table.bets[seat]
+    for seat in range(MAX_SEATS):
         table.bets[seat] = 0
     table.bet = table.full_bets = table.acted = table.waiting = 0
 

@@ -20,22 +20,21 @@ def split_into_pots(
     Chips in `total` that nobody `paid` are dead money, and go to the main pot. An uncalled bet
     is a last pot that only its owner can win.
     """
-    dead = total
-    for seat in range(MAX_SEATS):
-        dead -= paid[seat] * (seat < seats)
-    count, floor = 0, 0
-    while live:
-        level, others = paid[lowest_bit(live)], live
+    count, below = 0, 0
+    while True:
+        level, top, others = paid[lowest_bit(live)], 0, live
         while others:
-            level, others = min(level, paid[lowest_bit(others)]), others & others - 1
-        chips, claims[count] = dead, live
-        for seat in range(MAX_SEATS):
-            chips += max(min(paid[seat], level) - floor, 0) * (seat < seats)
+            chips, others = paid[lowest_bit(others)], others & others - 1
+            level, top = min(level, chips), max(top, chips)
+        claims[count], up_to_level = live, total
+        if level == top:
+            pots[count] = total - below
+            return count + 1
+        for seat in range(seats):
+            up_to_level -= max(paid[seat] - level, 0)
             live &= ~((paid[seat] <= level) << seat)
-        pots[count] = chips
-        count, floor, dead, total = count + 1, level, 0, total - chips
-    pots[count - 1] += total
-    return count
+        pots[count] = up_to_level - below
+        count, below = count + 1, up_to_level
 
 
 @kernel
@@ -74,9 +73,8 @@ def rank_live_hands(table: Table, ranks: Array) -> None:
 @kernel
 def pay_out(table: Table, won: Array) -> None:
     for seat in range(MAX_SEATS):
-        winnings = won[seat] * (seat < table.seats)
-        table.stacks[seat] += winnings
-        table.payoff[seat] = winnings - table.paid[seat]
+        table.stacks[seat] += won[seat]
+        table.payoff[seat] = won[seat] - table.paid[seat]
 
 
 @kernel

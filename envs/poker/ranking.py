@@ -1,7 +1,7 @@
 """The rank of the best five of five to seven cards. A higher rank is a better hand.
 
 A rank is the category, then the set of ranks that make the hand, then the set of kickers. It is
-computed without tables or real branches, so loops over many hands compile to vector instructions.
+computed without tables or loops, so loops over many hands compile to vector instructions.
 """
 
 from typing import Any
@@ -112,15 +112,17 @@ def rank_cards(cards: Any) -> Any:
     paired = count_bits(pairs)
     rank = paired << 26 | pairs << 13 | _best(present ^ pairs, 5 - 2 * paired)
 
-    trips = _top(thrice)
-    filling = _top(twice ^ trips)
-    rank = max(rank, _ranked(TRIPS, trips, _best(present ^ trips, 2)))
     rank = max(rank, _ranked(STRAIGHT, _top(straights(present)), 0))
-    rank = max(rank, _ranked(FLUSH, _best(suited, 5), 0))
-    rank = max(rank, _ranked(FULL_HOUSE, trips * (filling != 0), filling))
-    rank = max(rank, _ranked(QUADS, quads, _top(present ^ quads)))
-    run = _top(straights(suited))
-    return max(rank, _ranked(STRAIGHT_FLUSH + (run == _ACE_HIGH), run, 0))
+    if thrice | suited:  # one hand in nine
+        trips = _top(thrice)
+        filling = _top(twice ^ trips)
+        rank = max(rank, _ranked(TRIPS, trips, _best(present ^ trips, 2)))
+        rank = max(rank, _ranked(FLUSH, _best(suited, 5), 0))
+        rank = max(rank, _ranked(FULL_HOUSE, trips * (filling != 0), filling))
+        rank = max(rank, _ranked(QUADS, quads, _top(present ^ quads)))
+        run = _top(straights(suited))
+        rank = max(rank, _ranked(STRAIGHT_FLUSH + (run == _ACE_HIGH), run, 0))
+    return rank
 
 
 @entry

@@ -82,29 +82,33 @@ def _count_all(tables: Array, seating: Array, style: Array, positions: Array, ce
 def count_hand(table: Table, seating: Array, style: Array, positions: Array, cells: Array) -> None:
     at_flop = table.live_after[PREFLOP] * (table.street >= FLOP)
     at_showdown = table.live * reached_showdown(table)
+    seats, could_three_bet, three_bet = table.seats, table.could_three_bet, table.three_bet
     per_big_blind = 1 / table.big_blind
-    for seat in range(table.seats):
-        agent = seating[seat]
-        chose, raised = table.turns[seat] > 0, table.raises[PREFLOP, seat] > 0
-        entered = raised | (table.calls[PREFLOP, seat] > 0)
+    for seat in range(seats):
+        # Unsigned indexes spare a test for negative ones, and all is read before any is written.
+        agent, own = np.uint64(seating[seat]), np.uint64(seat)
+        position = np.uint64(position_of(seat, seats))
+        cell = np.uint64(hole_class(table.hole[own, 0], table.hole[own, 1]))
+        chose, raised = table.turns[own] > 0, table.raises[PREFLOP, own] > 0
+        entered, payoff = raised | (table.calls[PREFLOP, own] > 0), table.payoff[own]
+        later_raises = later_calls = 0
+        for street in range(FLOP, RIVER + 1):
+            later_raises += table.raises[street, own]
+            later_calls += table.calls[street, own]
+
         style[agent, _HANDS] += 1
         style[agent, _CHOICES] += chose
         style[agent, _ENTERED] += entered
         style[agent, _RAISED] += raised
-        style[agent, _COULD_THREE_BET] += has(table.could_three_bet, seat)
-        style[agent, _THREE_BET] += has(table.three_bet, seat)
-        for street in range(FLOP, RIVER + 1):
-            style[agent, _LATER_RAISES] += table.raises[street, seat]
-            style[agent, _LATER_CALLS] += table.calls[street, seat]
+        style[agent, _COULD_THREE_BET] += has(could_three_bet, seat)
+        style[agent, _THREE_BET] += has(three_bet, seat)
+        style[agent, _LATER_RAISES] += later_raises
+        style[agent, _LATER_CALLS] += later_calls
         style[agent, _FLOPS] += has(at_flop, seat)
         style[agent, _SHOWDOWNS] += has(at_showdown, seat)
-        style[agent, _SHOWDOWNS_WON] += has(at_showdown, seat) & (table.payoff[seat] >= 0)
-
-        position = position_of(seat, table.seats)
+        style[agent, _SHOWDOWNS_WON] += has(at_showdown, seat) & (payoff >= 0)
         positions[agent, position, 0] += 1
-        positions[agent, position, 1] += table.payoff[seat] * per_big_blind
-
-        cell = hole_class(table.hole[seat, 0], table.hole[seat, 1])
+        positions[agent, position, 1] += payoff * per_big_blind
         cells[agent, cell, 0] += chose
         cells[agent, cell, 1] += entered
         cells[agent, cell, 2] += raised
