@@ -14,7 +14,7 @@ import cloudpickle
 import numpy as np
 
 from envs.errors import InputError
-from envs.faults import PLAYER_ERRORS, Fault, Faults, read_actions
+from envs.faults import Fault, Faults, read_actions
 from envs.game import Game
 from envs.native.compiler import Array
 from envs.views import Views
@@ -121,7 +121,7 @@ class LocalAgency(Agency):
         if self._width:
             try:
                 return copy.deepcopy(original)
-            except PLAYER_ERRORS:
+            except (Exception, SystemExit):
                 self._width = 0
         return self._prepared()
 
@@ -132,7 +132,7 @@ class LocalAgency(Agency):
                 player.prepare(self._game.name, self._game.rules)
         except InputError as error:
             raise Fault(f"could not be loaded: {error}") from None
-        except PLAYER_ERRORS as error:
+        except BaseException as error:
             raise Fault.from_error(error).while_loading() from None
         return player
 
@@ -172,7 +172,7 @@ def _affordable_copies(player: Any) -> int:
     arrays: list[pickle.PickleBuffer] = []
     try:
         state = cloudpickle.dumps(player.__getstate__(), 5, buffer_callback=arrays.append)
-    except PLAYER_ERRORS:
+    except (Exception, SystemExit):
         return 0
     size = len(state) + sum(memoryview(array).nbytes for array in arrays) // 64
     return 1 << min(max(_COPY_BUDGET_BYTES // size, 1), _MOST_INSTANCES).bit_length() - 1
@@ -221,7 +221,7 @@ class LocalCrew(Crew):
             return super().act(views)
         try:
             return read_actions(self._instance(0).act_batch(views), len(views))
-        except PLAYER_ERRORS as error:
+        except BaseException as error:
             fault = Fault.from_error(error)
         if len(views) == 1:
             return np.zeros(1, np.int64), {0: fault}
@@ -265,7 +265,7 @@ class LocalCrew(Crew):
                 player = instances[table] if table in instances else self._instance(table)
                 view = view_type(views, row)
                 yield call(player, view) if call else player.act(view)
-        except PLAYER_ERRORS as error:
+        except BaseException as error:
             raise Fault.from_error(error) from None
 
 

@@ -36,7 +36,12 @@ class Fault(Exception):
 
     @classmethod
     def from_error(cls, error: BaseException) -> "Fault":
-        """Keeps the player's own part of the traceback."""
+        """Keeps the player's own part of the traceback. What is not its doing is raised again.
+
+        A cancelled task and a Rust library's panic are no `Exception`s, and count all the same.
+        """
+        if isinstance(error, KeyboardInterrupt | GeneratorExit):
+            raise error
         if isinstance(error, Fault):
             return error
         frames = error.__traceback__
@@ -50,9 +55,6 @@ class Fault(Exception):
 
 Faults: TypeAlias = dict[int, Fault]
 """By row of a batch."""
-
-PLAYER_ERRORS = (Exception, SystemExit)
-"""What counts against a player. Ctrl-C does not."""
 
 
 def without_our_frames(printed: str) -> str:

@@ -1,5 +1,6 @@
 """What users' bots are shown, what they remember, and what happens when they fault."""
 
+import asyncio
 import json
 import shlex
 from collections import defaultdict
@@ -39,6 +40,19 @@ def test_an_instance_keeps_one_table_for_a_match_and_never_meets_a_deal_again():
         assert len(folders) == 1
         for outcome in outcomes:
             assert [not cards for cards in outcome.shown] == list(outcome.folded)
+
+
+@pytest.mark.parametrize("method", ["prepare", "act", "act_batch", "observe"])
+def test_an_error_that_is_no_exception_is_a_fault_but_ctrl_c_is_not(method):
+    def raising(error):
+        def fail(*_):
+            raise error
+
+        return type("Raiser", (), {"act": lambda *_: CALL, method: fail})()
+
+    keys = {"hands": 20, "on_fault": "forfeit", "max_faults": 2}
+    assert play(raising(asyncio.CancelledError), **keys)[1].disqualified
+    assert play(raising(KeyboardInterrupt), **keys)[0].stopped == "interrupted"
 
 
 def test_a_slow_bot_is_built_once():
