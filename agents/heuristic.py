@@ -58,7 +58,9 @@ class HeuristicAgent(CompiledAgent):
         style = chosen.pop("style", next(iter(strategy.STYLES)))
         if style not in strategy.STYLES:
             styles = ", ".join(strategy.STYLES)
-            raise InputError(f'"{style}" does not play {game.name}. Try: {styles}.', ("style",))
+            own = next(name for name, other in _GAMES.items() if style in other.STYLES)
+            cause = f'"{style}" does not play {game.name}. Set the game to {own}, or try: {styles}.'
+            raise InputError(cause, ("style",))
         numbers = np.array([strategy.STYLES[style]], strategy.STYLE)
         for name, value in chosen.items():
             if name not in strategy.STYLE.names:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from agents.base import HiredAgent
+from agents.base import FilePath, HiredAgent
 from agents.loading import can_play, load_class, source_files, split_reference
 from agents.outside.limits import BotOptions, Limits
 from agents.pypokerengine import adapted
@@ -24,7 +24,7 @@ def _read_reference(text: str) -> str:
 
 
 class PythonOptions(BotOptions):
-    reference: Annotated[str, AfterValidator(_read_reference)] = Field(
+    reference: Annotated[FilePath, AfterValidator(_read_reference)] = Field(
         alias="class", description='"my_bot.py:MyBot", "my_bot.py" or "package.module:Bot"'
     )
     params: Annotated[dict[str, Any], BeforeValidator(with_types)] = Field(

@@ -7,7 +7,8 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from envs.errors import InputError
+from envs.errors import InputError, under
+from envs.settings import whole_number
 from tournaments.execution.chunks import Played, Recorder, Span, spans
 from tournaments.execution.executors import Executor, Job
 from tournaments.execution.ledger import Ledger
@@ -29,8 +30,9 @@ def play(
     start_executor: Callable[[Job], Executor] | None = None,
 ) -> Result:
     """Play a tournament, or go on from a `ledger`. Ctrl-C gives the result so far."""
-    if workers is not None and not (type(workers) is int and 1 <= workers <= MAX_WORKERS):
-        raise InputError(f"expected a number from 1 to {MAX_WORKERS}, got {workers}", ("workers",))
+    with under("workers"):
+        if workers is not None and not 1 <= (workers := whole_number(workers)) <= MAX_WORKERS:
+            raise InputError(f"expected a number from 1 to {MAX_WORKERS}, got {workers}")
     ledger = ledger or Ledger(tournament)
     began, used = time.perf_counter() - ledger.seconds, 1
 

@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 import agents
@@ -182,3 +183,9 @@ def test_help_needs_no_heavy_library(environment):
     )
     done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True)
     assert (done.stderr, done.stdout.count(b"usage: gelt")) == (b"", len(names))
+
+
+def test_numpy_numbers_and_paths_are_taken_for_what_they_are(write):
+    bot = write("caller.py", "class Caller:\n    def act(self, view):\n        return 0\n")
+    config = {"game": "poker", "agents": [{"type": "python", "class": bot}, "random"]}
+    assert tournaments.run(config, hands=np.int64(20), workers=np.int64(1)).episodes == 20

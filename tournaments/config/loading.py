@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from envs.errors import InputError, shorten, under, unknown
-from envs.registry import make_game
-from envs.settings import Settings, key_word
+from envs.registry import GAMES, game_type, make_game
+from envs.settings import Settings, key_word, plain_word
 from tournaments.config.entrants import Entrant, check_entrants, read_entrants
 from tournaments.config.keys import EPISODE_KEYS, Config
 from tournaments.config.yaml_file import Document, read_file
@@ -111,6 +111,7 @@ def assemble(
     data: dict[str, Any], folder: Path, entrants: list[Entrant] | None = None
 ) -> Tournament:
     """Check a config. Given `entrants` take the place of those that it describes."""
+    _refuse_stray_rules(data)
     config = Config.read(data)
     entrants = entrants or read_entrants(config, folder)
     kind = format_type(config.format)
@@ -128,6 +129,13 @@ def assemble(
     written = {key: value for key, value in data.items() if key not in EPISODE_KEYS}
     written |= {"episodes": episodes, "seed": seed}
     return Tournament(config, game, entrants, schedule, seed, episodes, folder, written)
+
+
+def _refuse_stray_rules(data: dict[str, Any]) -> None:
+    if (game := plain_word(data.get("game"))) in GAMES:
+        for key in game_type(game).rules_type.key_names():
+            if key in data:
+                raise InputError(f'this is a rule: write it as "rules: {{{key}: ...}}"', (key,))
 
 
 def _attribute(
