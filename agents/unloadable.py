@@ -10,13 +10,9 @@ from envs.game import Game
 
 
 class UnloadableAgent(HiredAgent):
-    def __init__(self, entry_file: Path, error: InputError) -> None:
-        super().__init__(self.options_type(), entry_file.parent)
-        self.name = entry_file.parent.name
-        self._entry_file, self._cause = entry_file, str(error)
-
-    def files(self) -> list[Path]:
-        return [self._entry_file]
+    def __init__(self, name: str, error: InputError) -> None:
+        super().__init__(self.options_type(), Path())
+        self.name, self._cause = name, str(error)
 
     def hire(self, game: Game) -> Agency:
         return LocalAgency(game, self._build)

@@ -13,6 +13,7 @@ from pydantic import Field
 from agents.base import ConfiguredAgent
 from agents.catalog import make, spell_out
 from agents.pypokerengine import adapted
+from agents.unloadable import UnloadableAgent
 from envs.errors import InputError, Place, shorten, under
 from envs.game import Game
 from envs.settings import Settings, Whole, key_word
@@ -28,6 +29,8 @@ class Entrant:
     """Where its entry is in the config."""
     is_named: bool
     """Whether the user chose the name. If not, namesakes are numbered."""
+    submission: Path | None = None
+    """The file that entered it, if it comes from a folder."""
 
     @property
     def is_challenger(self) -> bool:
@@ -38,7 +41,8 @@ class Entrant:
         return self.agent.salt if isinstance(self.agent, ConfiguredAgent) else 0
 
     def files(self) -> list[Path]:
-        return self.agent.files() if isinstance(self.agent, ConfiguredAgent) else []
+        own = self.agent.files() if isinstance(self.agent, ConfiguredAgent) else []
+        return [*own, self.submission] if self.submission and self.submission not in own else own
 
 
 class _Multiples(Settings):
@@ -60,16 +64,22 @@ def read_entrants(config: Config, folder: Path) -> list[Entrant]:
 
 
 def check_entrants(entrants: list[Entrant], game: Game) -> None:
-    for entrant in entrants:
-        if isinstance(entrant.agent, ConfiguredAgent):
-            with under(*entrant.place):
+    """A submission that cannot play this game is replaced in the list by an agent that faults."""
+    for index, entrant in enumerate(entrants):
+        try:
+            if isinstance(entrant.agent, ConfiguredAgent):
                 entrant.agent.check(game)
+        except InputError as error:
+            if not entrant.submission:
+                raise error.under(*entrant.place) from None
+            entrants[index] = replace(entrant, agent=UnloadableAgent(entrant.name, error))
 
 
 def expand(entry: Any, place: Place, folder: Path) -> Iterator[Entrant]:
     if is_folder_entry(entry):
-        for keys, home in folder_entries(entry, folder):
-            yield from (replace(each, is_named=False) for each in expand(keys, place, home))
+        for keys, file in folder_entries(entry, folder):
+            for each in expand(keys, place, file.parent):
+                yield replace(each, is_named=False, submission=file)
         return
     entry = adapted(entry)
     if hasattr(entry, "act") or hasattr(entry, "act_batch"):

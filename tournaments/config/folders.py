@@ -10,7 +10,7 @@ from agents.catalog import MAX_NAME_LENGTH, agent_type, make, spell_out
 from agents.sources import BOT_METHODS, parse, with_siblings
 from agents.unloadable import UnloadableAgent
 from envs.errors import InputError
-from envs.settings import Settings, as_list
+from envs.settings import Settings
 from tournaments.config.yaml_file import read_file
 
 _ENTRY_FILE = "bot.yaml"
@@ -33,7 +33,7 @@ def is_folder_entry(entry: Any) -> bool:
 
 
 def folder_entries(entry: Mapping[str, Any], base: Path) -> list[tuple[Any, Path]]:
-    """Each with the folder that its paths are relative to."""
+    """Each with the file that it comes from, beside which its paths start."""
     shared = Settings.spell_keys(entry)
     written = shared.pop("folder")
     Settings.require_known(shared, _SHARED_KEYS)
@@ -49,7 +49,7 @@ def folder_entries(entry: Mapping[str, Any], base: Path) -> list[tuple[Any, Path
         raise InputError(f"{folder} cannot be read: {cause}", ("folder",)) from None
     if not found:
         raise InputError(f"there is no bot in {folder}", ("folder",))
-    return [(_entry(name[:MAX_NAME_LENGTH], file, shared), file.parent) for name, file in found]
+    return [(_entry(name[:MAX_NAME_LENGTH], file, shared), file) for name, file in found]
 
 
 def _entry(name: str, file: Path, shared: dict[str, Any]) -> Any:
@@ -59,7 +59,7 @@ def _entry(name: str, file: Path, shared: dict[str, Any]) -> Any:
     try:
         keys = _read_entry(file)
     except InputError as error:
-        return UnloadableAgent(file, error)
+        return UnloadableAgent(name, error)
     return keys | {"name": name} | _applicable(shared, keys["type"])
 
 
@@ -67,7 +67,6 @@ def _read_entry(file: Path) -> dict[str, Any]:
     document = read_file(file)
     try:
         keys = spell_out(document.data)
-        keys |= _applicable({"files": [*as_list(keys.get("files") or []), file.name]}, keys["type"])
         for needed in make(keys, file.parent).files():
             if not needed.is_file():
                 raise InputError(f"there is no file {needed}")

@@ -1,8 +1,15 @@
 import json
+import pickle
 import shutil
 from pathlib import Path
 
 import pytest
+
+from tournaments.cluster.parcel import Unpacked, pack
+from tournaments.config.loading import load
+from tournaments.execution.chunks import Played, spans
+from tournaments.execution.executors import Job
+from tournaments.execution.ledger import Ledger
 
 CALLER = "class Caller:\n    def act(self, view):\n        return 0\n"
 EXAMPLE = Path(__file__).parents[3] / "examples" / "bots" / "bot.py"
@@ -52,6 +59,7 @@ def test_check_tries_each_bot(command, classroom):
     [
         ("{type: process, command: [node", "not valid YAML"),
         ("{type: proces}", 'Did you mean "process"?'),
+        ("survivor", "does not play poker"),
         ("{type: python, class: gone.py}", "there is no file"),
         ("{type: process, command: [node], files: [gone.txt]}", "there is no file"),
     ],
@@ -63,6 +71,19 @@ def test_a_broken_entry_file_is_that_bots_fault(command, write, text, cause):
     done = command("run", config, "--set", "on_fault=forfeit", "--out", "kept")
     assert (done.returncode, "bo (disqualified)" in done.stdout) == (0, True)
     assert cause in command("check", config).stdout
+
+
+def test_an_entry_file_of_any_type_is_fingerprinted_and_shipped(command, write):
+    entry = write("class/bo/bot.yaml", "{type: scripted, actions: [call]}")
+    keys = {"game": "poker", "hands": 20, "agents": [{"folder": "class"}, "random"]}
+    config = write("c.yaml", keys)
+    command("run", config, "--out", "kept")
+    assert command("resume", "kept", "--episodes", 40).returncode == 0
+    parcel = pack(Job(tournament := load(config)))
+    entry.write_text("{type: scripted, actions: [fold]}")
+    assert 'bot.yaml, a file of "bo", has changed' in command("resume", "kept").stderr
+    chunk = Ledger(tournament).chunk(next(spans(tournament)))
+    assert isinstance(pickle.loads(Unpacked(parcel).play(pickle.dumps(chunk))), Played)
 
 
 def test_a_loose_file_of_another_kind_is_not_dropped_in_silence(command, write, caplog):
