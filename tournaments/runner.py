@@ -41,7 +41,8 @@ def play(
 
     if not ledger.stopped:
         job = Job(tournament, recorders)
-        with contextlib.suppress(KeyboardInterrupt):
+        # A bot may change the working folder, from which the outputs' paths start.
+        with contextlib.chdir("."), contextlib.suppress(KeyboardInterrupt):
             executor = start_executor(job) if start_executor else LocalWorkers(job, workers)
             try:
                 _play_chunks(ledger, executor, [keep_time, *listeners])

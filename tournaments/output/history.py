@@ -57,7 +57,7 @@ class HistoryFile:
     """A listener. An older file is left alone until there is something to write."""
 
     def __init__(self, target: str) -> None:
-        self._path = Path(target)
+        self._path = Path(target).absolute()
         self._file: IO[bytes] | None = None
 
     def __enter__(self) -> Self:

@@ -23,3 +23,11 @@ def test_a_history_replaces_an_older_one(command, write):
     older = write("hands.phhs", "older")
     assert command("run", write("c.yaml", CONFIG), "--history", older).returncode == 0
     assert "older" not in older.read_text()
+
+
+def test_outputs_stay_put_when_a_bot_changes_the_working_folder(command, write, tmp_path):
+    moves = "import os\nos.chdir(os.path.dirname(__file__))\n"
+    write("bots/mover.py", moves + "class Mover:\n    def act(self, view):\n        return 0\n")
+    config = write("c.yaml", CONFIG | {"agents": [{"folder": "bots"}, "random"]})
+    command("run", config, "--json", "r.json", "--history", "r.phhs")
+    assert {file.name for file in tmp_path.glob("r.*")} == {"r.json", "r.phhs"}
