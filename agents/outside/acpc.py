@@ -36,6 +36,8 @@ class AcpcAgent(CommandAgent):
         rules = game.rules
         if rules.ante or rules.betting == "pot-limit" or rules.stacks_and_spread()[1]:
             raise InputError("ACPC cannot tell a bot of antes, pot-limit or a range of stacks")
+        if game.payouts:
+            raise InputError("ACPC cannot tell a bot of a freezeout's changing stacks and blinds")
 
     def hire(self, game: Game) -> Agency:
         return _AcpcAgency(self, game)

@@ -133,6 +133,8 @@ def _parse(entry: Entry) -> dict[str, Any]:
     try:
         return tomllib.loads(entry.text, parse_float=Decimal)
     except tomllib.TOMLDecodeError as error:
+        if entry.text.lstrip().startswith("PokerStars"):
+            raise InputError("this is PokerStars text, and only PHH can be replayed") from None
         cause = re.sub(r"(?<=at line )\d+", lambda n: str(int(n[0]) + entry.line - 1), str(error))
         raise InputError(f"this is not valid TOML: {shorten(cause, 200)}") from None
     except (ValueError, ArithmeticError, RecursionError):

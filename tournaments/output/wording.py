@@ -110,7 +110,7 @@ def _neighbours(result: Result) -> list[str]:
     for a, b in close[:_MOST_NEIGHBOURS]:
         lines.append(f"{names[a]} and {names[b]} {_closeness(result, a, b)}.")
     if len(close) > _MOST_NEIGHBOURS:
-        lines.append(f"Nor can {len(close) - _MOST_NEIGHBOURS} more pairs of neighbours.")
+        lines.append(f"In all, {len(close)} pairs of neighbours cannot be told apart.")
     if not close and len(verdicts.order) > 1:
         lines.append("Each agent is better than the next, with 95% confidence for all at once.")
     if verdicts.scores.samples.min() < _FEW_SAMPLES:

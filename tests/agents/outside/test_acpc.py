@@ -94,3 +94,5 @@ def test_faults_are_explained_and_survived(duel, bot, answer, cause):
 def test_rules_that_the_protocol_lacks_are_refused(duel, bot):
     with pytest.raises(ValueError, match="cannot tell a bot of antes"):
         duel(bot("'c'"), rules={"ante": 5})
+    with pytest.raises(ValueError, match="cannot tell a bot of a freezeout"):
+        duel(bot("'c'"), format="freezeout")

@@ -176,3 +176,8 @@ def test_a_damaged_history_is_refused_or_conserves_chips(text, edits):
             continue
         assert list(tell(hand))
         assert hand.won is None or sum(hand.finishing_stacks) == sum(hand.starting_stacks)
+
+
+def test_pokerstars_text_is_named_as_such(command, write):
+    done = command("replay", write("hands.txt", "PokerStars Hand #1: Hold'em No Limit (50/100)"))
+    assert (done.returncode, "only PHH can be replayed" in done.stderr) == (2, True)
