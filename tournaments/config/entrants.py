@@ -94,10 +94,21 @@ def expand(entry: Any, place: Place, folder: Path) -> Iterator[Entrant]:
         setting = dict(zip(multiples.sweep, values, strict=True))
         agent = _make_with(keys, setting, folder)
         words = [agent.name or agent.default_name() or keys["type"]]
-        words += [f"{key}={shorten(value, 30)}" for key, value in setting.items()]
+        words += [f"{key}={_label(value, multiples.sweep[key])}" for key, value in setting.items()]
         for copy in range(1, multiples.copies + 1):
             numbered = is_named and multiples.copies > 1
             yield Entrant(" ".join(words + [str(copy)] * numbered), agent, place, is_named)
+
+
+def _label(value: Any, swept: list[Any]) -> str:
+    """Long values that begin alike go by their place in the sweep.
+
+    >>> _label(0.2, [0.1, 0.2]), _label("x" * 40 + "b", ["x" * 40 + "a", "x" * 40 + "b"])
+    ('0.2', '#2')
+    """
+    label = shorten(value, 30)
+    is_unclear = label != str(value) and sum(shorten(each, 30) == label for each in swept) > 1
+    return f"#{swept.index(value) + 1}" if is_unclear else label
 
 
 def _make_with(keys: dict[str, Any], setting: dict[str, Any], folder: Path) -> ConfiguredAgent:

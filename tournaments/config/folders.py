@@ -96,9 +96,10 @@ def _submission(folder: Path) -> Iterator[tuple[str, Path]]:
     if (folder / _ENTRY_FILE).is_file():
         yield folder.name, folder / _ENTRY_FILE
         return
-    bots, helpers = _sort_files(folder)
-    bots = [file for file in bots if file not in helpers] or bots
-    bots = [file for file in bots if _shows_a_bot(file)] or bots
+    bots, _ = _sort_files(folder)
+    bots = [file for file in bots if _shows_a_bot(file) or _extends_a_bot(file)] or bots
+    bases = {base for file in bots for base in with_siblings(file)[1:]}
+    bots = [file for file in bots if file not in bases] or bots
     for file in bots:
         yield f"{folder.name}/{file.stem}" if bots[1:] else folder.name, file
     if not bots:
@@ -119,9 +120,23 @@ def _sort_files(folder: Path) -> tuple[list[Path], set[Path]]:
 
 
 def _shows_a_bot(file: Path) -> bool:
+    members = (node for each in _nodes(file, ast.ClassDef) for node in each.body)
+    return any(getattr(node, "name", "") in BOT_METHODS for node in members)
+
+
+def _extends_a_bot(file: Path) -> bool:
+    """Unlike a trainer or a test, which imports the bot too."""
+    siblings = with_siblings(file)[1:]
+    theirs = {each.name for sibling in siblings for each in _nodes(sibling, ast.ClassDef)}
+    theirs |= {alias.asname for alias in _nodes(file, ast.alias) if alias.name in theirs}
+    bases = (ast.unparse(base) for each in _nodes(file, ast.ClassDef) for base in each.bases)
+    is_derived = any(base.rpartition(".")[2] in theirs for base in bases)
+    return is_derived and any(map(_shows_a_bot, siblings))
+
+
+def _nodes(file: Path, kind: type[ast.AST]) -> list[Any]:
     tree = parse(file)
-    classes = [node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)] if tree else []
-    return any(getattr(node, "name", "") in BOT_METHODS for each in classes for node in each.body)
+    return [node for node in ast.walk(tree) if isinstance(node, kind)] if tree else []
 
 
 def _visible(folder: Path) -> list[Path]:

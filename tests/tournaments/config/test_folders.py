@@ -86,6 +86,22 @@ def test_an_entry_file_of_any_type_is_fingerprinted_and_shipped(command, write):
     assert isinstance(pickle.loads(Unpacked(parcel).play(pickle.dumps(chunk))), Played)
 
 
+@pytest.mark.parametrize(
+    ("other", "entered"),
+    [
+        ("from base import Caller\nclass Trainer: pass", "base.py"),
+        ("import base, unittest\nclass Test(unittest.TestCase): pass", "base.py"),
+        ("from base import Caller as Old\nclass New(Old): pass", "other.py"),
+        ("import base\n" + CALLER, "other.py"),
+    ],
+)
+def test_a_submissions_bot_is_told_from_the_files_that_only_use_it(write, other, entered):
+    write("class/bo/base.py", CALLER)
+    write("class/bo/other.py", other)
+    config = write("c.yaml", {"game": "poker", "agents": [{"folder": "class"}, "random"]})
+    assert [each.submission.name for each in load(config).entrants[:-1]] == [entered]
+
+
 def test_a_loose_file_of_another_kind_is_not_dropped_in_silence(command, write, caplog):
     write("class/ada.py", CALLER)
     write("class/bo.ipynb", "{}")
