@@ -57,7 +57,7 @@ def cells(card: dict[str, Any], table: int) -> list[str]:
         row.append(
             "memory" if value is None else with_width(value, found.get("high"), card["unit"])
         )
-        row.append(f"{card['timing']['seconds_per_decision'] * 1e6:.1f}")
+        row.append(f"{card['timing']['seconds_per_decision'] * 1e6:.2f}")
     return row
 
 

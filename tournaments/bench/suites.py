@@ -25,7 +25,7 @@ class Suite:
 
 
 _POKER = {"blinds": [50, 100], "ante": 0, "stack": 10_000, "betting": "no-limit"}
-_POKER_RUNGS = ("always-call", "random", "maniac", "loose-aggressive", "tight-aggressive")
+_POKER_RUNGS = ("always-call", "random", "maniac", "loose-aggressive")
 _DREIDEL = {"bank": 10, "ante": 1, "shin": 3, "choices": True, "max_spins": 1_000_000}
 _DREIDEL_RUNGS = ("random", "always-plain", "always-bold", "greedy", "survivor")
 _SMALL_POKER = Ladder(
@@ -36,8 +36,20 @@ SUITES = {
     "gelt-1": Suite(
         {
             "poker": (
-                Ladder({"seats": 2, **_POKER}, (*_POKER_RUNGS, "blueprint"), 0, 5, 300_000),
-                Ladder({"seats": 6, **_POKER}, (*_POKER_RUNGS, "shark"), 0, 10, 120_000),
+                Ladder(
+                    {"seats": 2, **_POKER},
+                    (*_POKER_RUNGS, "tight-aggressive", "blueprint"),
+                    0,
+                    5,
+                    300_000,
+                ),
+                Ladder(
+                    {"seats": 6, **_POKER},
+                    (*_POKER_RUNGS, "shark", "tight-aggressive"),
+                    0,
+                    10,
+                    120_000,
+                ),
             ),
             "dreidel": (
                 Ladder({"seats": 2, **_DREIDEL}, (*_DREIDEL_RUNGS, "optimal"), 50, 0.1, 200_000),
