@@ -20,7 +20,8 @@ def add_outputs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--csv", metavar="FILE", help="write the standings as CSV; - is stdout")
 
 
-def check_outputs(arguments: argparse.Namespace, *others: str | None) -> None:
+def check_outputs(arguments: argparse.Namespace, *others: str | None, kept: str = "") -> None:
+    """`kept` is a file that the command writes by itself."""
     from envs.errors import InputError
     from tournaments.output.files import require_writable
 
@@ -28,7 +29,7 @@ def check_outputs(arguments: argparse.Namespace, *others: str | None) -> None:
     targets = [target for target in given if target is not None]
     paths = list(map(os.path.realpath, targets))
     for target, path in zip(targets, paths, strict=True):
-        if paths.count(path) > 1:
+        if paths.count(path) > 1 or (kept and path == os.path.realpath(kept)):
             raise InputError(f"two outputs cannot both go to {target}")
         require_writable(target, is_history=target == getattr(arguments, "history", None))
 

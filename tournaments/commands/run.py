@@ -36,7 +36,8 @@ def execute(arguments: argparse.Namespace) -> int:
         raise InputError("--report needs a file's name, such as report.html")
     if arguments.out:  # first, since the other outputs may go into it
         folder.make(arguments.out)
-    results.check_outputs(arguments, arguments.report, arguments.history)
+    kept = arguments.out and str(arguments.out / folder.CONFIG)
+    results.check_outputs(arguments, arguments.report, arguments.history, kept=kept)
     recorders: list[Any] = []
     listeners: list[Any] = []
     if arguments.report or arguments.out:

@@ -23,6 +23,9 @@ class Gauntlet(Format):
         super().__init__(config, game, agents, challengers, seed)
         if not challengers:
             raise InputError('a gauntlet needs "challengers": the agents to rank', ("format",))
+        if challengers == 1 and config.stop.decided:
+            cause = 'one challenger has no rival to be told from. Use "precision", or add another'
+            raise InputError(cause, ("stop", "decided"))
         require_agents(agents - challengers, game.seats - 1, game.seats)
         self._design = Design(agents - challengers, game.seats - 1, seed)
         self._seats_held = game.seats if self.rotates else 1

@@ -73,8 +73,8 @@ def _require_same_agents(tournament: Tournament, stored: list[dict[str, Any]]) -
         raise InputError(f"the list of agents has changed ({', '.join(sorted(differing))})")
     for entrant, agent in zip(tournament.entrants, stored, strict=True):
         now = _fingerprints(entrant, tournament)
-        for file, fingerprint in agent["files"].items():
-            if now.get(file) != fingerprint:
+        for file in now | agent["files"]:
+            if now.get(file) != agent["files"].get(file):
                 path = os.path.normpath(tournament.folder / file)
                 raise InputError(f'{path}, a file of "{entrant.name}", has changed')
 

@@ -70,6 +70,7 @@ def read(tmp_path, monkeypatch):
         (TWO + "hands: 1.000", "could mean two numbers"),
         (TWO + "hands: 0", "c.yaml:3: hands: expected at least 1"),
         (TWO + "stop: {margin: 1}", "a margin only applies with decided: true"),
+        (TWO + "format: gauntlet\nchallengers: [random]\nstop: {decided: true}", "has no rival"),
         (TWO + "challengers: [random]", 'this key needs "format: gauntlet"'),
         (TWO + "seed: !!python/object/apply:os.getpid []", "c.yaml:3: YAML tags are not supported"),
         ("game: dreidel\nagents: [random, maniac]", '"maniac" does not play dreidel. Set the game'),

@@ -17,6 +17,11 @@ BOT = """
 import os, time
 from pathlib import Path
 
+try:
+    import odds
+except ImportError:
+    pass
+
 class Bot:
     stateless = True
     calls = 0
@@ -128,6 +133,7 @@ def overwrite(offset):
     ("change", "message"),
     [
         (lambda: edit(Path("bot.py"), "0.3", "0.4"), 'bot.py, a file of "Bot", has changed'),
+        (lambda: Path("odds.py").touch(), 'odds.py, a file of "Bot", has changed'),
         (lambda: Path("bot.py").unlink(), "there is no file"),
         (lambda: edit(Path("out/config.yaml"), "maniac", "random"), "config.yaml has changed"),
         (lambda: run_sql("PRAGMA user_version = 2"), "format 2, which is newer"),
@@ -154,6 +160,7 @@ def test_a_run_cannot_shrink_and_a_users_config_is_not_overwritten(command, tmp_
     assert "already holds 600" in command("resume", "out", "--episodes", 100).stderr
     (tmp_path / "config.yaml").write_text("mine")
     assert "would be overwritten" in command("run", "poker6", "--out", ".").stderr
+    assert "two outputs" in command("run", "poker6", "--out", "a", "--json", "a/config.yaml").stderr
     assert "there is no run here" in command("standings", ".").stderr
 
 
