@@ -55,6 +55,7 @@ def below(key: Key, counter: Any, limit: Any) -> Any:
 @kernel
 def draw_into(items: Any, place: Any, count: Any, key: Key) -> Any:
     """One step of a shuffle: swap a random one of `items[place:count]` into `place`."""
-    other = place + below(key, place, count - place)
-    items[place], items[other] = items[other], items[place]
-    return items[place]
+    here, other = np.uint64(place), np.uint64(place + below(key, place, count - place))
+    drawn = items[other]
+    items[here], items[other] = drawn, items[here]
+    return drawn

@@ -31,6 +31,10 @@ _DECK, _STACKS, LUCK_SAMPLES = range(3)
 @kernel
 def fill_deck(deck: Array, without: Any) -> Any:
     """Put the cards that are not in the set `without` into `deck`. Returns how many there are."""
+    if not without:  # as for most deals, and several times quicker
+        for card in range(DECK_SIZE):
+            deck[card] = card
+        return DECK_SIZE
     count = 0
     for card in range(DECK_SIZE):
         deck[count] = card
@@ -46,12 +50,13 @@ def deal_missing_cards(table: Table, key: Key) -> None:
         given |= card_set(table.hole[seat])
     deck = scratch(DECK_SIZE, np.int64)
     count, dealt = fill_deck(deck, given), 0
-    for slot in range(5 + 2 * table.seats):
-        cards = table.board[:] if slot < 5 else table.hole[(slot - 5) >> 1][:]
-        index = slot if slot < 5 else (slot - 5) & 1
-        if cards[index] == NO_CARD:
-            cards[index] = draw_into(deck, dealt, count, key)
-            dealt += 1
+    for index in range(5):
+        if table.board[index] == NO_CARD:
+            table.board[index], dealt = draw_into(deck, dealt, count, key), dealt + 1
+    for seat in range(table.seats):
+        for index in range(2):
+            if table.hole[seat, index] == NO_CARD:
+                table.hole[seat, index], dealt = draw_into(deck, dealt, count, key), dealt + 1
 
 
 @entry

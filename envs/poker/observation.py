@@ -92,21 +92,34 @@ def _observe_prices(table: Table, seat: Any, numbers: Record, row: Array) -> Non
 
 
 @kernel
+def _seat_at(place: Any, viewer: Any, seats: Any) -> Any:
+    return viewer + place - seats * (viewer + place >= seats)
+
+
+@kernel
+def _put(row: Array, index: Any, value: Any) -> None:
+    row[np.uint64(index)] = value  # unsigned, which spares a test for a negative index
+
+
+@kernel
 def _observe_seats(table: Table, seat: Any, numbers: Record, row: Array) -> None:
     """The learner comes first, and then those to its left. Seats that have emptied come last."""
-    width = numbers.seats
-    for place in range(table.seats):
-        other = seat + place - table.seats * (seat + place >= table.seats)
-        at = _SEATS_AT + place
-        row[at + _BUTTON * width] = other == table.seats - 1
-        row[at + _FOLDED * width] = not has(table.live, other)
-        row[at + _AGGRESSOR * width] = other == table.aggressor
-        row[at + _STACKS * width] = _scaled(table.stacks[other], numbers)
-        row[at + _BETS * width] = _scaled(table.bets[other], numbers)
-        for street in range(max(table.street * (table.actor >= 0), table.last_betting_street) + 1):
-            bet, raises = table.street_bets[street, other], table.raises[street, other]
-            row[at + (_STREET_BETS + street) * width] = _scaled(bet, numbers)
-            row[at + (_STREET_RAISES + street) * width] = min(raises, 4) * np.float32(0.25)
+    width, seats = numbers.seats, table.seats
+    rows = row[_SEATS_AT:]
+    rows[_BUTTON * width + seats - 1 - seat] = 1
+    for place in range(seats):
+        other = _seat_at(place, seat, seats)
+        _put(rows, _FOLDED * width + place, not has(table.live, other))
+        _put(rows, _AGGRESSOR * width + place, other == table.aggressor)
+        _put(rows, _STACKS * width + place, _scaled(table.stacks[np.uint64(other)], numbers))
+        _put(rows, _BETS * width + place, _scaled(table.bets[np.uint64(other)], numbers))
+    for street in range(max(table.street * (table.actor >= 0), table.last_betting_street) + 1):
+        bets, raises = table.street_bets[street], table.raises[street]
+        for place in range(seats):
+            other, at = _seat_at(place, seat, seats), street * width + place
+            bet, count = bets[np.uint64(other)], min(raises[np.uint64(other)], 4)
+            _put(rows, _STREET_BETS * width + at, _scaled(bet, numbers))
+            _put(rows, _STREET_RAISES * width + at, np.float32(count) * np.float32(0.25))
     for place in range(table.seats, width):
         row[_SEATS_AT + place + _FOLDED * width] = 1
 
