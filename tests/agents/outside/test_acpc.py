@@ -1,10 +1,15 @@
 import json
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from pokerkit import HandHistory
 
 import agents
-from envs.poker import situation
+from agents.outside import acpc
+from envs.faults import Fault
+from envs.poker import CALL, FOLD, situation
+from envs.poker.transcript import hand_seen
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -96,3 +101,28 @@ def test_rules_that_the_protocol_lacks_are_refused(duel, bot):
         duel(bot("'c'"), rules={"ante": 5})
     with pytest.raises(ValueError, match="cannot tell a bot of a freezeout"):
         duel(bot("'c'"), format="freezeout")
+
+
+STATE = "MATCHSTATE:0:0:r250c/:AhKh|/2c3c4c"
+ANSWERS = st.text("fcr0159-:. \u0661", max_size=6) | st.integers(0, 11_000).map("r{}".format)
+ANSWERS |= st.sampled_from(["f", "c", "r", "r349", "r350", "r10000", "r10001", "r" + "9" * 5000])
+
+
+class Speaker:
+    def __init__(self, line):
+        self.reply, self.fault = lambda: line, Fault
+
+
+@settings(max_examples=200)
+@given(st.binary(max_size=20) | ANSWERS.map(lambda answer: f"{STATE}:{answer}\r\n".encode()))
+def test_any_line_is_the_legal_action_that_it_names_or_a_fault(line):
+    view, process = situation(seats=2, actions="raise 250, call"), Speaker(line)
+    written = line.decode(errors="replace").strip().removeprefix(f"{STATE}:")
+    is_raise = written[:1] == "r" and written.isascii() and written[1:].isdigit()
+    total = int(written[1:20]) if is_raise else 0
+    expected = total - 250 if 350 <= total <= 10_000 else {"f": FOLD, "c": CALL}.get(written)
+    try:
+        action = acpc._action(process, acpc._response(process, STATE), hand_seen(view), view)
+    except Fault:
+        action = None
+    assert action == (expected if line.startswith(STATE.encode()) else None)
