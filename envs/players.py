@@ -5,16 +5,12 @@ A player has `act(view)` or `act_batch(views)`, and may have `prepare(game, rule
 called from inside the engine, or `hire(game)`, which returns an `Agency`.
 """
 
-from typing import Any, Protocol
+from typing import Any
 
 from envs.game import Game
 from envs.native.compiler import Array
 from envs.policy import Policy
 from envs.views import Views
-
-
-class Player(Protocol):
-    def act(self, view: Any) -> int: ...
 
 
 class UniformPlayer:
