@@ -4,6 +4,7 @@ A block whose first line is a comment with a file's name is saved under that nam
 in one namespace, YAML configs are loaded, and Gelt's commands are run on few episodes.
 """
 
+import importlib
 import re
 import shlex
 import shutil
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from tournaments.commands import COMMANDS
 from tournaments.config.loading import load
 from tournaments.config.yaml_file import read_yaml
 
@@ -21,6 +23,7 @@ SHORTER = {
     "run": ["--episodes", 120],
     "resume": ["--episodes", 240],
     "compare": ["--episodes", 1200],
+    "train": ["--steps", 4096, "--set", "ppo.n_envs=64"],
 }
 
 
@@ -56,3 +59,17 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_api_page_lists_every_public_name_and_command():
+    page = (ROOT / "docs/api.md").read_text("utf-8")
+    files = [
+        file
+        for package in ("envs", "agents", "tournaments")
+        for file in ROOT.glob(f"{package}/**/*.py")
+    ]
+    public = [file for file in files if "__all__" in file.read_text("utf-8")]
+    for module in (".".join(file.parent.relative_to(ROOT).parts) for file in public):
+        (row,) = re.findall(rf"^\| `{module}` \|(.*)", page, re.M)
+        assert set(re.findall(r"`(\w+)", row)) == set(importlib.import_module(module).__all__)
+    assert all(f"`{name}`" in page for group in COMMANDS.values() for name in group)

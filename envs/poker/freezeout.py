@@ -16,13 +16,10 @@ from envs.game import Counts, Game
 from envs.native.compiler import Array, Record, entry, kernel
 from envs.poker.floor import ENTRANT, QUEUE, entrant_at, give_places, join, move_big_blind, reseat
 from envs.poker.hand import ENGINE
-from envs.poker.levels import level_table, opening_rules
 from envs.poker.statistics import count_hand, empty_counts
 from envs.poker.table import Table, big_blind_seat
 from envs.settings import MAX_SEATS
 from envs.tables import Tables, integers
-
-__all__ = ["Freezeouts", "level_table", "opening_rules"]
 
 _CLOCK = np.dtype(
     [

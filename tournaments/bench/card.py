@@ -19,7 +19,7 @@ from tournaments.version import __version__
 
 FORMAT_VERSION = 1
 _TIMED_TABLES, _TIMED_TURNS, _TIMED_PASSES = 1024, 8, 3
-_QUICK_SECONDS, _MOST_HALVINGS = 2.5e-6, 5
+_QUICK_SECONDS, _MOST_HALVINGS = 1.25e-6, 5
 
 
 def make_card(

@@ -49,7 +49,7 @@ class Freezeout(Format):
         if config.match_length > 1:
             cause = "a freezeout is a match already: each instance plays a whole tournament"
             raise InputError(cause, ("match_length",))
-        self._levels = game.part("freezeout").level_table(config.levels, game.rules)
+        self._levels = game.part("levels").level_table(config.levels, game.rules)
         with under("payouts"):
             game.payouts = _read_payouts(config.payouts, agents)
         self._paid_up_to = np.cumsum([0, *game.payouts, *[0] * (agents - len(game.payouts))])
@@ -65,7 +65,7 @@ class Freezeout(Format):
         game = game_type(config.game)
         if not game.has_part("freezeout"):
             raise InputError(f"{game.name} cannot be played as a freezeout", ("format",))
-        return dict(game.part("freezeout").opening_rules(config.levels))
+        return dict(game.part("levels").opening_rules(config.levels))
 
     @property
     def cost(self) -> float:
