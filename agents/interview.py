@@ -1,12 +1,15 @@
 """Ask an agent what it would do, in views of hands and games that are never played."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
 
 from envs.dealer import Dealer, Roster
+from envs.engine import NOBODY
 from envs.errors import InputError
+from envs.faults import Fault
 from envs.game import Game
 from envs.native.compiler import Array
 from envs.views import Views
@@ -17,6 +20,7 @@ _STEPS = 2**53
 _GRID = np.linspace(0, _STEPS - 1, 33).astype(np.int64)
 _PRECISION = 2**10
 _SAMPLES_IN_ALL, _FEWEST_SAMPLES, _MOST_SAMPLES = 400_000, 256, 20_000
+_REHEARSED_DECISIONS = 200
 
 
 class Interview:
@@ -39,6 +43,47 @@ class Interview:
     def require_no_memory(self) -> None:
         if any(crew.observes for crew in self._dealer.crews.values()):
             raise InputError("the agent has an observe method, so it learns as it plays")
+        if self._dealer.crews and self._keeps_notes():
+            raise InputError(
+                "the agent keeps notes between its decisions, so a view alone does not tell how it "
+                "plays. Have it work them out from view.history"
+            )
+
+    def _keeps_notes(self) -> bool:
+        """Whether its answers change when it is asked late turns first, without those before them.
+
+        An agent with dice of its own changes its answers in any order, which shows nothing.
+        """
+        rehearsal = list(itertools.islice(self._rehearse(), _REHEARSED_DECISIONS))
+        if [(view, self._answer(view)) for view, _ in rehearsal] != rehearsal:
+            return False
+        rehearsal.sort(key=lambda decision: -decision[0].turn[0])
+        passes = []
+        for _ in range(2):
+            self._dealer.close()
+            try:
+                passes.append([(view, self._answer(view)) for view, _ in rehearsal])
+            except Fault:
+                return True
+        self._dealer.close()
+        return passes[0] == passes[1] != rehearsal
+
+    def _rehearse(self) -> Iterator[tuple[Views, int]]:
+        """Its views and actions in whole episodes against uniform play, one after the other."""
+        game = self._dealer.roster.game
+        uniform = game.random_policy()
+        for deal in range(_REHEARSED_DECISIONS):
+            table = game.deal(0, deal)
+            while table.actors[0] != NOBODY:
+                view = table.views(0)
+                if table.actors[0] == deal % game.seats:
+                    yield view, (action := self._answer(view))
+                    table.apply(0, action)
+                else:
+                    table.apply(0, uniform.act(view))
+
+    def _answer(self, view: Views) -> int:
+        return int(self.answers(view, np.zeros(1, np.int64))[0])
 
     def answers(self, views: Views, rows: Array, **fields: Array) -> Array:
         """The action in each of `views[rows]`, with `fields` of their records replaced."""

@@ -76,6 +76,19 @@ def test_an_agent_with_memory_gets_a_card_without_exploitability(command, short_
     assert "Highest rung beaten" in printed and "not measured" in printed
 
 
+def test_a_bot_that_needs_its_turns_in_order_keeps_its_card(command, write, short_suite):
+    bot = """
+        class Orderly:
+            def act(self, view):
+                if view.turn:
+                    assert view.seat == self.seat
+                self.seat = view.seat
+                return 0
+    """
+    printed = command("bench", write("bot.py", bot), "--game", "leduc", "--workers", 1).stdout
+    assert "Highest rung beaten" in printed and "not measured: the agent keeps notes" in printed
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [

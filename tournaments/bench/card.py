@@ -9,6 +9,7 @@ import numpy as np
 from agents.interview import Interview
 from envs.engine import NOBODY
 from envs.errors import InputError
+from envs.faults import Fault
 from envs.game import Game
 from envs.registry import make_game
 from tournaments.bench.exploitability import Play, measure
@@ -34,7 +35,10 @@ def make_card(
     card = {"format_version": FORMAT_VERSION, "version": __version__, "suite": suite}
     card |= {"agent": entries[seated[0]].name, "game": game_name, "unit": games[0].unit}
     tables = [_climb(*each, play) for each in zip(ladders, games, entries, strict=True)]
-    seconds = _time(games[seated[0]], entries[seated[0]], seed)
+    try:
+        seconds = _time(games[seated[0]], entries[seated[0]], seed, _TIMED_TURNS)
+    except Fault:  # timing mixes up an agent's notes, but a first turn needs none
+        seconds = _time(games[seated[0]], entries[seated[0]], seed, 1)
     # Local best response asks thousands of questions a hand, so a slow agent gets fewer hands.
     halvings = min(int(seconds / _QUICK_SECONDS).bit_length(), _MOST_HALVINGS)
     return card | {
@@ -82,16 +86,18 @@ def _exploit(game: Game, agent: Any, hands: int, play: Play) -> dict[str, Any]:
         found = measure(game, agent, hands, play)
     except InputError as error:
         return {"exploitability": None, "summary": f"not measured: {error.cause}"}
+    except Fault as fault:  # in a position that no rung led it into, so its scores stand
+        return {"exploitability": None, "summary": f"not measured: the agent {fault.reason}"}
     return found.figures | {"summary": found.headline}
 
 
-def _time(game: Game, agent: Any, seed: int) -> float:
+def _time(game: Game, agent: Any, seed: int, turns: int) -> float:
     """In batches, as it plays itself. Each turn counts at its best, which leaves out loading."""
-    seconds, decisions = np.zeros((_TIMED_PASSES, _TIMED_TURNS)), 0
+    seconds, decisions = np.zeros((_TIMED_PASSES, turns)), 0
     with Interview(game, agent) as interview:
         for timings in seconds:
             tables, decisions = game.deal(seed, range(_TIMED_TABLES)), 0
-            for turn in range(_TIMED_TURNS):
+            for turn in range(turns):
                 rows = np.flatnonzero(tables.actors != NOBODY)
                 views, began = tables.views(rows), time.perf_counter()
                 actions = interview.answers(views, np.arange(len(rows)))
