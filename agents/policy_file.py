@@ -123,13 +123,22 @@ def _read_label(metadata: dict[str, str], name: str) -> _Label:
     raise InputError(f"{name} was written by a newer version of Gelt. Upgrade to read it")
 
 
+def _is_respelling(game: Game, key: str, value: Any) -> bool:
+    """Whether the value sets up the game's own table, as 100bb does for a stack of 10,000."""
+    try:
+        other = type(game)({**game.rules, key: value})
+    except InputError:
+        return False
+    return value is not None and other.setup(1).tobytes() == game.setup(1).tobytes()
+
+
 def _encoding_for(label: _Label, name: str, game: Game) -> Encoding:
     if label.game != game.name:
         raise InputError(f"{name} was trained for {shorten(label.game)}, and not {game.name}")
     differences = [
         f"{key}: {shorten(label.rules.get(key))} (here {value})"
         for key, value in game.rules.model_dump(mode="json").items()
-        if label.rules.get(key) != value
+        if label.rules.get(key) != value and not _is_respelling(game, key, label.rules.get(key))
     ]
     if differences:
         raise InputError(f"{name} was trained for other rules: {', '.join(differences)}")

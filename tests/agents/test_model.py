@@ -74,6 +74,22 @@ def test_a_model_is_an_opponent_in_an_environment(tmp_path):
     assert env.step([4, 4, 4])[1].tolist() == [1, 1, 1]
 
 
+@pytest.mark.parametrize("stack", ["100bb", [10_000, "100 BB"]])
+def test_the_same_rules_may_be_spelled_another_way(stack):
+    game = make_game("poker", {"seats": 2, "stack": stack})
+    assert Network(constant([0] * 5), "net.onnx", game).encoding.size == ENCODING.size
+
+
+def test_policies_on_the_command_line_are_named_for_their_runs(command, tmp_path):
+    for run in ("old", "new"):
+        (tmp_path / run).mkdir()
+        (tmp_path / run / "policy.onnx").write_bytes(constant([0] * 5))
+    done = command("compare", "old/policy.onnx", "new/policy.onnx", "--hands", 20, "--workers", 1)
+    assert done.stdout.startswith("old and new")
+    assert "give old/policy.onnx" in command("exploit", "old").stderr.replace("\\", "/")
+    assert command("exploit", "old/policy.onnx", "--game", "kuhn").stderr.count("onnx") == 1
+
+
 def relabelled(**changes):
     network = onnx.load_from_string(constant([0] * 5))
     label = json.loads(network.metadata_props[0].value) | changes
@@ -87,6 +103,7 @@ def relabelled(**changes):
     [
         (relabelled(), make_game("dreidel"), "trained for poker, and not dreidel"),
         (relabelled(), make_game("poker"), r"other rules: seats: 2 \(here 6\)"),
+        (relabelled(), make_game("poker", {"seats": 2, "stack": "99bb"}), "stack: 10000"),
         (relabelled(observation_version=0), HEADS_UP, "version 0 of the observation layout"),
         (relabelled(encoding={"features": True}), HEADS_UP, "another observation layout"),
         (relabelled(format_version=2), HEADS_UP, "newer version"),
@@ -94,7 +111,7 @@ def relabelled(**changes):
         (pickle.dumps({"weights": 1}), HEADS_UP, "damaged, or is not a policy"),
         (b"", HEADS_UP, "damaged"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_the_wrong_file_is_explained(tmp_path, content, game, message):
     with pytest.raises(InputError, match=f"net.onnx .*{message}"):

@@ -71,6 +71,19 @@ def test_an_interrupted_self_play_run_resumes(command, tmp_path, monkeypatch):
     assert "checkpoint.bin is damaged" in command(*words, "--resume").stderr
 
 
+def test_a_run_that_fails_at_once_can_be_started_again(command, write, tmp_path):
+    bot = write("mute.py", "class Mute:\n    def act(self, view):\n        pass\n")
+    words = ["train", "train-dreidel", "--out", "run", "--steps", 512, *TINY]
+    mute = json.dumps([{"type": "python", "class": str(bot)}])
+    assert command(*words, "--set", f"opponents={mute}").returncode == 1
+    assert command(*words).returncode == 0
+    assert steps_in(tmp_path / "run") == [512]
+
+
+def test_run_explains_a_training_config(command):
+    assert "this is a training config" in command("run", "train-poker").stderr
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

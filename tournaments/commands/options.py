@@ -16,8 +16,13 @@ def add_config(parser: argparse.ArgumentParser) -> None:
 
 def add_overrides(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", metavar="N", help="the seed; by default the config's, or drawn")
-    parser.add_argument("--episodes", metavar="N", help="how many hands or games to play")
+    add_episodes(parser, "how many hands or games to play")
     add_set(parser)
+
+
+def add_episodes(parser: argparse.ArgumentParser, meaning: str, default: int | None = None) -> None:
+    """There is no `--games`, which would swallow a `--game` given to a command without one."""
+    parser.add_argument("--episodes", "--hands", default=default, metavar="N", help=meaning)
 
 
 def add_set(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from tournaments.commands import options, results
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_run_folder(parser)
-    parser.add_argument("--episodes", metavar="N", help="extend the run to this many in all")
+    options.add_episodes(parser, "extend the run to this many in all")
     options.add_workers(parser)
     options.add_cluster(parser)
     results.add_outputs(parser)

@@ -1,5 +1,6 @@
 """An agent named on the command line."""
 
+import contextlib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -23,7 +24,7 @@ def read_agent(word: str, game: Game) -> ConfiguredAgent:
     elif word.lstrip().startswith("{"):
         document = read_yaml(word, shorten(word))
     elif path.suffix.lower() == ".onnx":
-        entry, name = {"type": "model", "path": word}, path.stem
+        entry = {"type": "model", "path": word}
     elif path.suffix == ".py" or ":" in word:
         entry = {"type": "python", "class": word}
     try:
@@ -32,9 +33,16 @@ def read_agent(word: str, game: Game) -> ConfiguredAgent:
     except InputError as error:
         if document:
             raise document.locate(error) from None
-        raise InputError(f"{shorten(word)}: {error.cause}") from None
+        raise InputError(_about(word, error.cause)) from None
     agent.name = agent.name or name or agent.default_name() or shorten(word)
     return agent
+
+
+def _about(word: str, cause: str) -> str:
+    with contextlib.suppress(OSError):
+        if (policy := Path(word, "policy.onnx")).is_file():
+            return f"{word} is a training run's folder: give {policy}"
+    return cause if cause.startswith(f"{word} ") else f"{shorten(word)}: {cause}"
 
 
 def _entry_in(document: Document) -> object:

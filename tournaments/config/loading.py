@@ -111,6 +111,9 @@ def assemble(
     data: dict[str, Any], folder: Path, entrants: list[Entrant] | None = None
 ) -> Tournament:
     """Check a config. Given `entrants` take the place of those that it describes."""
+    if "opponents" in data and "agents" not in data:
+        cause = 'this is a training config, for `train`. A tournament lists "agents"'
+        raise InputError(cause, ("opponents",))
     _refuse_stray_rules(data)
     config = Config.read(data)
     entrants = entrants or read_entrants(config, folder)

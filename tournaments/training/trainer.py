@@ -66,7 +66,7 @@ class Trainer:
     def train(self, report: Callable[[], None]) -> None:
         """Ctrl-C leaves a checkpoint and a policy too."""
         config, progress = self.plan.config, self.progress
-        saved = progress.steps
+        saved, has_failed = progress.steps, False
         try:
             while progress.steps < config.steps:
                 self._learn_from_a_rollout()
@@ -78,9 +78,13 @@ class Trainer:
                     saved = progress.steps
                     self._save()
                 report()
+        except Exception:
+            has_failed = True
+            raise
         finally:
             self._env.close()
-            self._save()
+            if progress.steps or not has_failed:  # else an untrained policy would block the folder
+                self._save()
 
     def _learning_rate(self, _: float) -> float:
         """Falls in a straight line over the whole run, however often that is resumed."""
