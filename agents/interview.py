@@ -125,9 +125,10 @@ class Interview:
         samples = min(max(_SAMPLES_IN_ALL // len(views), _FEWEST_SAMPLES), _MOST_SAMPLES)
         chance, shares = np.random.default_rng(0), []
         for first in range(0, len(views), _AT_ONCE):
-            rows = np.repeat(np.arange(len(views))[first : first + _AT_ONCE], samples)
+            # Copies of a bot share its generator's state, so spread a view over many batches.
+            rows = np.tile(np.arange(len(views))[first : first + _AT_ONCE], samples)
             found = self.answers(views, rows, dice=any_dice(chance, len(rows)))
-            shares.append((found.reshape(-1, samples, 1) == actions).mean(axis=1))
+            shares.append((found.reshape(samples, -1, 1) == actions).mean(axis=0))
         return np.concatenate(shares)
 
 

@@ -1,3 +1,5 @@
+import random
+
 import numpy as np
 import pytest
 
@@ -31,6 +33,19 @@ def test_chances_that_follow_from_one_draw_are_exact_however_small():
 def test_other_chances_are_sampled_and_say_so():
     found, is_exact = chances(lambda view: (view.random() < 0.5) + (view.random() < 0.5))
     assert not is_exact and found == pytest.approx([0.25, 0.5, 0.25], abs=0.01)
+
+
+def test_copies_of_a_seeded_generator_do_not_count_as_many_samples():
+    class Gambler:
+        dice = None
+
+        def act(self, view):
+            self.dice = self.dice or random.Random(1)
+            return int(self.dice.random() < 0.5)
+
+    with Interview(GAME, Gambler()) as interview:
+        found = interview.chances(GAME.deal(0, range(400)).views(range(400)), range(3))
+    assert found[:, 1] == pytest.approx(0.5, abs=0.1)
 
 
 def test_an_illegal_answer_is_a_fault():
