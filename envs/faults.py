@@ -18,7 +18,7 @@ _IMPORTING = re.compile(r"^<frozen importlib|(importlib.__init__|agents.siblings
 _LOADING = " while it was loading"
 
 
-class Fault(Exception):
+class Fault(RuntimeError):
     """`reason` completes a sentence that starts with the player's name."""
 
     def __init__(self, reason: str, trace: str = "") -> None:

@@ -365,3 +365,13 @@ def test_rendering_shows_own_cards_and_hides_the_others(capsys):
     assert (frames["rgb_array"][0] == frames["rgb_array"][1]).all()
     env.step(CHECK)
     assert (env.render() != frames["rgb_array"][0]).any()
+
+
+def test_an_opponents_fault_is_a_runtime_error():
+    class Mute:
+        def act(self, view):
+            pass
+
+    env = gymnasium.make("envs:gelt/Dreidel-v0", seats=2, seat=1, opponents=Mute())
+    with pytest.raises(RuntimeError, match="an action is an integer"):
+        env.reset(seed=0)
