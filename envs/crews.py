@@ -142,7 +142,7 @@ def hire(player: Any, game: Game) -> Agency:
     if hasattr(player, "hire"):
         agency: Agency = player.hire(game)
         return agency
-    return LocalAgency(game, lambda: _own_copy(player))
+    return LocalAgency(game, lambda: player if _is_shared(player) else copy_player(player))
 
 
 def _is_shared(player: Any) -> bool:
@@ -156,9 +156,7 @@ def needs_own_table(player: Any) -> bool:
     return not hasattr(player, "act_batch") or hasattr(player, "observe")
 
 
-def _own_copy(player: Any) -> Any:
-    if _is_shared(player):
-        return player
+def copy_player(player: Any) -> Any:
     try:
         return copy.deepcopy(player)
     except Exception as error:

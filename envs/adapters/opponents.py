@@ -1,12 +1,11 @@
 """A learner's opponents: its own copies of them, ready to be seated."""
 
-import copy
 from typing import Any
 
 import cloudpickle
 
 from envs.adapters.stepping import MAX_POOL
-from envs.crews import needs_own_table
+from envs.crews import copy_player, needs_own_table
 from envs.dealer import Dealer, Roster
 from envs.errors import InputError, shorten, under
 from envs.game import Game
@@ -41,12 +40,11 @@ def own_copy(player: Any) -> Any:
     if not hasattr(player, "act") and not hasattr(player, "act_batch"):
         raise InputError(f'an agent needs act or act_batch, and "{shorten(player)}" has neither')
     try:
-        return copy.deepcopy(player)
-    except Exception as error:
+        return copy_player(player)
+    except InputError:
         if getattr(player, "stateless", False):
             return player
-        cause = f"it cannot be copied ({error}). If it keeps no notes, set stateless = True on it"
-        raise InputError(cause) from None
+        raise
 
 
 class Opponents:
