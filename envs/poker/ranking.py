@@ -45,11 +45,6 @@ def making_ranks(rank: Any) -> Any:
 
 
 @kernel
-def kicker_ranks(rank: Any) -> Any:
-    return rank & _ALL_RANKS
-
-
-@kernel
 def suit_ranks(cards: Any, suit: Any) -> Any:
     return (cards >> (16 * suit)) & _ALL_RANKS
 

@@ -52,7 +52,7 @@ class Cluster(Executor):
 
     def submit(self, chunk: Chunk) -> Callable[[], Played]:
         with self._explained():
-            task = tasks.play, self._job, pickle.dumps(chunk), __version__
+            task = tasks.play, self._job, self._job.key.encode(), pickle.dumps(chunk), __version__
             future = self._client.submit(*task, pure=False, priority=-chunk.span.number)
         return lambda: self._await(future)
 

@@ -1,12 +1,12 @@
 """A job with its agents' files, packed for a worker that shares no disk with the runner."""
 
+import functools
 import os
 import pickle
-import shutil
 import tempfile
 import threading
-import weakref
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from tournaments.execution.executors import Job, play_or_explain
 from tournaments.execution.playing import ChunkPlayer
 
 MAX_BYTES = 500_000_000
+_LOOK_EVERY_SECONDS = 0.5
 
 
 def pack(job: Job) -> bytes:
@@ -33,7 +34,7 @@ def pack(job: Job) -> bytes:
 
 
 class Unpacked:
-    """A job on a worker. Dask keeps it while the runner is connected, and then it clears up."""
+    """A job on a worker, which keeps its files and its bots for as long as the run wants it."""
 
     def __init__(self, parcel: bytes) -> None:
         self._parcel = parcel
@@ -43,23 +44,33 @@ class Unpacked:
     def __reduce__(self) -> tuple[Any, ...]:
         return Unpacked, (self._parcel,)
 
-    def play(self, chunk: bytes) -> bytes:
+    def play(self, chunk: bytes, is_wanted: Callable[[], bool]) -> bytes:
         with self._lock:
-            return pickle.dumps(play_or_explain(self._get_player, pickle.loads(chunk)))
+            player = functools.partial(self._get_player, is_wanted)
+            return pickle.dumps(play_or_explain(player, pickle.loads(chunk)))
 
-    def _get_player(self) -> ChunkPlayer:
+    def _get_player(self, is_wanted: Callable[[], bool]) -> ChunkPlayer:
         if self._player is None:
             written, folder, files, recorders = pickle.loads(self._parcel)
-            root = Path(tempfile.mkdtemp(prefix="gelt-"))
-            weakref.finalize(self, shutil.rmtree, root, ignore_errors=True)
+            scratch = tempfile.TemporaryDirectory(prefix="gelt-", ignore_cleanup_errors=True)
+            threading.Thread(target=self._clear_up, args=(scratch, is_wanted), daemon=True).start()
+            root = Path(scratch.name).resolve()
             (root / folder).mkdir(parents=True, exist_ok=True)
             for name, (content, mode) in files.items():
                 (root / name).parent.mkdir(parents=True, exist_ok=True)
                 (root / name).write_bytes(content)
                 (root / name).chmod(mode)
             self._player = ChunkPlayer(load(written, folder=root / folder), recorders)
-            weakref.finalize(self, self._player.close)
         return self._player
+
+    def _clear_up(self, scratch: Any, is_wanted: Callable[[], bool]) -> None:
+        """It has to look for itself, since a runner that is killed says no goodbye."""
+        while is_wanted():
+            time.sleep(_LOOK_EVERY_SECONDS)
+        with self._lock, scratch:
+            if self._player:
+                self._player.close()
+            self._player = None
 
 
 def _mirrored(path: Path) -> str:

@@ -23,11 +23,14 @@ def unpack(parcel: bytes, version: str) -> Any:
     return Unpacked(parcel)
 
 
-def play(job: Any, chunk: bytes, version: str) -> Any:
+def play(job: Any, job_key: bytes, chunk: bytes, version: str) -> Any:
     """A pickled answer, or else the address and version of a worker that is refused."""
+    from distributed import get_worker
+
     if gelt_version() != version:
         return _mismatch()
-    return job.play(chunk) if hasattr(job, "play") else job
+    kept = get_worker().data  # Dask drops the job when its runner disconnects
+    return job.play(chunk, lambda: job_key.decode() in kept) if hasattr(job, "play") else job
 
 
 def _mismatch() -> tuple[str, str | None]:

@@ -26,7 +26,7 @@ def print_result(result: Result, console: Console) -> None:
     if len(result.standings) <= _MOST_WITH_STYLES and result.episodes:
         _print_styles(result, console)
     for line in findings(result):
-        console.print(printable(line))
+        console.print(printable(line), soft_wrap=True)
 
 
 def as_text(result: Result) -> str:
