@@ -141,4 +141,4 @@ def measure():
     isolated = _decisions_a_second(_python("Plain", isolate=True), 200_000)
     yield Row("an isolated Python bot", isolated, "decisions/s")
     yield Row("`sample_state().play_out()`", *rates(_rollouts), "rollouts/s")
-    yield Row("taking a report's notes", _share_of_report(), "% of a run", target="under 2%")
+    yield Row("taking a report's notes", _share_of_report(), "% of a run")

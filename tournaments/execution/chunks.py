@@ -15,6 +15,9 @@ _COMPILED_SIZES = (1536, 393_216)
 _PYTHON_SIZES = (96, 12_288)
 _CHUNKS_PER_DOUBLING = 4
 _FEWEST_SAMPLES = (4, 64)
+# Very long runs are those of clusters, whose scheduler takes some milliseconds a chunk. So chunks
+# grow again, to a small share of what has been played.
+_LATE_SHARE, _LATE_GROWTH = 256, 16
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,8 @@ def spans(tournament: Tournament) -> Iterator[Span]:
     )
     number = start = 0
     while start < tournament.samples:
-        size = min(first << min(number // _CHUNKS_PER_DOUBLING, 32), largest)
+        limit = min(max(largest, start // _LATE_SHARE), _LATE_GROWTH * largest)
+        size = min(first << min(number // _CHUNKS_PER_DOUBLING, 32), limit)
         stop = start + -(-size // schedule.round) * schedule.round
         yield Span(number, start, min(stop, tournament.samples), stop <= tournament.samples)
         number, start = number + 1, stop
