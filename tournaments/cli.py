@@ -67,7 +67,7 @@ def _execute(arguments: argparse.Namespace) -> int:
 
     def announce() -> None:
         compile_listeners.remove(announce)
-        say("Compiling for this machine. This happens once, and can take half a minute.")
+        say("Compiling what this needs. It can take half a minute, and is kept for next time.")
 
     compile_listeners.append(announce)
     try:

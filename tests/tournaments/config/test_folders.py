@@ -83,7 +83,9 @@ def test_an_entry_file_of_any_type_is_fingerprinted_and_shipped(command, write):
     entry.write_text("{type: scripted, actions: [fold]}")
     assert 'bot.yaml, a file of "bo", has changed' in command("resume", "kept").stderr
     chunk = Ledger(tournament).chunk(next(spans(tournament)))
-    assert isinstance(pickle.loads(Unpacked(parcel).play(pickle.dumps(chunk))), Played)
+    assert isinstance(
+        pickle.loads(Unpacked(parcel).play(pickle.dumps(chunk), lambda: False)), Played
+    )
 
 
 @pytest.mark.parametrize(
