@@ -22,7 +22,7 @@ class Bot:
 
     def act_batch(self, views):
         Bot.calls += 1
-        if "HOME_OF_BOT" in os.environ:
+        if "HOME_OF_BOT" in os.environ and not Path("copy").exists():
             assert not __file__.startswith(os.environ["HOME_OF_BOT"])
             Path("copy").write_text(__file__)
         if "DOOMED" in os.environ and Bot.calls == 60:
@@ -70,6 +70,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(
     assert result_of("run", "home/mine.yaml", "--cluster", scheduler, "--out", "out") == local
     assert local["stopped"] == "precision" and doomed.poll() is not None
     copy = Path((tmp_path / "sound/copy").read_text())
+    assert copy.name == "bot.py"
     wait_for(lambda: not copy.exists())
 
 
