@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
 from envs.poker.showdown import best_hand
-from envs.poker.table import CALL, FOLD, PREFLOP, STREETS
+from envs.poker.table import CALL, FOLD, PREFLOP, STREETS, big_blind_seat
 from envs.poker.transcript import Bet, Hand, hands_at
 from envs.scenes import Heading
 from envs.tables import Tables
@@ -133,7 +133,7 @@ class _PokerStarsHand:
             if ante:
                 yield self._paying(seat, f"posts the ante {ante}", ante)
         for seat, chips in hand.posted_blinds():
-            size = "big" if seat == int(len(names) > 2) else "small"
+            size = "big" if seat == big_blind_seat(len(names)) else "small"
             yield self._paying(seat, f"posts {size} blind {chips}", chips)
         yield "*** HOLE CARDS ***"
         for name, hole in zip(names, hand.holes, strict=True):

@@ -11,7 +11,7 @@ import numpy as np
 from envs.chance import Key, below, branch, stream
 from envs.errors import InputError, shorten
 from envs.native.compiler import Array, entry, kernel
-from envs.native.intrinsics import count_bits, scratch
+from envs.native.intrinsics import count_bits, lowest_bit, scratch
 from envs.poker.cards import DECK_SIZE, Cards, card_bit, read_cards, require_distinct
 from envs.poker.hand import fill_deck
 from envs.poker.ranges import read_range
@@ -144,7 +144,7 @@ def _enumerate(deals: Array, board: int, sums: Array) -> None:
         while chosen >> left == 0:
             boards[waiting], rest = board, chosen
             while rest:
-                boards[waiting] |= card_bit(deck[count_bits((rest & -rest) - 1)])
+                boards[waiting] |= card_bit(deck[lowest_bit(rest)])
                 rest &= rest - 1
             waiting = (waiting + 1) % _BLOCK
             if waiting == 0:
@@ -157,7 +157,7 @@ def _enumerate(deals: Array, board: int, sums: Array) -> None:
 def _next_combination(bits: Any) -> Any:
     """The next larger number with as many bits set."""
     lowest = bits & -bits
-    return (bits + lowest) | (bits ^ (bits + lowest)) >> (2 + count_bits(lowest - 1))
+    return (bits + lowest) | (bits ^ (bits + lowest)) >> (2 + lowest_bit(bits))
 
 
 @entry

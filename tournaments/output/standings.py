@@ -1,7 +1,6 @@
 """The standings in a terminal."""
 
 import io
-import itertools
 from collections.abc import Sequence
 
 from rich import box
@@ -56,8 +55,7 @@ def _standings(result: Result, *, is_narrow: bool) -> Table:
         extras["faults"] = [f"{row.faults:,}" for row in rows]
     extras = {} if is_narrow else extras
     table = make_table([*headings, *extras], text_columns=[1])
-    pairs = itertools.pairwise(result.verdicts.order)
-    is_close = [False, *(not result.verdicts.is_better(*pair) for pair in pairs)]
+    is_close = result.verdicts.close_calls()
     for index, row in enumerate(rows):
         table.add_row(
             f"{'~' * is_close[index]}{row.rank}",

@@ -3,6 +3,7 @@
 import itertools
 import math
 
+from envs.scenes import counted
 from tournaments.result import Result
 
 _MOST_NEIGHBOURS = 8
@@ -25,14 +26,6 @@ def roughly(number: float) -> str:
         if rounded >= size:
             return f"{rounded / size:,g} {word}"
     return f"{rounded:,.0f}"
-
-
-def counted(number: int, noun: str) -> str:
-    """
-    >>> counted(1, "deal"), counted(1200, "deal")
-    ('1 deal', '1,200 deals')
-    """
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def heading(result: Result) -> str:

@@ -48,12 +48,11 @@ def standings(result: Result) -> dict[str, Any]:
     def along(value: float | None) -> float | None:
         return None if value is None else round(2 + 96 * (value - least) / span, 2)
 
-    pairs = itertools.pairwise(result.verdicts.order)
     return {
         "rows": rows,
         "agents": result.verdicts.order,
         "bars": [tuple(map(along, (row.low, row.score, row.high))) for row in rows],
-        "close": [False, *(not result.verdicts.is_better(*pair) for pair in pairs)],
+        "close": result.verdicts.close_calls(),
         "zero": along(0.0),
         "places": decimals(result),
         "has_raw": bool(result.tournament.format.luck_weights),

@@ -58,6 +58,10 @@ class Verdicts:
     def is_better(self, a: int, b: int) -> bool:
         return bool(self.differences.mean[a, b] > self.difference_widths[a, b])
 
+    def close_calls(self) -> list[bool]:
+        """For each place in the order, whether the agent above it is not surely better."""
+        return [False, *(not self.is_better(*pair) for pair in itertools.pairwise(self.order))]
+
     def is_within_margin(self, a: int, b: int) -> bool:
         reach = abs(self.differences.mean[a, b]) + self.difference_widths[a, b]
         return bool(reach <= self._stop.margin)
