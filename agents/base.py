@@ -1,17 +1,22 @@
 """The base of users' agents, and of those that a config entry describes."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import BeforeValidator
 
-from envs.crews import Agency
-from envs.game import Game
+from envs.core.game import Game
+from envs.core.policy import Policy
+from envs.core.views import Views
+from envs.inputs.errors import InputError
+from envs.inputs.settings import Settings
 from envs.native.compiler import Array
-from envs.policy import Policy
-from envs.settings import Settings
-from envs.views import Views
+from envs.players.instances import PlayerFactory
+from envs.players.protocol import Player
+
+_Loaded = TypeVar("_Loaded")
 
 
 def _read_path(path: Any) -> Any:
@@ -42,55 +47,56 @@ class Agent:
         return int(self.act_batch(view.as_batch())[0])
 
 
-class ConfiguredAgent(Agent):
+class ConfiguredAgent(Agent, Player):
     """A `type` of config entry. The first line of its docstring is its summary in `gelt agents`.
 
     It holds only its options until it first plays, so it always pickles and copies.
     """
 
     options_type: ClassVar[type[Settings]] = Settings
+    games: ClassVar[Collection[str]] = ()
+    """The names of the games that it plays. Empty for every game."""
+    type_name = ""
 
     def __init__(self, options: Any, folder: Path) -> None:
         self.options = options
         self.folder = folder
         """What the paths among the options are relative to."""
-        self.name: str | None = None
-        self.salt = 0
         self.loaded: dict[Any, Any] = {}
         """Whatever it opened or built to play. Copies start without it."""
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "loaded": {}}
 
-    def default_name(self) -> str | None:
-        """A better name than its type, for an entry that has none."""
-        return None
-
     def settings(self) -> dict[str, Any]:
         """What it plays by, for `gelt agents`."""
         return dict(self.options.model_dump(exclude_none=True))
 
     def check(self, game: Game) -> None:
-        """Raise an `InputError` if it cannot play this game. Runs none of the user's code."""
+        if self.games and game.name not in self.games:
+            own = " and ".join(self.games)
+            raise InputError(f'"{self.type_name}" plays {own}, and not {game.name}')
 
-    def files(self) -> list[Path]:
-        """The user's files that decide how it plays."""
-        return []
+    def load_once(self, game: Game, load: Callable[[Game], _Loaded]) -> _Loaded:
+        """`load(game)`, which is kept for these rules."""
+        if (key := (game.name, game.rules)) not in self.loaded:
+            ConfiguredAgent.check(self, game)
+            self.loaded[key] = load(game)
+        found: _Loaded = self.loaded[key]
+        return found
 
 
-class HiredAgent(ConfiguredAgent, ABC):
-    """An agent whose instances or processes come from an `Agency`."""
+class FactoryAgent(ConfiguredAgent, ABC):
+    """An agent whose instances are not copies of itself, such as a user's class or a process."""
 
     @abstractmethod
-    def hire(self, game: Game) -> Agency: ...
+    def make_factory(self, game: Game) -> PlayerFactory: ...
 
     def act(self, view: Any) -> int:
-        """For direct use. Tournaments and environments `hire` crews of their own."""
+        """For direct use. Tournaments and environments have instances of their own."""
         views = view.as_batch()
-        key = views.game.name, views.game.rules
-        if key not in self.loaded:
-            self.loaded[key] = self.hire(views.game).crew()
-        actions, faults = self.loaded[key].act(views)
+        instances = self.load_once(views.game, lambda game: self.make_factory(game).instances())
+        actions, faults = instances.act(views)
         if faults:
             raise faults[0]
         return int(actions[0])
@@ -108,11 +114,7 @@ class CompiledAgent(ConfiguredAgent, ABC):
         self.compiled_policy(game)
 
     def compiled_policy(self, game: Game) -> Policy:
-        key = game.name, game.rules
-        if key not in self.loaded:
-            self.loaded[key] = self.build_policy(game)
-        policy: Policy = self.loaded[key]
-        return policy
+        return self.load_once(game, self.build_policy)
 
     def act_batch(self, views: Views) -> Array:
         return self.compiled_policy(views.game).act(views)

@@ -9,15 +9,14 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from agents.base import ConfiguredAgent
-from agents.dreidel.heuristic import STYLES as DREIDEL_STYLES
-from agents.poker.heuristic import STYLES as POKER_STYLES
-from envs.errors import InputError, shorten, under, unknown
-from envs.settings import Settings, Whole, keyword, plain_word
+from agents.baselines.heuristic import STYLES
+from envs.inputs.errors import InputError, shorten, under, unknown
+from envs.inputs.settings import Settings, Whole, keyword, plain_word
 
 TYPES = {
-    "random": "agents.random:RandomAgent",
-    "heuristic": "agents.heuristic:HeuristicAgent",
-    "scripted": "agents.scripted:ScriptedAgent",
+    "random": "agents.baselines.random:RandomAgent",
+    "heuristic": "agents.baselines.heuristic:HeuristicAgent",
+    "scripted": "agents.baselines.scripted:ScriptedAgent",
     "push-fold": "agents.poker.push_fold:PushFoldAgent",
     "adaptive": "agents.poker.adaptive:AdaptiveAgent",
     "blueprint": "agents.poker.blueprint.agent:BlueprintAgent",
@@ -25,17 +24,17 @@ TYPES = {
     "optimal": "agents.dreidel.optimal:OptimalAgent",
     "planner": "agents.dreidel.planner:PlannerAgent",
     "cfr": "agents.small_poker.cfr:CfrAgent",
-    "python": "agents.python:PythonAgent",
-    "process": "agents.outside.process:ProcessAgent",
-    "acpc": "agents.outside.acpc:AcpcAgent",
-    "model": "agents.model:ModelAgent",
+    "python": "agents.bots.python:PythonAgent",
+    "process": "agents.bots.json_lines:ProcessAgent",
+    "acpc": "agents.bots.acpc:AcpcAgent",
+    "model": "agents.learned.model:ModelAgent",
 }
 
 _ALWAYS = {"call": "call", "raise": "min-raise", "fold": "fold"}
 _ALWAYS |= {choice: choice for choice in ("plain", "careful", "bold")}
 
 PRESETS: dict[str, dict[str, Any]] = {
-    **{style: {"type": "heuristic", "style": style} for style in [*POKER_STYLES, *DREIDEL_STYLES]},
+    **{style: {"type": "heuristic", "style": style} for style in STYLES},
     **{f"always-{name}": {"type": "scripted", "actions": [do]} for name, do in _ALWAYS.items()},
 }
 """Names that stand for an entry. A type that needs no options is a built-in name as well."""
@@ -68,10 +67,10 @@ def make(entry: str | Mapping[str, Any], folder: str | Path = ".") -> Configured
     Paths in the entry are relative to `folder`.
     """
     keys = spell_out(entry)
-    kind = agent_type(keys.pop("type"))
+    kind = agent_type(type_name := keys.pop("type"))
     identity = Identity.read({key: keys.pop(key) for key in ("name", "salt") if key in keys})
     agent = kind(kind.options_type.read(keys), Path(folder).resolve())
-    agent.name, agent.salt = identity.name, identity.salt
+    agent.name, agent.salt, agent.type_name = identity.name, identity.salt, type_name
     return agent
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from envs.game import Game
+from envs.core.game import Game
 from envs.native.cache import cache_folder, hash_with_imports, load_checked, store_checked
 from envs.native.compiler import Array
 

@@ -10,7 +10,7 @@ from benchmarks.measure import Row, rates
 from benchmarks.peers import SEATS, open_spiel_hands
 from envs.poker import CALL, FOLD, situation
 from tournaments.config.loading import load
-from tournaments.report.notes import Notebook, ReportRecorder
+from tournaments.recording.highlights import Notebook, ReportRecorder
 from tournaments.runner import play
 
 _EXAMPLES = Path(__file__).parents[1] / "examples" / "bots"

@@ -12,10 +12,10 @@ from typing import Any
 
 import agents
 from agents.catalog import PRESETS, TYPES
-from envs.errors import InputError
+from envs.inputs.errors import InputError
 from envs.registry import make_game
-from tournaments.bench.suites import SUITES
 from tournaments.cli import main
+from tournaments.scorecard.suites import SUITES
 
 SUITE = SUITES["gelt-1"]
 DECIMALS = {"bb/100": 0, "win%": 2, "chips/hand": 3}

@@ -5,9 +5,9 @@ import hashlib
 import numpy as np
 
 from envs.native.compiler import entry
-from envs.poker.cards import HOLE_CLASSES, card_bit, hole_class, hole_class_name
-from envs.poker.equity import sample_equity
-from envs.poker.preflop import TABLE_FILE
+from envs.poker.cards.deck import HOLE_CLASSES, card_bit, hole_class, hole_class_name
+from envs.poker.cards.equity import sample_equity
+from envs.poker.cards.preflop import TABLE_FILE
 
 SAMPLES = 400_000  # a standard error of at most 0.0008
 

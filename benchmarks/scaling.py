@@ -15,8 +15,8 @@ from tournaments.cluster.executor import Cluster
 from tournaments.config.loading import load
 from tournaments.execution.chunks import Span
 from tournaments.execution.executors import InProcess, Job
-from tournaments.execution.ledger import Ledger
-from tournaments.report.notes import ReportRecorder
+from tournaments.execution.run_state import RunState
+from tournaments.recording.highlights import ReportRecorder
 from tournaments.store import folder
 
 _CHUNKS = 300
@@ -84,7 +84,7 @@ def _chunks(scratch):
     from distributed import LocalCluster
 
     tournament = load("poker6", {"episodes": 10**9})
-    job, ledger = Job(tournament, [ReportRecorder(tournament)]), Ledger(tournament)
+    job, ledger = Job(tournament, [ReportRecorder(tournament)]), RunState(tournament)
     executor, full = InProcess(job), Span(99, 10**6, 10**6 + 65_536)
     played = [executor.submit(ledger.chunk(full))() for _ in range(2)][-1]
     yield Row("playing a full chunk of `poker6`", 1000 * played.cpu_seconds, "ms")

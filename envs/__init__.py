@@ -4,7 +4,7 @@ from typing import Any
 
 import gymnasium
 
-from envs.errors import import_extra
+from envs.inputs.errors import import_extra
 from envs.registry import GAMES
 
 __all__ = ["multiagent", "to_sb3"]

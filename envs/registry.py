@@ -5,7 +5,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from envs.game import Game
+    from envs.core.game import Game
 
 GAMES = {
     "poker": "envs.poker.game:Poker",
@@ -16,7 +16,7 @@ GAMES = {
 
 
 def game_type(name: str) -> "type[Game]":
-    from envs.settings import keyword
+    from envs.inputs.settings import keyword
 
     found: type[Game] = resolve_name(GAMES[keyword("game", name, GAMES)])
     return found

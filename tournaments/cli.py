@@ -58,8 +58,8 @@ def _listing() -> str:
 
 
 def _execute(arguments: argparse.Namespace) -> int:
-    from envs.errors import InputError
-    from envs.faults import Fault
+    from envs.core.faults import Fault
+    from envs.inputs.errors import InputError
     from envs.native.cache import compile_listeners
     from tournaments.execution.executors import RunError
     from tournaments.execution.playing import AgentFaultError

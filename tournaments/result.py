@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
-from envs.errors import import_extra
-from tournaments.execution.ledger import Ledger
+from envs.inputs.errors import import_extra
+from tournaments.execution.run_state import RunState
 from tournaments.statistics.intervals import CONFIDENCE
 from tournaments.version import __version__
 
@@ -44,7 +44,7 @@ class Pair:
 class Result:
     """`standings`, `pairs`, `to_dict()` and `to_pandas()` are public."""
 
-    def __init__(self, ledger: Ledger, *, workers: int) -> None:
+    def __init__(self, ledger: RunState, *, workers: int) -> None:
         """There are no `workers` behind a result that is only read from a run folder."""
         self.ledger = ledger
         self.tournament = ledger.tournament

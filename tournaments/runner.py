@@ -7,16 +7,16 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from envs.errors import InputError, under
-from envs.settings import whole_number
+from envs.inputs.errors import InputError, under
+from envs.inputs.settings import whole_number
 from tournaments.execution.chunks import Played, Recorder, Span, spans
 from tournaments.execution.executors import Executor, Job
-from tournaments.execution.ledger import Ledger
+from tournaments.execution.run_state import RunState
 from tournaments.execution.workers import MAX_WORKERS, LocalWorkers
 from tournaments.result import Result
 from tournaments.tournament import Tournament
 
-Listener: TypeAlias = Callable[[Ledger, Played], None]
+Listener: TypeAlias = Callable[[RunState, Played], None]
 """Hears of each chunk, in order, just after it is merged."""
 
 
@@ -26,17 +26,17 @@ def play(
     workers: int | None = None,
     recorders: Sequence[Recorder] = (),
     listeners: Sequence[Listener] = (),
-    ledger: Ledger | None = None,
+    ledger: RunState | None = None,
     start_executor: Callable[[Job], Executor] | None = None,
 ) -> Result:
     """Play a tournament, or go on from a `ledger`. Ctrl-C gives the result so far."""
     with under("workers"):
         if workers is not None and not 1 <= (workers := whole_number(workers)) <= MAX_WORKERS:
             raise InputError(f"expected a number from 1 to {MAX_WORKERS}, got {workers}")
-    ledger = ledger or Ledger(tournament)
+    ledger = ledger or RunState(tournament)
     began, used = time.perf_counter() - ledger.seconds, 1
 
-    def keep_time(ledger: Ledger, played: Played) -> None:
+    def keep_time(ledger: RunState, played: Played) -> None:
         ledger.seconds = time.perf_counter() - began
 
     if not ledger.stopped:
@@ -52,7 +52,7 @@ def play(
     return Result(ledger, workers=used)
 
 
-def _play_chunks(ledger: Ledger, executor: Executor, listeners: Sequence[Listener]) -> None:
+def _play_chunks(ledger: RunState, executor: Executor, listeners: Sequence[Listener]) -> None:
     unsent = itertools.islice(spans(ledger.tournament), ledger.chunks, None)
     span: Span | None = next(unsent, None)
     under_way: deque[Callable[[], Played]] = deque()

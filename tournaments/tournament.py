@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from envs.game import Game
+from envs.core.game import Game
 from tournaments.config.entrants import Entrant
 from tournaments.config.keys import Config
 from tournaments.formats.base import Format
@@ -35,7 +35,7 @@ class Tournament:
         per_round = self.format.round * self.format.episodes_per_sample
         return -(-self.episodes // per_round) * self.format.round
 
-    @property
+    @cached_property
     def is_compiled(self) -> bool:
-        compiled = all(hasattr(entrant.agent, "compiled_policy") for entrant in self.entrants)
-        return compiled or not self.game.has_decisions
+        policies = (entrant.agent.compiled_policy(self.game) for entrant in self.entrants)
+        return not self.game.has_decisions or all(policies)

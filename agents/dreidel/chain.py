@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from agents.interview import Interview
+from agents.probe import PolicyProbe
+from envs.core.engine import NOBODY
+from envs.core.game import Game
+from envs.core.tables import Tables
+from envs.core.views import Views
 from envs.dreidel.spinning import CHOICES, FACES, PLAIN, Table, land
-from envs.engine import NOBODY
-from envs.errors import InputError
-from envs.game import Game
+from envs.inputs.errors import InputError
 from envs.native.compiler import Array, entry, kernel
 from envs.native.intrinsics import lowest_bit
-from envs.tables import Tables
-from envs.views import Views
 
 MAX_COINS = {2: 200, 3: 60}
 """By seats. That is about 40,000 positions at two seats, and 110,000 at three."""
@@ -45,6 +45,8 @@ def cell_of(table: Table, side: Any) -> Any:
 class Chain:
     """Positions are numbered, and after them come the ends of the game, one for each winner."""
 
+    total_payoff, shown_as = 1, ("share_won_by_seat", ".4%")
+
     def __init__(self, game: Game, coins: int = 0) -> None:
         """The ending of a larger game has more `coins` than its two banks began with."""
         _require_small(game)
@@ -66,11 +68,11 @@ class Chain:
         opening = game.deal(0, 0).records[0]
         self.start = numbers[np.ravel_multi_index((0, *opening["banks"][:seats]), self.shape)]
 
-    def strategy_of(self, interview: Interview) -> Array:
+    def strategy_of(self, probe: PolicyProbe) -> Array:
         views = self._tables.views(range(len(self.cells)))
         views.records["max_spins"] = self.game.rules.max_spins
-        strategy = interview.chances(views, range(_CHOICES))
-        if interview.is_exact and _heeds_the_past(interview, views):
+        strategy = probe.chances(views, range(_CHOICES))
+        if probe.is_exact and _heeds_the_past(probe, views):
             raise InputError("the agent's play depends on earlier spins, so it has a memory")
         return strategy
 
@@ -106,12 +108,12 @@ class Chain:
         return choices
 
 
-def _heeds_the_past(interview: Interview, views: Views) -> bool:
+def _heeds_the_past(probe: PolicyProbe, views: Views) -> bool:
     """Whether it plays otherwise once every seat has spun plain a number of times."""
     rows, chosen = np.arange(len(views)), np.zeros_like(views.records["chosen"])
     chosen[..., PLAIN] = 1 + rows[:, None] % 60
-    later = interview.answers(views, rows, turns=chosen[..., PLAIN], chosen=chosen)
-    return bool((later != interview.answers(views, rows)).any())
+    later = probe.answers(views, rows, turns=chosen[..., PLAIN], chosen=chosen)
+    return bool((later != probe.answers(views, rows)).any())
 
 
 @entry

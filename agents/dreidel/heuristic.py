@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from agents.support import Heuristic
 from envs.dreidel.spinning import BOLD, PLAIN, Table, players_left, winnings
 from envs.native.compiler import Array, kernel
 
@@ -31,3 +32,6 @@ def decide(table: Table, styles: Array) -> Any:
         if value > best_value:
             best, best_value = choice, value
     return best
+
+
+HEURISTIC = Heuristic(decide, STYLE, STYLES)

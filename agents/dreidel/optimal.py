@@ -7,11 +7,11 @@ import numpy as np
 from agents.base import CompiledAgent
 from agents.dreidel.chain import Chain
 from agents.solutions import solved
+from envs.core.game import Game
+from envs.core.policy import Policy
 from envs.dreidel.spinning import Table
-from envs.errors import InputError
-from envs.game import Game
+from envs.inputs.errors import InputError
 from envs.native.compiler import Array, kernel
-from envs.policy import Policy
 
 
 def solve(game: Game) -> Array:
@@ -31,13 +31,16 @@ def decide(table: Table, choices: Array) -> Any:
 class OptimalAgent(CompiledAgent):
     """Heads-up dreidel, from the exact solution. Solved on first use, and cached."""
 
+    games = ("dreidel",)
+
     def default_name(self) -> str:
         return "optimal"
 
     def build_policy(self, game: Game) -> Policy:
-        if game.name != "dreidel" or game.seats != 2:
-            hint = '. For more seats there is "planner"' * (game.name == "dreidel")
-            raise InputError(f'"optimal" plays dreidel at two seats{hint}')
+        if game.seats != 2:
+            raise InputError(
+                '"optimal" plays dreidel at two seats. For more seats there is "planner"'
+            )
         try:
             return Policy(decide, solved(solve, game))
         except InputError as error:

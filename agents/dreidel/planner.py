@@ -11,7 +11,10 @@ import numpy as np
 from agents.base import CompiledAgent
 from agents.dreidel.chain import Chain
 from agents.solutions import solved
-from envs.chance import Key, below, branch, stream, uniform
+from envs.core.chance import Key, below, branch, stream, uniform
+from envs.core.engine import MAX_SEATS, NOBODY, first_after
+from envs.core.game import Game
+from envs.core.policy import Policy
 from envs.dreidel.spinning import (
     BOLD,
     CAREFUL,
@@ -23,13 +26,8 @@ from envs.dreidel.spinning import (
     players_left,
     start,
 )
-from envs.engine import NOBODY, first_after
-from envs.errors import InputError
-from envs.game import Game
 from envs.native.compiler import Array, entry, kernel
 from envs.native.intrinsics import lowest_bit, scratch
-from envs.policy import Policy
-from envs.settings import MAX_SEATS
 
 _BANKS, _POTS = 14, 24
 _CELLS = (MAX_SEATS + 1) * MAX_SEATS * _BANKS * _POTS
@@ -150,10 +148,10 @@ def fit(game: Game) -> Array:
 class PlannerAgent(CompiledAgent):
     """Dreidel at any table, by a fitted value and exact endings. Made on first use, and cached."""
 
+    games = ("dreidel",)
+
     def default_name(self) -> str:
         return "planner"
 
     def build_policy(self, game: Game) -> Policy:
-        if game.name != "dreidel":
-            raise InputError(f'"planner" plays dreidel, and not {game.name}')
         return Policy(decide, solved(fit, game))

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from agents.conditions import ANYTHING, read_bounds, within
-from envs.chance import uniform
+from agents.baselines.conditions import ANYTHING, read_bounds, within
+from agents.support import ScriptLanguage
+from envs.core.chance import uniform
 from envs.dreidel.spinning import CHOICES, PLAIN, Table, nearest_legal, players_left
+from envs.inputs.settings import keyword, whole_number
 from envs.native.compiler import Array, Record, kernel
-from envs.settings import keyword, whole_number
 
 CONDITIONS = ("pot", "bank", "players_left")
-CARD_CONDITIONS: frozenset[str] = frozenset()
 
 RULE = np.dtype([("choice", "i8"), ("chance", "f8"), *((name, "f8", 2) for name in CONDITIONS)])
 
@@ -46,3 +46,8 @@ def play_first_match(table: Table, rules: Array) -> Any:
 def play_in_turn(table: Table, rules: Array) -> Any:
     rule = rules[table.turns[table.actor] % len(rules) if len(rules) > 1 else 0]
     return nearest_legal(table, rule.choice)
+
+
+LANGUAGE = ScriptLanguage(
+    CONDITIONS, set(), blank_rules, set_action, set_condition, play_first_match, play_in_turn
+)

@@ -5,17 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from agents.base import HiredAgent
-from envs.crews import Agency, Crew
-from envs.errors import InputError
-from envs.faults import Faults
-from envs.game import Game
+from agents.base import FactoryAgent
+from envs.core.faults import Faults
+from envs.core.game import Game
+from envs.core.views import Views
 from envs.native.compiler import Array, entry, kernel
-from envs.poker.betting import nearest_raise, pot_raise, to_call
-from envs.poker.equity import seat_equity
-from envs.poker.game import Poker
-from envs.poker.table import CALL, FOLD, PREFLOP, Table, has
-from envs.views import Views
+from envs.players.instances import PlayerFactory, PlayerInstances
+from envs.poker.cards.equity import seat_equity
+from envs.poker.rules.betting import nearest_raise, pot_raise, to_call
+from envs.poker.rules.table import CALL, FOLD, PREFLOP, Table, has
 
 _FOLDED, _FACED, _RAISED, _PLAYED = range(4)
 _PRIOR_FOLDS, _PRIOR_RAISES = 0.4, 0.3
@@ -26,25 +24,24 @@ _RANGE_POWER = 0.75
 _MEMORY = 0.5
 
 
-class AdaptiveAgent(HiredAgent):
+class AdaptiveAgent(FactoryAgent):
     """Poker: learns how each opponent folds and raises during a match, and exploits it."""
 
-    def check(self, game: Game) -> None:
-        if not isinstance(game, Poker):
-            raise InputError(f"the adaptive agent plays poker, and not {game.name}")
+    games = ("poker",)
 
-    def hire(self, game: Game) -> Agency:
+    def make_factory(self, game: Game) -> PlayerFactory:
         return _Modellers()
 
 
-class _Modellers(Agency, Crew):
-    observes = True
-
+class _Modellers(PlayerFactory, PlayerInstances):
     def __init__(self) -> None:
         self.close()
 
-    def crew(self) -> Crew:
+    def instances(self) -> PlayerInstances:
         return _Modellers()
+
+    def observes(self) -> bool:
+        return True
 
     def close(self) -> None:
         self._counts = np.zeros((0, 0, 2, 4), np.float32)
@@ -62,11 +59,11 @@ class _Modellers(Agency, Crew):
         _count_all(outcomes.records, outcomes.tables, self._counts_for(outcomes))
         return {}
 
-    def notes(self) -> bytes:
+    def get_memory(self) -> bytes:
         return self._counts.dumps()
 
-    def recall(self, notes: bytes) -> None:
-        self._counts = pickle.loads(notes)
+    def set_memory(self, memory: bytes) -> None:
+        self._counts = pickle.loads(memory)
 
     def _counts_for(self, views: Views) -> Array:
         needed = np.array([views.tables.max(), views.records["labels"].max(), 0, 0]) + 1

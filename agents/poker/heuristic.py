@@ -4,14 +4,24 @@ from typing import Any
 
 import numpy as np
 
-from envs.chance import uniform
+from agents.support import Heuristic
+from envs.core.chance import uniform
 from envs.native.compiler import Array, Record, kernel
 from envs.native.intrinsics import count_bits
-from envs.poker.betting import nearest_raise, pot_raise, to_call
-from envs.poker.cards import hole_class
-from envs.poker.preflop import PERCENTILE
-from envs.poker.strength import count_outs, made_strength
-from envs.poker.table import CALL, FLOP, FOLD, PREFLOP, Table, board_set, hole_set, players_left
+from envs.poker.cards.deck import hole_class
+from envs.poker.cards.preflop import PERCENTILE
+from envs.poker.cards.strength import count_outs, made_strength
+from envs.poker.rules.betting import nearest_raise, pot_raise, to_call
+from envs.poker.rules.table import (
+    CALL,
+    FLOP,
+    FOLD,
+    PREFLOP,
+    Table,
+    board_set,
+    hole_set,
+    players_left,
+)
 
 STYLE = np.dtype([("range", "f8"), ("aggression", "f8"), ("bluff", "f8"), ("sizing", "f8")])
 STYLES = {
@@ -95,3 +105,6 @@ def decide(table: Table, styles: Array) -> Any:
     if choice > CALL:
         return nearest_raise(table, seat, pot_raise(table, seat, style.sizing))
     return choice if price else CALL
+
+
+HEURISTIC = Heuristic(decide, STYLE, STYLES)

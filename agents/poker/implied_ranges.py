@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from envs.chance import Key, below, branch, uniform
+from envs.core.chance import Key, below, branch, uniform
+from envs.core.engine import MAX_SEATS
 from envs.native.compiler import Array, Record, kernel
 from envs.native.intrinsics import count_bits, lowest_bit, scratch
-from envs.poker.cards import DECK_SIZE, card_bit, hole_class
-from envs.poker.preflop import PERCENTILE
-from envs.poker.ranking import rank_cards
-from envs.poker.strength import count_outs, made_strength
-from envs.poker.table import FLOP, PREFLOP, Table, board_set, has, hole_set, position_of
-from envs.settings import MAX_SEATS
+from envs.poker.cards.deck import DECK_SIZE, card_bit, hole_class
+from envs.poker.cards.preflop import PERCENTILE
+from envs.poker.cards.ranking import rank_cards
+from envs.poker.cards.strength import count_outs, made_strength
+from envs.poker.rules.table import FLOP, PREFLOP, Table, board_set, has, hole_set, position_of
 
 OPENING_RANGES = np.array([0.42, 0.14, 0.16, 0.2, 0.28, 0.45])
 """By position, the share of hands that open the pot. The big blind's is for raising limpers."""

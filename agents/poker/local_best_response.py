@@ -11,22 +11,22 @@ from typing import Any
 
 import numpy as np
 
-from agents.base import Agent
-from agents.interview import Interview, any_dice
-from envs.chance import Key, branch, draw_into
-from envs.crews import Agency, Crew
-from envs.faults import Faults
-from envs.game import Game
+from agents.probe import PolicyProbe, any_dice
+from envs.core.chance import Key, branch, draw_into
+from envs.core.engine import MAX_SEATS
+from envs.core.faults import Faults
+from envs.core.game import Game
+from envs.core.tables import Tables
+from envs.core.views import Views
 from envs.native.compiler import Array, entry
 from envs.native.intrinsics import count_bits, scratch
-from envs.poker.cards import DECK_SIZE, NO_CARD, card_bit
-from envs.poker.hand import fill_deck
-from envs.poker.ranking import rank_cards
-from envs.poker.table import CALL, FOLD, STREETS
+from envs.players.instances import PlayerFactory, PlayerInstances
+from envs.players.protocol import Player
+from envs.poker.cards.deck import DECK_SIZE, NO_CARD, card_bit
+from envs.poker.cards.ranking import rank_cards
+from envs.poker.rules.hand import fill_deck
+from envs.poker.rules.table import CALL, FOLD, STREETS
 from envs.poker.views import PokerView
-from envs.settings import MAX_SEATS
-from envs.tables import Tables
-from envs.views import Views
 
 _SIZES = (0.35, 0.75, 1.5, 4.0, 1e12)
 """In pots, up to all-in. They lie between the usual sizes, where translation is weakest."""
@@ -43,17 +43,21 @@ _OTHER_SIZE = 0.001
 _RUN_OUTS = 128
 
 
-class LocalBestResponse(Agent):
+class LocalBestResponse(Player):
     """Before `first_street` it only calls, or bets if the opponent would fold everything. That
     often wins more, since a greedy early bet ends hands that would have paid better later."""
 
     name = "local best response"
 
-    def __init__(self, opponent: Any, first_street: str) -> None:
+    def __init__(self, opponent: Player, first_street: str) -> None:
         self.opponent, self.first_street = opponent, STREETS.index(first_street)
 
-    def hire(self, game: Game) -> Agency:
+    def make_factory(self, game: Game) -> PlayerFactory:
         return _Responder(self, game)
+
+
+def local_replies(opponent: Player) -> dict[str, Player]:
+    return {street: LocalBestResponse(opponent, street) for street in ("preflop", "turn")}
 
 
 @dataclass
@@ -62,21 +66,20 @@ class _Range:
     events_read: int = 0
 
 
-class _Responder(Agency, Crew):
+class _Responder(PlayerFactory, PlayerInstances):
     def __init__(self, player: LocalBestResponse, game: Game) -> None:
         self._player, self._game = player, game
-        self._interview = Interview(game, player.opponent)
+        self._probe = PolicyProbe(game, player.opponent)
         self._ranges: dict[int, _Range] = {}
 
-    def crew(self) -> Crew:
+    def instances(self) -> PlayerInstances:
         return _Responder(self._player, self._game)
 
-    @property
     def width(self) -> int:
         return 256
 
     def close(self) -> None:
-        self._interview.close()
+        self._probe.close()
 
     def act(self, views: Views) -> tuple[Array, Faults]:
         actions = np.empty(len(views), np.int64)
@@ -127,7 +130,7 @@ class _Responder(Agency, Crew):
 
     def _ask(self, question: Views, holdings: Array) -> Array:
         hole, dice = _HOLES[question.seat[0], holdings], any_dice(self._chance, len(holdings))
-        answers = self._interview.answers(question, np.zeros_like(holdings), hole=hole, dice=dice)
+        answers = self._probe.answers(question, np.zeros_like(holdings), hole=hole, dice=dice)
         return answers if question[0].to_call else np.maximum(answers, CALL)
 
     def _folds(self, table: Tables, total: int, holdings: Array) -> Array:

@@ -6,16 +6,15 @@ import numpy as np
 from pydantic import Field
 
 from agents.base import CompiledAgent
-from envs.errors import InputError
-from envs.game import Game
+from envs.core.game import Game
+from envs.core.policy import Policy
+from envs.inputs.settings import Real, Settings
 from envs.native.compiler import Array, kernel
-from envs.poker.betting import ALL_IN, all_in_total, nearest_legal, to_call
-from envs.poker.cards import hole_class
-from envs.poker.preflop import PERCENTILE
-from envs.poker.strength import made_strength
-from envs.poker.table import FOLD, PREFLOP, Table, big_blind_seat, board_set, has, hole_set
-from envs.policy import Policy
-from envs.settings import Real, Settings
+from envs.poker.cards.deck import hole_class
+from envs.poker.cards.preflop import PERCENTILE
+from envs.poker.cards.strength import made_strength
+from envs.poker.rules.betting import ALL_IN, all_in_total, nearest_legal, to_call
+from envs.poker.rules.table import FOLD, PREFLOP, Table, big_blind_seat, board_set, has, hole_set
 
 _DEEP = 13
 """In orbits of forced bets. Beyond it, what a push risks soon outweighs what it wins."""
@@ -31,11 +30,10 @@ class PushFoldOptions(Settings):
 class PushFoldAgent(CompiledAgent):
     """Poker: goes all-in or folds, more often with short stacks and in late seats."""
 
+    games = ("poker",)
     options_type = PushFoldOptions
 
     def build_policy(self, game: Game) -> Policy:
-        if game.name != "poker":
-            raise InputError(f"push-fold does not play {game.name}")
         return Policy(push_or_fold, np.array([self.options.looseness]))
 
 

@@ -5,17 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from agents.conditions import ANYTHING, is_bounded, read_bounds, read_share, within
-from envs.chance import uniform
-from envs.errors import InputError
+from agents.baselines.conditions import ANYTHING, is_bounded, read_bounds, read_share, within
+from agents.support import ScriptLanguage
+from envs.core.chance import uniform
+from envs.inputs.errors import InputError
+from envs.inputs.settings import as_list, keyword, plain_word, real_number, whole_number
 from envs.native.compiler import Array, Record, kernel
-from envs.poker.betting import nearest_legal, to_call
-from envs.poker.cards import DECK_SIZE
-from envs.poker.equity import seat_equity
-from envs.poker.moves import CHECKS, move_action, read_move
-from envs.poker.ranges import read_range
-from envs.poker.ranking import CATEGORIES, category_of, rank_cards
-from envs.poker.table import (
+from envs.poker.analysis.moves import CHECKS, move_action, read_move
+from envs.poker.cards.deck import DECK_SIZE
+from envs.poker.cards.equity import seat_equity
+from envs.poker.cards.ranges import read_range
+from envs.poker.cards.ranking import CATEGORIES, category_of, rank_cards
+from envs.poker.rules.betting import nearest_legal, to_call
+from envs.poker.rules.table import (
     POSITIONS,
     STREETS,
     Table,
@@ -25,7 +27,6 @@ from envs.poker.table import (
     players_left,
     position_of,
 )
-from envs.settings import as_list, keyword, plain_word, real_number, whole_number
 
 _SETS = {"street": STREETS, "position": POSITIONS, "made_hand": CATEGORIES}
 _NUMBERS: dict[str, Callable[[str], float]] = {"equity": read_share, "pot_odds": read_share}
@@ -40,7 +41,6 @@ _OTHER_SPELLINGS = {
 }
 
 CONDITIONS = ("hand", *_SETS, *_NUMBERS, *_AMOUNTS)
-CARD_CONDITIONS = frozenset({"hand", "made_hand", "equity"})
 
 RULE = np.dtype(
     [
@@ -143,3 +143,14 @@ def play_first_match(table: Table, rules: Array) -> Any:
 def play_in_turn(table: Table, rules: Array) -> Any:
     rule = rules[table.turns[table.actor] % len(rules) if len(rules) > 1 else 0]
     return nearest_legal(table, move_action(table, rule.kind, rule.amount))
+
+
+LANGUAGE = ScriptLanguage(
+    CONDITIONS,
+    {"hand", "made_hand", "equity"},
+    blank_rules,
+    set_action,
+    set_condition,
+    play_first_match,
+    play_in_turn,
+)

@@ -6,17 +6,16 @@ import numpy as np
 
 from agents.base import CompiledAgent
 from agents.poker.implied_ranges import BELIEFS, implied_equity, opening_range
-from envs.chance import branch, uniform
-from envs.errors import InputError
-from envs.game import Game
+from envs.core.chance import branch, uniform
+from envs.core.game import Game
+from envs.core.policy import Policy
 from envs.native.compiler import Array, Record, kernel
 from envs.native.intrinsics import count_bits
-from envs.poker.betting import nearest_legal, nearest_raise, pot_raise, to_call
-from envs.poker.cards import hole_class
-from envs.poker.preflop import PERCENTILE
-from envs.poker.strength import count_outs
-from envs.poker.table import CALL, FOLD, PREFLOP, Table, board_set, hole_set
-from envs.policy import Policy
+from envs.poker.cards.deck import hole_class
+from envs.poker.cards.preflop import PERCENTILE
+from envs.poker.cards.strength import count_outs
+from envs.poker.rules.betting import nearest_legal, nearest_raise, pot_raise, to_call
+from envs.poker.rules.table import CALL, FOLD, PREFLOP, Table, board_set, hole_set
 
 _NUMBERS = BELIEFS | {
     "widening": 1.6,  # of the opening ranges, when others have limped
@@ -98,11 +97,11 @@ def decide(table: Table, numbers: Array) -> Any:
 class SharkAgent(CompiledAgent):
     """Poker at any table: opens by position, then plays its equity against implied ranges."""
 
+    games = ("poker",)
+
     def default_name(self) -> str:
         return "shark"
 
     def build_policy(self, game: Game) -> Policy:
-        if game.name != "poker":
-            raise InputError(f'"shark" plays poker, and not {game.name}')
         fields = [(name, "f8") for name in _NUMBERS]
         return Policy(decide, np.array([tuple(_NUMBERS.values())], fields))

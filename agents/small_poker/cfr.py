@@ -7,11 +7,10 @@ import numpy as np
 from agents.base import CompiledAgent
 from agents.small_poker.tree import SPOTS, START, Tree, spot_of
 from agents.solutions import solved
-from envs.errors import InputError
-from envs.game import Game
+from envs.core.game import Game
+from envs.core.policy import Policy
 from envs.native.compiler import Array, kernel
-from envs.policy import Policy
-from envs.small_poker.game import SmallPoker, play_by_weights
+from envs.small_poker.game import play_by_weights
 from envs.small_poker.hand import Table
 
 ITERATIONS = 3000
@@ -48,10 +47,10 @@ def decide(table: Table, strategy: Array) -> Any:
 class CfrAgent(CompiledAgent):
     """Kuhn and Leduc poker, all but unbeatably. Solved on first use, and cached."""
 
+    games = ("kuhn", "leduc")
+
     def default_name(self) -> str:
         return "cfr"
 
     def build_policy(self, game: Game) -> Policy:
-        if not isinstance(game, SmallPoker):
-            raise InputError(f'"cfr" plays kuhn and leduc, and not {game.name}')
         return Policy(decide, solved(solve, game))

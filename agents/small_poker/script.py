@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from agents.conditions import ANYTHING, read_bounds, within
-from envs.chance import uniform
+from agents.baselines.conditions import ANYTHING, read_bounds, within
+from agents.support import ScriptLanguage
+from envs.core.chance import uniform
+from envs.inputs.settings import keyword, whole_number
 from envs.native.compiler import Array, Record, kernel
-from envs.settings import keyword, whole_number
 from envs.small_poker.hand import CALL, FOLD, RAISE, RANKS, Table, has_pair, nearest_legal, to_call
 
 CONDITIONS = ("hand", "to_call")
-CARD_CONDITIONS = frozenset({"hand"})
 
 RULE = np.dtype([("action", "i8"), ("chance", "f8"), *((name, "f8", 2) for name in CONDITIONS)])
 _ACTIONS = {"fold": FOLD, "check": FOLD, "call": CALL, "raise": RAISE, "min-raise": RAISE}
@@ -49,3 +49,8 @@ def play_first_match(table: Table, rules: Array) -> Any:
 @kernel
 def play_in_turn(table: Table, rules: Array) -> Any:
     return nearest_legal(table, rules[table.turns[table.actor] % len(rules)].action)
+
+
+LANGUAGE = ScriptLanguage(
+    CONDITIONS, {"hand"}, blank_rules, set_action, set_condition, play_first_match, play_in_turn
+)

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from agents.interview import Interview
-from envs.engine import NOBODY
-from envs.game import Game
+from agents.probe import PolicyProbe
+from envs.core.engine import NOBODY
+from envs.core.game import Game
+from envs.core.tables import Tables
+from envs.core.views import Views
 from envs.native.compiler import Array, entry, kernel
 from envs.small_poker.hand import CALL, CARDS, FOLD, RAISE, Table, visible_board
-from envs.tables import Tables
-from envs.views import Views
 
 MOVES = (FOLD, CALL, RAISE)
 _LINES = 6
@@ -39,6 +39,8 @@ def _find_spots(tables: Array, spots: Array) -> None:
 
 
 class Tree:
+    total_payoff, shown_as = 0, ("value_by_seat", "+.6f")
+
     def __init__(self, game: Game) -> None:
         blank = game.setup(1)[0]
         deals = list(itertools.permutations(range(blank["deck"]), 1 + int(blank["rounds"])))
@@ -88,10 +90,10 @@ class Tree:
         """The chips a hand that the best reply wins from each seat."""
         return [float(self.values(strategy, seat, best=True)[START]) for seat in range(2)]
 
-    def strategy_of(self, interview: Interview) -> Array:
+    def strategy_of(self, probe: PolicyProbe) -> Array:
         strategy = np.zeros((SPOTS, 3))
         for spots, views in self.questions:
-            strategy[spots] = interview.chances(views, MOVES)
+            strategy[spots] = probe.chances(views, MOVES)
         free_folds = strategy[:, 0] * ~self.legal[:, 0]
         return np.array(strategy + free_folds[:, None] * [-1, 1, 0])
 

@@ -8,9 +8,8 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from pettingzoo import AECEnv
 
-from envs.adapters.arguments import METADATA, Presentation, read_arguments
-from envs.adapters.rendering import render
-from envs.engine import NOBODY
+from envs.adapters.arguments import METADATA, Presentation, read_arguments, render_views
+from envs.core.engine import NOBODY
 from envs.native.compiler import Array
 
 
@@ -94,10 +93,8 @@ class TurnsEnv(AECEnv):  # type: ignore[misc]
         return self._views[self.possible_agents.index(self.agent_selection)]
 
     def render(self) -> Any:
-        if self.render_mode is None:
-            gymnasium.logger.warn("render() needs a render_mode, given when the env is made.")
-            return None
-        return render(self.view, self.possible_agents, self.render_mode)
+        frames = render_views([(self.view, self.possible_agents)], self.render_mode)
+        return frames[0] if frames else None
 
     def close(self) -> None:
         """It holds nothing open."""

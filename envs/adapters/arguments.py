@@ -1,14 +1,17 @@
-"""The keyword arguments of an environment, and the options of its `reset`."""
+"""The keyword arguments of an environment, and what its `reset` and `render` make of theirs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
+import gymnasium
 from pydantic import Field
 
-from envs.encoding import Encoding, encoding_type, make_encoding, nothing_to_carry
-from envs.errors import InputError, shorten, under
+from envs.core.encoding import Encoding, encoding_type, make_encoding, nothing_to_carry
+from envs.core.views import View
+from envs.display.rendering import render
+from envs.inputs.errors import InputError, shorten, under
+from envs.inputs.settings import Settings, Whole, whole_number
 from envs.registry import game_type
-from envs.settings import Settings, Whole, whole_number
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
 METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 1}
@@ -45,6 +48,8 @@ def read_arguments(
     if own.render_mode not in (None, *RENDER_MODES):
         cause = f'expected one of {", ".join(RENDER_MODES)}, got "{shorten(own.render_mode)}"'
         raise InputError(cause, ("render_mode",))
+    if own.render_mode and not kind.drawing:
+        raise InputError(f"{kind.name} has no drawing to render", ("render_mode",))
     if isinstance(own, Learning):
         read_seat(own.seat, encoding)
         if own.hands_per_episode > 1 and encoding.codec.carry_over is nothing_to_carry:
@@ -66,3 +71,11 @@ def read_situation(options: Any, encoding: Encoding) -> tuple[dict[str, Any], in
     Settings.require_known(options, ["seat", *encoding.situation_keys])
     given = {key: value for key, value in options.items() if value is not None}
     return given, read_seat(given.pop("seat", None), encoding)
+
+
+def render_views(seated: Iterable[tuple[View, list[str]]], mode: str | None) -> list[Any]:
+    """A frame for each view, given with the names by seat. Without a mode there are none."""
+    if mode is None:
+        gymnasium.logger.warn("render() needs a render_mode, given when the env is made.")
+        return []
+    return [render(view.as_batch().game.drawing(view), names, mode) for view, names in seated]

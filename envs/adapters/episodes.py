@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from envs.adapters import stepping
-from envs.adapters.arguments import Learning, read_situation
+from envs.adapters.arguments import Learning, read_situation, render_views
 from envs.adapters.opponents import Opponents, read_pool
 from envs.adapters.stepping import EPISODE, NO_REQUEST, PLAN, RESTART, compile_step
-from envs.chance import stream
-from envs.encoding import Encoding
-from envs.engine import NOBODY
+from envs.core.chance import stream
+from envs.core.encoding import Encoding
+from envs.core.engine import NEEDS_PLAYER, NEEDS_ROOM, NOBODY
+from envs.core.tables import Tables
 from envs.native.compiler import Array
-from envs.tables import Tables
 
 _SPARE_EVENTS = 2048
 
@@ -98,12 +98,16 @@ class Episodes:
     def view(self, row: int) -> Any:
         return self.tables.views(row, self.state["seat"][row])[0]
 
-    def names(self, row: int) -> list[str]:
+    def render(self, mode: str | None) -> list[Any]:
+        rows = range(len(self.state))
+        return render_views(((self.view(row), self._names(row)) for row in rows), mode)
+
+    def _names(self, row: int) -> list[str]:
         """Who sits where."""
         names = ["You"]
         for player in islice(cycle(self.opponents.pool), stepping.MAX_POOL):
-            name = getattr(player, "name", None) or getattr(player, "default_name", str)()
-            names.append(str(name or type(player).__name__.removesuffix("Player")))
+            class_name = type(player.bot).__name__.removesuffix("Player")
+            names.append(player.name or player.default_name() or class_name)
         labels = self.state["labels"][row, : self.tables.records["seats"][row]]
         return [names[label] for label in labels]
 
@@ -112,15 +116,15 @@ class Episodes:
         self._plan["pool_size"] = len(pool)
         # Repeated, since the hands under way may hold labels from a longer pool.
         self._plan["players"][0, 1:] = np.resize(self.opponents.numbers, stepping.MAX_POOL)
-        self._plan["shows_outcomes"] = bool(self.opponents.dealer.crews)
-        if self.opponents.dealer.crews and len(self.tables.log) == 1:
+        self._plan["shows_outcomes"] = bool(self.opponents.dealer.instances)
+        if self.opponents.dealer.instances and len(self.tables.log) == 1:
             self.tables.make_room(_SPARE_EVENTS)  # they may read `view.history`
 
     def _serve(self, needs: int) -> None:
         dealer, state = self.opponents.dealer, self.state
-        if needs & stepping.NEEDS_ROOM:
+        if needs & NEEDS_ROOM:
             self.tables.make_room(_SPARE_EVENTS + len(state))
-        if needs & stepping.NEEDS_OPPONENT:
+        if needs & NEEDS_PLAYER:
             dealer.ask_due(self.tables, state["due"])
         elif needs & stepping.NEEDS_SHOWING:  # once for the batch, when nobody is left to ask
             rows = np.flatnonzero(state["phase"] == stepping.SHOWING)

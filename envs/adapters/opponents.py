@@ -5,14 +5,15 @@ from typing import Any
 import cloudpickle
 
 from envs.adapters.stepping import MAX_POOL
-from envs.crews import copy_player, needs_own_table
-from envs.dealer import Dealer, Roster
-from envs.errors import InputError, shorten, under
-from envs.game import Game
-from envs.players import UniformPlayer
+from envs.core.game import Game
+from envs.inputs.errors import InputError, under
+from envs.players.dealer import Dealer, Roster
+from envs.players.local import Traits
+from envs.players.protocol import Player, as_player
+from envs.players.uniform import UniformPlayer
 
 
-def read_pool(opponents: Any, pool: Any, seats: int) -> list[Any]:
+def read_pool(opponents: Any, pool: Any, seats: int) -> list[Player]:
     """The players from whom each episode draws its `seats` - 1, each entry at most once."""
     if pool is not None:
         with under("opponent_pool"):
@@ -32,60 +33,54 @@ def read_pool(opponents: Any, pool: Any, seats: int) -> list[Any]:
         return [own_copy(player) for player in opponents]
 
 
-def own_copy(player: Any) -> Any:
-    if isinstance(player, str | dict):
-        raise InputError(f"expected an agent: pass agents.make({shorten(repr(player))})")
-    if isinstance(player, type):
-        raise InputError(f"{player.__name__} is a class: pass an instance, {player.__name__}()")
-    if not hasattr(player, "act") and not hasattr(player, "act_batch"):
-        raise InputError(f'an agent needs act or act_batch, and "{shorten(player)}" has neither')
+def own_copy(candidate: Any) -> Player:
+    player = as_player(candidate)
     try:
-        return copy_player(player)
+        return player.copy()
     except InputError:
-        if getattr(player, "stateless", False):
+        if Traits.of(player.bot).stateless:
             return player
         raise
 
 
 class Opponents:
-    """Pickles and copies with the notes that its players have taken."""
+    """A pickle or a copy of this includes what its players remember."""
 
-    def __init__(self, game: Game, pool: list[Any]) -> None:
+    def __init__(self, game: Game, pool: list[Player]) -> None:
         self.pool = pool
-        players: list[Any] = [None]  # the learner
+        players: list[Player | None] = [None]  # the learner
         self.numbers: list[int] = []
-        """Their numbers in the roster. A player without notes can hold several seats."""
+        """Their numbers in the roster. A player without memory can hold several seats."""
         for player in pool:
-            known = [number for number, other in enumerate(players) if other is player]
-            if not known or needs_own_table(player) or hasattr(player, "observe"):
-                known = [len(players)]
+            if player not in players or Traits.of(player.bot).needs_own_table:
+                player.check(game)
+                self.numbers.append(len(players))
                 players.append(player)
-                if hasattr(player, "check"):
-                    player.check(game)
-            self.numbers.append(known[0])
+            else:
+                self.numbers.append(players.index(player))
         self.roster = Roster(game, players)
         self.dealer = Dealer(self.roster)
 
     def forget(self) -> None:
         """Start again with instances that have seen nothing."""
-        if self.dealer.crews:
+        if self.dealer.instances:
             self.dealer.close()
             self.dealer = Dealer(self.roster)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        notes = {player: crew.notes() for player, crew in self.dealer.crews.items()}
-        return _restore, (self.roster.game, cloudpickle.dumps(self.pool), notes)
+        memories = {player: each.get_memory() for player, each in self.dealer.instances.items()}
+        return _restore, (self.roster.game, cloudpickle.dumps(self.pool), memories)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Opponents":
         copies = {id(player): own_copy(player) for player in self.pool}
         twin = Opponents(self.roster.game, [copies[id(player)] for player in self.pool])
-        for player, crew in self.dealer.crews.items():
-            twin.dealer.crews[player].recall(crew.notes())
+        for player, each in self.dealer.instances.items():
+            twin.dealer.instances[player].set_memory(each.get_memory())
         return twin
 
 
-def _restore(game: Game, pool: bytes, notes: dict[int, bytes]) -> Opponents:
+def _restore(game: Game, pool: bytes, memories: dict[int, bytes]) -> Opponents:
     opponents = Opponents(game, cloudpickle.loads(pool))
-    for player, crew in opponents.dealer.crews.items():
-        crew.recall(notes[player])
+    for player, each in opponents.dealer.instances.items():
+        each.set_memory(memories[player])
     return opponents

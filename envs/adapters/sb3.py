@@ -6,7 +6,7 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 
 from envs.adapters.vector import BatchedEnv
-from envs.errors import InputError
+from envs.inputs.errors import InputError
 from envs.native.compiler import Array
 
 

@@ -8,7 +8,6 @@ from gymnasium.error import ResetNeeded
 
 from envs.adapters.arguments import METADATA, Learning, read_arguments
 from envs.adapters.episodes import Episodes
-from envs.adapters.rendering import render
 from envs.adapters.stepping import RESTART
 from envs.native.compiler import Array
 
@@ -91,10 +90,9 @@ class SingleEnv(gymnasium.Env[Any, Any]):
         return self._episodes.encoding.action_for(self.view, move)
 
     def render(self) -> Any:
-        if self.render_mode is None:
-            gymnasium.logger.warn("render() needs a render_mode, given when the env is made.")
-            return None
-        return render(self.view, self._episodes.names(0), self.render_mode)
+        if self.render_mode and not self._has_begun:
+            raise ResetNeeded("No episode has begun: call reset() first.")
+        return next(iter(self._episodes.render(self.render_mode)), None)
 
     def close(self) -> None:
         self._episodes.opponents.forget()

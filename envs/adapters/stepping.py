@@ -6,16 +6,23 @@ Python for an opponent's decision or for room in the log, and then simply be cal
 
 import functools
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
-from envs.chance import below, branch, draw_into
-from envs.encoding import Codec, loops
-from envs.engine import NO_CHOICE, NOBODY, Engine, log_is_full, roll_dice
+from envs.core.chance import below, branch, draw_into
+from envs.core.encoding import Codec, loops
+from envs.core.engine import (
+    MAX_SEATS,
+    NEEDS_PLAYER,
+    NEEDS_ROOM,
+    NOBODY,
+    PLAYED,
+    BaseTable,
+    Engine,
+    log_is_full,
+)
 from envs.native.compiler import Array, Record, entry, kernel, named
-from envs.native.intrinsics import call_at, scratch
-from envs.settings import MAX_SEATS
+from envs.native.intrinsics import scratch
 
 MAX_POOL = 100
 LEARNER = 0
@@ -26,8 +33,8 @@ RESTART, NO_REQUEST = -1, -2
 
 IDLE, DEALING, SEATING, OPENING, ACTING, ANSWERING, SHOWING, SCORING, OBSERVING = range(9)
 
-NEEDS_ROOM, NEEDS_OPPONENT, NEEDS_SHOWING = 1, 2, 4
-"""Why the loop returned early, one bit each."""
+NEEDS_SHOWING = 4
+"""The loop returns a bit for each need: this, and the engine's `NEEDS_PLAYER` and `NEEDS_ROOM`."""
 
 EPISODE = np.dtype(
     [
@@ -63,13 +70,13 @@ PLAN = np.dtype(
 
 
 @kernel
-def _label_seats(table: Record, episode: Record) -> None:
+def _label_seats(table: BaseTable, episode: Record) -> None:
     for seat in range(table.seats):
         table.labels[seat] = episode.labels[seat]
 
 
 @kernel
-def _draw_opponents(table: Record, episode: Record, plan: Record) -> None:
+def _draw_opponents(table: BaseTable, episode: Record, plan: Record) -> None:
     pool, key, drawn = scratch(MAX_POOL, np.int8), branch(episode.draws, -episode.deal), 0
     for index in range(plan.pool_size):
         pool[index] = 1 + index
@@ -83,7 +90,7 @@ def _draw_opponents(table: Record, episode: Record, plan: Record) -> None:
 
 
 @kernel
-def _follow_players(table: Record, episode: Record, origins: Array) -> bool:
+def _follow_players(table: BaseTable, episode: Record, origins: Array) -> bool:
     """Move the labels to the next hand's seats. False if the learner has no seat or no opponent."""
     old, seat_now = scratch(MAX_SEATS, np.int8), NOBODY
     for seat in range(MAX_SEATS):
@@ -100,7 +107,7 @@ def _follow_players(table: Record, episode: Record, origins: Array) -> bool:
 
 
 @kernel
-def _take_request(episode: Record, request: Any, mask: Array) -> None:
+def _take_request(episode: Record, request: int, mask: Array) -> None:
     """A choice for a finished episode restarts it, which is Gymnasium's next-step autoreset."""
     if request == RESTART or episode.terminated or episode.truncated:
         episode.phase, episode.illegal = DEALING, False
@@ -113,36 +120,31 @@ def _take_request(episode: Record, request: Any, mask: Array) -> None:
 def compile_step(engine: Engine, codec: Codec) -> Callable[..., int]:
     begin, move, encode = engine.begin, engine.move, loops(codec).encode
     move_for, is_out, carry_over = codec.move_for, codec.is_out, codec.carry_over
-    own = named(codec.name)
+    own, take_turn = named(codec.name), engine.take_turn
 
     @kernel
     @own
-    def is_over(table: Record, episode: Record) -> Any:
+    def is_over(table: BaseTable, episode: Record) -> bool:
         return table.actor == NOBODY or is_out(table, episode.seat)
 
     @kernel
     @own
-    def deal(table: Record, episode: Record) -> None:
+    def deal(table: BaseTable, episode: Record) -> None:
         begin(table, episode.deal, episode.chance, episode.dice)
         episode.deal += 1
 
     @kernel
     @own
     def let_others_play(
-        table: Record, episode: Record, plan: Record, slots: Array, log: Array
+        table: BaseTable, episode: Record, plan: Record, slots: Array, log: Array
     ) -> int:
         while not is_over(table, episode):
             player = plan.players[episode.labels[table.actor]]
-            slot = slots[player]
-            roll_dice(table, slot.salt)
-            if slot.address == 0:
-                episode.due = NOBODY if player == LEARNER else player
-                return 0 if player == LEARNER else NEEDS_OPPONENT
-            if log_is_full(log):
-                return NEEDS_ROOM
-            has_choice = slot.address != NO_CHOICE
-            wish = call_at(slot.address, table, slot.items, slot.count) if has_choice else 0
-            move(table, wish, log)
+            outcome = take_turn(table, slots[player], log)
+            if outcome != PLAYED:
+                is_opponent = outcome == NEEDS_PLAYER and player != LEARNER
+                episode.due = player if is_opponent else NOBODY
+                return 0 if outcome == NEEDS_PLAYER and not is_opponent else outcome
         return 0
 
     @kernel

@@ -3,7 +3,6 @@
 from numbers import Integral
 from typing import Any
 
-import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
@@ -11,10 +10,9 @@ from gymnasium.vector.utils import batch_space
 
 from envs.adapters.arguments import METADATA, Learning, read_arguments
 from envs.adapters.episodes import Episodes
-from envs.adapters.rendering import render
-from envs.errors import InputError, shorten
+from envs.inputs.errors import InputError, shorten
+from envs.inputs.settings import plain_word
 from envs.native.compiler import Array
-from envs.settings import plain_word
 
 MAX_ENVS = 2**20
 
@@ -120,13 +118,7 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
         self.episodes.set_pool(pool)
 
     def render(self) -> Any:
-        if self.render_mode is None:
-            gymnasium.logger.warn("render() needs a render_mode, given when the env is made.")
-            return None
-        episodes, mode = self.episodes, self.render_mode
-        return tuple(
-            render(episodes.view(i), episodes.names(i), mode) for i in range(self.num_envs)
-        )
+        return tuple(self.episodes.render(self.render_mode)) or None
 
     def close_extras(self, **_: Any) -> None:
         if hasattr(self, "episodes"):

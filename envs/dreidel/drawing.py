@@ -1,8 +1,8 @@
 """A game of dreidel as a sketch."""
 
+from envs.display.sketch import SeatSketch, Sketch
 from envs.dreidel.spinning import CHOICES
 from envs.dreidel.views import DreidelView
-from envs.sketch import SeatSketch, Sketch
 
 
 def sketch(view: DreidelView) -> Sketch:

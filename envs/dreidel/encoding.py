@@ -6,13 +6,13 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator, Field
 
+from envs.core.encoding import Block, Codec, Encoding, EncodingOptions
+from envs.core.game import Game
+from envs.core.tables import Tables
 from envs.dreidel.spinning import BOLD, CAREFUL, CHOICES, Table, nearest_legal, winnings
-from envs.encoding import Block, Codec, Encoding, EncodingOptions
-from envs.errors import InputError
-from envs.game import Game
+from envs.inputs.errors import InputError
+from envs.inputs.settings import ChipCount, Settings, as_list
 from envs.native.compiler import Array, Record, kernel
-from envs.settings import Chips, Settings, as_list
-from envs.tables import Tables
 
 _SMALL = 8
 """Pots and banks up to this many coins also get a flag each: one coin changes the best play."""
@@ -21,8 +21,10 @@ _SEATS_AT = 2 + 2 * _SMALL
 
 
 class _Situation(Settings):
-    banks: Annotated[list[Annotated[Chips, Field(ge=1)]], BeforeValidator(as_list)] | None = None
-    pot: Chips = 0
+    banks: Annotated[list[Annotated[ChipCount, Field(ge=1)]], BeforeValidator(as_list)] | None = (
+        None
+    )
+    pot: ChipCount = 0
 
 
 @kernel
@@ -95,6 +97,3 @@ class DreidelEncoding(Encoding):
                 raise InputError(f"expected one for each of the {seats} seats", ("banks",))
             setup["banks"][0, :seats] = chosen.banks
         return Tables(self.game, setup).begin(seed, deal), seat
-
-
-ENCODING = DreidelEncoding

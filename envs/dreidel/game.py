@@ -6,24 +6,25 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from envs.chance import uniform
+from envs.core.chance import uniform
+from envs.core.game import Game, Rules
+from envs.core.parts import Counts, lazy
+from envs.core.policy import Policy
+from envs.core.tables import Tables
 from envs.dreidel import statistics
 from envs.dreidel.spinning import CHOICES, ENGINE, FACES, PLAIN, Table
 from envs.dreidel.views import DreidelView, DreidelViews, Spin
-from envs.errors import InputError
-from envs.game import Counts, Game, Rules
+from envs.inputs.errors import InputError
+from envs.inputs.settings import ChipCount, Whole
 from envs.native.compiler import Array, kernel
-from envs.policy import Policy
-from envs.settings import Chips, Whole
-from envs.tables import Tables
 
 MAX_SPINS = 10**9
 
 
 class DreidelRules(Rules):
-    bank: Chips = 10
-    ante: Annotated[Chips, Field(ge=1)] = 1
-    shin: Chips = 3
+    bank: ChipCount = 10
+    ante: Annotated[ChipCount, Field(ge=1)] = 1
+    shin: ChipCount = 3
     choices: bool = True
     max_spins: Annotated[Whole, Field(ge=1, le=MAX_SPINS)] = 1_000_000
 
@@ -57,6 +58,12 @@ class Dreidel(Game):
     move_names = CHOICES
     luck_weights = (1.0,)
     style_columns = statistics.STYLE_COLUMNS
+
+    encoding = lazy("envs.dreidel.encoding:DreidelEncoding")
+    drawing = lazy("envs.dreidel.drawing:sketch")
+    narration = lazy("envs.dreidel.narration:NARRATION")
+    history_writers = lazy("envs.dreidel.history:WRITERS")
+    charts = lazy("envs.dreidel.charts:CHARTS")
     rules: DreidelRules
 
     @property
@@ -97,7 +104,9 @@ class Dreidel(Game):
     def random_policy(self, weights: Mapping[str, float] | None = None) -> Policy:
         return Policy(spin_randomly, self.move_weights(weights))
 
-    def add_luck(self, rotations: list[Tables], blind: Array, owners: Array, totals: Array) -> None:
+    def add_luck(
+        self, rotations: list[Tables], ignores_cards: Array, owners: Array, totals: Array
+    ) -> None:
         """A seat's chance to win is close to its share of all coins, so its luck is the coins
         that the faces gave or cost it beyond their average, over all coins."""
         rows = np.arange(len(totals))[:, None]

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterator, Sequence
 
+from envs.core.tables import Tables
+from envs.display.scene import Heading
 from envs.dreidel.transcript import turns
-from envs.scenes import Heading
-from envs.tables import Tables
 
 FORMAT_VERSION = 1
 

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from envs.core.engine import NOBODY
+from envs.core.parts import Narration
+from envs.core.tables import Tables
+from envs.display.scene import Scene, counted
 from envs.dreidel.spinning import CHOICES, FACES, PLAIN, winnings
 from envs.dreidel.transcript import Turn, opening, turns
 from envs.dreidel.views import DreidelView
-from envs.engine import NOBODY
+from envs.inputs.settings import keyword
 from envs.native.compiler import Array
-from envs.scenes import Scene, counted
-from envs.settings import keyword
-from envs.tables import Tables
 
 _LETTERS = dict(zip(FACES, "\u05e0\u05d2\u05d4\u05e9", strict=True))
 
@@ -42,7 +43,7 @@ def narrate(tables: Tables, row: int, viewer: int | None = None) -> Iterator[Sce
             yield _scene(NOBODY, f"Nobody wins: {cause}", pot, banks)
 
 
-def drama(tables: Tables) -> Array:
+def result_sizes(tables: Tables) -> Array:
     """Every win pays the same, so the biggest wins and losses are the quickest."""
     out_at = tables.records["out_at"][:, : tables.game.seats]
     wins = tables.payoffs / (1.0 + tables.records["spins"][:, None])
@@ -100,3 +101,6 @@ def _ante(before: list[int], after: list[int], pot: int) -> Iterator[Scene]:
 def _scene(seat: int, text: str, pot: int, banks: list[int]) -> Scene:
     stacks, out = tuple([f"{bank:,}" for bank in banks]), tuple([not bank for bank in banks])
     return Scene(seat, text, f"{pot:,}", stacks, out)
+
+
+NARRATION = Narration(narrate, result_sizes, caption, prompt, read_action)

@@ -4,11 +4,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from envs.chance import branch
-from envs.engine import NOBODY, Engine, Rulebook, first_after, table_dtype
+from envs.core.chance import branch
+from envs.core.engine import MAX_SEATS, NOBODY, Engine, Rulebook, first_after, table_dtype
 from envs.native.compiler import Record, kernel
 from envs.native.intrinsics import count_bits, lowest_bit
-from envs.settings import MAX_SEATS
 
 CHOICES = ("plain", "careful", "bold")
 PLAIN, CAREFUL, BOLD = range(3)

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from envs.core.parts import Counts
 from envs.dreidel.spinning import CHOICES
-from envs.game import Counts
 from envs.native.compiler import Array, entry
 
 LENGTH_EDGES = np.unique(np.round(2 ** (np.arange(0, 125) / 4)).astype(np.int64))

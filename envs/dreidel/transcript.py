@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from envs.core.tables import Tables
 from envs.dreidel.spinning import CHOICES, FACES, land, start, winnings
 from envs.native.compiler import Array, entry
-from envs.tables import Tables
 
 _SPINS_AT_ONCE = 4096
 

@@ -3,8 +3,8 @@
 from functools import cached_property
 from typing import NamedTuple
 
+from envs.core.views import Column, SeatColumn, View, Views
 from envs.native.compiler import Array
-from envs.views import Column, SeatColumn, View, Views
 
 
 class Spin(NamedTuple):

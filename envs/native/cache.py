@@ -24,8 +24,12 @@ import platformdirs
 from numba.core import serialize
 from numba.core.compiler import CompileResult
 
-_ROOT = Path(__file__).resolve().parents[2]
-_IMPORT = re.compile(rb"^from ((?:envs|agents|tournaments)[\w.]*) import (\([^)]*\)|.*)", re.M)
+from envs.inputs.storage import replacing, with_checksum, without_checksum
+
+SOURCE_ROOT = Path(__file__).resolve().parents[__name__.count(".")]
+"""The folder that holds Gelt's packages."""
+_OURS = r"((?:envs|agents|tournaments)\b[\w.]*)"
+_IMPORT = re.compile(rf"^(?:from {_OURS} import (\([^)]*\)|.*)|import {_OURS})", re.M)
 _KEPT_UNUSED_SECONDS = 30 * 24 * 3600
 
 compile_listeners: list[Callable[[], None]] = []
@@ -39,27 +43,22 @@ def cache_folder() -> Path:
 
 def store_checked(path: Path, content: bytes) -> None:
     """Write a cache file whole or not at all. A cache that cannot be written only costs time."""
-    draft = path.with_suffix(f".{os.getpid()}.draft")
-    try:
+    with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(hashlib.sha256(content).digest() + content)
-        draft.replace(path)
-    except OSError:
-        with contextlib.suppress(OSError):
-            draft.unlink()
+        with replacing(path) as draft:
+            draft.write_bytes(with_checksum(content))
 
 
 def load_checked(path: Path) -> bytes:
     """What was stored, or nothing if the file is missing or damaged."""
     try:
-        content = path.read_bytes()
+        return without_checksum(path.read_bytes())
     except OSError:
         return b""
-    return content[32:] if hashlib.sha256(content[32:]).digest() == content[:32] else b""
 
 
 class KernelCache:
-    """Stands in for the cache of a Numba dispatcher."""
+    """Replaces the cache of a Numba dispatcher, which calls these methods."""
 
     def __init__(self, function: Any) -> None:
         self._name = function.__qualname__
@@ -120,9 +119,9 @@ def _read_source(path: Path) -> tuple[bytes, list[Path]]:
     """A file's hash, and the files of this project that it imports from."""
     source = path.read_bytes()
     imported = []
-    for module, names in _IMPORT.findall(source):
-        base = _ROOT.joinpath(*module.decode().split("."))
-        for name in re.findall(r"\w+", names.decode()):
+    for module, names, whole_module in _IMPORT.findall(source.decode()):
+        base = SOURCE_ROOT.joinpath(*(module or whole_module).split("."))
+        for name in re.findall(r"\w+", names or "__init__"):
             candidates = (base.with_suffix(".py"), base / f"{name}.py", base / "__init__.py")
             imported.append(next(file for file in candidates if file.is_file()))
     return hashlib.sha256(source).digest(), imported

@@ -10,12 +10,16 @@ from numba.np.arrayobj import populate_array
 
 
 def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
-    """Its first parameter is Numba's, and a constant argument reaches it as a literal."""
+    """Numba calls `definition` with a typing context and the types of the arguments."""
     made: Callable[..., Any] = extending.intrinsic(prefer_literal=True)(definition)
     return made
 
 
-@intrinsic
+def on_integer(definition: Callable[..., Any]) -> Callable[[int], int]:
+    return intrinsic(definition)
+
+
+@on_integer
 def count_bits(typing: Any, bits: Any) -> Any:
     """How many bits are set."""
 
@@ -25,7 +29,7 @@ def count_bits(typing: Any, bits: Any) -> Any:
     return types.int64(types.int64), emit
 
 
-@intrinsic
+@on_integer
 def bit_length(typing: Any, bits: Any) -> Any:
     """As `int.bit_length`, for a number that is not negative."""
 
@@ -36,7 +40,7 @@ def bit_length(typing: Any, bits: Any) -> Any:
     return types.int64(types.int64), emit
 
 
-@intrinsic
+@on_integer
 def lowest_bit(typing: Any, bits: Any) -> Any:
     """The index of the lowest bit that is set."""
 

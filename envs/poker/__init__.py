@@ -1,9 +1,9 @@
 """Texas hold'em."""
 
-from envs.poker.matchups import equities
-from envs.poker.showdown import best_hand, rank_hands
-from envs.poker.situations import situation
-from envs.poker.table import CALL, FOLD
+from envs.poker.analysis.range_equity import equities
+from envs.poker.analysis.showdown import best_hand, rank_hands
+from envs.poker.analysis.situations import situation
+from envs.poker.rules.table import CALL, FOLD
 from envs.poker.views import PokerView, PokerViews
 
 __all__ = [

@@ -3,19 +3,20 @@
 from collections.abc import Mapping
 from typing import Any
 
-from envs.game import Counts, Game
+from envs.core.game import Game
+from envs.core.parts import Counts, lazy
+from envs.core.policy import Policy
+from envs.core.tables import Tables
 from envs.native.compiler import Array
-from envs.poker import statistics
-from envs.poker.betting import LIMIT_CAP
-from envs.poker.cards import NO_CARD
-from envs.poker.hand import ENGINE, deal_unseen_cards
-from envs.poker.luck import WEIGHTS, add_luck
-from envs.poker.random_play import MOVE_NAMES, play_randomly
-from envs.poker.rules import PokerRules
-from envs.poker.table import BETTING, CALL, FOLD, STREETS
+from envs.poker.cards.deck import NO_CARD
+from envs.poker.rules.betting import LIMIT_CAP
+from envs.poker.rules.hand import ENGINE, deal_unseen_cards
+from envs.poker.rules.random_play import MOVE_NAMES, play_randomly
+from envs.poker.rules.table import BETTING, CALL, FOLD, STREETS
+from envs.poker.scoring import style
+from envs.poker.scoring.luck import WEIGHTS, add_luck
+from envs.poker.settings import PokerRules
 from envs.poker.views import Action, PokerView, PokerViews
-from envs.policy import Policy
-from envs.tables import Tables
 
 
 class Poker(Game):
@@ -29,7 +30,14 @@ class Poker(Game):
     move_names = MOVE_NAMES
     margin = 5.0
     luck_weights = WEIGHTS
-    style_columns = statistics.STYLE_COLUMNS
+    style_columns = style.STYLE_COLUMNS
+
+    encoding = lazy("envs.poker.learning.encoding:PokerEncoding")
+    drawing = lazy("envs.poker.display.drawing:sketch")
+    narration = lazy("envs.poker.display.narration:NARRATION")
+    history_writers = lazy("envs.poker.histories.writers:WRITERS")
+    charts = lazy("envs.poker.display.charts:CHARTS")
+    freezeouts = lazy("envs.poker.freezeout.play:FREEZEOUTS")
     rules: PokerRules
 
     @property
@@ -65,7 +73,7 @@ class Poker(Game):
         return f"{problem}; view.raise_to(n) gives the nearest legal move"
 
     def random_policy(self, weights: Mapping[str, float] | None = None) -> Policy:
-        return Policy(play_randomly, self.move_weights(weights), blind=True)
+        return Policy(play_randomly, self.move_weights(weights), ignores_cards=True)
 
     def deal_unseen(self, records: Array) -> None:
         deal_unseen_cards(records)
@@ -75,11 +83,13 @@ class Poker(Game):
         view.equity(), view.raise_pot(1), view.as_batch().raise_pot(1)
         return view
 
-    def add_luck(self, rotations: list[Tables], blind: Array, owners: Array, totals: Array) -> None:
-        add_luck(rotations, blind, owners, totals)
+    def add_luck(
+        self, rotations: list[Tables], ignores_cards: Array, owners: Array, totals: Array
+    ) -> None:
+        add_luck(rotations, ignores_cards, owners, totals)
 
     def count(self, tables: Tables, seating: Array, agents: int) -> Counts:
-        return statistics.count(tables.records, seating, agents)
+        return style.count(tables.records, seating, agents)
 
     def describe_agent(self, counts: Counts, agent: int) -> dict[str, Any]:
-        return statistics.describe_agent(counts, agent)
+        return style.describe_agent(counts, agent)

@@ -7,8 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from envs.core.views import Column, NameColumn, SeatColumn, View, Views, leading_tuples
 from envs.native.compiler import Array, entry
-from envs.poker.betting import (
+from envs.poker.cards.deck import CARD_NAMES, NO_CARD, card_names
+from envs.poker.cards.equity import view_equities
+from envs.poker.rules.betting import (
     ALL_IN,
     largest_raise,
     may_raise,
@@ -17,10 +20,7 @@ from envs.poker.betting import (
     smallest_raise,
     to_call,
 )
-from envs.poker.cards import CARD_NAMES, NO_CARD, card_names
-from envs.poker.equity import view_equities
-from envs.poker.table import CALL, POSITIONS, STREETS, position_of
-from envs.views import Column, NameColumn, SeatColumn, View, Views, leading_tuples
+from envs.poker.rules.table import CALL, POSITIONS, STREETS, position_of
 
 _NAMES = np.array(CARD_NAMES, object)
 
@@ -66,7 +66,7 @@ class PokerView(View):
 
     @property
     def payouts(self) -> tuple[float, ...]:
-        return self._batch.game.payouts
+        return tuple(self._batch.game.payouts)
 
     @property
     def shown(self) -> tuple[tuple[str, ...], ...]:

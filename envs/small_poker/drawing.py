@@ -1,7 +1,7 @@
 """A hand of Kuhn or Leduc poker as a sketch. A seat's chips are those it has put in."""
 
-from envs.engine import NOBODY
-from envs.sketch import FACE_DOWN, SeatSketch, Sketch
+from envs.core.engine import NOBODY
+from envs.display.sketch import FACE_DOWN, SeatSketch, Sketch
 from envs.small_poker.narration import told_actions
 from envs.small_poker.views import SmallPokerView, names_of
 

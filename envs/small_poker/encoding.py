@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from envs.encoding import Block, Codec, Encoding, EncodingOptions
-from envs.game import Game
+from envs.core.encoding import Block, Codec, Encoding, EncodingOptions
+from envs.core.game import Game
 from envs.native.compiler import Array, Record, kernel
 from envs.small_poker.hand import (
     BOARD,
@@ -59,6 +59,3 @@ class SmallPokerEncoding(Encoding):
         self.blocks += [Block("hole", RANKS), Block("board", RANKS), Block("betting", 6)]
         if options.features:
             self.blocks.append(Block("pair", 1))
-
-
-ENCODING = SmallPokerEncoding

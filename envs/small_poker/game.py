@@ -5,12 +5,13 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator
 
-from envs.chance import uniform
-from envs.errors import InputError
-from envs.game import Game, Rules
+from envs.core.chance import uniform
+from envs.core.game import Game, Rules
+from envs.core.parts import lazy
+from envs.core.policy import Policy
+from envs.inputs.errors import InputError
+from envs.inputs.settings import Whole
 from envs.native.compiler import Array, kernel
-from envs.policy import Policy
-from envs.settings import Whole
 from envs.small_poker import hand
 from envs.small_poker.hand import CALL, FOLD, RAISE, Table, deal_unseen_cards, may_raise, to_call
 from envs.small_poker.views import Action, SmallPokerViews
@@ -45,6 +46,10 @@ class SmallPoker(Game):
     forfeit_action = FOLD
     move_names = hand.MOVE_NAMES
 
+    encoding = lazy("envs.small_poker.encoding:SmallPokerEncoding")
+    drawing = lazy("envs.small_poker.drawing:sketch")
+    narration = lazy("envs.small_poker.narration:NARRATION")
+
     deck: ClassVar[int]
     bet_sizes: ClassVar[tuple[int, ...]]
     """One for each round."""
@@ -75,7 +80,7 @@ class SmallPoker(Game):
         return "an action is FOLD (-1), CALL (0) or RAISE (1)"
 
     def random_policy(self, weights: Mapping[str, float] | None = None) -> Policy:
-        return Policy(play_by_weights, self.move_weights(weights), blind=True)
+        return Policy(play_by_weights, self.move_weights(weights), ignores_cards=True)
 
 
 class Kuhn(SmallPoker):

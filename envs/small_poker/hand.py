@@ -4,8 +4,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from envs.chance import draw_into
-from envs.engine import NOBODY, Engine, Rulebook, table_dtype
+from envs.core.chance import draw_into
+from envs.core.engine import NOBODY, Engine, Rulebook, table_dtype
 from envs.native.compiler import Array, Record, entry, kernel
 from envs.native.intrinsics import scratch
 

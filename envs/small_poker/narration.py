@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from envs.engine import NOBODY
-from envs.errors import InputError
+from envs.core.engine import NOBODY
+from envs.core.parts import Narration
+from envs.core.tables import Tables
+from envs.display.scene import Scene, counted
+from envs.inputs.errors import InputError
+from envs.inputs.settings import keyword
 from envs.native.compiler import Array
-from envs.scenes import Scene, counted
-from envs.settings import keyword
 from envs.small_poker.hand import BOARD, CALL, FOLD, RAISE
 from envs.small_poker.views import Action, SmallPokerView, names_of
-from envs.tables import Tables
 
 _WORDS = {"fold": FOLD, "call": CALL, "check": CALL, "raise": RAISE, "bet": RAISE}
 _VERBS = {FOLD: ("folds", "folds"), CALL: ("checks", "calls"), RAISE: ("bets", "raises")}
@@ -52,7 +53,7 @@ def narrate(tables: Tables, row: int, viewer: int | None = None) -> Iterator[Sce
         yield scene(winner, f"wins {counted(won, 'chip')}") if won else scene(NOBODY, "Split pot")
 
 
-def drama(tables: Tables) -> Array:
+def result_sizes(tables: Tables) -> Array:
     return tables.payoffs
 
 
@@ -74,3 +75,6 @@ def read_action(tables: Tables, text: str) -> int:
     if (word == "check" and view.to_call) or (_WORDS[word] == RAISE and not view.can_raise):
         raise InputError(f"you cannot {word} here")
     return _WORDS[word]
+
+
+NARRATION = Narration(narrate, result_sizes, caption, prompt, read_action)

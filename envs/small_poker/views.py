@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from envs.core.views import Column, View, Views
 from envs.native.compiler import Array, entry
 from envs.small_poker.hand import BOARD, CARD_NAMES, NO_CARD, may_raise, to_call
-from envs.views import Column, View, Views
 
 
 class Action(NamedTuple):

@@ -10,9 +10,9 @@ import pytest
 import agents
 import tournaments
 from agents.catalog import PRESETS
-from envs.dealer import Dealer, Roster
-from envs.engine import NOBODY
-from envs.errors import InputError
+from envs.core.engine import NOBODY
+from envs.inputs.errors import InputError
+from envs.players.dealer import Dealer, Roster
 from envs.registry import make_game
 
 CARD_SCRIPT = [{"if": {"equity": "> 0.5", "made_hand": ">= pair", "chance": 0.5}, "do": "pot"}]
@@ -55,7 +55,7 @@ def test_an_agent_that_claims_to_be_blind_ignores_its_cards(entry):
         views = game.deal(1, range(500)).views(range(500))
         actions = agent.act_batch(views)
         views.records[cards] = np.roll(views.records[cards], 1, axis=0)
-        if agent.compiled_policy(game).blind:
+        if agent.compiled_policy(game).ignores_cards:
             assert (agent.act_batch(views) == actions).all()
     else:
         assert not hasattr(game.deal(1, 0).views(0), "hole")

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 import agents
 import tournaments
-from envs.engine import NOBODY
+from envs.core.engine import NOBODY
+from envs.core.tables import Tables
 from envs.registry import make_game
-from envs.tables import Tables
 
 TABLES = 16
 seeds = st.integers(0, 2**63 - 1)

@@ -10,9 +10,9 @@ from typing import Any
 
 import cloudpickle
 
-from envs.errors import InputError, import_extra, shorten
+from envs.inputs.errors import InputError, import_extra, shorten
 from tournaments.cluster import tasks
-from tournaments.cluster.parcel import pack
+from tournaments.cluster.job_bundle import pack
 from tournaments.execution.chunks import Chunk, Played
 from tournaments.execution.executors import Executor, Job, RunError
 from tournaments.output.console import say
@@ -27,7 +27,7 @@ class Cluster(Executor):
         self._dask = import_extra("distributed", "cluster")
         self._address = address
         self._counted_at, self._workers = 0.0, 0
-        parcel = pack(job)
+        bundle = pack(job)
         cloudpickle.register_pickle_by_value(tasks)
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs what it also raises
         self._client = self._connect()
@@ -35,8 +35,8 @@ class Cluster(Executor):
             with self._explained():
                 for worker, version in self._client.run(tasks.gelt_version).items():
                     _require_our_version(worker, version)
-                with warnings.catch_warnings(action="ignore"):  # about the size of the parcel
-                    self._job = self._client.submit(tasks.unpack, parcel, __version__)
+                with warnings.catch_warnings(action="ignore"):  # about the size of the bundle
+                    self._job = self._client.submit(tasks.unpack, bundle, __version__)
         except BaseException:
             self.close()
             raise

@@ -15,12 +15,12 @@ def gelt_version() -> str | None:
     return __version__
 
 
-def unpack(parcel: bytes, version: str) -> Any:
+def unpack(bundle: bytes, version: str) -> Any:
     if gelt_version() != version:
         return _mismatch()
-    from tournaments.cluster.parcel import Unpacked
+    from tournaments.cluster.job_bundle import Unpacked
 
-    return Unpacked(parcel)
+    return Unpacked(bundle)
 
 
 def play(job: Any, job_key: bytes, chunk: bytes, version: str) -> Any:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from tournaments.commands import DONE, options
 
 if TYPE_CHECKING:
+    from envs.core.tables import Tables
     from envs.poker import PokerView
-    from envs.tables import Tables
 
 _MOST_TRIALS = 100_000
 _MOST_ROWS = 20
@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from envs.poker.situations import situation_tables, split_list
+    from envs.poker.analysis.situations import situation_tables, split_list
     from tournaments.config.agent_words import read_agent
     from tournaments.output.console import stdout_to_stderr
     from tournaments.output.files import STDOUT, write_json
@@ -58,11 +58,11 @@ def _answers(agent: Any, tables: "Tables") -> list[int]:
     """As the engine would play them, so a fold that costs nothing is a check."""
     import numpy as np
 
-    from agents.interview import Interview
+    from agents.probe import PolicyProbe
 
     rows = np.arange(len(tables))
-    with Interview(tables.game, agent) as interview:
-        tables.apply(rows, interview.answers(tables.views(rows), rows))
+    with PolicyProbe(tables.game, agent) as probe:
+        tables.apply(rows, probe.answers(tables.views(rows), rows))
     return list(tables.log["action"][tables.records["last_event"]].tolist())
 
 
@@ -77,7 +77,7 @@ def _in_words(action: int, view: "PokerView") -> str:
 
 
 def _situation(view: "PokerView", arguments: argparse.Namespace) -> str:
-    from envs.poker.cards import read_cards
+    from envs.poker.cards.deck import read_cards
 
     given = len(read_cards(arguments.board))
     board = [*view.board[:given], *["??"] * (len(view.board) - given)]

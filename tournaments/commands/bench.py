@@ -18,11 +18,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from envs.errors import InputError
-    from envs.settings import MAX_SEATS, keyword
-    from tournaments.bench.card import make_card
-    from tournaments.bench.suites import SUITES
+    from envs.core.engine import MAX_SEATS
+    from envs.inputs.errors import InputError
+    from envs.inputs.settings import keyword
     from tournaments.output.console import stdout_to_stderr
+    from tournaments.scorecard.card import make_card
+    from tournaments.scorecard.suites import SUITES
 
     results.check_outputs(arguments)
     name = keyword("suite", arguments.suite, SUITES)

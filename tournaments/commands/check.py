@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from tournaments.commands import CHECK_SAID_NO, DONE, options
 
 if TYPE_CHECKING:
-    from envs.faults import Fault
+    from envs.core.faults import Fault
     from tournaments.tournament import Tournament
 
 _EPISODES = 24
@@ -33,7 +33,7 @@ def execute(arguments: argparse.Namespace) -> int:
     print_line(console, summary.replace("\n", "\\n"))
     faults: dict[int, Fault | None] = {}  # copies share an agent, which is tried once
     for entrant in tournament.entrants if game.has_decisions else ():
-        if not hasattr(entrant.agent, "compiled_policy") and id(entrant.agent) not in faults:
+        if not entrant.agent.compiled_policy(game) and id(entrant.agent) not in faults:
             with stdout_to_stderr():
                 fault = faults[id(entrant.agent)] = _first_fault(tournament, entrant.agent)
             told = fault or f"played {_EPISODES} {game.episode_word}s"
@@ -48,9 +48,9 @@ def _first_fault(tournament: "Tournament", agent: Any) -> "Fault | None":
     """Against random players, and from every seat."""
     import numpy as np
 
-    from envs.dealer import Dealer, Roster
-    from envs.faults import Fault
-    from envs.players import UniformPlayer
+    from envs.core.faults import Fault
+    from envs.players.dealer import Dealer, Roster
+    from envs.players.uniform import UniformPlayer
 
     game = tournament.game
     dealer = Dealer(Roster(game, [UniformPlayer(), agent]))

@@ -60,7 +60,7 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _tournament(arguments: argparse.Namespace) -> "Tournament":
-    from envs.errors import InputError
+    from envs.inputs.errors import InputError
     from tournaments.config.agent_words import read_agent
     from tournaments.config.loading import load
 

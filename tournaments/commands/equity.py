@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from envs.poker.matchups import FEWEST_SAMPLES, MAX_SAMPLES, equities
+    from envs.poker.analysis.range_equity import FEWEST_SAMPLES, MAX_SAMPLES, equities
     from tournaments.output.console import make_console, printable
     from tournaments.output.files import STDOUT, write_json
     from tournaments.output.standings import make_table

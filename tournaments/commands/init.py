@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from envs.errors import InputError
+    from envs.inputs.errors import InputError
     from tournaments.output.console import say
 
     folder: Path = arguments.folder

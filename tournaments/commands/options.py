@@ -73,8 +73,8 @@ def add_seed(parser: argparse.ArgumentParser) -> None:
 
 def whole(arguments: argparse.Namespace, name: str, least: int, most: int) -> int:
     """An option's number, written in any way that a config allows."""
-    from envs.errors import InputError
-    from envs.settings import whole_number
+    from envs.inputs.errors import InputError
+    from envs.inputs.settings import whole_number
 
     try:
         number = whole_number(getattr(arguments, name))
@@ -86,7 +86,7 @@ def whole(arguments: argparse.Namespace, name: str, least: int, most: int) -> in
 
 
 def seed(arguments: argparse.Namespace) -> int:
-    from envs.chance import MAX_SEED
+    from envs.core.chance import MAX_SEED
 
     is_given = arguments.seed is not None
     return whole(arguments, "seed", 0, MAX_SEED) if is_given else secrets.randbelow(2**53)
@@ -95,8 +95,8 @@ def seed(arguments: argparse.Namespace) -> int:
 def overrides(
     arguments: argparse.Namespace, flags: tuple[str, ...] = ("seed", "episodes")
 ) -> dict[str, Any]:
-    from envs.errors import InputError
-    from envs.settings import Unquoted
+    from envs.inputs.errors import InputError
+    from envs.inputs.settings import Unquoted
     from tournaments.config.yaml_file import read_yaml
 
     changes: dict[str, Any] = {}

@@ -19,17 +19,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     from tournaments.config.loading import load
+    from tournaments.interactive.session import Session
     from tournaments.output.console import make_console
-    from tournaments.sitting import Sitting
 
-    # A config's own seed would deal the same cards at every sitting.
+    # A config's own seed would deal the same cards at every session.
     overrides = {"seed": options.seed(arguments)} | options.overrides(arguments)
     tournament = load(arguments.config, overrides)
-    sitting = Sitting(tournament, arguments.against, make_console(sys.stdout))
+    session = Session(tournament, arguments.against, make_console(sys.stdout))
     try:
-        sitting.play(tournament.episodes)
+        session.play(tournament.episodes)
     except KeyboardInterrupt:
         return INTERRUPTED
     finally:
-        sitting.close()
+        session.close()
     return DONE

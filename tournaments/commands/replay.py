@@ -13,7 +13,7 @@ from tournaments.commands import BAD_INPUT, CHECK_SAID_NO, DONE, options
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from envs.poker.phh import Entry
+    from envs.poker.histories.reader import Entry
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from envs.errors import InputError
+    from envs.inputs.errors import InputError
     from tournaments.output.console import make_console, say
     from tournaments.output.files import STDOUT, require_writable, write_json
 
@@ -59,8 +59,8 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _entries(arguments: argparse.Namespace) -> Iterator[tuple[Path, "Entry"]]:
-    from envs.poker.phh import MAX_FILE_BYTES, split_hands
-    from envs.text_files import read_text
+    from envs.inputs.files import read_text
+    from envs.poker.histories.reader import MAX_FILE_BYTES, split_hands
 
     for file in arguments.files:
         for entry in split_hands(read_text(file, MAX_FILE_BYTES)):
@@ -71,9 +71,9 @@ def _entries(arguments: argparse.Namespace) -> Iterator[tuple[Path, "Entry"]]:
 def _replay(
     entry: "Entry", where: str, arguments: argparse.Namespace, console: "Console"
 ) -> dict[str, Any]:
-    from envs.poker.narration import tell
-    from envs.poker.phh import read_recording
-    from envs.poker.replay import replay
+    from envs.poker.display.narration import tell
+    from envs.poker.histories.reader import read_recording
+    from envs.poker.histories.replay import replay
     from tournaments.output.files import STDOUT
     from tournaments.output.stories import print_line, print_scenes
 
@@ -99,7 +99,7 @@ def _number(amount: Decimal) -> float | None:
 
 
 def _summary(outcomes: Counter[object]) -> str:
-    from envs.scenes import counted
+    from envs.display.scene import counted
 
     others = {False: "different", None: "with no stacks recorded", "error": "not replayed"}
     parts = [f"{outcomes[key]:,} {words}" for key, words in others.items() if outcomes[key]]

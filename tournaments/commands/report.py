@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     from tournaments.output.console import say
     from tournaments.output.files import require_writable
-    from tournaments.report.notes import Notebook
+    from tournaments.recording.highlights import Notebook
     from tournaments.store.folder import read
 
     notebook = Notebook()

@@ -22,7 +22,7 @@ def add_outputs(parser: argparse.ArgumentParser) -> None:
 
 def check_outputs(arguments: argparse.Namespace, *others: str | None, kept: str = "") -> None:
     """`kept` is a file that the command writes by itself."""
-    from envs.errors import InputError
+    from envs.inputs.errors import InputError
     from tournaments.output.files import require_writable
 
     given = arguments.json, getattr(arguments, "csv", None), *others
@@ -42,7 +42,7 @@ def play_with_progress(
     **how: Any,
 ) -> "Result":
     """With the config's `invocation`, a fault says how to see its deal again."""
-    from envs.errors import InputError
+    from envs.inputs.errors import InputError
     from tournaments.execution.playing import AgentFaultError
     from tournaments.output.console import stdout_to_stderr
     from tournaments.output.progress import progress_bar

@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     from tournaments.config.keys import MAX_EPISODES
-    from tournaments.report.notes import ReportRecorder
+    from tournaments.recording.highlights import ReportRecorder
     from tournaments.store.folder import resume
 
     episodes = None

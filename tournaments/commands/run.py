@@ -23,11 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from envs.errors import InputError
+    from envs.inputs.errors import InputError
     from tournaments.config.loading import load
     from tournaments.output.files import STDOUT
-    from tournaments.output.history import HistoryFile, HistoryRecorder
-    from tournaments.report.notes import Notebook, ReportRecorder
+    from tournaments.recording.highlights import Notebook, ReportRecorder
+    from tournaments.recording.histories import HistoryFile, HistoryRecorder
     from tournaments.store import folder
 
     tournament = load(arguments.config, options.overrides(arguments))

@@ -22,9 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from envs.errors import InputError
-    from envs.poker.showdown import deal_showdowns
-    from envs.settings import MAX_SEATS
+    from envs.core.engine import MAX_SEATS
+    from envs.inputs.errors import InputError
+    from envs.poker.analysis.showdown import deal_showdowns
     from tournaments.output.console import make_console
     from tournaments.output.files import STDOUT, write_json
 
@@ -45,8 +45,8 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _name_hands(cards: Any) -> dict[str, Any]:
-    from envs.poker.cards import card_names
-    from envs.poker.showdown import best_hand
+    from envs.poker.analysis.showdown import best_hand
+    from envs.poker.cards.deck import card_names
 
     hands = list(map(best_hand, cards.tolist()))
     return {
@@ -60,8 +60,8 @@ def _name_hands(cards: Any) -> dict[str, Any]:
 
 
 def _tabulate(batches: Any, players: int, deals: int) -> dict[str, Any]:
-    from envs.poker.ranking import CATEGORIES
-    from envs.poker.showdown import count_categories
+    from envs.poker.analysis.showdown import count_categories
+    from envs.poker.cards.ranking import CATEGORIES
 
     totals: Any = sum(map(count_categories, batches))
     categories = [

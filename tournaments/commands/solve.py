@@ -9,7 +9,7 @@ from tournaments.commands import DONE, INTERRUPTED, options
 
 if TYPE_CHECKING:
     from agents.poker.blueprint.solver import Solver
-    from envs.game import Game
+    from envs.core.game import Game
 
 ITERATIONS = 30_000_000
 _AT_ONCE = 20_000
@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     from agents.poker.blueprint.files import resume
     from agents.poker.blueprint.solver import Solver
-    from envs.errors import InputError
+    from envs.inputs.errors import InputError
     from tournaments.config.loading import read_config
     from tournaments.output.console import printable, say
     from tournaments.output.files import STDOUT, require_writable
@@ -59,9 +59,9 @@ def execute(arguments: argparse.Namespace) -> int:
 
 def _game(data: dict[str, Any]) -> "Game":
     """A config's agents are not read, since one of them may be the file that is to be made."""
-    from envs.errors import under
+    from envs.inputs.errors import under
+    from envs.inputs.settings import Settings
     from envs.registry import make_game
-    from envs.settings import Settings
     from tournaments.config.keys import Config
 
     config = Config.read({"agents": ["blueprint"]} | data)

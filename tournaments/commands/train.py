@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from envs.errors import import_extra
+    from envs.inputs.errors import import_extra
     from tournaments.output.console import printable, say, stdout_to_stderr
     from tournaments.output.progress import counting
     from tournaments.training.plan import load_plan

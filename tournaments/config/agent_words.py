@@ -6,8 +6,8 @@ from pathlib import Path
 
 from agents.base import ConfiguredAgent
 from agents.catalog import make
-from envs.errors import InputError, shorten
-from envs.game import Game
+from envs.core.game import Game
+from envs.inputs.errors import InputError, shorten
 from tournaments.config.yaml_file import Document, read_file, read_yaml
 
 

@@ -11,12 +11,13 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from agents.base import ConfiguredAgent
+from agents.bots.pypokerengine import adapted
 from agents.catalog import make, spell_out
-from agents.pypokerengine import adapted
-from agents.unloadable import UnloadableAgent
-from envs.errors import InputError, Place, shorten, under
-from envs.game import Game
-from envs.settings import Settings, Whole, key_word
+from agents.loading.unloadable import UnloadableAgent
+from envs.core.game import Game
+from envs.inputs.errors import InputError, Place, shorten, under
+from envs.inputs.settings import Settings, Whole, key_word
+from envs.players.protocol import Player, as_player, can_act
 from tournaments.config.folders import folder_entries, is_folder_entry
 from tournaments.config.keys import MAX_AGENTS, Config
 
@@ -24,7 +25,7 @@ from tournaments.config.keys import MAX_AGENTS, Config
 @dataclass(frozen=True)
 class Entrant:
     name: str
-    agent: Any
+    agent: Player
     place: Place
     """Where its entry is in the config."""
     is_named: bool
@@ -36,12 +37,8 @@ class Entrant:
     def is_challenger(self) -> bool:
         return self.place[0] == "challengers"
 
-    @property
-    def salt(self) -> int:
-        return self.agent.salt if isinstance(self.agent, ConfiguredAgent) else 0
-
     def files(self) -> list[Path]:
-        own = self.agent.files() if isinstance(self.agent, ConfiguredAgent) else []
+        own = self.agent.files()
         return [*own, self.submission] if self.submission and self.submission not in own else own
 
 
@@ -67,8 +64,7 @@ def check_entrants(entrants: list[Entrant], game: Game) -> None:
     """A submission that cannot play this game is replaced in the list by an agent that faults."""
     for index, entrant in enumerate(entrants):
         try:
-            if isinstance(entrant.agent, ConfiguredAgent):
-                entrant.agent.check(game)
+            entrant.agent.check(game)
         except InputError as error:
             if not entrant.submission:
                 raise error.under(*entrant.place) from None
@@ -82,8 +78,10 @@ def expand(entry: Any, place: Place, folder: Path) -> Iterator[Entrant]:
                 yield replace(each, is_named=False, submission=file)
         return
     entry = adapted(entry)
-    if hasattr(entry, "act") or hasattr(entry, "act_batch"):
-        yield _enter_object(entry, place)
+    if isinstance(entry, Player) or can_act(entry):
+        player = as_player(entry)
+        name = player.name or player.default_name() or type(player.bot).__name__
+        yield Entrant(name, player, place, is_named=False)
         return
     keys = spell_out(entry, tuple(_Multiples.key_names()))
     multiples = _Multiples.read({key: keys.pop(key) for key in ("copies", "sweep") if key in keys})
@@ -120,15 +118,6 @@ def _make_with(keys: dict[str, Any], setting: dict[str, Any], folder: Path) -> C
     except InputError as error:
         is_swept = error.place and str(error.place[0]) in map(key_word, setting)
         raise error.under("sweep") if is_swept else error from None
-
-
-def _enter_object(agent: Any, place: Place) -> Entrant:
-    if isinstance(agent, type):
-        raise InputError(f"{agent.__name__} is a class: pass an instance, {agent.__name__}()")
-    name = getattr(agent, "name", None)
-    if not isinstance(name, str) or not name:
-        name = agent.default_name() if isinstance(agent, ConfiguredAgent) else None
-    return Entrant(name or type(agent).__name__, agent, place, is_named=False)
 
 
 def _with_distinct_names(entrants: list[Entrant]) -> list[Entrant]:

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from agents.catalog import MAX_NAME_LENGTH, agent_type, make, spell_out
-from agents.sources import BOT_METHODS, parse, with_siblings
-from agents.unloadable import UnloadableAgent
-from envs.errors import InputError
-from envs.settings import Settings
+from agents.loading.sources import BOT_METHODS, parse, with_siblings
+from agents.loading.unloadable import UnloadableAgent
+from envs.inputs.errors import InputError
+from envs.inputs.settings import Settings
 from tournaments.config.yaml_file import read_file
 
 _ENTRY_FILE = "bot.yaml"

@@ -4,10 +4,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from envs.chance import MAX_SEED
-from envs.errors import InputError
+from envs.core.chance import MAX_SEED
+from envs.inputs.errors import InputError
+from envs.inputs.settings import Real, Settings, Whole, one_of
 from envs.registry import GAMES
-from envs.settings import Real, Settings, Whole, one_of
 from tournaments.formats import FORMATS
 
 MAX_AGENTS = 500

@@ -6,9 +6,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
-from envs.errors import InputError, shorten, under, unknown
+from envs.inputs.errors import InputError, shorten, under, unknown
+from envs.inputs.settings import Settings, key_word, plain_word
 from envs.registry import GAMES, game_type, make_game
-from envs.settings import Settings, key_word, plain_word
 from tournaments.config.entrants import Entrant, check_entrants, read_entrants
 from tournaments.config.keys import EPISODE_KEYS, Config
 from tournaments.config.yaml_file import Document, read_file

@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from envs.settings import Unquoted, with_types
+from envs.inputs.settings import Unquoted, with_types
 
 
 class _Dumper(yaml.SafeDumper):

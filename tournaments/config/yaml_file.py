@@ -11,9 +11,9 @@ from typing import Any
 
 import yaml
 
-from envs.errors import InputError, Place, shorten
-from envs.settings import Unquoted, key_word
-from envs.text_files import read_text
+from envs.inputs.errors import InputError, Place, shorten
+from envs.inputs.files import read_text
+from envs.inputs.settings import Unquoted, key_word
 
 MAX_FILE_BYTES = 1_000_000
 MAX_DEPTH = 32

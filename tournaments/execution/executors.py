@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from envs.errors import InputError
+from envs.inputs.errors import InputError
 from tournaments.execution.chunks import Chunk, Played, Recorder
 from tournaments.execution.playing import AgentFaultError, ChunkPlayer
 from tournaments.tournament import Tournament

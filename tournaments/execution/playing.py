@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from envs.dealer import Dealer, Roster
-from envs.faults import Fault
+from envs.core.faults import Fault
 from envs.native.compiler import Array, entry
+from envs.players.dealer import Dealer, Roster
 from tournaments.execution.chunks import Chunk, Played, Recorder
 from tournaments.formats.base import Batch
 from tournaments.statistics.luck import corrections, pilot_sums
@@ -36,9 +36,7 @@ class AgentFaultError(RuntimeError):
 
 
 def make_roster(tournament: Tournament) -> Roster:
-    game, entrants = tournament.game, tournament.entrants
-    players = [entrant.agent for entrant in entrants]
-    return Roster(game, players, [entrant.salt for entrant in entrants])
+    return Roster(tournament.game, [entrant.agent for entrant in tournament.entrants])
 
 
 class ChunkPlayer:
@@ -68,7 +66,7 @@ class ChunkPlayer:
         self._last_chunk = chunk.span.number
         self._played = Played(chunk, Tally.empty(self._format.ranked, self._format.agents))
         for agent, faults_left in enumerate(chunk.faults_left.tolist()):
-            self._roster.silence(agent, silent=faults_left <= 0)
+            self._roster.disqualify(agent, undo=faults_left > 0)
         step_cost = self._format.cost / self._format.match_length
         at_once = min(_TABLES_AT_ONCE // self._format.rotations, int(_COST_AT_ONCE / step_cost))
         cached = max(at_once, _NARROWEST)
@@ -109,8 +107,8 @@ class ChunkPlayer:
         wins, columns = schedule.wins(batch, payoffs), np.empty(schedule.agents, np.int64)
         _credit(batch.seatings, members, payoffs, wins, columns, owners, results)
         if schedule.luck_weights:
-            blind = self._roster.blind.take(batch.seatings)
-            self._tournament.game.add_luck(batch.rotations, blind, owners, luck)
+            ignores_cards = self._roster.ignores_cards.take(batch.seatings)
+            self._tournament.game.add_luck(batch.rotations, ignores_cards, owners, luck)
 
     def _score(self, samples: Array, members: Array, results: Array, luck: Array) -> None:
         schedule, chunk, tally = self._format, self._played.chunk, self._played.tally
@@ -135,7 +133,7 @@ class ChunkPlayer:
         faults[agent] += 1
         self._played.first_faults.setdefault(agent, f"in deal {deal}, {fault}")
         if faults[agent] >= self._played.chunk.faults_left[agent]:
-            self._roster.silence(agent)
+            self._roster.disqualify(agent)
 
 
 @entry

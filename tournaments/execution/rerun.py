@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from envs.dealer import Dealer
-from envs.faults import Fault
+from envs.core.faults import Fault
+from envs.core.tables import Tables
 from envs.native.compiler import Array
-from envs.tables import Tables
+from envs.players.dealer import Dealer
 from tournaments.execution.playing import AgentFaultError, make_roster
 from tournaments.formats.base import Finished
 from tournaments.tournament import Tournament

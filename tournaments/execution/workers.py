@@ -14,7 +14,7 @@ from typing import Any
 
 import cloudpickle
 
-from envs.children import (
+from agents.processes.children import (
     ONE_THREAD,
     children_memory,
     connect_to_parent,
@@ -24,7 +24,7 @@ from envs.children import (
     send,
     start_child,
 )
-from envs.errors import InputError
+from envs.inputs.errors import InputError
 from tournaments.execution.chunks import Chunk, Played
 from tournaments.execution.executors import Executor, InProcess, Job, RunError, play_or_explain
 

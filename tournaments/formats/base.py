@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
 
-from envs.dealer import Dealer
-from envs.errors import InputError
-from envs.game import Counts, Game
+from envs.core.engine import MAX_SEATS
+from envs.core.game import Game
+from envs.core.parts import Counts
+from envs.core.tables import Tables
+from envs.inputs.errors import InputError
 from envs.native.compiler import Array, entry
+from envs.players.dealer import Dealer
 from envs.registry import game_type
-from envs.settings import MAX_SEATS
-from envs.tables import Tables
 
 if TYPE_CHECKING:
     from tournaments.config.keys import Config
@@ -144,14 +145,14 @@ class Format(ABC):
         spectators: Sequence[Spectator] = (),
     ) -> Batch:
         """Play each deal once for each rotation, and each rotation with a dealer of its own."""
-        setup = self.game.setup(len(deals), dealers[-1].room(len(deals)))
+        setup = self.game.setup(len(deals), dealers[-1].buffer(len(deals)))
         dealt = Tables(self.game, setup, logged=logged).begin(self.seed, deals)
         if self.match_length > 1:
             moved = np.arange(self.game.seats) + deals[:, None] % self.match_length
             dealt.records["labels"][:, : self.game.seats] = moved % self.game.seats
         rotations: list[Tables] = []
         for dealer, seating in zip(dealers, seatings, strict=True):
-            tables = dealt if dealer is dealers[-1] else dealt.copy(dealer.room(len(deals)))
+            tables = dealt if dealer is dealers[-1] else dealt.copy(dealer.buffer(len(deals)))
             dealer.play(tables, seating)
             dealer.show_outcomes(tables, seating)
             for spectator in spectators:

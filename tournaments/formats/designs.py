@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from envs.chance import Key, branch, draw_into, stream
+from envs.core.chance import Key, branch, draw_into, stream
 from envs.native.compiler import Array, entry
 
 MAX_LISTED_SETS = 5000

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from envs.dealer import Dealer
-from envs.errors import InputError, under
-from envs.game import Counts, Game
+from envs.core.game import Game
+from envs.core.parts import Counts, Freezeouts
+from envs.core.tables import Tables
+from envs.inputs.errors import InputError, under
+from envs.inputs.settings import as_list, real_number
 from envs.native.compiler import Array
+from envs.players.dealer import Dealer
 from envs.registry import game_type
-from envs.settings import as_list, real_number
-from envs.tables import Tables
 from tournaments.formats.base import (
     Batch,
     Finished,
@@ -49,7 +50,7 @@ class Freezeout(Format):
         if config.match_length > 1:
             cause = "a freezeout is a match already: each instance plays a whole tournament"
             raise InputError(cause, ("match_length",))
-        self._levels = game.part("levels").level_table(config.levels, game.rules)
+        self._levels = _part(game).level_table(config.levels, game.rules)
         with under("payouts"):
             game.payouts = _read_payouts(config.payouts, agents)
         self._paid_up_to = np.cumsum([0, *game.payouts, *[0] * (agents - len(game.payouts))])
@@ -62,10 +63,7 @@ class Freezeout(Format):
 
     @staticmethod
     def implied_rules(config: "Config") -> dict[str, Any]:
-        game = game_type(config.game)
-        if not game.has_part("freezeout"):
-            raise InputError(f"{game.name} cannot be played as a freezeout", ("format",))
-        return dict(game.part("levels").opening_rules(config.levels))
+        return _part(game_type(config.game)).opening_rules(config.levels)
 
     @property
     def cost(self) -> float:
@@ -92,7 +90,7 @@ class Freezeout(Format):
         logged: bool,
         spectators: Sequence[Spectator] = (),
     ) -> Batch:
-        begin, played = self.game.part("freezeout").Freezeouts, []
+        begin, played = _part(self.game).start, []
         for rotation, (dealer, draws) in enumerate(zip(dealers, seatings, strict=True)):
             dealer.begin_matches(lasting=True)
             played.append(batch := begin(self.game, self._levels, self.seed, deals, draws))
@@ -147,6 +145,12 @@ class Freezeout(Format):
                 "went by chips. Add higher levels."
             )
         return lines
+
+
+def _part(game: Game | type[Game]) -> Freezeouts:
+    if not game.freezeouts:
+        raise InputError(f"{game.name} cannot be played as a freezeout", ("format",))
+    return game.freezeouts
 
 
 def _read_payouts(written: Any, agents: int) -> tuple[float, ...]:

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from envs.errors import InputError
-from envs.game import Game
+from envs.core.game import Game
+from envs.inputs.errors import InputError
 from envs.native.compiler import Array
 from tournaments.formats.base import Format, Plan, require_agents, rotated
 from tournaments.formats.designs import Design, shuffled

@@ -9,7 +9,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from envs.errors import InputError
+from envs.inputs.errors import InputError
 from tournaments.execution.executors import RunError
 from tournaments.output.console import printable
 from tournaments.result import Result, Standing

@@ -1,14 +1,14 @@
 """Episodes in a terminal, in a colour for each player."""
 
 from collections.abc import Iterable, Sequence
-from types import ModuleType
 
 from rich.console import Console
 from rich.text import Text
 
-from envs.errors import InputError
-from envs.game import Game
-from envs.scenes import Scene
+from envs.core.game import Game
+from envs.core.parts import Narration
+from envs.display.scene import Scene
+from envs.inputs.errors import InputError
 from tournaments.output.console import printable
 
 _COLOURS = (
@@ -17,10 +17,10 @@ _COLOURS = (
 )
 
 
-def narration(game: Game) -> ModuleType:
-    if not game.has_part("narration"):
+def narration(game: Game) -> Narration:
+    if not game.narration:
         raise InputError(f"{game.name} has no narration, so it cannot be shown here")
-    return game.part("narration")
+    return game.narration
 
 
 def print_line(console: Console, text: str, style: str = "") -> None:

@@ -3,7 +3,7 @@
 import itertools
 import math
 
-from envs.scenes import counted
+from envs.display.scene import counted
 from tournaments.result import Result
 
 _MOST_NEIGHBOURS = 8

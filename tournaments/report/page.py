@@ -10,12 +10,13 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from envs.exhibits import Evidence, Exhibit, Matrix
+from envs.core.parts import ChartData
+from envs.display.charts import Chart, Matrix
 from tournaments.output.console import printable
 from tournaments.output.files import write_text
 from tournaments.output.wording import findings, heading
+from tournaments.recording.highlights import Notebook
 from tournaments.report import sections
-from tournaments.report.notes import Notebook
 from tournaments.report.replays import Replays
 from tournaments.result import Result
 from tournaments.version import __version__
@@ -32,19 +33,19 @@ def write_report(target: str, result: Result, notebook: Notebook, command: str) 
 
 def render(result: Result, notebook: Notebook, command: str) -> str:
     replays, game = Replays(result, notebook), result.tournament.game
-    exhibits = list(_exhibits(result, notebook, replays)) if result.episodes else []
+    charts = list(_charts(result, notebook, replays)) if result.episodes else []
     data = {
         "names": list(map(printable, result.tournament.names)),
         "order": result.verdicts.order,
         "charted": sections.charted(result),
-        "exhibits": [None if isinstance(each, Matrix) else asdict(each) for each in exhibits],
+        "charts": [None if isinstance(each, Matrix) else asdict(each) for each in charts],
     }
     page = functools.partial(
         _templates().get_template("report.html").render,
         **_summary(result),
-        exhibits=[(type(exhibit).__name__.lower(), exhibit) for exhibit in exhibits],
+        charts=[(type(chart).__name__.lower(), chart) for chart in charts],
         styles=sections.styles(result),
-        glossary=game.part("exhibits").GLOSSARY if game.has_part("exhibits") else "",
+        glossary=game.charts.glossary if game.charts else "",
         config=printable(sections.shown_config(result), keep="\n"),
         command=printable(command),
         version=__version__,
@@ -71,12 +72,12 @@ def _summary(result: Result) -> dict[str, Any]:
     }
 
 
-def _exhibits(result: Result, notebook: Notebook, replays: Replays) -> Iterator[Exhibit]:
+def _charts(result: Result, notebook: Notebook, replays: Replays) -> Iterator[Chart]:
     tournament = result.tournament
     yield from sections.winnings(result, notebook)
     yield from sections.head_to_head(result)
-    if tournament.game.has_part("exhibits"):
-        evidence = Evidence(
+    if tournament.game.charts:
+        data = ChartData(
             list(map(printable, tournament.names)),
             result.verdicts.order,
             result.deals,
@@ -85,7 +86,7 @@ def _exhibits(result: Result, notebook: Notebook, replays: Replays) -> Iterator[
             [standing.details for standing in result.standings],
             lambda: replays.episode(0, 0),
         )
-        yield from tournament.game.part("exhibits").exhibits(evidence)
+        yield from tournament.game.charts.make(data)
 
 
 def _scripts() -> list[Path]:

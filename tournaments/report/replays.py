@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from envs.scenes import Scene
-from envs.tables import Tables
+from envs.core.tables import Tables
+from envs.display.scene import Scene
 from tournaments.execution.rerun import Rerun
-from tournaments.report.notes import HIGHLIGHTS, Notebook
+from tournaments.output.stories import narration as narration_of
+from tournaments.recording.highlights import HIGHLIGHTS, Notebook
 from tournaments.result import Result
 
 _MOST_FRAMES = 600
@@ -63,7 +64,7 @@ class Replays:
                     yield where | self._replay(*episode, seat)
 
     def _replay(self, tables: Tables, agents: list[int], seat: int) -> dict[str, Any]:
-        narration = self._tournament.game.part("narration")
+        narration = narration_of(self._tournament.game)
         scenes = (scene for scene in narration.narrate(tables, 0) if not scene.is_setup)
         frames = list(_frames(itertools.islice(scenes, _MOST_FRAMES)))
         caption, is_cut = narration.caption(tables, 0, seat), next(scenes, None) is not None

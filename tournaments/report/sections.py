@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from envs.errors import shorten
-from envs.exhibits import Lines, Matrix
+from envs.display.charts import Lines, Matrix
+from envs.inputs.errors import shorten
 from tournaments.config.writing import config_text
 from tournaments.output.wording import decimals
-from tournaments.report.notes import Notebook
+from tournaments.recording.highlights import Notebook
 from tournaments.result import Result
 
 MOST_LINES = 10

@@ -7,7 +7,7 @@ corrected with the game's own weights, and all later ones with weights fitted on
 
 import numpy as np
 
-from envs.game import Counts
+from envs.core.parts import Counts
 from envs.native.compiler import Array, entry
 
 PILOT_SAMPLES = 8000

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from envs.game import Counts
+from envs.core.parts import Counts
 from envs.native.compiler import Array, entry
 
 

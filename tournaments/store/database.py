@@ -16,8 +16,8 @@ from typing import Any
 
 import numpy as np
 
-from envs.errors import InputError
-from envs.game import Counts
+from envs.core.parts import Counts
+from envs.inputs.errors import InputError
 from tournaments.execution.executors import RunError
 
 FORMAT_VERSION = 1

@@ -8,14 +8,14 @@ from typing import Any
 
 import filelock
 
-from envs.errors import InputError
+from envs.inputs.errors import InputError
 from tournaments.config.writing import config_text
 from tournaments.config.yaml_file import read_file, read_yaml
 from tournaments.execution.chunks import Played, spans
 from tournaments.execution.executors import InProcess, Job
-from tournaments.execution.ledger import Ledger
+from tournaments.execution.run_state import RunState
 from tournaments.output.files import DATABASE, write_text
-from tournaments.report.notes import Notebook, ReportRecorder
+from tournaments.recording.highlights import Notebook, ReportRecorder
 from tournaments.result import Result
 from tournaments.store import header as headers
 from tournaments.store.database import Database
@@ -31,10 +31,10 @@ class StoredRun:
     """A run that this process may add to. It is a listener, and commits each chunk it hears of."""
 
     database: Database
-    ledger: Ledger
+    ledger: RunState
     invocation: list[str]
 
-    def __call__(self, ledger: Ledger, played: Played) -> None:
+    def __call__(self, ledger: RunState, played: Played) -> None:
         span = played.chunk.span
         notes = {ReportRecorder.name: played.records[ReportRecorder.name]}
         if span.number == 0:
@@ -61,7 +61,7 @@ def start(folder: Path, tournament: Tournament, invocation: list[str]) -> Iterat
         Database.create(folder / DATABASE, header)
         write_text(str(folder / CONFIG), header["config"])
         with contextlib.closing(Database(folder / DATABASE, is_writer=True)) as database:
-            yield StoredRun(database, Ledger(tournament), invocation)
+            yield StoredRun(database, RunState(tournament), invocation)
 
 
 @contextlib.contextmanager
@@ -154,7 +154,7 @@ def _opening(played: Played) -> list[Any]:
 
 def _require_same_play(folder: Path, made_by: str, tournament: Tournament, opening: Any) -> None:
     with contextlib.closing(InProcess(Job(tournament))) as executor:
-        played = executor.submit(Ledger(tournament).chunk(next(spans(tournament))))()
+        played = executor.submit(RunState(tournament).chunk(next(spans(tournament))))()
     if _opening(played) != opening:
         raise InputError(
             f"{folder}: Gelt {made_by} began this run, and {__version__} plays it differently. "

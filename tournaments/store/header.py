@@ -8,7 +8,8 @@ import platform
 from pathlib import Path
 from typing import Any
 
-from envs.errors import InputError
+from envs.inputs.errors import InputError
+from envs.players.protocol import Player
 from tournaments.config.entrants import Entrant
 from tournaments.config.loading import assemble, load
 from tournaments.config.writing import config_text
@@ -46,7 +47,7 @@ def tournament_to_show(header: dict[str, Any]) -> Tournament:
     if header["is_built_in"]:
         return load(stored_config(header))
     agents = header["agents"]
-    entrants = [Entrant(each["name"], None, tuple(each["place"]), True) for each in agents]
+    entrants = [Entrant(each["name"], Player(), tuple(each["place"]), True) for each in agents]
     return assemble(stored_config(header), Path(), entrants)
 
 

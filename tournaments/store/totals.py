@@ -1,7 +1,7 @@
 """A ledger as plain data, and back."""
 
 from tournaments.execution.chunks import Span
-from tournaments.execution.ledger import Ledger
+from tournaments.execution.run_state import RunState
 from tournaments.statistics.tally import Tally
 from tournaments.store.database import Totals
 from tournaments.tournament import Tournament
@@ -9,7 +9,7 @@ from tournaments.tournament import Tournament
 _NUMBERS = ("chunks", "samples", "seconds", "cpu_seconds")
 
 
-def totals_of(ledger: Ledger, last: Span) -> Totals:
+def totals_of(ledger: RunState, last: Span) -> Totals:
     state = {name: getattr(ledger, name) for name in _NUMBERS}
     state |= {"first_faults": ledger.first_faults, "stopped": ledger.stopped}
     arrays = {f"sums.{name}": values for name, values in ledger.tally.sums.items()}
@@ -17,9 +17,9 @@ def totals_of(ledger: Ledger, last: Span) -> Totals:
     return Totals(state | {"is_whole": last.is_whole}, arrays | {"weights": ledger.luck_weights})
 
 
-def restore(tournament: Tournament, stored: list[Totals]) -> Ledger:
+def restore(tournament: Tournament, stored: list[Totals]) -> RunState:
     """The ledger after the last of `stored`, for a run that may since have been extended."""
-    ledger = Ledger(tournament)
+    ledger = RunState(tournament)
     if not stored:
         return ledger
     state, arrays = stored[-1].state, stored[-1].arrays
@@ -38,7 +38,7 @@ def restore(tournament: Tournament, stored: list[Totals]) -> Ledger:
     return ledger
 
 
-def restore_to_resume(tournament: Tournament, stored: list[Totals]) -> Ledger:
+def restore_to_resume(tournament: Tournament, stored: list[Totals]) -> RunState:
     """A chunk that the run's old end cut short is played again, as an unbroken run has it."""
     ledger = restore(tournament, stored)
     is_cut = bool(stored) and not stored[-1].state["is_whole"] and not ledger.stopped

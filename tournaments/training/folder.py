@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from matplotlib.figure import Figure
 
-from envs.errors import InputError
+from envs.inputs.errors import InputError
 from tournaments.output.files import write_bytes
 
 FORMAT_VERSION = 1

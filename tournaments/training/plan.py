@@ -8,11 +8,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from agents.base import ConfiguredAgent
-from envs.encoding import Encoding, make_encoding
-from envs.errors import InputError, under
+from envs.core.encoding import Encoding, make_encoding
+from envs.inputs.errors import InputError, under
+from envs.inputs.settings import Real, Settings, Share, Whole, as_list, one_of
+from envs.players.protocol import Player
 from envs.registry import GAMES, make_game
-from envs.settings import Real, Settings, Share, Whole, as_list, one_of
 from tournaments.config.entrants import check_entrants, expand
 from tournaments.config.loading import read_config
 
@@ -76,7 +76,7 @@ class TrainingConfig(Settings):
 class Plan:
     config: TrainingConfig
     encoding: Encoding
-    opponents: list[ConfiguredAgent]
+    opponents: list[Player]
     seed: int
 
     def identity(self) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from torch.nn import Linear, ReLU
 
 import agents
 import envs
-from agents.policy_file import export
+from agents.learned.policy_file import export
 from envs.adapters.vector import BatchedEnv
 from tournaments.output.files import write_bytes
 from tournaments.training.folder import TrainingFolder

@@ -9,11 +9,11 @@ from agents.base import CompiledAgent, FilePath
 from agents.poker.blueprint.files import read_strategy
 from agents.poker.blueprint.playing import decide
 from agents.poker.blueprint.tree import require_heads_up_no_limit
-from envs.errors import under
-from envs.game import Game
+from envs.core.game import Game
+from envs.core.policy import Policy
+from envs.inputs.errors import under
+from envs.inputs.settings import Settings
 from envs.native.compiler import Array
-from envs.policy import Policy
-from envs.settings import Settings
 
 SHIPPED = Path(__file__).with_name("gelt-1-100bb.npz")
 
@@ -28,6 +28,7 @@ class BlueprintAgent(CompiledAgent):
     """Heads-up no-limit poker, from a strategy solved with Monte Carlo CFR."""
 
     options_type = BlueprintOptions
+    games = ("poker",)
 
     def default_name(self) -> str:
         return self.files()[0].stem if self.options.path else "blueprint"

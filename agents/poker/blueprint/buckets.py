@@ -9,10 +9,10 @@ import numpy as np
 
 from envs.native.compiler import Array, kernel
 from envs.native.intrinsics import count_bits, lowest_bit, scratch
-from envs.poker.cards import hole_class
-from envs.poker.ranking import rank_cards, ranks_present, suit_ranks
-from envs.poker.strength import completing_ranks, has_flush_draw, longest_suit, straight_draws
-from envs.poker.table import PREFLOP, Table, board_set, hole_set
+from envs.poker.cards.deck import hole_class
+from envs.poker.cards.ranking import rank_cards, ranks_present, suit_ranks
+from envs.poker.cards.strength import completing_ranks, has_flush_draw, longest_suit, straight_draws
+from envs.poker.rules.table import PREFLOP, Table, board_set, hole_set
 
 _EDGES = np.array([100, 200, 300, 380, 460, 540, 610, 680, 740, 790, 840, 880, 910, 935, 955])
 _EDGES = np.append(_EDGES, [970, 982, 991, 997]) / 1000

@@ -12,7 +12,7 @@ import numpy as np
 from agents.poker.blueprint.playing import STRATEGY
 from agents.poker.blueprint.solver import Solver
 from agents.poker.blueprint.tree import NODE
-from envs.errors import InputError
+from envs.inputs.errors import InputError
 from envs.native.compiler import Array
 
 FORMAT_VERSION = 1

@@ -6,10 +6,10 @@ import numpy as np
 
 from agents.poker.blueprint.buckets import BUCKETS, bucket_of
 from agents.poker.blueprint.tree import LINES, MAX_MOVES, NODE_FIELDS, opening_pot, round_of
-from envs.chance import uniform
+from envs.core.chance import uniform
 from envs.native.compiler import Array, Record, kernel
-from envs.poker.betting import nearest_legal, pot_raise, to_call
-from envs.poker.table import CALL, FOLD, PREFLOP, Table
+from envs.poker.rules.betting import nearest_legal, pot_raise, to_call
+from envs.poker.rules.table import CALL, FOLD, PREFLOP, Table
 
 STRATEGY = np.dtype(
     [

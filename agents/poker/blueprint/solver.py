@@ -8,14 +8,14 @@ import numpy as np
 
 from agents.poker.blueprint.buckets import BUCKETS, bucket_of
 from agents.poker.blueprint.tree import FOLDED, LINES, MAX_MOVES, build_tree
-from envs.chance import Key, branch, stream, uniform
-from envs.game import Game
+from envs.core.chance import Key, branch, stream, uniform
+from envs.core.game import Game
 from envs.native.compiler import Array, Record, entry, kernel
 from envs.native.intrinsics import scratch
-from envs.poker.cards import NO_CARD
-from envs.poker.hand import deal_missing_cards
-from envs.poker.pots import rank_live_hands
-from envs.poker.table import CALL, RIVER, Table
+from envs.poker.cards.deck import NO_CARD
+from envs.poker.rules.hand import deal_missing_cards
+from envs.poker.rules.pots import rank_live_hands
+from envs.poker.rules.table import CALL, RIVER, Table
 
 _REGRET, _AVERAGE = 0, MAX_MOVES
 _RAREST = 0.02

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from envs.engine import NOBODY
-from envs.errors import InputError
-from envs.game import Game
+from envs.core.engine import NOBODY
+from envs.core.game import Game
+from envs.core.tables import Tables
+from envs.inputs.errors import InputError
 from envs.native.compiler import Array, entry, kernel
-from envs.poker.betting import largest_raise, may_raise, sized_raise, to_call
-from envs.poker.table import CALL, FOLD, PREFLOP, Table
-from envs.tables import Tables
+from envs.poker.rules.betting import largest_raise, may_raise, sized_raise, to_call
+from envs.poker.rules.table import CALL, FOLD, PREFLOP, Table
 
 MAX_MOVES = 6
 MIN_DEPTH, MAX_DEPTH = 2, 500

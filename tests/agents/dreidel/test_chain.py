@@ -4,16 +4,16 @@ import pytest
 import agents
 import tournaments
 from agents.dreidel.chain import Chain
-from agents.interview import Interview
-from envs.errors import InputError
+from agents.probe import PolicyProbe
+from envs.inputs.errors import InputError
 from envs.registry import make_game
 
 
 def best_replies(entry, **rules):
     game = make_game("dreidel", {"seats": 2, **rules})
     chain = Chain(game)
-    with Interview(game, agents.make(entry)) as interview:
-        return chain.best_replies(chain.strategy_of(interview))
+    with PolicyProbe(game, agents.make(entry)) as probe:
+        return chain.best_replies(chain.strategy_of(probe))
 
 
 @pytest.mark.parametrize(

@@ -14,11 +14,11 @@ from agents.poker.blueprint.buckets import hand_strength
 from agents.poker.blueprint.files import read_strategy
 from agents.poker.blueprint.solver import Solver
 from agents.poker.heuristic import STYLES
-from envs.errors import InputError
+from envs.inputs.errors import InputError
 from envs.native.compiler import entry
 from envs.poker import CALL, FOLD
-from envs.poker.cards import card_bit, read_cards
-from envs.poker.situations import situation_tables
+from envs.poker.analysis.situations import situation_tables
+from envs.poker.cards.deck import card_bit, read_cards
 from tournaments.commands.solve import ITERATIONS
 
 SHORT = ["solve", "--set", "rules.stack=5bb"]

@@ -6,7 +6,7 @@ from open_spiel.python.policy import TabularPolicy
 
 import agents
 import tournaments
-from agents.interview import Interview
+from agents.probe import PolicyProbe
 from agents.small_poker.tree import START, Tree
 from envs.registry import make_game
 
@@ -24,8 +24,8 @@ BLUFFER = {
 
 
 def strategy_of(entry, tree, game):
-    with Interview(game, agents.make(entry)) as interview:
-        return tree.strategy_of(interview)
+    with PolicyProbe(game, agents.make(entry)) as probe:
+        return tree.strategy_of(probe)
 
 
 @pytest.mark.parametrize("name", KNOWN)

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 import agents
 import tournaments
-from envs.errors import InputError
-from envs.faults import Fault
+from envs.core.faults import Fault
+from envs.inputs.errors import InputError
 from envs.poker import CALL, FOLD
 from envs.registry import GAMES
 

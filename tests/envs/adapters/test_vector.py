@@ -11,7 +11,7 @@ from gymnasium.wrappers import vector as wrappers
 
 import agents
 import envs
-from envs.errors import InputError
+from envs.inputs.errors import InputError
 
 POKER, DREIDEL = "envs:gelt/Poker-v0", "envs:gelt/Dreidel-v0"
 

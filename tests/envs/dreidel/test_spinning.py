@@ -3,10 +3,10 @@ import pytest
 
 import agents
 import tournaments
-from envs.dealer import Dealer, Roster
+from envs.core.engine import NOBODY
 from envs.dreidel import BOLD, CAREFUL, PLAIN
-from envs.engine import NOBODY
-from envs.errors import InputError
+from envs.inputs.errors import InputError
+from envs.players.dealer import Dealer, Roster
 from envs.registry import make_game
 
 

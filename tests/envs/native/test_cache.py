@@ -25,7 +25,8 @@ CALLEE = "from envs.native.compiler import kernel\n@kernel\ndef answer():\n    r
 @pytest.fixture
 def project(tmp_path, environment):
     """A copy of the compiler, and a function that calls a kernel in another file."""
-    shutil.copytree(Path(envs.__file__).parent / "native", tmp_path / "envs" / "native")
+    for package in ("native", "inputs"):
+        shutil.copytree(Path(envs.__file__).parent / package, tmp_path / "envs" / package)
     (tmp_path / "envs" / "__init__.py").touch()
     (tmp_path / "caller.py").write_text(CALLER)
 
@@ -46,6 +47,12 @@ def test_cached_code_is_reused_until_a_callee_changes_or_the_file_is_damaged(pro
     assert project(2, cache) == ["compiling", "2"]
     entry.write_bytes(entry.read_bytes()[:-9])
     assert project(1, cache) == ["compiling", "1"]
+
+
+def test_a_callee_is_followed_through_a_plain_import_too(project, tmp_path):
+    caller = CALLER.replace("from envs.callee import answer", "import envs.callee as callee")
+    (tmp_path / "caller.py").write_text(caller.replace("answer()", "callee.answer()"))
+    assert [project(answer, tmp_path / "cache")[-1] for answer in (1, 2)] == ["1", "2"]
 
 
 def test_a_cache_that_cannot_be_written_only_costs_time(project, tmp_path):

@@ -2,12 +2,12 @@ import numpy as np
 import pyspiel
 import pytest
 
-from envs.engine import NOBODY
-from envs.errors import InputError
+from envs.core.engine import NOBODY
+from envs.core.tables import Tables
+from envs.inputs.errors import InputError
 from envs.registry import make_game
 from envs.small_poker import CALL, FOLD, RAISE
 from envs.small_poker.hand import NO_CARD
-from envs.tables import Tables
 
 
 def table_with(game, cards):
@@ -69,7 +69,7 @@ def test_a_hand_is_narrated():
     tables = table_with(game, [0, 2, 3])
     for action in (CALL, RAISE, CALL, RAISE, RAISE, CALL):
         tables.apply(0, action)
-    assert [scene.line("AB") for scene in game.part("narration").narrate(tables, 0, 0)] == [
+    assert [scene.line("AB") for scene in game.narration.narrate(tables, 0, 0)] == [
         *("A antes 1 and has Js", "B antes 1 and has ??"),
         *("A checks (pot 2)", "B bets (pot 4)", "A calls (pot 6)", "Board: Jh"),
         *("A bets (pot 10)", "B raises (pot 18)", "A calls (pot 22)"),

@@ -4,7 +4,8 @@ import json
 import pytest
 from phevaluator import evaluate_cards
 
-from envs.poker import equities, matchups, rank_hands
+from envs.poker import equities, rank_hands
+from envs.poker.analysis import range_equity
 
 DECK = [rank + suit for rank in "23456789TJQKA" for suit in "cdhs"]
 
@@ -41,7 +42,7 @@ def test_ranges_that_share_cards_match_a_plain_enumeration():
 def test_sampled_intervals_cover_the_exact_answer(monkeypatch):
     question = ["QQ+", "AK, KQs", "JJ+"], "Kd 7c 2h"
     exact = equities(*question).equity[0]
-    monkeypatch.setattr(matchups, "_MOST_RANKINGS", 0)
+    monkeypatch.setattr(range_equity, "_MOST_RANKINGS", 0)
     samples = [equities(*question, samples=2000, seed=seed) for seed in range(60)]
     assert not any(each.exact for each in samples)
     assert 52 <= sum(abs(each.equity[0] - exact) <= each.margin[0] for each in samples) < 60

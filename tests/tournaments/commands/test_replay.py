@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from envs.errors import InputError
-from envs.poker.narration import tell
-from envs.poker.phh import read_recording, split_hands
-from envs.poker.replay import replay
+from envs.inputs.errors import InputError
+from envs.poker.display.narration import tell
+from envs.poker.histories.reader import read_recording, split_hands
+from envs.poker.histories.replay import replay
 
 DEAL = ["d dh p1 AsAd", "d dh p2 KsKd", "d dh p3 QsQd"]
 BOARD = ["d db 2c7d9h", "d db Js", "d db 3s"]

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from tournaments.cluster.parcel import Unpacked, pack
+from tournaments.cluster.job_bundle import Unpacked, pack
 from tournaments.config.loading import load
 from tournaments.execution.chunks import Played, spans
 from tournaments.execution.executors import Job
-from tournaments.execution.ledger import Ledger
+from tournaments.execution.run_state import RunState
 
 CALLER = "class Caller:\n    def act(self, view):\n        return 0\n"
 EXAMPLE = Path(__file__).parents[3] / "examples" / "bots" / "bot.py"
@@ -79,12 +79,12 @@ def test_an_entry_file_of_any_type_is_fingerprinted_and_shipped(command, write):
     config = write("c.yaml", keys)
     command("run", config, "--out", "kept")
     assert command("resume", "kept", "--episodes", 40).returncode == 0
-    parcel = pack(Job(tournament := load(config)))
+    bundle = pack(Job(tournament := load(config)))
     entry.write_text("{type: scripted, actions: [fold]}")
     assert 'bot.yaml, a file of "bo", has changed' in command("resume", "kept").stderr
-    chunk = Ledger(tournament).chunk(next(spans(tournament)))
+    chunk = RunState(tournament).chunk(next(spans(tournament)))
     assert isinstance(
-        pickle.loads(Unpacked(parcel).play(pickle.dumps(chunk), lambda: False)), Played
+        pickle.loads(Unpacked(bundle).play(pickle.dumps(chunk), lambda: False)), Played
     )
 
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from envs.errors import InputError
-from envs.settings import MAX_CHIPS, with_types
+from envs.inputs.errors import InputError
+from envs.inputs.settings import MAX_CHIPS, with_types
 from tournaments.config.keys import MAX_AGENTS
 from tournaments.config.loading import load
 from tournaments.config.writing import config_text

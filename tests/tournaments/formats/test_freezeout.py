@@ -9,11 +9,11 @@ import pytest
 
 import agents
 import tournaments
-from envs.dealer import Dealer
-from envs.errors import InputError
+from envs.inputs.errors import InputError
+from envs.players.dealer import Dealer
 from envs.poker import CALL, FOLD
-from envs.poker.levels import LAST_LEVEL_HANDS
-from envs.poker.situations import situation
+from envs.poker.analysis.situations import situation
+from envs.poker.freezeout.levels import LAST_LEVEL_HANDS
 from tournaments.config.loading import load
 from tournaments.execution.playing import make_roster
 

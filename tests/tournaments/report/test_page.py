@@ -102,7 +102,7 @@ def test_the_curves_end_at_the_standings_and_the_command_repeats_them(command, t
     words = "--episodes", 30_000, "--set", "rules.blinds=[1, 2]", "--set", "seed=null"
     done = command("run", "poker6", *words, "--report", "r.html", "--json", "-")
     standings = json.loads(done.stdout)["standings"]
-    curves = data_of(tmp_path / "r.html")["exhibits"][:2]
+    curves = data_of(tmp_path / "r.html")["charts"][:2]
     for key, curve in zip(("raw_score", "score"), curves, strict=True):
         ends = [100 * y[-1] / x[-1] for _, x, y in curve["lines"]]
         assert ends == pytest.approx([row[key] for row in standings], abs=0.01)

@@ -100,7 +100,7 @@ def test_fitted_weights_narrow_the_intervals(monkeypatch):
         return sum((row.high - row.score) ** 2 for row in result.standings)
 
     fitted = variance()
-    monkeypatch.setattr("tournaments.execution.ledger.fit_weights", lambda sums, fixed: fixed)
+    monkeypatch.setattr("tournaments.execution.run_state.fit_weights", lambda sums, fixed: fixed)
     assert fitted < 0.9 * variance()
 
 

@@ -189,7 +189,7 @@ def test_another_version_resumes_only_if_it_plays_alike(command, monkeypatch):
     command("run", "poker6", "--out", "out", "--episodes", 3000)
     monkeypatch.setattr(folders, "__version__", "99")
     assert command("resume", "out", "--episodes", 4000).returncode == 0
-    monkeypatch.setattr("envs.tables.stream", lambda *_: np.uint64(7))
+    monkeypatch.setattr("envs.core.tables.stream", lambda *_: np.uint64(7))
     assert "plays it differently" in command("resume", "out", "--episodes", 5000).stderr
 
 

@@ -7,10 +7,10 @@
   const placeOf = (agent) => String(DATA.order.indexOf(agent) + 1 || "");
   let shown = [];
 
-  function blankFigure(exhibit, options) {
+  function blankFigure(chart, options) {
     const figure = Bokeh.Plotting.figure({
       height: 290, sizing_mode: "stretch_width", toolbar_location: null, tools: [],
-      x_axis_label: exhibit.x_title, y_axis_label: exhibit.y_title,
+      x_axis_label: chart.x_title, y_axis_label: chart.y_title,
       background_fill_color: null, border_fill_color: null, outline_line_color: null,
       context_menu: null, ...options,
     });
@@ -49,11 +49,11 @@
     return heights;
   }
 
-  function lines(exhibit) {
-    const figure = blankFigure(exhibit), legend = element("ul", "legend");
-    const colours = themed("series").split(/\s+/), heights = labelHeights(exhibit.lines);
-    const allCharted = exhibit.lines.every(([agent]) => DATA.charted.includes(agent));
-    const renderers = exhibit.lines.map(([agent, x, y], index) => {
+  function lines(chart) {
+    const figure = blankFigure(chart), legend = element("ul", "legend");
+    const colours = themed("series").split(/\s+/), heights = labelHeights(chart.lines);
+    const allCharted = chart.lines.every(([agent]) => DATA.charted.includes(agent));
+    const renderers = chart.lines.map(([agent, x, y], index) => {
       const look = allCharted ? DATA.charted.indexOf(agent) : index;
       const colour = colours[look], dash = DASHES[look % DASHES.length];
       const name = DATA.names[agent], place = placeOf(agent);
@@ -66,20 +66,20 @@
       const columns = { x: { field: "x" }, y: { field: "y" } };
       return figure.line({ ...columns, source, line_color: colour, line_dash: dash, line_width: 2 });
     });
-    const tooltips = [["agent", "@name"], [exhibit.x_title, "@x{0,0}"], [exhibit.y_title, "@y{0,0.[0]}"]];
+    const tooltips = [["agent", "@name"], [chart.x_title, "@x{0,0}"], [chart.y_title, "@y{0,0.[0]}"]];
     figure.add_tools(new Bokeh.HoverTool({ renderers, tooltips, line_policy: "nearest" }));
     return [figure, legend];
   }
 
-  function bars(exhibit) {
-    const { labels, values } = exhibit, x = labels.map((_, index) => index);
-    const figure = blankFigure(exhibit), every = x.length > 10 ? Math.ceil(x.length / 7) : 1;
+  function bars(chart) {
+    const { labels, values } = chart, x = labels.map((_, index) => index);
+    const figure = blankFigure(chart), every = x.length > 10 ? Math.ceil(x.length / 7) : 1;
     const source = new Bokeh.ColumnDataSource({ data: { x, labels, values } });
     figure.vbar({ x: { field: "x" }, top: { field: "values" }, width: 0.8, source, color: themed("up") });
     figure.xaxis.ticker = new Bokeh.FixedTicker({ ticks: x.filter((index) => index % every === 0) });
     figure.xaxis.major_label_overrides = new Map(labels.entries());
     figure.y_range.start = 0;
-    const tooltips = [[exhibit.x_title, "@labels"], [exhibit.y_title, "@values{0.00}"]];
+    const tooltips = [[chart.x_title, "@labels"], [chart.y_title, "@values{0.00}"]];
     figure.add_tools(new Bokeh.HoverTool({ tooltips }));
     return [figure, ""];
   }
@@ -87,10 +87,10 @@
   async function drawAll() {
     for (const view of await Promise.all(shown)) view.remove();
     shown = [...document.querySelectorAll("[data-chart]")].map((holder) => {
-      const exhibit = DATA.exhibits[holder.dataset.chart], canvas = element("div");
-      const [figure, legend] = (exhibit.lines ? lines : bars)(exhibit);
+      const chart = DATA.charts[holder.dataset.chart], canvas = element("div");
+      const [figure, legend] = (chart.lines ? lines : bars)(chart);
       canvas.role = "img";
-      canvas.ariaLabel = `${exhibit.title}: ${exhibit.y_title} by ${exhibit.x_title}`;
+      canvas.ariaLabel = `${chart.title}: ${chart.y_title} by ${chart.x_title}`;
       holder.replaceChildren(canvas, legend);
       return Bokeh.Plotting.show(figure, canvas);
     });

@@ -3,7 +3,7 @@
 
 for (const holder of document.querySelectorAll("[data-grids]")) {
   const PAGE = 12;
-  const { cells, parts, grids } = DATA.exhibits[holder.dataset.grids];
+  const { cells, parts, grids } = DATA.charts[holder.dataset.grids];
 
   const drawCell = (shares, index) => {
     const [first, second] = shares ?? [0, 0];

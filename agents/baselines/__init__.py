@@ -1,0 +1,1 @@
+"""Simple agents for any game: random, heuristic and scripted."""

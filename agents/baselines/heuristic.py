@@ -1,0 +1,65 @@
+"""Agents that follow rules of thumb, in a style that a few numbers describe."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from agents.base import CompiledAgent
+from agents.support import SUPPORT
+from envs.core.game import Game
+from envs.core.policy import Policy
+from envs.inputs.errors import InputError
+from envs.inputs.settings import Real, Settings, Share, one_of
+
+_HEURISTICS = {game: each.heuristic for game, each in SUPPORT.items() if each.heuristic}
+STYLES = {style: game for game, each in _HEURISTICS.items() for style in each.styles}
+"""Every style, with the game that it plays."""
+
+
+class HeuristicOptions(Settings):
+    style: Annotated[str, one_of("style", STYLES)] | None = Field(
+        None, description="the preset numbers; by default tight-aggressive, or survivor"
+    )
+    range: Share | None = Field(None, description="poker: the share of starting hands it plays")
+    aggression: Share | None = Field(
+        None, description="poker: how often it bets or raises a good hand, and does not just call"
+    )
+    bluff: Share | None = Field(None, description="poker: how often it bets a weak hand")
+    sizing: Annotated[Real, Field(gt=0, le=100)] | None = Field(
+        None, description="poker: its bets, as a fraction of the pot"
+    )
+    caution: Annotated[Real, Field(ge=0, le=100)] | None = Field(
+        None, description="dreidel: how much the risk of going out weighs against coins"
+    )
+
+
+class HeuristicAgent(CompiledAgent):
+    """Plays by rules of thumb, in a `style` whose numbers can be overridden."""
+
+    options_type = HeuristicOptions
+    games = _HEURISTICS.keys()
+
+    def default_name(self) -> str | None:
+        style: str | None = self.options.style
+        return style
+
+    def settings(self) -> dict[str, Any]:
+        chosen = super().settings()
+        if style := chosen.pop("style", None):
+            own = _HEURISTICS[STYLES[style]]
+            return dict(zip(own.numbers.names or (), own.styles[style], strict=True)) | chosen
+        return chosen
+
+    def build_policy(self, game: Game) -> Policy:
+        heuristic, chosen = _HEURISTICS[game.name], self.options.model_dump(exclude_none=True)
+        style = chosen.pop("style", next(iter(heuristic.styles)))
+        if style not in heuristic.styles:
+            advice = f"Set the game to {STYLES[style]}, or try: {', '.join(heuristic.styles)}."
+            raise InputError(f'"{style}" does not play {game.name}. {advice}', ("style",))
+        numbers = np.array([heuristic.styles[style]], heuristic.numbers)
+        for name, value in chosen.items():
+            if name not in (heuristic.numbers.names or ()):
+                raise InputError(f"this number has no meaning in {game.name}", (name,))
+            numbers[name] = value
+        return Policy(heuristic.decide, numbers)

@@ -1,0 +1,1 @@
+"""Users' bots: Python classes, and programs that speak a protocol."""

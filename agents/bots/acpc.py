@@ -1,0 +1,193 @@
+"""A bot that speaks protocol 2.0.0 of the Annual Computer Poker Competition, over loopback TCP."""
+
+import contextlib
+import re
+import socket
+import subprocess
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from agents.bots.command import CommandAgent, ProcessFactory
+from agents.processes.connection import BotProcess
+from envs.core.game import Game
+from envs.core.views import Views
+from envs.inputs.errors import InputError, shorten
+from envs.native.compiler import Array
+from envs.players.instances import PlayerFactory, PlayerInstances
+from envs.poker.histories.transcript import Hand, hand_seen
+from envs.poker.rules.table import CALL, FOLD, PREFLOP
+from envs.poker.views import PokerView
+
+_HOST = "127.0.0.1"
+_VERSION = re.compile(r"VERSION:2[.:]\d+[.:]\d+")
+_ACTION = re.compile(r"[fc]|r(\d{1,18})?", re.ASCII)
+_LETTERS = {FOLD: "f", CALL: "c"}
+
+
+class AcpcAgent(CommandAgent):
+    """A poker bot that speaks ACPC 2.0.0. The host and the port are added to its command."""
+
+    games = ("poker",)
+
+    def check(self, game: Game) -> None:
+        super().check(game)
+        rules = game.rules
+        if rules.ante or rules.betting == "pot-limit" or rules.stacks_and_spread()[1]:
+            raise InputError("ACPC cannot tell a bot of antes, pot-limit or a range of stacks")
+        if game.payouts:
+            raise InputError("ACPC cannot tell a bot of a freezeout's changing stacks and blinds")
+
+    def make_factory(self, game: Game) -> PlayerFactory:
+        return _AcpcFactory(self, game)
+
+
+@dataclass
+class _Session:
+    hand: int = -1
+    sent: int = 0
+    """How many of this hand's states. 0 between hands."""
+
+
+class _AcpcFactory(ProcessFactory):
+    def instances(self) -> PlayerInstances:
+        return _AcpcInstances(self)
+
+    def start(self) -> BotProcess:
+        with socket.create_server((_HOST, 0)) as server:
+            address, callers = (_HOST, str(server.getsockname()[1])), []
+            process = self.run_command(*address, stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT)
+
+            def accept(timeout: float) -> bool:
+                server.settimeout(timeout)
+                with contextlib.suppress(TimeoutError):
+                    callers.append(server.accept()[0])
+                return bool(callers)
+
+            process.wait(accept)
+        callers[0].settimeout(None)
+        callers[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        process.talk_over(callers[0])
+        process.comment_marks, process.state = (b"#", b";"), _Session()
+        if not _VERSION.fullmatch(version := _text(process.reply_to_start())):
+            raise process.fault(f"wrote {shorten(version)!r} in place of VERSION:2.0.0")
+        return process
+
+
+class _AcpcInstances(PlayerInstances):
+    """A connection plays one hand at a time, so each table has a process of its own.
+
+    The states since a bot's last turn are sent together at its next, or at the end of the hand.
+    """
+
+    def __init__(self, factory: _AcpcFactory) -> None:
+        self._factory = factory
+        self._tables: set[int] = set()
+        self._broken_off: set[int] = set()
+
+    def width(self) -> int:
+        return 1
+
+    def observes(self) -> bool:
+        return True
+
+    def begin_matches(self, *, lasting: bool) -> None:
+        if lasting:
+            self.close()
+
+    def act_each(self, views: Views) -> Iterator[Any]:
+        for table, view in zip(views.tables.tolist(), views, strict=True):
+            self._broken_off.discard(table)
+            hand, process = hand_seen(view), self._process(table)
+            state = _catch_up(process, hand, view.seat, is_new=view.turn == 0)
+            yield _action(process, _response(process, state), hand, view)
+
+    def observe_each(self, outcomes: Views) -> Iterator[Any]:
+        for table, outcome in zip(outcomes.tables.tolist(), outcomes, strict=True):
+            if table in self._broken_off:
+                self._broken_off.remove(table)
+            else:
+                process = self._process(table)
+                _catch_up(process, hand_seen(outcome), outcome.seat, is_new=outcome.turn == 0)
+                process.state.sent = 0
+            yield None
+
+    def restart(self, tables: Array) -> None:
+        self._broken_off.update(tables.tolist())
+        for table in tables.tolist():
+            self._factory.end((id(self), table))
+
+    def close(self) -> None:
+        while self._tables:
+            self._factory.end((id(self), self._tables.pop()))
+
+    def _process(self, table: int) -> BotProcess:
+        self._tables.add(table)
+        return self._factory.process((id(self), table))
+
+
+def match_states(hand: Hand, seat: int, number: int) -> Iterator[str]:
+    """After the deal and after each action. No-limit raises are totals for the whole hand."""
+    betting, street = "", PREFLOP
+    for move in [*hand.moves, None]:
+        now = move.street if move else len(hand.totals) - 1
+        betting, street = betting + "/" * (now - street), now
+        holes = (
+            "".join(cards) * (not move or each == seat) for each, cards in enumerate(hand.holes)
+        )
+        board = ("".join(hand.new_cards(each)) for each in range(PREFLOP + 1, street + 1))
+        yield f"MATCHSTATE:{seat}:{number}:{betting}:{'/'.join(['|'.join(holes), *board])}"
+        if move:
+            total = move.action + _paid_before(hand, move.seat, street)
+            betting += _LETTERS.get(move.action, "r" if hand.betting == "limit" else f"r{total}")
+
+
+def _paid_before(hand: Hand, seat: int, street: int) -> int:
+    return sum(totals[seat] for totals in hand.totals[:street])
+
+
+def _catch_up(process: BotProcess, hand: Hand, seat: int, *, is_new: bool) -> str:
+    """Send the states that the bot has not seen. Returns the last."""
+    session: _Session = process.state
+    if is_new or not 0 < session.sent <= len(hand.moves):
+        session.hand, session.sent = session.hand + 1, 0
+    states = list(match_states(hand, seat, session.hand))
+    # A bot that joins part-way, as after a fault, answers turns that are already taken.
+    taken = [n for n, move in enumerate(hand.moves) if move.seat == seat and n >= session.sent]
+    for last in (*taken, len(hand.moves)):
+        process.send("".join(f"{each}\r\n" for each in states[session.sent : last + 1]).encode())
+        session.sent = last + 1
+        if last in taken:
+            _response(process, states[last])
+    return states[-1]
+
+
+def _response(process: BotProcess, state: str) -> str:
+    line = _text(process.reply())
+    echoed, _, action = line.rpartition(":")
+    if echoed != state or not _ACTION.fullmatch(action):
+        raise process.fault(f"wrote {shorten(line, 200)!r} in place of {state}:ACTION")
+    return action
+
+
+def _action(process: BotProcess, written: str, hand: Hand, view: PokerView) -> int:
+    if written in ("f", "c"):
+        return FOLD if written == "f" else CALL
+    if not view.can_raise:
+        # ACPC lets a bot raise a short all-in, or an opponent who can put in no more.
+        others = zip(view.stacks, view.bets, strict=True)
+        has_all_in = any(bet and not stack for stack, bet in others)
+        if view.stack > view.to_call and (has_all_in or hand.betting != "limit"):
+            return CALL
+        raise process.fault(f"answered {written}, but raising is not allowed here")
+    if hand.betting == "limit":
+        return view.min_raise_to
+    before = _paid_before(hand, view.seat, len(hand.totals) - 1)
+    least, most = before + view.min_raise_to, before + view.max_raise_to
+    if not least <= (total := int(written[1:] or 0)) <= most:
+        raise process.fault(f"answered {written}, but raises run from r{least} to r{most} here")
+    return total - before
+
+
+def _text(line: bytes) -> str:
+    return line.decode(errors="replace").strip()

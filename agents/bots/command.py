@@ -1,0 +1,123 @@
+"""Start a bot's processes when they are needed, and again after a fault."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zlib
+from abc import abstractmethod
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BeforeValidator, Field
+
+from agents.base import ConfiguredAgent, FactoryAgent
+from agents.loading.sources import listed_files, with_siblings
+from agents.processes.children import start_guarded
+from agents.processes.connection import Allowance, BotProcess
+from agents.processes.limits import BotOptions
+from agents.processes.log import Log
+from envs.core.faults import Fault
+from envs.core.game import Game
+from envs.inputs.errors import InputError, shorten
+from envs.native.cache import cache_folder
+from envs.players.instances import PlayerFactory
+
+
+class ProcessFactory(PlayerFactory):
+    def __init__(self, agent: ConfiguredAgent, game: Game) -> None:
+        self.agent, self.game = agent, game
+        self.allowance = Allowance(agent.options, Log(log_path(agent)), agent.options.time_bank)
+        self._processes: dict[Hashable, BotProcess] = {}
+        self._has_loaded = False
+        self._failure: Fault | None = None
+
+    @abstractmethod
+    def start(self) -> BotProcess:
+        """A new process that is ready to play."""
+
+    def process(self, key: Hashable) -> BotProcess:
+        """A bot that has never managed to load is not tried again."""
+        if key in self._processes and self._processes[key].end.alive:
+            return self._processes[key]
+        if self._failure:
+            raise self._failure.with_traceback(None)
+        try:
+            self._processes[key] = self.start()
+        except Fault as fault:
+            self._failure = None if self._has_loaded else fault.while_loading()
+            raise fault.while_loading() from None
+        self._has_loaded = True
+        return self._processes[key]
+
+    def end(self, key: Hashable) -> None:
+        if key in self._processes:
+            self._processes.pop(key).close()
+
+    def run_command(self, *more: str, **streams: Any) -> BotProcess:
+        program, *arguments = self.agent.options.command
+        folder = self.agent.folder
+        try:
+            command = [_find_program(program, folder), *arguments, *more]
+            child = start_guarded(command, cwd=folder, stdout=subprocess.PIPE, **streams)
+        except OSError as error:
+            raise Fault(f'could not be loaded: "{shorten(program)}": {error.strerror}') from None
+        return BotProcess(child, self.allowance)
+
+
+def log_path(agent: ConfiguredAgent) -> Path:
+    if agent.options.log:
+        return Path(agent.folder / agent.options.log)
+    name = re.sub(r"[^\w-]", "_", agent.name or agent.default_name() or "", flags=re.ASCII)
+    which = zlib.crc32(ascii((agent.folder, agent.files())).encode())
+    return cache_folder() / "logs" / f"{name}-{which:08x}.log"
+
+
+def _find_program(program: str, folder: Path) -> str:
+    if os.path.dirname(program):  # noqa: PTH120 - pathlib drops the "./"
+        return str(folder / program)
+    fallback = sys.executable if program in ("python", "python3") else str(folder / program)
+    return shutil.which(program) or fallback
+
+
+def _read_command(value: Any) -> list[str]:
+    if not isinstance(value, list | tuple) or not value:
+        raise InputError("expected a list of words, such as [node, bot.js]: no shell splits it")
+    for index, word in enumerate(value):
+        if not isinstance(word, str | int | float | os.PathLike) or "\0" in str(word):
+            raise InputError(f'expected a word, got "{shorten(word)}": put it in quotes', (index,))
+    return list(map(str, value))
+
+
+class CommandOptions(BotOptions):
+    command: Annotated[list[str], BeforeValidator(_read_command)] = Field(
+        description="the program and its arguments, run in the config's folder"
+    )
+
+
+class CommandAgent(FactoryAgent):
+    """A bot that a command starts."""
+
+    options_type: ClassVar[type[CommandOptions]] = CommandOptions
+
+    def default_name(self) -> str:
+        return (self._script() or Path(self.options.command[0])).stem or "bot"
+
+    def check(self, game: Game) -> None:
+        super().check(game)
+        listed_files(self.options.files, self.folder)
+
+    def files(self) -> list[Path]:
+        script = self._script()
+        own = with_siblings(script) if script else []
+        return [*own, *listed_files(self.options.files, self.folder)]
+
+    def _script(self) -> Path | None:
+        """The first word that names a file, but for an interpreter. Later ones may be outputs."""
+        program, *arguments = self.options.command
+        for word in [program] * (not Path(program).is_absolute()) + arguments:
+            if os.path.isfile(self.folder / word):  # noqa: PTH113 - takes a name of any length
+                return Path(os.path.normpath(self.folder / word))
+        return None

@@ -1,0 +1,83 @@
+"""A user's own class as an agent."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from agents.base import FactoryAgent, FilePath
+from agents.bots.pypokerengine import adapted
+from agents.loading.classes import can_play, load_class, source_files, split_reference
+from agents.loading.sources import listed_files
+from agents.processes.limits import BotOptions, Limits
+from envs.core.game import Game
+from envs.inputs.errors import InputError
+from envs.inputs.settings import with_types
+from envs.players.instances import PlayerFactory
+from envs.players.local import LocalFactory
+
+
+def _read_reference(text: str) -> str:
+    if "\0" in text:
+        raise InputError("a file's name cannot hold a NUL character")
+    return ":".join(filter(None, split_reference(text)))
+
+
+class PythonOptions(BotOptions):
+    reference: Annotated[FilePath, AfterValidator(_read_reference)] = Field(
+        alias="class", description='"my_bot.py:MyBot", "my_bot.py" or "package.module:Bot"'
+    )
+    params: Annotated[dict[str, Any], BeforeValidator(with_types)] = Field(
+        {}, description="keyword arguments for the class"
+    )
+    isolate: bool | None = Field(
+        None, description="run it in its own process, within the limits; any limit implies it"
+    )
+
+    @model_validator(mode="after")
+    def _limits_need_isolation(self) -> Self:
+        if self.isolate is False and self._limits_given:
+            raise InputError('this key needs "isolate: true"', (self._limits_given[0],))
+        return self
+
+    @property
+    def _limits_given(self) -> list[str]:
+        return [key for key in Limits.model_fields if key in self.model_fields_set]
+
+    @property
+    def is_isolated(self) -> bool:
+        return bool(self.isolate or self._limits_given)
+
+
+class PythonAgent(FactoryAgent):
+    """Your own class, with `act` or `act_batch`, or a PyPokerEngine player."""
+
+    options_type = PythonOptions
+
+    def default_name(self) -> str:
+        source, name = split_reference(self.options.reference)
+        return name or Path(source).stem
+
+    def check(self, game: Game) -> None:
+        for file in self.files():
+            if not os.path.isfile(file):  # noqa: PTH113 - takes a name of any length
+                raise InputError(f"there is no file {file}", ("class",))
+
+    def files(self) -> list[Path]:
+        sources = source_files(self.options.reference, self.folder)
+        return [*sources, *listed_files(self.options.files, self.folder)]
+
+    def build(self) -> Any:
+        """A new instance of the user's class."""
+        bot = load_class(self.options.reference, self.folder)(**self.options.params)
+        if not can_play(type(bot)):
+            raise InputError(f"{self.options.reference} must define act or act_batch")
+        return adapted(bot)
+
+    def make_factory(self, game: Game) -> PlayerFactory:
+        if not self.options.is_isolated:
+            return LocalFactory(game, self.build)
+        from agents.bots.isolated import IsolatedFactory
+
+        return IsolatedFactory(self, game)

@@ -1,0 +1,1 @@
+"""Trained policies as agents: from a function, or from a policy file."""

@@ -1,0 +1,1 @@
+"""Find and import users' classes, and the files beside them."""

@@ -1,0 +1,81 @@
+"""Find a user's class, in a file (`bot.py:MyBot`, `bot.py`) or a module (`package.module:Bot`)."""
+
+import importlib
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from agents.base import Agent
+from agents.loading.siblings import import_file, is_imported
+from agents.loading.sources import BOT_METHODS, module_files, with_siblings
+from envs.inputs.errors import InputError, shorten, unknown
+
+
+def split_reference(reference: str) -> tuple[str, str]:
+    """The name is empty where a file's only bot is meant."""
+    if reference.strip().endswith(".py"):
+        return reference.strip(), ""
+    source, _, name = reference.strip().rpartition(":")
+    if not source or not name.isidentifier():
+        raise InputError(f'expected "file.py:Class" or "module:Class", got "{shorten(reference)}"')
+    return source, name
+
+
+def source_files(reference: str, folder: Path) -> list[Path]:
+    """The user's files behind a reference: none for an installed module."""
+    file, root = _locate(split_reference(reference)[0], folder)
+    if not file:
+        return []
+    packages = [parent / "__init__.py" for parent in file.parents if root in parent.parents]
+    starts = [file, *filter(Path.is_file, packages)]
+    return list(dict.fromkeys(each for start in starts for each in with_siblings(start, root)))
+
+
+def load_class(reference: str, folder: Path) -> Any:
+    source, name = split_reference(reference)
+    file, root = _locate(source, folder)
+    is_own = file and not is_imported(source, file)
+    module = import_file(file, root) if file and is_own else _import_installed(source)
+    if not name:
+        return _only_bot(module, source)
+    if not hasattr(module, name):
+        classes = [key for key, value in vars(module).items() if isinstance(value, type)]
+        raise InputError(f"in {source}: {unknown('class', name, classes)}")
+    return getattr(module, name)
+
+
+def can_play(kind: type) -> bool:
+    return any(getattr(kind, method, Agent.act) is not Agent.act for method in BOT_METHODS)
+
+
+def _locate(source: str, folder: Path) -> tuple[Path | None, Path]:
+    """The file, if it is the user's, and the folder that its imports start from."""
+    if source.endswith(".py"):
+        file = (folder / source.replace("\\", "/")).resolve()
+        return file, file.parent
+    path = folder.joinpath(*source.split("."))
+    named = [
+        file for file in module_files(source, folder) if path in (file.parent, file.with_suffix(""))
+    ]
+    return (named[-1] if named else None), folder
+
+
+def _import_installed(source: str) -> ModuleType:
+    try:
+        return importlib.import_module(source)
+    except ModuleNotFoundError as error:
+        if error.name and f"{source}.".startswith(f"{error.name}."):
+            raise InputError(f'there is no module "{source}", here or installed') from None
+        raise
+
+
+def _only_bot(module: ModuleType, source: str) -> type:
+    """A class that only serves as another's base does not count."""
+    classes = [each for each in vars(module).values() if isinstance(each, type)]
+    own = {each for each in classes if each.__module__ == module.__name__ and can_play(each)}
+    bots = sorted(own.difference(*(each.__mro__[1:] for each in own)), key=str)
+    if not bots:
+        raise InputError(f"{source} defines no class with act or act_batch")
+    if len(bots) > 1:
+        raise InputError(f"{source} defines several bots: {', '.join(b.__name__ for b in bots)}")
+    return bots[0]

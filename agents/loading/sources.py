@@ -1,0 +1,67 @@
+"""What can be told of a user's Python files without running them."""
+
+import ast
+import os
+import sys
+import warnings
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from envs.inputs.errors import InputError
+
+BOT_METHODS = ("act", "act_batch", "declare_action")
+_NEVER_SIBLINGS = frozenset({"envs", "agents", "tournaments", *sys.stdlib_module_names})
+
+
+def parse(file: Path) -> ast.Module | None:
+    """None if it is not valid Python, which is the bot's fault to find out when it loads."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(file.read_bytes())
+    except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def module_files(name: str, folder: Path) -> list[Path]:
+    """The files in `folder` that importing `name` runs. Gelt and the standard library win."""
+    parts = name.split(".")
+    if parts[0] in _NEVER_SIBLINGS or not all(map(str.isidentifier, parts)):
+        return []
+    return list(_along(folder, parts))
+
+
+def with_siblings(file: Path, folder: Path | None = None) -> list[Path]:
+    """A file, and all those that it imports from `folder`, by default its own, at any remove."""
+    found = [file]
+    for each in found:  # which grows on the way
+        tree = parse(each) if each.suffix == ".py" else None
+        for node in ast.walk(tree) if tree else ():
+            for sibling in _imported(node, each, folder or file.parent):
+                if sibling not in found:
+                    found.append(sibling)
+    return found
+
+
+def listed_files(names: Iterable[str], folder: Path) -> list[Path]:
+    files = [Path(os.path.normpath(folder / name)) for name in names]
+    for index, file in enumerate(files):
+        if not os.path.isfile(file):  # noqa: PTH113 - takes a name of any length
+            raise InputError(f"there is no file {file}", ("files", index))
+    return files
+
+
+def _along(folder: Path, parts: list[str]) -> Iterator[Path]:
+    for part in parts:
+        folder /= part
+        candidates = folder / "__init__.py", folder.with_name(f"{part}.py")
+        yield from [file for file in candidates if os.path.isfile(file)][:1]  # noqa: PTH113
+
+
+def _imported(node: ast.AST, file: Path, folder: Path) -> Iterator[Path]:
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        for alias in node.names:
+            name = ".".join(filter(None, [getattr(node, "module", ""), alias.name.strip("*")]))
+            if not (level := getattr(node, "level", 0)):
+                yield from module_files(name, folder)
+            elif name and level <= len(file.parents):
+                yield from _along(file.parents[level - 1], name.split("."))

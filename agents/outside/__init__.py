@@ -1,1 +1,0 @@
-"""Bots in processes of their own: any language, ACPC, and isolated Python."""

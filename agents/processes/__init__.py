@@ -1,0 +1,1 @@
+"""Child processes: starting them, talking to them, limiting and ending them."""

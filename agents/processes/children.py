@@ -1,0 +1,164 @@
+"""Child processes that end with their parent, and Python ones that exchange pickles with it.
+
+The latter start as fresh interpreters on every platform, and never import the parent's main script.
+"""
+
+import contextlib
+import json
+import os
+import pickle
+import queue
+import struct
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from typing import IO, Any
+
+import cloudpickle
+
+from agents.processes import reaper
+
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_LENGTH = struct.Struct("<Q")
+# The path is set before anything is imported, so that the user's folder cannot hide a library.
+_BOOT = (
+    "import sys, json, pkgutil; sys.path[:] = json.loads(sys.argv[1]); "
+    "pkgutil.resolve_name(sys.argv[2])()"
+)
+
+
+class _Guard:
+    """Keeps a reaper, which knows this process's children, for as long as there are any."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()  # a finalizer may end a child at any moment
+        self.children: set[int] = set()
+        self._reaper: Any = None
+
+    def start(self, command: list[str], options: dict[str, Any]) -> "subprocess.Popen[bytes]":
+        with self._lock:
+            child = subprocess.Popen(command, **_own_group(), **options)
+            self.children.add(child.pid)
+            self._brief_reaper()
+        return child
+
+    def kill(self, child: "subprocess.Popen[bytes]") -> None:
+        with self._lock:
+            if child.pid in self.children:
+                reaper.kill_group(child.pid)
+                self.children.remove(child.pid)
+                self._brief_reaper()
+        child.kill()
+        child.wait()
+
+    def _brief_reaper(self) -> None:
+        if self.children and not self._reaper:
+            command, unused = [sys.executable, "-I", "-S", reaper.__file__], subprocess.DEVNULL
+            streams: Any = {"stdin": subprocess.PIPE, "stdout": unused, "stderr": unused}
+            self._reaper = subprocess.Popen(command, bufsize=0, **streams, **_own_group())
+        if self.children:
+            with contextlib.suppress(OSError):
+                self._reaper.stdin.write(f"{' '.join(map(str, self.children))}\n".encode())
+        elif self._reaper:
+            dismissed, self._reaper = self._reaper, None
+            dismissed.kill()
+            dismissed.communicate()
+
+
+_guard = _Guard()
+
+
+def start_guarded(command: list[str], **options: Any) -> "subprocess.Popen[bytes]":
+    """In a process group of its own, which Ctrl-C does not reach, and `kill_child` ends whole."""
+    return _guard.start(command, options)
+
+
+def kill_child(child: "subprocess.Popen[bytes]") -> None:
+    _guard.kill(child)
+
+
+def children_memory() -> int:
+    """The bytes that this process's children do not share."""
+    total = 0
+    for pid in _guard.children.copy():
+        import psutil
+
+        with contextlib.suppress(psutil.Error):
+            usage = psutil.Process(pid).memory_info()
+            total += usage.rss - getattr(usage, "shared", 0)
+    return total
+
+
+def memory_available() -> int:
+    import psutil
+
+    return int(psutil.virtual_memory().available)
+
+
+def start_child(function: str, **options: Any) -> "subprocess.Popen[bytes]":
+    """Run `module:function`."""
+    command = [sys.executable, "-P", "-c", _BOOT, json.dumps(list(map(str, sys.path))), function]
+    return start_guarded(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options)
+
+
+def _own_group() -> dict[str, Any]:
+    if sys.platform == "win32":
+        return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    return {"start_new_session": True}
+
+
+def end_child(child: "subprocess.Popen[bytes]") -> None:
+    kill_child(child)
+    for pipe in (child.stdin, child.stdout):
+        with contextlib.suppress(OSError):
+            if pipe:
+                pipe.close()
+
+
+def pack(message: Any) -> bytes:
+    content: bytes = cloudpickle.dumps(message)
+    return _LENGTH.pack(len(content)) + content
+
+
+def send(pipe: IO[bytes], message: Any) -> None:
+    pipe.write(pack(message))
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes]) -> Any:
+    """Raises `EOFError` if the other side has gone."""
+    return pickle.loads(_read_message(pipe))
+
+
+def connect_to_parent() -> tuple[Iterator[Any], IO[bytes]]:
+    """In a child: the parent's messages, and the pipe for replies.
+
+    Standard output is pointed at standard error, so that no print can corrupt a reply. The process
+    ends as soon as its parent does, whatever it is doing.
+    """
+    incoming, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+
+    def listen() -> None:
+        with contextlib.suppress(EOFError, OSError):
+            while True:
+                inbox.put(_read_message(incoming))
+        os._exit(0)
+
+    threading.Thread(target=listen, daemon=True).start()
+    return map(pickle.loads, iter(inbox.get, None)), replies
+
+
+def _read_message(pipe: IO[bytes]) -> bytes:
+    return _read_exactly(pipe, _LENGTH.unpack(_read_exactly(pipe, _LENGTH.size))[0])
+
+
+def _read_exactly(pipe: IO[bytes], size: int) -> bytes:
+    content = pipe.read(size)
+    if len(content) < size:
+        raise EOFError
+    return content

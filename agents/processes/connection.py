@@ -1,0 +1,235 @@
+"""A bot's process, which answers in lines and is held to its limits.
+
+Threads do the reading and the writing, as no platform-neutral call waits on a pipe with a timeout.
+"""
+
+import contextlib
+import math
+import queue
+import signal
+import socket
+import subprocess
+import threading
+import time
+import weakref
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import IO, Any
+
+import psutil
+
+from agents.processes.children import kill_child
+from agents.processes.limits import Limits
+from agents.processes.log import Log
+from envs.core.faults import Fault, without_our_frames
+
+MAX_LINE_BYTES = 2**18
+_CHUNK_BYTES = 2**16
+_MOST_UNREAD_CHUNKS = 64
+_TAIL_BYTES = 8000
+_TAIL_LINES = 30
+_TICK_SECONDS = 0.02
+_LAST_WORDS_SECONDS = 0.5
+
+
+@dataclass
+class Allowance:
+    """Shared by all of a bot's processes, so that a restart does not refill the time bank."""
+
+    limits: Limits
+    log: Log
+    bank: float
+
+
+class BotProcess:
+    """After a `Fault` from any method, the process has been ended."""
+
+    def __init__(self, child: "subprocess.Popen[bytes]", allowance: Allowance) -> None:
+        self._child, self._allowance = child, allowance
+        self._inbox: queue.Queue[bytes] = queue.Queue(_MOST_UNREAD_CHUNKS)
+        self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._ended = threading.Event()
+        self.end = weakref.finalize(self, _end, child, self._outbox, self._ended)
+        self._lines: deque[bytes] = deque()
+        self._unfinished = b""
+        self._tail = bytearray()
+        self._usage = psutil.Process(child.pid)
+        self._free_memory, self._measured_at = 0.0, 0.0
+        self._logger = _in_thread(
+            _keep_log, child.stderr or child.stdout, allowance.log, self._tail
+        )
+        self.comment_marks: tuple[bytes, ...] = ()
+        self.state: Any = None
+        """Whatever its protocol has to remember for as long as this process lives."""
+
+    def talk_over(self, connection: socket.socket | None = None) -> None:
+        """By default its standard streams. The threads close them when the process ends."""
+        incoming = connection.makefile("rb") if connection else self._child.stdout
+        _in_thread(_read, incoming, self._inbox, self._ended)
+        if connection:
+            _in_thread(_write_to_socket, connection, self._outbox)
+        else:
+            _in_thread(_write, self._child.stdin, self._outbox)
+
+    def send(self, content: bytes) -> None:
+        self._outbox.put(content)
+
+    def reply(self) -> bytes:
+        """The next line, on the clock of a decision."""
+        if not self._lines:
+            allowance, limit = self._allowance, self._allowance.limits.time_limit
+            try:
+                waited = self.wait(
+                    self._receive, limit + allowance.bank, f"time_limit of {limit:g}"
+                )
+            except _TimeoutFault:
+                allowance.bank = 0
+                raise
+            allowance.bank = max(allowance.bank - max(waited - limit, 0), 0)
+        return self._lines.popleft()
+
+    def reply_to_start(self, seconds: float | None = None) -> bytes:
+        """The next line, on the clock of loading."""
+        if not self._lines:
+            self.wait(self._receive, seconds)
+        return self._lines.popleft()
+
+    def wait(
+        self, attempt: Callable[[float], bool], seconds: float | None = None, limit: str = ""
+    ) -> float:
+        """Repeat `attempt(timeout)` until it succeeds. Returns how long that took.
+
+        Time for which this process was not running, as on a laptop asleep, is not counted.
+        """
+        seconds = seconds or self._allowance.limits.load_limit
+        waited, tick = 0.0, min(_TICK_SECONDS, seconds)
+        while True:
+            began, had_exited = time.monotonic(), waited > tick and self._child.poll() is not None
+            is_done = attempt(tick)
+            now = time.monotonic()
+            waited += min(now - began, 2 * _TICK_SECONDS)
+            if now - self._measured_at > _TICK_SECONDS:
+                self._measured_at = now
+                self._check_memory()
+            if is_done:
+                return waited
+            if had_exited:
+                raise self._exit_fault()
+            if waited > seconds:
+                self._child.terminate()  # an isolated bot then says where it was
+                self._await_exit()
+                fault = self.fault(f"ran past its {limit or f'load_limit of {seconds:g}'} s")
+                raise _TimeoutFault(fault.reason, fault.trace)
+
+    @contextlib.contextmanager
+    def memory_excused(self) -> Iterator[None]:
+        """What the process holds by the end of the block is Gelt's, and not the bot's."""
+        self._free_memory = math.inf
+        yield
+        self._free_memory = self._memory()
+
+    def close(self) -> None:
+        """Give it a moment to read to the end of its input and exit."""
+        if self.end.alive:
+            self._outbox.put(None)
+            self._await_exit()
+            self.end()
+
+    def fault(self, reason: str) -> Fault:
+        """End the process, and show what it last printed."""
+        self.end()
+        self._logger.join(_LAST_WORDS_SECONDS)
+        printed = without_our_frames(bytes(self._tail).decode(errors="replace"))
+        heading = f"Its last output, from {self._allowance.log.path}:"
+        return Fault(reason, printed and "\n".join([heading, *printed.split("\n")[-_TAIL_LINES:]]))
+
+    def _receive(self, timeout: float) -> bool:
+        try:
+            chunk = self._inbox.get(timeout=timeout)
+        except queue.Empty:
+            return False
+        if not chunk:
+            raise self._exit_fault()
+        *lines, self._unfinished = (self._unfinished + chunk).split(b"\n")
+        if len(self._unfinished) > MAX_LINE_BYTES:
+            raise self.fault(f"flooded its output with a line of over {MAX_LINE_BYTES:,} bytes")
+        marks = self.comment_marks
+        self._lines.extend([line for line in lines if line.strip() and not line.startswith(marks)])
+        return bool(self._lines)
+
+    def _memory(self) -> int:
+        try:
+            return int(self._usage.memory_info().rss)
+        except psutil.Error:
+            return 0
+
+    def _check_memory(self) -> None:
+        limit = self._allowance.limits.memory_limit
+        if self._memory() - self._free_memory > limit:
+            raise self.fault(f"went over its memory_limit of {limit / 2**20:,.0f} MB")
+
+    def _await_exit(self) -> int | None:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._child.wait(_LAST_WORDS_SECONDS)
+        return self._child.returncode
+
+    def _exit_fault(self) -> Fault:
+        code = self._await_exit()
+        if code is None:
+            return self.fault("closed its connection")
+        if code < 0:
+            return self.fault(f"died of signal {-code} ({signal.strsignal(-code)})")
+        return self.fault(f"exited with code {code}")
+
+
+class _TimeoutFault(Fault):
+    pass
+
+
+def _in_thread(work: Callable[..., None], *arguments: Any) -> threading.Thread:
+    thread = threading.Thread(target=work, args=arguments, daemon=True)
+    thread.start()
+    return thread
+
+
+def _end(child: Any, outbox: "queue.SimpleQueue[bytes | None]", ended: threading.Event) -> None:
+    kill_child(child)
+    ended.set()
+    outbox.put(None)
+
+
+def _read(stream: Any, inbox: "queue.Queue[bytes]", ended: threading.Event) -> None:
+    """A full inbox holds the bot back, so a flood takes no memory. An empty chunk is the end."""
+    with stream:
+        while True:
+            try:
+                chunk = stream.read1(_CHUNK_BYTES)
+            except OSError:
+                chunk = b""
+            while not ended.is_set():
+                with contextlib.suppress(queue.Full):
+                    inbox.put(chunk, timeout=_LAST_WORDS_SECONDS)
+                    break
+            if not chunk or ended.is_set():
+                return
+
+
+def _write(stream: IO[bytes], outbox: "queue.SimpleQueue[bytes | None]") -> None:
+    with contextlib.suppress(OSError), stream:
+        for content in iter(outbox.get, None):
+            stream.write(content)
+            stream.flush()
+
+
+def _write_to_socket(connection: socket.socket, outbox: "queue.SimpleQueue[bytes | None]") -> None:
+    with contextlib.suppress(OSError), connection:
+        _write(connection.makefile("wb"), outbox)
+        connection.shutdown(socket.SHUT_WR)
+
+
+def _keep_log(stream: Any, log: Log, tail: bytearray) -> None:
+    with contextlib.suppress(OSError), stream:
+        while chunk := stream.read1(_CHUNK_BYTES):
+            tail[:] = (tail + chunk)[-_TAIL_BYTES:]
+            log.write(chunk)

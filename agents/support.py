@@ -1,0 +1,78 @@
+"""What each game offers to the agents and tools that work for many games. All of it is optional."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from agents.probe import PolicyProbe
+from envs.core.game import Game
+from envs.core.parts import Part, lazy
+from envs.native.compiler import Array, Record
+from envs.players.protocol import Player
+
+
+@dataclass(frozen=True)
+class Heuristic:
+    """A game's rules of thumb, for `type: heuristic`."""
+
+    decide: Callable[[Record, Any], int]
+    numbers: np.dtype[Any]
+    """The record of one style."""
+    styles: Mapping[str, tuple[float, ...]]
+    """The first is the default."""
+
+
+@dataclass(frozen=True)
+class ScriptLanguage:
+    """A game's conditions and actions, for `type: scripted`. A rule is a record of an array."""
+
+    conditions: Sequence[str]
+    card_conditions: set[str]
+    """Those that look at the agent's cards."""
+    blank_rules: Callable[[int], Array]
+    set_action: Callable[[Record, str], None]
+    set_condition: Callable[[Record, str, Any], None]
+    play_first_match: Callable[[Record, Any], int]
+    play_in_turn: Callable[[Record, Any], int]
+
+
+class BestReply(Protocol):
+    """Works out the best reply to an agent, in a game that is small enough."""
+
+    total_payoff: int
+    """What the seats' payoffs add up to."""
+    shown_as: tuple[str, str]
+    """The JSON key of `best_replies`, and the format of its figures."""
+
+    def strategy_of(self, probe: PolicyProbe) -> Array: ...
+    def best_replies(self, strategy: Array) -> list[float]: ...
+
+
+class Support:
+    heuristic = Part[Heuristic]()
+    script = Part[ScriptLanguage]()
+    best_reply = Part[Callable[[Game], BestReply]]()
+    local_replies = Part[Callable[[Player], dict[str, Player]]]()
+    """In a larger game, players that exploit an agent, by the street from which they try."""
+
+
+class _Poker(Support):
+    heuristic = lazy("agents.poker.heuristic:HEURISTIC")
+    script = lazy("agents.poker.script:LANGUAGE")
+    local_replies = lazy("agents.poker.local_best_response:local_replies")
+
+
+class _Dreidel(Support):
+    heuristic = lazy("agents.dreidel.heuristic:HEURISTIC")
+    script = lazy("agents.dreidel.script:LANGUAGE")
+    best_reply = lazy("agents.dreidel.chain:Chain")
+
+
+class _SmallPoker(Support):
+    script = lazy("agents.small_poker.script:LANGUAGE")
+    best_reply = lazy("agents.small_poker.tree:Tree")
+
+
+SUPPORT = {"poker": _Poker, "dreidel": _Dreidel, "kuhn": _SmallPoker, "leduc": _SmallPoker}

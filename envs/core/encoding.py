@@ -1,0 +1,213 @@
+"""A game as a learner meets it: numbers to observe, and a few choices that stand for its moves.
+
+A game that has environments names a subclass of `Encoding` as its `encoding`.
+"""
+
+import functools
+import itertools
+import reprlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+from envs.core.engine import BaseTable, Seat
+from envs.core.tables import Tables
+from envs.core.views import AnyGame, Views
+from envs.inputs.errors import InputError
+from envs.inputs.settings import Settings
+from envs.native.compiler import Array, Record, entry, kernel, named
+
+
+class Block(NamedTuple):
+    """A run of an observation's numbers, each from 0 to `high`."""
+
+    name: str
+    size: int
+    high: float = 1.0
+
+
+@kernel
+def never_out(table: BaseTable, seat: Seat) -> bool:
+    return False
+
+
+@kernel
+def nothing_to_carry(tables: Array, row: int, setup: Array, origins: Array) -> None:
+    """For games whose episodes do not follow from one another."""
+
+
+@dataclass(frozen=True)
+class Codec:
+    """An encoding's kernels. `numbers` is the record in `Encoding.numbers`."""
+
+    name: str
+    observe: Callable[[Record, int, Record, Array], None]
+    """Write what (table, seat, numbers) shows into a zeroed row. It reads nothing hidden."""
+    offer: Callable[[Record, Record, Array], None]
+    """Set the actor's legal choices in a mask that holds only choice 0."""
+    move_for: Callable[[Record, Record, int, float], int]
+    """The legal action nearest to a choice, with its size from 0 to 1 if sizes are free."""
+    is_out: Callable[[Record, int], bool] = never_out
+    """Whether a seat's episode is over, and its payoff settled, while others play on."""
+    carry_over: Callable[[Array, int, Array, Array], None] = nothing_to_carry
+    """Turn a finished row into the next hand's setup, and give each new seat's old one."""
+
+
+class EncodingOptions(Settings):
+    features: bool = False
+
+
+class Encoding:
+    codec: ClassVar[Codec]
+    version: ClassVar[int] = 1
+    """Goes up whenever an observation or a choice changes its meaning."""
+    options_type: ClassVar[type[EncodingOptions]] = EncodingOptions
+    situation_keys: ClassVar[tuple[str, ...]] = ()
+    """The options of `reset` that `situation` reads."""
+
+    # What a subclass sets when it is built:
+    blocks: list[Block]
+    choices: tuple[str, ...]
+    numbers: Array
+    """One record, with whatever the kernels need."""
+    reward_per_payoff = 1.0
+    has_free_sizes = False
+    """If so, an action is two numbers from -1 to 1: which choice, and what size."""
+
+    def __init__(self, game: AnyGame, options: Any) -> None:
+        self.game = game
+        self.options = options
+
+    @functools.cached_property
+    def slices(self) -> dict[str, slice]:
+        ends = itertools.accumulate(block.size for block in self.blocks)
+        return {b.name: slice(end - b.size, end) for b, end in zip(self.blocks, ends, strict=True)}
+
+    @functools.cached_property
+    def size(self) -> int:
+        return sum(block.size for block in self.blocks)
+
+    def observation_space(self, *, with_mask: bool = False) -> spaces.Space[Any]:
+        high = np.concatenate([np.full(block.size, block.high) for block in self.blocks])
+        box = spaces.Box(np.float32(0), high.astype(np.float32))
+        mask = spaces.Box(0, 1, (len(self.choices),), np.int8)
+        return spaces.Dict(observation=box, action_mask=mask) if with_mask else box
+
+    def action_space(self) -> spaces.Space[Any]:
+        return (
+            spaces.Box(-1, 1, (2,)) if self.has_free_sizes else spaces.Discrete(len(self.choices))
+        )
+
+    def read_actions(self, actions: Any, shape: tuple[int, ...]) -> tuple[Array, Array | float]:
+        """Check actions from outside, and split them into choices and sizes."""
+        try:
+            given = np.asarray(actions)
+        except (ValueError, TypeError):
+            given = np.asarray(None)
+        count = len(self.choices)
+        if not self.has_free_sizes:
+            is_typed = given.shape == shape and given.dtype.kind in "iu"
+            if is_typed and 0 <= given.min() <= given.max() < count:
+                return given.reshape(-1), 0.0
+        elif given.shape == (*shape, 2) and given.dtype.kind in "fiu" and (abs(given) <= 1).all():
+            shares = (given.reshape(-1, 2).astype(np.float64) + 1) / 2
+            return np.minimum((shares[:, 0] * count).astype(np.int64), count - 1), shares[:, 1]
+        listed = ", ".join(f"{number} {name}" for number, name in enumerate(self.choices))
+        one = "two numbers from -1 to 1" if self.has_free_sizes else f"an integer ({listed})"
+        expected = f"{shape[0]} actions, each {one}" if shape else one
+        raise InputError(
+            f"{reprlib.repr(actions)} is outside the action space: expected {expected}"
+        )
+
+    def encode(self, views: Views) -> tuple[Array, Array]:
+        """The observations and the `int8` masks of some views."""
+        observations = np.empty((len(views), self.size), np.float32)
+        masks = np.empty((len(views), len(self.choices)), np.int8)
+        loops(self.codec).encode_all(views.records, self.numbers, observations, masks)
+        return observations, masks
+
+    def decode(self, views: Views, choices: Array, sizes: Array | float = 0.0) -> Array:
+        """The game's actions for checked choices, in views of the seats that are to act."""
+        moves, amounts = np.array(choices, np.int64), np.zeros(len(views)) + sizes
+        loops(self.codec).decode_all(views.records, self.numbers, amounts, moves)
+        return moves
+
+    def are_out(self, views: Views) -> Array:
+        out = np.empty(len(views), np.bool_)
+        loops(self.codec).find_out(views.records, out)
+        return out
+
+    def action_for(self, view: Any, move: int) -> Any:
+        """The legal action of the action space that comes nearest to one of the game's own."""
+        views = view.as_batch()
+        legal = np.flatnonzero(self.encode(views)[1][0])
+        moves = self.decode(views.take(np.zeros_like(legal)), legal)
+        return int(legal[self.distances(moves, move).argmin()])
+
+    def distances(self, moves: Array, wanted: int) -> Array:
+        return np.array(moves != wanted)
+
+    def situation(
+        self, options: Mapping[str, Any], seed: int, deal: int, seat: int, *, is_drawn: bool
+    ) -> tuple[Tables, int]:
+        """One table as `options` describe it, and the learner's seat, which may differ if drawn."""
+        return self.game.deal(seed, deal), seat
+
+
+def make_encoding(game: AnyGame, options: Mapping[str, Any]) -> Encoding:
+    kind = encoding_type(game)
+    return kind(game, kind.options_type.read(options))
+
+
+def encoding_type(game: AnyGame) -> type[Encoding]:
+    kind: type[Encoding] | None = game.encoding
+    if not kind:
+        raise InputError(f"{game.name} has no encoding, so it cannot be learned")
+    return kind
+
+
+class _Loops:
+    def __init__(self, codec: Codec) -> None:
+        observe, offer, move_for, is_out = codec.observe, codec.offer, codec.move_for, codec.is_out
+        own = named(codec.name)
+
+        @kernel
+        @own
+        def encode(table: BaseTable, seat: Seat, numbers: Record, row: Array, mask: Array) -> None:
+            for index in range(len(row)):
+                row[index] = 0
+            for choice in range(len(mask)):
+                mask[choice] = choice == 0
+            observe(table, seat, numbers, row)
+            if table.actor == seat:
+                offer(table, numbers, mask)
+
+        @entry
+        @own
+        def encode_all(views: Array, numbers: Array, observations: Array, masks: Array) -> None:
+            for row in range(len(views)):
+                encode(views[row], views[row].viewer, numbers[0], observations[row], masks[row])
+
+        @entry
+        @own
+        def decode_all(views: Array, numbers: Array, sizes: Array, moves: Array) -> None:
+            for row in range(len(views)):
+                is_due = views[row].actor == views[row].viewer
+                moves[row] = (
+                    move_for(views[row], numbers[0], moves[row], sizes[row]) if is_due else 0
+                )
+
+        @entry
+        @own
+        def find_out(views: Array, out: Array) -> None:
+            for row in range(len(views)):
+                out[row] = is_out(views[row], views[row].viewer)
+
+        self.encode, self.encode_all = encode, encode_all
+        self.decode_all, self.find_out = decode_all, find_out
+
+
+loops = functools.cache(_Loops)

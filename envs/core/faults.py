@@ -1,0 +1,109 @@
+"""A fault is a player's failure to answer with a legal action."""
+
+import re
+import reprlib
+import traceback
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from envs.native.cache import SOURCE_ROOT
+from envs.native.compiler import Array
+
+_OUR_FOLDERS = [SOURCE_ROOT / package for package in ("envs", "agents")]
+_LARGEST_ACTION = 2**62
+_LONGEST_TRACE = 20_000
+_DUMPED_FRAME = re.compile(r'  File "(.*)", line \d+ in .*')
+_IMPORTING = re.compile(r"^<frozen importlib|(importlib.__init__|agents.loading.siblings)\.py$")
+_LOADING = " while it was loading"
+
+
+class Fault(RuntimeError):
+    """`reason` completes a sentence that starts with the player's name."""
+
+    def __init__(self, reason: str, trace: str = "") -> None:
+        super().__init__(reason, trace)
+        self.reason = reason
+        self.trace = trace
+
+    def __str__(self) -> str:
+        return f"{self.reason}\n{self.trace}".rstrip()
+
+    def while_loading(self) -> "Fault":
+        if self.reason.startswith("could not be loaded") or self.reason.endswith(_LOADING):
+            return self
+        return Fault(self.reason + _LOADING, self.trace)
+
+    @classmethod
+    def from_error(cls, error: BaseException) -> "Fault":
+        """The fault for an error in a player's code, with the player's part of the traceback.
+
+        Ctrl-C is raised again. Any other `BaseException` counts, as a Rust library's panic does.
+        """
+        if isinstance(error, KeyboardInterrupt | GeneratorExit):
+            raise error
+        if isinstance(error, Fault):
+            return error
+        frames = error.__traceback__
+        while frames and _is_ours(frames.tb_frame.f_code.co_filename):
+            frames = frames.tb_next
+        told = traceback.TracebackException(type(error), error, frames)
+        told.stack[:] = [frame for frame in told.stack if not _IMPORTING.search(frame.filename)]
+        trace = "".join(told.format())
+        return cls(f"raised {type(error).__name__}", trace[-_LONGEST_TRACE:].rstrip())
+
+
+Faults: TypeAlias = dict[int, Fault]
+"""By row of a batch."""
+
+
+def without_our_frames(printed: str) -> str:
+    """What a player's process printed, with only its own part of a crash's stack."""
+    frames = ((line, _DUMPED_FRAME.fullmatch(line)) for line in printed.splitlines())
+    lines = (line for line, frame in frames if not (frame and _is_ours(frame[1])))
+    return "\n".join(line for line in lines if not line.startswith("Extension modules: ")).strip()
+
+
+def _is_ours(file: str) -> bool:
+    return file.startswith(("<frozen", "<string>")) or any(
+        Path(file).is_relative_to(f) for f in _OUR_FOLDERS
+    )
+
+
+def _shown(answer: Any) -> str:
+    try:
+        return reprlib.repr(answer)
+    except ValueError:  # it holds an integer with too many digits to print
+        return f"a {type(answer).__name__}"
+
+
+def read_action(answer: Any) -> int:
+    if isinstance(answer, np.ndarray) and answer.ndim == 0:
+        answer = answer.item()
+    if isinstance(answer, bool) or not isinstance(answer, int | np.integer):
+        raise Fault(f"answered {_shown(answer)}, but an action is an integer")
+    if abs(int(answer)) > _LARGEST_ACTION:
+        raise Fault("answered with a number too large to be an action")
+    return int(answer)
+
+
+def read_actions(answers: Any, count: int) -> tuple[Array, Faults]:
+    """Check the types of a batch of answers. Rows with a fault hold no meaningful action."""
+    if isinstance(answers, np.ndarray) and answers.dtype.kind == "i" and answers.shape == (count,):
+        return np.array(answers, np.int64), {}
+    is_sequence = isinstance(answers, list | tuple) or getattr(answers, "ndim", 0) == 1
+    if not is_sequence or len(answers) != count:
+        found = getattr(answers, "shape", None) or _shown(answers)
+        raise Fault(f"was asked for an array of {count} actions, and answered {found}")
+    if not isinstance(answers, list | tuple):
+        answers = answers.tolist()
+    if set(map(type, answers)) == {int} and max(map(abs, answers)) <= _LARGEST_ACTION:
+        return np.array(answers, np.int64), {}
+    actions, faults = np.zeros(count, np.int64), {}
+    for row, answer in enumerate(answers):
+        try:
+            actions[row] = read_action(answer)
+        except Fault as fault:
+            faults[row] = fault
+    return actions, faults

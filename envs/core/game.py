@@ -1,0 +1,167 @@
+"""What a game offers to the runner, the environments and the agents."""
+
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field
+
+from envs.core.encoding import Encoding
+from envs.core.engine import MAX_SEATS, Engine
+from envs.core.lookahead import State
+from envs.core.parts import Charts, Counts, Freezeouts, HistoryWriter, Narration, Part
+from envs.core.policy import Policy
+from envs.core.tables import Tables
+from envs.core.views import Views
+from envs.display.sketch import Sketch
+from envs.inputs.settings import Settings, Whole, keyword
+from envs.native.compiler import Array
+
+
+class Rules(Settings):
+    seats: Annotated[Whole, Field(ge=2, le=MAX_SEATS)] = 6
+    fixed_seats: ClassVar[bool] = False
+    """Whether the game is only played with the default number of seats."""
+
+
+class Game(ABC):
+    """A game with its rules settled. In every game, action 0 is always legal."""
+
+    name: ClassVar[str]
+    rules_type: ClassVar[type[Rules]]
+    views_type: ClassVar[type[Views]]
+    engine: ClassVar[Engine]
+    unit: ClassVar[str]
+    episode_word: ClassVar[str]
+    """What players call an episode, such as "hand"."""
+    forfeit_action: ClassVar[int]
+    """What is played for an agent that has faulted."""
+    move_names: ClassVar[tuple[str, ...]]
+    """The moves among which `random_policy` chooses."""
+    margin: ClassVar[float] = 0.5
+    """In the `unit`, a difference too small to matter. `compare` stops at it by default."""
+    luck_weights: ClassVar[tuple[float, ...]] = ()
+    """How much of each term of `luck` to take off a payoff, until better weights are fitted."""
+    style_columns: ClassVar[Mapping[str, tuple[str, str]]] = {}
+    """The keys of an agent's `details` that the terminal shows, with heading and format."""
+
+    encoding = Part[type[Encoding]]()
+    """For the environments and for trained policies."""
+    drawing = Part[Callable[[Any], Sketch]]()
+    """Describes a view for an environment's `render`."""
+    narration = Part[Narration]()
+    history_writers = Part[Mapping[str, HistoryWriter]]()
+    """By the suffix of the file that they write."""
+    charts = Part[Charts]()
+    freezeouts = Part[Freezeouts]()
+
+    def __init__(self, rules: Mapping[str, Any] | Rules | None = None) -> None:
+        self.rules: Any = self.rules_type.read({} if rules is None else rules)
+        self.seats: int = self.rules.seats
+        self.payouts: tuple[float, ...] = ()
+        """In a freezeout, the percentage of the pool that each place wins."""
+        self._blank = np.zeros(1, self.engine.dtype)
+        self._blank["seats"] = self.seats
+        self._blank["labels"] = np.arange(MAX_SEATS)
+        self.set_up(self._blank)
+        self.cached_event = functools.lru_cache(maxsize=4096)(self.event)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.rules,), {"payouts": self.payouts}
+
+    def setup(self, count: int, buffer: Array | None = None) -> Array:
+        """The records of `count` tables that are set up by the rules and not yet begun."""
+        records = np.empty(count, self.engine.dtype) if buffer is None else buffer
+        records.view(np.uint8).reshape(count, records.itemsize)[:] = self._blank.view(np.uint8)
+        return records
+
+    def deal(self, seed: int, deals: ArrayLike, *, logged: bool = True) -> Tables:
+        """One table for each of the numbered deals, at its first decision."""
+        return Tables(self, self.setup(np.size(deals)), logged=logged).begin(seed, deals)
+
+    @property
+    def cost(self) -> float:
+        """Roughly how long an episode takes, in tens of decisions. It sizes the chunks."""
+        return 1.0
+
+    @property
+    def has_decisions(self) -> bool:
+        return True
+
+    @property
+    @abstractmethod
+    def score_per_payoff(self) -> float:
+        """Turns a mean payoff into the `unit`."""
+
+    @property
+    @abstractmethod
+    def swing(self) -> float:
+        """The payoff at stake in a big episode. Intervals allow for rare events of this size."""
+
+    @abstractmethod
+    def set_up(self, records: Array) -> None:
+        """Write the rules into blank records."""
+
+    @abstractmethod
+    def event(self, seat: int, action: int, detail: int) -> Any:
+        """An entry of the log, as players read it."""
+
+    @abstractmethod
+    def why_illegal(self, view: Any, action: int) -> str:
+        """Explain to a bot's author what was wrong with an action."""
+
+    @abstractmethod
+    def random_policy(self, weights: Mapping[str, float] | None = None) -> Policy:
+        """Chooses among the legal moves, uniformly or by their weights."""
+
+    def move_weights(self, weights: Mapping[str, float] | None) -> Array:
+        """The weights in the order of `move_names`. A move that is left out has none."""
+        if weights is None:
+            return np.ones(len(self.move_names))
+        known = {keyword("move", move, self.move_names): weight for move, weight in weights.items()}
+        return np.array([known.get(move, 0.0) for move in self.move_names], np.float64)
+
+    @abstractmethod
+    def deal_unseen(self, records: Array) -> None:
+        """Fill in what views hide, from each record's `chance`, so that they can be played on."""
+
+    def sample_state(self, views: Views, row: int, number: int) -> State:
+        """Behind `View.sample_state`."""
+        return State.sample(views, row, number)
+
+    def warm_up(self) -> Any:
+        """Load or compile the kernels behind a view, before a bot is timed. Returns a view."""
+        view = self.deal(0, -1).views(0)[0]
+        state = view.sample_state()
+        state.view().as_batch().as_dicts()
+        state.apply(0)
+        state.play_out()
+        return view
+
+    def add_luck(  # noqa: B027
+        self, rotations: list[Tables], ignores_cards: Array, owners: Array, totals: Array
+    ) -> None:
+        """Add measures of each seat's luck, in units of payoff, to `totals[table, owner, term]`.
+
+        `rotations` are finished plays of the same deals. `ignores_cards` and `owners`, who is
+        credited, are by rotation, table and seat. Each term has mean zero however the agents play.
+        """
+
+    def count(self, tables: Tables, seating: Array, agents: int) -> Counts:
+        """The game's own statistics of finished tables. `seating` is agents by table and seat."""
+        return {}
+
+    def describe(self, counts: Counts) -> dict[str, Any]:
+        """The `details` of a result."""
+        return {}
+
+    def describe_agent(self, counts: Counts, agent: int) -> dict[str, Any]:
+        """The `details` of a standing."""
+        return {}
+
+    def summarise(self, details: Mapping[str, Any]) -> list[str]:
+        """Lines to print under the standings."""
+        return []

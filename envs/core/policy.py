@@ -1,0 +1,108 @@
+"""A strategy in machine code, which the engine calls without returning to Python."""
+
+import functools
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from envs.core.engine import BaseTable, Move
+from envs.core.views import AnyGame, Views
+from envs.native.compiler import Array, Record, compile_callback, entry, kernel, named
+from envs.native.intrinsics import array_at, call_at
+from envs.native.records import Row
+
+MAX_MOVES = 16
+"""The most moves among which a compiled policy may choose at one decision."""
+
+
+class Probabilities(NamedTuple):
+    """Two arrays of one shape, with a row for each view. A move may be listed more than once."""
+
+    moves: Array
+    chances: Array
+
+    def of(self, moves: Any) -> Array:
+        """By view, the chance of each of `moves`."""
+        return np.array((self.chances[..., None] * (self.moves[..., None] == moves)).sum(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Policy:
+    """A kernel `decide(table, items)` that returns the actor's action, with its `items`.
+
+    The engine hands the kernel the real table, and `act` hands it a view. It must answer both
+    alike, which is to say that it reads nothing hidden; the agents' tests hold it to that.
+    """
+
+    decide: Callable[[Record, Any], Move]
+    items: Array
+    """The strategy's numbers, as a contiguous array of one dimension."""
+    ignores_cards: bool = False
+    """Whether it never looks at its own cards, which lets the scoring average them out."""
+    weigh: Callable[[Record, Any, Row[Move], Row[float]], None] | None = None
+    """A kernel `weigh(table, items, moves, weights)` that lists legal moves in two zeroed rows,
+    with weights in proportion to how often `decide` plays them."""
+
+    def slot(self, table: np.dtype[Any]) -> tuple[int, int, int]:
+        """How compiled code calls it. The addresses last as long as this policy does."""
+        address = _compile(self.decide, table, self.items.dtype).address
+        return address, self.items.ctypes.data, len(self.items)
+
+    def act(self, views: Views) -> Array:
+        actions = np.empty(len(views), np.int64)
+        _decide_all(views.records, *self.slot(views.records.dtype), actions)
+        return actions
+
+    def probabilities(self, views: Views) -> Probabilities | None:
+        if not self.weigh:
+            return None
+        moves, weights = (np.zeros((len(views), MAX_MOVES), kind) for kind in (np.int64, float))
+        _compile_weighing(self.weigh)(views.records, self.items, moves, weights)
+        return Probabilities(moves, weights / weights.sum(axis=1, keepdims=True))
+
+
+class MaybeCompiled:
+    """The part of the `Player` protocol that the engine needs."""
+
+    def compiled_policy(self, game: AnyGame) -> Policy | None:
+        """Its strategy as a kernel, or None if Python has to be asked."""
+        return None
+
+
+def constant_policy(action: Move) -> Policy:
+    return Policy(_first_item, np.array([action], np.int64), ignores_cards=True)
+
+
+@kernel
+def _first_item(table: BaseTable, items: Row[Move]) -> Move:
+    return items[0]
+
+
+def _named_after(function: Any, *types: object) -> Any:
+    return named(f"{function.__name__}_{zlib.crc32(repr((function.__module__, types)).encode()):x}")
+
+
+@functools.cache
+def _compile(decide: Any, table: np.dtype[Any], item: np.dtype[Any]) -> Any:
+    def callback(record: BaseTable, first: Any, count: int) -> Any:
+        return decide(record, array_at(first, count))
+
+    return compile_callback(_named_after(decide, table, item)(callback), table, item)
+
+
+@functools.cache
+def _compile_weighing(weigh: Any) -> Any:
+    def weigh_all(views: Array, items: Array, moves: Array, weights: Array) -> None:
+        for row in range(len(views)):
+            weigh(views[row], items, moves[row], weights[row])
+
+    return entry(_named_after(weigh)(weigh_all))
+
+
+@entry
+def _decide_all(views: Array, address: int, items: int, count: int, actions: Array) -> None:
+    for row in range(len(views)):
+        actions[row] = call_at(address, views[row], items, count)

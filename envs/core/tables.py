@@ -1,0 +1,132 @@
+"""A batch of tables in play. A single table is a batch of one."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from envs.core.chance import stream
+from envs.core.engine import EVENT, NOBODY, compact_log, roll_all_dice
+from envs.core.views import AnyGame, Views, log_reader
+from envs.native.compiler import Array
+
+_EVENTS_PER_TABLE = 24
+
+
+def integers(values: ArrayLike) -> Array:
+    """The one array type that the loops are compiled for."""
+    return np.array(values, dtype=np.int64, order="C", ndmin=1)
+
+
+def copy_records(records: Array, buffer: Array | None = None) -> Array:
+    """Copy as bytes: NumPy would go field by field, many times slower. A `buffer` is reused."""
+    copy = np.empty(len(records), records.dtype) if buffer is None else buffer
+    copy.view(np.uint8)[:] = np.ascontiguousarray(records).view(np.uint8)
+    return copy
+
+
+class Tables:
+    """The records of some tables of one game, and the log of their actions.
+
+    Take `Game.setup(count)`, change what differs from table to table, and `begin`.
+    """
+
+    def __init__(self, game: AnyGame, records: Array, *, logged: bool = True) -> None:
+        self.game = game
+        self.records = records
+        self.log = np.zeros(1 + logged * _EVENTS_PER_TABLE * len(records), EVENT)
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def begin(self, seed: int, deals: ArrayLike) -> Self:
+        """Start each table on its deal. Cards that the setup already holds are kept."""
+        numbers = integers(np.broadcast_to(deals, len(self)))
+        keys = stream(seed, "chance"), stream(seed, "dice")
+        self.game.engine.begin_all(self.records, numbers, *keys)
+        return self
+
+    def copy(self, buffer: Array | None = None) -> "Tables":
+        twin = Tables(self.game, copy_records(self.records, buffer), logged=False)
+        twin.log = self.log.copy()
+        return twin
+
+    @property
+    def actors(self) -> Array:
+        """The seat that is to act at each table, or `NOBODY` where the episode is over."""
+        return self.records["actor"]
+
+    @property
+    def payoffs(self) -> Array:
+        """By table and seat, in the game's own chips or wins."""
+        return self.records["payoff"][:, : self.game.seats]
+
+    def views(self, rows: ArrayLike, seats: ArrayLike = NOBODY) -> Views:
+        """What `seats` may know of the tables `rows`; by default the seats that are to act."""
+        rows = self._checked(rows)
+        viewers = np.empty_like(rows)
+        viewers[:] = seats
+        if (viewers < NOBODY).any() or (viewers >= self.game.seats).any():
+            raise IndexError(f"seats run from 0 to {self.game.seats - 1}")
+        if ((viewers == NOBODY) & (self.actors[rows] == NOBODY)).any():
+            raise IndexError("the episode is over, so no seat is to act")
+        roll_all_dice(self.records)
+        return self.due_views(rows, viewers)
+
+    def due_views(self, rows: Array, viewers: Array) -> Views:
+        """`views` without its checks, for rows that `advance` has just given dice."""
+        records = np.empty(len(rows), self.records.dtype)
+        self.game.engine.view_all(self.records, rows, viewers, records)
+        views: Views = self.game.views_type(self.game, records, self.log, rows)
+        return views
+
+    def apply(self, rows: ArrayLike, actions: ArrayLike) -> None:
+        """Play the nearest legal move to each action."""
+        rows = self._checked(rows)
+        self.apply_due(rows, integers(np.broadcast_to(actions, len(rows))))
+
+    def apply_due(self, rows: Array, actions: Array) -> None:
+        """`apply` without its checks."""
+        if 1 < len(self.log) <= self.log["previous"][0] + len(rows):
+            self.make_room(len(rows))
+        self.game.engine.move_all(self.records, rows, actions, self.log)
+
+    def advance(self, seating: Array, slots: Array) -> Array:
+        """Let compiled players play on. Returns, by table, the player now due or `NOBODY`."""
+        due = np.empty(len(self), np.int64)
+        while not self.game.engine.advance_all(self.records, seating, slots, self.log, due):
+            self.make_room(len(self))
+        return due
+
+    def events(self, row: int) -> list[Any]:
+        """The actions at one table, in order, as the game's own event type."""
+        return log_reader(self.log, self.game.cached_event)(self.records["last_event"][row])
+
+    def make_room(self, events: int) -> None:
+        """Move to a fresh log without finished episodes. Views keep the old one, unchanged."""
+        live = int(self.records["turns"].sum())
+        fresh = np.zeros(max(2 * (live + events), _EVENTS_PER_TABLE * len(self)) + 1, EVENT)
+        last_events = self.records["last_event"].copy()
+        compact_log(last_events, self.log, fresh)
+        self.records["last_event"] = last_events
+        self.log = fresh
+
+    def adopt(self, row: int, single: "Tables") -> None:
+        """Put another batch's only table, with its events, in place of one of these."""
+        self.records[row] = single.records[0]
+        self.records["last_event"][row] = 0
+        count = int(single.log["previous"][0])
+        if count and len(self.log) > 1:
+            if len(self.log) <= self.log["previous"][0] + count:
+                self.make_room(count)
+            used, events = int(self.log["previous"][0]), single.log[1 : count + 1].copy()
+            events["previous"] += used * (events["previous"] > 0)
+            self.log[used + 1 : used + count + 1] = events
+            self.log["previous"][0] += count
+            self.records["last_event"][row] = used + single.records["last_event"][0]
+
+    def _checked(self, rows: ArrayLike) -> Array:
+        rows = integers(rows)
+        if len(rows) and not 0 <= rows.min() <= rows.max() < len(self):
+            raise IndexError(f"rows run from 0 to {len(self) - 1}")
+        return rows

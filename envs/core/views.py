@@ -1,0 +1,232 @@
+"""What a seat may know: a copy of its table with the hidden parts blanked out.
+
+`Views` is a batch of them as arrays, and `View` one of them as plain Python values.
+"""
+
+import itertools
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
+
+import numpy as np
+
+from envs.core.chance import uniform
+from envs.native.compiler import Array, entry
+
+AnyGame: TypeAlias = Any
+"""A `Game`. That class is built from views and tables, so their modules cannot import it."""
+_Value = TypeVar("_Value")
+
+
+def log_reader(log: Array, event: Callable[[int, int, int], Any]) -> Callable[[int], list[Any]]:
+    """A function from a table's last entry in the log to each `event(seat, action, detail)`."""
+    previous, actions, seats, details = (log[name].data for name in log.dtype.names or ())
+
+    def events_until(last: int) -> list[Any]:
+        events = []
+        while last:
+            events.append(event(seats[last], actions[last], details[last]))
+            last = previous[last]
+        return events[::-1]
+
+    return events_until
+
+
+class Column(Generic[_Value]):
+    """A field of a `View`, taken from the array of the same name in its batch.
+
+    The whole array becomes a list on first use, which is far cheaper than a NumPy lookup for
+    every table.
+    """
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, view: "View", owner: type | None = None) -> _Value:
+        try:
+            return view._columns[self.name][view._row]  # type: ignore[no-any-return]
+        except KeyError:
+            values = view._columns[self.name] = self.convert(view._batch)
+            return values[view._row]
+        except AttributeError:  # looked up on the class
+            return self  # type: ignore[return-value]
+
+    def convert(self, batch: "Views") -> list[_Value]:
+        values: list[_Value] = getattr(batch, self.name).tolist()
+        return values
+
+
+def leading_tuples(values: Array, lengths: Array) -> list[tuple[Any, ...]]:
+    """The first so many values of each row."""
+    rows = zip(*values.T.tolist(), strict=True)
+    return [row[:length] for row, length in zip(rows, lengths.tolist(), strict=True)]
+
+
+class SeatColumn(Column[tuple[_Value, ...]]):
+    """A tuple with one value for each seat at the table."""
+
+    def convert(self, batch: "Views") -> list[tuple[_Value, ...]]:
+        return leading_tuples(getattr(batch, self.name), batch.seats)
+
+
+class NameColumn(Column[str]):
+    """A name, where the batch has its index."""
+
+    def __init__(self, names: tuple[str, ...]) -> None:
+        self.names = names
+
+    def convert(self, batch: "Views") -> list[str]:
+        return [self.names[index] for index in getattr(batch, self.name).tolist()]
+
+
+class View:
+    """What one seat knows at one table."""
+
+    __slots__ = ("_batch", "_columns", "_draws", "_row", "_samples")
+    shown_in_repr: ClassVar[tuple[str, ...]] = ("seat", "turn")
+    column_names: ClassVar[list[str]]
+    also_sent: ClassVar[tuple[str, ...]] = ("history",)
+    """What a bot in another language is sent beside the columns."""
+    sent_at_end: ClassVar[tuple[str, ...]] = ("payoffs",)
+
+    seat = Column[int]()
+    turn = Column[int]()
+    labels = SeatColumn[int]()
+    payoffs = SeatColumn[int]()
+
+    def __init_subclass__(cls) -> None:
+        cls.column_names = [name for name in dir(cls) if isinstance(getattr(cls, name), Column)]
+
+    def __init__(self, batch: "Views", row: int) -> None:
+        self._batch = batch
+        self._columns = batch.columns
+        self._row = row
+        self._draws = self._samples = 0
+
+    def random(self) -> float:
+        """A float in [0, 1), reproducible from the seed. Each call gives the next."""
+        draw = self._draws
+        self._draws += 1
+        if draw not in self._columns:
+            self._columns[draw] = self._batch.draw(draw).tolist()
+        value: float = self._columns[draw][self._row]
+        return value
+
+    @property
+    def history(self) -> tuple[Any, ...]:
+        """The actions of this episode, in order."""
+        events_until = log_reader(self._batch.log, self._batch.game.cached_event)
+        return tuple(events_until(self._batch.records["last_event"][self._row]))
+
+    def sample_state(self) -> Any:
+        """A `State` with all that is unseen drawn afresh. Each call gives another."""
+        self._samples += 1
+        return self._batch.game.sample_state(self._batch, self._row, self._samples)
+
+    def as_batch(self) -> "Views":
+        """This view as a batch of one."""
+        return self._batch.take([self._row])
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in self.shown_in_repr)
+        return f"{type(self).__name__}({fields})"
+
+
+class Views:
+    """The views of many tables: each field is an array with one row a table."""
+
+    view_type: ClassVar[type[View]] = View
+
+    def __init__(self, game: AnyGame, records: Array, log: Array, tables: Array) -> None:
+        self.game = game
+        self.records = records
+        self.log = log
+        self.tables = tables
+        """A number for each table, the same throughout its episode or match."""
+        self.columns: dict[str | int, list[Any]] = {}
+        self._draws = 0
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def __getitem__(self, row: int) -> Any:
+        return self.view_type(self, range(len(self))[row])
+
+    def __iter__(self) -> Iterator[Any]:
+        view_type = self.view_type
+        return (view_type(self, row) for row in range(len(self)))
+
+    def take(self, rows: Any) -> "Views":
+        """A batch of the chosen rows."""
+        return type(self)(self.game, self.records.take(rows), self.log, self.tables.take(rows))
+
+    def as_dicts(self, *, ended: bool = False) -> list[dict[str, Any]]:
+        """As plain values, for a bot in another language."""
+        kind, fields = self.view_type, {"table": self.tables.tolist()}
+        columns = kind.column_names
+        names = [name for name in columns if name not in kind.sent_at_end]
+        for name in (*names, *kind.also_sent, *kind.sent_at_end * ended):
+            if name in columns:
+                fields[name] = getattr(kind, name).convert(self)
+            elif name == "history":
+                last_events = self.records["last_event"].tolist()
+                fields[name] = list(map(log_reader(self.log, self.game.cached_event), last_events))
+            else:
+                fields[name] = [getattr(view, name) for view in self]
+        if not ended:
+            fields["random"] = self.draw(0).tolist()
+        return list(
+            map(dict, map(zip, itertools.repeat(fields), zip(*fields.values(), strict=True)))
+        )
+
+    def field(self, name: str) -> Array:
+        """A copy of a field, so that a player who writes to it changes nothing else."""
+        return self.records[name].copy()
+
+    def by_seat(self, name: str) -> Array:
+        return self.records[name][:, : self.game.seats].copy()
+
+    def own(self, name: str) -> Array:
+        """The viewer's entry of a field that has one for each seat."""
+        return np.asarray(self.records[name][np.arange(len(self)), self.records["viewer"]])
+
+    @cached_property
+    def seat(self) -> Array:
+        return self.field("viewer")
+
+    @cached_property
+    def seats(self) -> Array:
+        return self.field("seats")
+
+    @cached_property
+    def turn(self) -> Array:
+        return self.own("turns").astype(np.int64)
+
+    @cached_property
+    def labels(self) -> Array:
+        return self.by_seat("labels").astype(np.int64)
+
+    @cached_property
+    def payoffs(self) -> Array:
+        return self.by_seat("payoff")
+
+    def random(self) -> Array:
+        """`View.random` for each table."""
+        self._draws += 1
+        return self.draw(self._draws - 1)
+
+    def draw(self, number: int) -> Array:
+        values = np.empty(len(self))
+        _draw_all(self.field("dice"), number, values)
+        return values
+
+    def are_legal(self, actions: Array) -> Array:
+        legal = np.empty(len(self), np.bool_)
+        self.game.engine.check_all(self.records, actions, legal)
+        return legal
+
+
+@entry
+def _draw_all(dice: Array, number: int, values: Array) -> None:
+    for row in range(len(dice)):
+        values[row] = uniform(dice[row], number)

@@ -1,0 +1,44 @@
+"""The charts of a report, as plain data."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    note: str
+
+
+@dataclass(frozen=True)
+class Bars(Chart):
+    x_title: str
+    y_title: str
+    labels: list[str]
+    values: list[float]
+
+
+@dataclass(frozen=True)
+class Lines(Chart):
+    x_title: str
+    y_title: str
+    lines: list[tuple[int, list[float], list[float]]]
+    """An agent, with the x and y of its points."""
+
+
+@dataclass(frozen=True)
+class Matrix(Chart):
+    """Numbers that are shaded by their sign and size."""
+
+    columns: list[str]
+    rows: list[tuple[str, list[float | None]]]
+    unsure: frozenset[tuple[int, int]] = frozenset()
+    """The cells, by row and column, whose sign is not certain."""
+
+
+@dataclass(frozen=True)
+class Grids(Chart):
+    """A square of cells for each agent. A cell shows two percentages, stacked."""
+
+    cells: list[str]
+    parts: tuple[str, str]
+    grids: list[tuple[str, list[tuple[int, int] | None]]]

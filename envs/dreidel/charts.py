@@ -1,0 +1,57 @@
+"""Dreidel's part of a report: wins by seat, game lengths, and the banks through one game."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from envs.core.parts import ChartData, Charts
+from envs.core.tables import Tables
+from envs.display.charts import Bars, Chart, Lines
+from envs.dreidel.transcript import opening, turns
+
+GLOSSARY = "The share of spins made each way, and the mean finishing place, where 1 is the winner."
+_MOST_POINTS = 1000
+
+
+def charts(data: ChartData) -> Iterator[Chart]:
+    by_seat, lengths = data.details["share_won_by_seat"], data.details["game_lengths"]
+    even = 1 / len(by_seat)
+    noise = 1.96 * (even * (1 - even) / data.deals) ** 0.5  # as if rotations were all alike
+    yield Bars(
+        "Win rate by seat",
+        f"Seat 0 spins first. An even share is {even:.1%}, "
+        f"and chance alone can move a bar by about {100 * noise:.1f} points.",
+        "seat",
+        "% of games won",
+        list(map(str, range(len(by_seat)))),
+        [100 * share for share in by_seat],
+    )
+    yield Bars(
+        "Game lengths",
+        f"A game takes {data.details['mean_spins']:,.1f} spins on average. "
+        "There are four bars to each doubling.",
+        "spins, from",
+        "% of games",
+        [f"{bar['from']:,}" for bar in lengths],
+        [100 * bar["share"] for bar in lengths],
+    )
+    if episode := data.first_episode():
+        yield _banks(*episode)
+
+
+def _banks(tables: Tables, agents: Sequence[int]) -> Lines:
+    record = tables.records[0]
+    spins = int(record["spins"])
+    stride = spins // _MOST_POINTS + 1
+    banks = itertools.chain([opening(tables)[1]], (turn.banks for turn in turns(tables, 0)))
+    points = [(spin, each) for spin, each in enumerate(banks) if not spin % stride or spin == spins]
+    x = [float(spin) for spin, _ in points]
+    return Lines(
+        "Banks over time",
+        "Each player's coins through the first game of the run.",
+        "spins",
+        "coins",
+        [(agent, x, [each[seat] for _, each in points]) for seat, agent in enumerate(agents)],
+    )
+
+
+CHARTS = Charts(charts, GLOSSARY)

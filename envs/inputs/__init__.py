@@ -1,0 +1,1 @@
+"""Reading what users type, and saying what is wrong with it."""

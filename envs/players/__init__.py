@@ -1,0 +1,1 @@
+"""What it takes to sit at a table, and the dealer who asks each player in turn."""

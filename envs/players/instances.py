@@ -1,0 +1,87 @@
+"""The instances of a player that is not compiled.
+
+A `PlayerFactory` holds what is costly to make, such as a built bot or a process, and hands out
+`PlayerInstances`. Those play one batch of tables at a time and share no memory with each other.
+Each rotation of a deal gets its own, since two rotations together show the opponents' cards.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any
+
+from envs.core.faults import Fault, Faults, read_actions
+from envs.core.views import Views
+from envs.native.compiler import Array
+
+ANY_WIDTH = 2**20
+
+
+class PlayerInstances:
+    """Define `act_each` and `observe_each`, or else `act` and `observe`.
+
+    If the player cannot load, any method may raise a `Fault`, which then counts for every row.
+    """
+
+    def width(self) -> int:
+        """How many tables it is worth playing at once."""
+        return ANY_WIDTH
+
+    def observes(self) -> bool:
+        """Whether the player wants to be shown how each episode ended."""
+        return False
+
+    def load(self) -> None:
+        """Get ready to play."""
+
+    def act_each(self, views: Views) -> Iterator[Any]:
+        """Yield the player's unchecked answer to each view. Stop at the first `Fault`."""
+        raise NotImplementedError
+
+    def observe_each(self, outcomes: Views) -> Iterator[Any]:
+        """Show the player each outcome, and yield after each. Stop at the first `Fault`."""
+        raise NotImplementedError
+
+    def act(self, views: Views) -> tuple[Array, Faults]:
+        """An int64 action for each row, or for those up to a fault: the rest are asked again.
+
+        The dealer checks that they are legal.
+        """
+        self.load()
+        answers, faults = _until_fault(self.act_each(views))
+        actions, mistyped = read_actions(answers, len(answers))
+        return actions, mistyped | faults
+
+    def observe(self, outcomes: Views) -> Faults:
+        """Show the player how episodes ended, up to the first fault."""
+        return _until_fault(self.observe_each(outcomes))[1]
+
+    def begin_matches(self, *, lasting: bool) -> None:
+        """Every table is about to start a match, which if `lasting` has more than one episode."""
+
+    def restart(self, tables: Array) -> None:
+        """The player has faulted at these tables, and starts afresh."""
+
+    def get_memory(self) -> bytes:
+        """What the instances remember, for `set_memory` in a copy of an environment."""
+        return b""
+
+    def set_memory(self, memory: bytes) -> None:
+        """Go on from what `get_memory` returned."""
+
+    def close(self) -> None:
+        """Forget everything, and end any process. It can still play afterwards."""
+
+
+class PlayerFactory(ABC):
+    @abstractmethod
+    def instances(self) -> PlayerInstances: ...
+
+
+def _until_fault(replies: Iterator[Any]) -> tuple[list[Any], Faults]:
+    """Collect the replies. A fault ends them, and its row holds 0."""
+    collected: list[Any] = []
+    try:
+        collected.extend(replies)  # which keeps those that came before a fault
+    except Fault as fault:
+        return [*collected, 0], {len(collected): fault}
+    return collected, {}

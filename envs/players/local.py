@@ -1,0 +1,197 @@
+"""Instances of a bot that are Python objects in this process."""
+
+import copy
+import pickle
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import cloudpickle
+import numpy as np
+
+from envs.core.faults import Fault, Faults, read_actions
+from envs.core.game import Game
+from envs.core.views import Views
+from envs.inputs.errors import InputError
+from envs.native.compiler import Array
+from envs.players.instances import ANY_WIDTH, PlayerFactory, PlayerInstances
+
+_MOST_INSTANCES = 1024
+_COPY_BUDGET_BYTES = 2**18
+
+
+class Traits(NamedTuple):
+    """Which of the documented members a bot has. Nothing else inspects a user's object."""
+
+    act: bool
+    act_batch: bool
+    prepare: bool
+    observe: bool
+    stateless: bool
+
+    @classmethod
+    def of(cls, bot: object) -> "Traits":
+        act, act_batch, prepare, observe = (hasattr(bot, name) for name in cls._fields[:4])
+        return cls(act, act_batch, prepare, observe, bool(getattr(bot, "stateless", False)))
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether one object serves all tables and rotations. To `observe` is to have state."""
+        return self.stateless and not self.observe
+
+    @property
+    def needs_own_table(self) -> bool:
+        return self.observe or not (self.stateless or self.act_batch)
+
+
+class LocalFactory(PlayerFactory):
+    """Builds a bot once, and copies that for each instance wherever it can."""
+
+    def __init__(self, game: Game, build: Callable[[], Any]) -> None:
+        self._game, self._build = game, build
+        self._original: Any = None
+        self._traits: Traits | None = None
+        self._failure: Fault | None = None
+        self.copies_at_once = 0
+        """How many copies are cheap to hold. 0 if the bot cannot be copied."""
+
+    def instances(self) -> PlayerInstances:
+        return LocalInstances(self)
+
+    def load(self) -> Traits:
+        """Build the original if that is still to do. A failure is raised again at each call."""
+        if self._failure:
+            raise self._failure.with_traceback(None)
+        if self._traits is None:
+            try:
+                self._original = self._prepared()
+            except Fault as fault:
+                self._failure = fault
+                raise
+            self._traits = Traits.of(self._original)
+            self.copies_at_once = _affordable_copies(self._original)
+        return self._traits
+
+    def new_instance(self) -> Any:
+        if self.load().is_shared:
+            return self._original
+        if self.copies_at_once:
+            try:
+                return copy.deepcopy(self._original)
+            except (Exception, SystemExit):
+                self.copies_at_once = 0
+        return self._prepared()
+
+    def _prepared(self) -> Any:
+        try:
+            bot = self._build()
+            if Traits.of(bot).prepare:
+                bot.prepare(self._game.name, self._game.rules)
+        except InputError as error:
+            raise Fault(f"could not be loaded: {error}") from None
+        except BaseException as error:
+            raise Fault.from_error(error).while_loading() from None
+        return bot
+
+
+def _affordable_copies(bot: Any) -> int:
+    """Judged by size and not by a clock, so that a run is batched the same way each time."""
+    arrays: list[pickle.PickleBuffer] = []
+    try:
+        state = cloudpickle.dumps(bot.__getstate__(), 5, buffer_callback=arrays.append)
+    except (Exception, SystemExit):
+        return 0
+    size = len(state) + sum(memoryview(array).nbytes for array in arrays) // 64
+    return 1 << min(max(_COPY_BUDGET_BYTES // size, 1), _MOST_INSTANCES).bit_length() - 1
+
+
+class LocalInstances(PlayerInstances):
+    def __init__(self, factory: LocalFactory) -> None:
+        self._factory = factory
+        self._bots: dict[int, Any] = {}
+        """By table, or under 0 where one serves every table."""
+
+    def width(self) -> int:
+        is_one_a_table = self._factory.load().needs_own_table
+        return max(self._factory.copies_at_once, 1) if is_one_a_table else ANY_WIDTH
+
+    def observes(self) -> bool:
+        return self._factory.load().observe
+
+    def batches(self) -> bool:
+        """Whether one call of one instance decides at all its tables."""
+        traits = self._factory.load()
+        return traits.act_batch and not traits.needs_own_table
+
+    def load(self) -> None:
+        self._factory.load()
+
+    def build_for(self, views: Views) -> None:
+        """Build the instances that these tables lack."""
+        for key in sorted(set(self._keys(views.tables)).difference(self._bots)):
+            self._bot(key)
+
+    def begin_matches(self, *, lasting: bool) -> None:
+        if lasting and self._bots and self._factory.load().needs_own_table:
+            self._bots.clear()
+
+    def restart(self, tables: Array) -> None:
+        for key in self._keys(tables) if self._bots else ():
+            self._bots.pop(key, None)
+
+    def close(self) -> None:
+        self._bots.clear()
+
+    def act(self, views: Views) -> tuple[Array, Faults]:
+        if not self.batches():
+            return super().act(views)
+        try:
+            return read_actions(self._bot(0).act_batch(views), len(views))
+        except BaseException as error:
+            fault = Fault.from_error(error)
+        if len(views) == 1:
+            return np.zeros(1, np.int64), {0: fault}
+        self._bots.clear()
+        actions, faults = super().act(views)  # one by one, to find the deal that is to blame
+        return actions, faults or {0: Fault(f"{fault.reason} (only in a batch)", fault.trace)}
+
+    def act_each(self, views: Views) -> Iterator[Any]:
+        return self._each(views, _act_on_batch_of_one if self._factory.load().act_batch else None)
+
+    def observe_each(self, outcomes: Views) -> Iterator[Any]:
+        return self._each(outcomes, lambda bot, outcome: bot.observe(outcome))
+
+    def get_memory(self) -> bytes:
+        has_memory = self._bots and not self._factory.load().is_shared
+        return bytes(cloudpickle.dumps(self._bots)) if has_memory else b""
+
+    def set_memory(self, memory: bytes) -> None:
+        if memory:
+            self.load()  # the file that defines their class
+            self._bots = pickle.loads(memory)
+
+    def _keys(self, tables: Array) -> list[int]:
+        """Which instance serves each table."""
+        return list(tables.tolist()) if self._factory.load().needs_own_table else [0] * len(tables)
+
+    def _bot(self, key: int) -> Any:
+        if key not in self._bots:
+            self._bots[key] = self._factory.new_instance()
+        return self._bots[key]
+
+    def _each(self, views: Views, call: Callable[[Any, Any], Any] | None) -> Iterator[Any]:
+        """With no `call`, it is `act`: this loop is where plain Python bots spend their time."""
+        bots, view_type = self._bots, views.view_type
+        try:
+            for row, key in enumerate(self._keys(views.tables)):
+                bot = bots[key] if key in bots else self._bot(key)
+                view = view_type(views, row)
+                yield call(bot, view) if call else bot.act(view)
+        except BaseException as error:
+            raise Fault.from_error(error) from None
+
+
+def _act_on_batch_of_one(bot: Any, view: Any) -> int:
+    actions, faults = read_actions(bot.act_batch(view.as_batch()), 1)
+    if faults:
+        raise faults[0]
+    return int(actions[0])

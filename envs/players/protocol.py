@@ -1,0 +1,87 @@
+"""The `Player` protocol: all that the rest of Gelt may ask of whoever takes a seat."""
+
+import copy
+from pathlib import Path
+from typing import Any, Self
+
+from envs.core.game import Game
+from envs.core.policy import MaybeCompiled, Probabilities
+from envs.core.views import Views
+from envs.inputs.errors import InputError, shorten
+from envs.players.instances import PlayerFactory
+from envs.players.local import LocalFactory, Traits
+
+
+class Player(MaybeCompiled):
+    """It plays by its `compiled_policy` if it has one, and otherwise through `make_factory`.
+
+    Gelt's agents subclass this. `as_player` wraps a user's object in one.
+    """
+
+    name: str | None = None
+    salt = 0
+    """Players with different salts roll different dice in the same seat."""
+
+    @property
+    def bot(self) -> Any:
+        """The object whose `act`, `act_batch` and `observe` the default factory calls."""
+        return self
+
+    def default_name(self) -> str | None:
+        """A better name than its type, for when it is given none."""
+        return None
+
+    def check(self, game: Game) -> None:
+        """Raise an `InputError` if it cannot play this game. Runs none of the user's code."""
+
+    def files(self) -> list[Path]:
+        """The user's files that decide how it plays."""
+        return []
+
+    def make_factory(self, game: Game) -> PlayerFactory:
+        """By default the instances are copies, so a bot that has state is left untouched."""
+        is_shared = Traits.of(self.bot).is_shared
+        return LocalFactory(game, lambda: self.bot if is_shared else self.copy().bot)
+
+    def probabilities(self, views: Views) -> Probabilities | None:
+        """How likely it is to make each legal move, or None if it does not say."""
+        policy = self.compiled_policy(views.game)
+        return policy.probabilities(views) if policy else None
+
+    def copy(self) -> Self:
+        try:
+            return copy.deepcopy(self)
+        except Exception as error:
+            raise InputError(
+                f"it cannot be copied ({error}). If it keeps no notes, set stateless = True on it"
+            ) from None
+
+
+class UserPlayer(Player):
+    def __init__(self, bot: Any) -> None:
+        self._bot = bot
+        name = getattr(bot, "name", None)
+        self.name = name if isinstance(name, str) else None
+
+    @property
+    def bot(self) -> Any:
+        return self._bot
+
+
+def can_act(candidate: object) -> bool:
+    traits = Traits.of(candidate)
+    return traits.act or traits.act_batch
+
+
+def as_player(candidate: Any) -> Player:
+    """The player for one of Gelt's agents or a user's object. Anything else is refused."""
+    if isinstance(candidate, Player):
+        return candidate
+    if isinstance(candidate, str | dict):
+        raise InputError(f"expected an agent: pass agents.make({shorten(repr(candidate))})")
+    if isinstance(candidate, type):
+        name = candidate.__name__
+        raise InputError(f"{name} is a class: pass an instance, {name}()")
+    if not can_act(candidate):
+        raise InputError(f'an agent needs act or act_batch, and "{shorten(candidate)}" has neither')
+    return UserPlayer(candidate)

@@ -1,0 +1,184 @@
+"""The equity of hands and ranges against each other."""
+
+import contextlib
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from envs.core.chance import Key, below, branch, stream
+from envs.core.engine import MAX_SEATS
+from envs.inputs.errors import InputError, shorten
+from envs.native.compiler import Array, entry, kernel
+from envs.native.intrinsics import count_bits, lowest_bit, scratch
+from envs.poker.analysis.situations import cards_for
+from envs.poker.cards.deck import DECK_SIZE, Cards, card_bit, read_cards, require_distinct
+from envs.poker.cards.ranges import read_range
+from envs.poker.cards.ranking import rank_cards
+from envs.poker.rules.hand import fill_deck
+
+MAX_SAMPLES = 10**9
+_MOST_RANKINGS = 10**8
+"""About a second's work. Past it, the answer is sampled."""
+_MOST_HOLDINGS = 2 * 10**6
+_TRIES_AT_ONCE = 2**18
+_MOST_TRIES = 2**26
+FEWEST_SAMPLES = 1000
+_BLOCK = 64
+
+
+@dataclass(frozen=True)
+class Equities:
+    equity: tuple[float, ...]
+    """Each player's expected share of the pot."""
+    margin: tuple[float, ...]
+    """Half the width of each 95% interval: 0 when the answer is exact."""
+    exact: bool
+    showdowns: int
+    """How many were enumerated or sampled."""
+
+
+def equities(
+    hands: Sequence[Cards], board: Cards = "", *, samples: int = 10**6, seed: int = 0
+) -> Equities:
+    """Of two to ten hands or ranges. Enumerated where that is quick, and otherwise sampled.
+
+    >>> round(equities(["AhKh", "QsQd"], board="Qh 8c 5h 2d").equity[0] * 44)  # outs
+    7
+    """
+    if isinstance(hands, str) or not 2 <= len(hands) <= MAX_SEATS:
+        raise InputError(f"equity needs 2 to {MAX_SEATS} hands or ranges")
+    if not FEWEST_SAMPLES <= samples <= MAX_SAMPLES:
+        raise InputError(f"expected {FEWEST_SAMPLES:,} to {MAX_SAMPLES:,}", ("samples",))
+    shown = cards_for("board", board, (0, 3, 4, 5))
+    ranges, table = _read_ranges(hands, shown), sum(map(card_bit, shown))
+    deals = _every_deal(ranges)
+    boards = math.comb(DECK_SIZE - len(shown) - 2 * len(hands), 5 - len(shown))
+    if deals is None or deals.size * boards > _MOST_RANKINGS:
+        return _sampled(ranges, table, samples, seed)
+    sums = np.zeros((2, len(hands)))
+    _enumerate(deals, table, sums)
+    showdowns = len(deals) * boards
+    return Equities(tuple((sums[0] / showdowns).tolist()), (0.0,) * len(hands), True, showdowns)
+
+
+def _read_ranges(hands: Sequence[Cards], board: list[int]) -> list[Array]:
+    """For each player, the sets of two cards that they may hold."""
+    pairs = [_read_pairs(hand) for hand in hands]
+    require_distinct(board + [card for each in pairs if len(each) == 1 for card in each[0]])
+    ranges = [card_bit(each[~np.isin(each, board).any(axis=1)]).sum(axis=1) for each in pairs]
+    for hand, holdings in zip(hands, ranges, strict=True):
+        if not len(holdings):
+            raise InputError(f'the board leaves no cards for "{shorten(hand)}"')
+    return ranges
+
+
+def _read_pairs(hand: Cards) -> Array:
+    with contextlib.suppress(InputError):
+        if len(cards := read_cards(hand)) == 2:
+            return np.array([cards])
+    return np.argwhere(np.triu(read_range(hand)))
+
+
+def _every_deal(ranges: list[Array]) -> Array | None:
+    """Each way to give every player a holding, or None if they are too many to list."""
+    order = np.argsort([len(holdings) for holdings in ranges], kind="stable")
+    deals = np.zeros((1, 0), np.int64)
+    for holdings in (ranges[player] for player in order):
+        if len(deals) * len(holdings) > _MOST_HOLDINGS:
+            return None
+        earlier, added = np.nonzero(deals.sum(axis=1)[:, None] & holdings == 0)
+        deals = np.column_stack([deals[earlier], holdings[added]])
+        if not len(deals):
+            raise InputError("the deck has too few cards to give every player a hand in range")
+    return np.ascontiguousarray(deals[:, np.argsort(order)])
+
+
+def _sampled(ranges: list[Array], board: int, samples: int, seed: int) -> Equities:
+    starts, holdings = np.cumsum([0, *map(len, ranges)]), np.concatenate(ranges)
+    sums, done = np.zeros((2, len(ranges))), 0
+    for first in range(0, max(_MOST_TRIES, 4 * samples), _TRIES_AT_ONCE):
+        if done < samples:
+            key = stream(seed, f"equity {first}")
+            done += _sample(holdings, starts, board, key, samples - done, sums)
+    if done < FEWEST_SAMPLES:
+        raise InputError("these ranges overlap so much that they can hardly be dealt together")
+    means = sums[0] / done
+    # Two unseen outcomes keep a rare winner's interval from having no width.
+    variances = np.maximum(sums[1] / done - means**2, 0) + 2 / done
+    margins = 1.96 * np.sqrt(variances / done)
+    return Equities(tuple(means.tolist()), tuple(margins.tolist()), False, done)
+
+
+@kernel
+def _share_pots(holes: Array, boards: Array, count: Any, sums: Array) -> None:
+    """Add each player's share of the pot, and its square, on `count` boards."""
+    ranks = scratch(640, np.int64)  # a block for each player
+    for player in range(len(holes)):
+        for index in range(count):
+            ranks[player * _BLOCK + index] = rank_cards(boards[index] | holes[player])
+    for index in range(count):
+        best, winners = 0, 0
+        for player in range(len(holes)):
+            best = max(best, ranks[player * _BLOCK + index])
+        for player in range(len(holes)):
+            winners += ranks[player * _BLOCK + index] == best
+        for player in range(len(holes)):
+            share = (ranks[player * _BLOCK + index] == best) / winners
+            sums[0, player] += share
+            sums[1, player] += share * share
+
+
+@entry
+def _enumerate(deals: Array, board: int, sums: Array) -> None:
+    deck, boards = scratch(DECK_SIZE, np.int64), scratch(_BLOCK, np.int64)
+    to_come = 5 - count_bits(board)
+    for row in range(len(deals)):
+        taken = board
+        for hole in deals[row]:
+            taken |= hole
+        left, waiting = fill_deck(deck, taken), 0
+        chosen = (1 << to_come) - 1  # places in the deck, one bit each
+        while chosen >> left == 0:
+            boards[waiting], rest = board, chosen
+            while rest:
+                boards[waiting] |= card_bit(deck[lowest_bit(rest)])
+                rest &= rest - 1
+            waiting = (waiting + 1) % _BLOCK
+            if waiting == 0:
+                _share_pots(deals[row], boards, _BLOCK, sums)
+            chosen = _next_combination(chosen) if chosen else 1 << left
+        _share_pots(deals[row], boards, waiting, sums)
+
+
+@kernel
+def _next_combination(bits: Any) -> Any:
+    """The next larger number with as many bits set."""
+    lowest = bits & -bits
+    return (bits + lowest) | (bits ^ (bits + lowest)) >> (2 + lowest_bit(bits))
+
+
+@entry
+def _sample(holdings: Array, starts: Array, board: int, key: Key, wanted: int, sums: Array) -> int:
+    """A deal in which two players want the same card is thrown away whole, which adds no bias."""
+    players, done = len(starts) - 1, 0
+    holes, boards = scratch(MAX_SEATS, np.int64), scratch(1, np.int64)
+    for attempt in range(_TRIES_AT_ONCE):
+        dice, taken, draws = branch(key, attempt), board, 0
+        while draws < players:
+            size = starts[draws + 1] - starts[draws]
+            holes[draws] = holdings[starts[draws] + below(dice, draws, size)]
+            if taken & holes[draws]:
+                break
+            taken |= holes[draws]
+            draws += 1
+        if draws == players and done < wanted:
+            boards[0] = board
+            while count_bits(boards[0]) < 5:
+                boards[0] |= card_bit(below(dice, draws, DECK_SIZE)) & ~taken
+                draws += 1
+            _share_pots(holes[:players], boards, 1, sums)
+            done += 1
+    return done

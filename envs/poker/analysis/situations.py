@@ -1,0 +1,138 @@
+"""A hand set up to order: chosen cards, stacks and actions."""
+
+import re
+from collections.abc import Iterable, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from envs.core.engine import NOBODY
+from envs.core.faults import Fault, read_action
+from envs.core.tables import Tables
+from envs.inputs.errors import InputError, shorten, under
+from envs.native.compiler import Array, entry
+from envs.poker.analysis.moves import CHECKS, GOES_ALL_IN, move_action, read_move
+from envs.poker.cards.deck import Cards, read_cards, require_distinct
+from envs.poker.game import Poker
+from envs.poker.rules.table import CALL, STREETS
+from envs.poker.views import PokerView
+
+Actions = str | Iterable[str | int]
+
+
+def situation(
+    *,
+    hole: Cards = "",
+    board: Cards = "",
+    stacks: Sequence[int | str] | None = None,
+    actions: Actions = "",
+    seed: int = 0,
+    **rules: Any,
+) -> PokerView:
+    """The view of the player who is to act after `actions`, and holds `hole`.
+
+    Cards that are not given are dealt from `seed`. Other keywords are the rules' settings.
+
+    >>> view = situation(hole="AhKh", actions="raise 3bb, call")
+    >>> view.position, view.hole, view.to_call
+    ('cutoff', ('Ah', 'Kh'), 300)
+    """
+    tables = situation_tables(hole, board, stacks, actions, seed, rules)
+    view: PokerView = tables.views(0)[0]
+    return view
+
+
+def situation_tables(
+    hole: Cards,
+    board: Cards,
+    stacks: Any,
+    actions: Actions,
+    seed: int,
+    rules: dict[str, Any],
+    count: int = 1,
+) -> Tables:
+    """`count` tables that differ only in the cards that are not given, and in the dice."""
+    if stacks is not None:
+        rules = {"seats": len(stacks), **rules, "stack": stacks}
+    game = Poker(rules)
+    # Cards do not change whose turn it is, so a dry run finds the seat that holds `hole`.
+    dry_run = game.deal(seed, 0)
+    play_actions(dry_run, actions)
+    seat, street = int(dry_run.actors[0]), STREETS[dry_run.records["street"][0]]
+    if seat == NOBODY:
+        raise InputError("the hand is over after these actions, so nobody is to act", ("actions",))
+    first, setup = dry_run.records[0], game.setup(count)
+    setup["stacks"], setup["stack_spread"] = first["stacks"] + first["paid"], 0
+    give_cards(setup[0], {seat: hole}, board)
+    setup["hole"], setup["board"] = setup["hole"][0], setup["board"][0]
+    rows = np.arange(count)
+    tables = Tables(game, setup).begin(seed, rows)
+    for event in dry_run.events(0):
+        tables.apply(rows, event.action)
+    if len(read_cards(board)) > len(tables.views(0)[0].board):
+        cause = f"the actions reach only the {street}, which does not show this many cards"
+        raise InputError(cause, ("board",))
+    return tables
+
+
+def give_cards(record: Any, holes: dict[int, Cards], board: Cards) -> None:
+    """Put chosen cards into a table that has not begun. The rest are dealt."""
+    given = cards_for("board", board, (0, 3, 4, 5))
+    record["board"][: len(given)] = given
+    for seat, hole in holes.items():
+        cards = cards_for("hole", hole, (0, 2))
+        record["hole"][seat, : len(cards)] = cards
+        given += cards
+    require_distinct(given)
+
+
+def split_list(text: str) -> list[str]:
+    """
+    >>> split_list("raise 1,000, call; fold")
+    ['raise 1,000', 'call', 'fold']
+    """
+    return [part.strip() for part in re.split(r",(?!\d{3}\b)|;", text) if part.strip()]
+
+
+def play_actions(tables: Tables, actions: Actions) -> None:
+    """Play actions, in words or as integers, at a single table. An illegal one is refused."""
+    if isinstance(actions, str):
+        actions = split_list(actions)
+    for index, written in enumerate(actions):
+        try:
+            tables.apply(0, legal_action(tables, written))
+        except (InputError, Fault) as error:
+            raise InputError(error.args[0], ("actions", index)) from None
+
+
+def legal_action(tables: Tables, written: str | int) -> int:
+    """The action that words mean at a single table. An illegal one is refused."""
+    if tables.actors[0] == NOBODY:
+        raise InputError(f'the hand is over before "{shorten(written).strip()}"')
+    views = tables.views(0)
+    view = views[0]
+    kind, amount = (None, 0.0) if isinstance(written, Integral) else read_move(written)
+    action = read_action(written) if kind is None else _action_at(tables.records, kind, amount)
+    if kind == GOES_ALL_IN and (view.can_raise or view.to_call == view.stack):
+        return view.max_raise_to or CALL
+    if kind == CHECKS and view.to_call:
+        raise InputError(f"seat {view.seat} cannot check: it faces {view.to_call} to call")
+    if not views.are_legal(np.array([action], np.int64))[0]:
+        legal = f"from {view.min_raise_to} to {view.max_raise_to}"
+        allowed = f"may raise {legal}" if view.can_raise else "may not raise"
+        raise InputError(f'"{shorten(written).strip()}" is illegal: seat {view.seat} {allowed}')
+    return action
+
+
+def cards_for(key: str, cards: Cards, sizes: tuple[int, ...]) -> list[int]:
+    with under(key):
+        found = read_cards(cards)
+    if len(found) not in sizes:
+        raise InputError(f"expected {' or '.join(map(str, sizes[1:]))} cards", (key,))
+    return found
+
+
+@entry
+def _action_at(tables: Array, kind: int, amount: float) -> int:
+    return int(move_action(tables[0], kind, amount))

@@ -1,0 +1,1 @@
+"""The deck, and how good a hand is."""

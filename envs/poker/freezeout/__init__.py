@@ -1,0 +1,1 @@
+"""Tournaments in which stacks carry over and the blinds rise."""

@@ -1,0 +1,54 @@
+"""The stakes of a freezeout, which rise as it goes on."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from envs.inputs.errors import InputError, under
+from envs.inputs.settings import MAX_CHIPS, ChipCount, Settings, Whole
+from envs.native.compiler import Array
+from envs.poker.settings import Blinds, PokerRules
+
+LEVEL = np.dtype([("small_blind", "i8"), ("big_blind", "i8"), ("ante", "i8"), ("ends", "i8")])
+"""`ends` counts the hands at each table, from the start of the tournament."""
+
+LAST_LEVEL_HANDS = 10_000
+"""Agents that always fold would pass the blinds round for ever, so the last level ends too."""
+_DEFAULT_HANDS = 20
+
+
+class Level(Settings):
+    blinds: Blinds
+    ante: ChipCount = 0
+    hands: Annotated[Whole, Field(ge=1, le=LAST_LEVEL_HANDS)] | None = None
+
+
+def read_levels(written: list[Any]) -> list[Level]:
+    levels = []
+    for index, keys in enumerate(written):
+        with under("levels", index):
+            levels.append(Level.read(keys))
+            if levels[-1].hands is None and index < len(written) - 1:
+                raise InputError('every level but the last needs "hands": how long it lasts')
+    return levels
+
+
+def opening_rules(written: list[Any]) -> dict[str, Any]:
+    """The first level stands in for the rules' stakes, so that `stack: 75bb` is measured in it."""
+    return read_levels(written)[0].model_dump(exclude={"hands"}) if written else {}
+
+
+def level_table(written: list[Any], rules: PokerRules) -> Array:
+    """Without levels, the rules' stakes double every so many hands."""
+    stakes: list[tuple[int, ...]]
+    if written:
+        stakes = [(*level.blinds, level.ante, level.hands or 0) for level in read_levels(written)]
+    else:
+        first = (*rules.blinds, rules.ante)
+        doublings = range((MAX_CHIPS // max(first)).bit_length())
+        stakes = [(*(chips << times for chips in first), _DEFAULT_HANDS) for times in doublings]
+    levels = np.array(stakes, LEVEL)
+    levels["ends"][-1] = LAST_LEVEL_HANDS
+    levels["ends"] = levels["ends"].cumsum()
+    return levels

@@ -1,0 +1,1 @@
+"""Hands as plain values, read from and written to hand histories."""

@@ -1,0 +1,274 @@
+"""Play a recorded hand through the engine's own kernels, and compare the stacks."""
+
+import contextlib
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from envs.core.engine import MAX_SEATS, NOBODY
+from envs.inputs.errors import InputError, shorten
+from envs.native.compiler import Array, entry
+from envs.native.intrinsics import scratch
+from envs.poker.analysis.showdown import best_hand
+from envs.poker.cards.deck import NO_CARD, card_names, require_distinct
+from envs.poker.cards.ranking import rank_cards
+from envs.poker.histories.reader import Recording, Step
+from envs.poker.histories.transcript import Hand, Move, read_hands
+from envs.poker.rules import betting
+from envs.poker.rules.hand import (
+    apply,
+    deal_missing_cards,
+    open_betting,
+    post_ante,
+    post_blind,
+    seat_players,
+)
+from envs.poker.rules.pots import award_pots
+from envs.poker.rules.table import (
+    CALL,
+    FLOP,
+    FOLD,
+    LIMIT,
+    NO_LIMIT,
+    PREFLOP,
+    RIVER,
+    STREETS,
+    TABLE,
+    board_set,
+    board_size,
+    has,
+    hole_set,
+)
+
+_BY_CARDS = -1
+"""In place of a rank: the seat's cards decide. Any real hand beats the ranks of unseen ones."""
+_UNSEEN = MAX_SEATS
+_FLOAT_NOISE = Decimal("1e-8")
+
+
+@dataclass(frozen=True)
+class Replayed:
+    hand: Hand
+    agrees: bool | None
+    """With the recorded stacks. None if there are none."""
+
+
+def replay(recording: Recording) -> Replayed:
+    """A call of a short big blind is read by our rule, and by PokerKit's if only that one fits."""
+    forced = zip(recording.stacks, recording.antes, recording.blinds, strict=True)
+    is_short = any(blind > max(stack - ante, 0) for stack, ante, blind in forced)
+    failure = None
+    try:
+        ours = _Replay(recording, full_blind=True).run()
+    except InputError as error:
+        failure = error
+    if is_short and (failure or ours.agrees is False):
+        with contextlib.suppress(InputError):
+            theirs = _Replay(recording, full_blind=False).run()
+            if theirs.agrees or (failure and theirs.agrees is None):
+                return theirs
+    if failure:
+        raise failure
+    return ours
+
+
+class _Replay:
+    def __init__(self, recording: Recording, *, full_blind: bool) -> None:
+        self._recording = recording
+        self._seats = seats = len(recording.stacks)
+        self._holes: list[set[int]] = [set() for _ in range(seats)]
+        self._dealt = [0] * seats
+        self._board: list[int] = []
+        self._shown: set[int] = set()
+        self._mucked: list[int] = []
+        self._moves: list[Move] = []
+        self._records = np.zeros(1, TABLE)
+        self._table = table = self._records[0]
+        table["seats"], table["betting"] = seats, LIMIT if recording.is_limit else NO_LIMIT
+        table["big_blind"], table["stacks"][:seats] = recording.bet_sizes[0], recording.stacks
+        table["hole"] = table["board"] = NO_CARD
+        antes, blinds = np.array(recording.antes), np.array(recording.blinds)
+        if recording.trims_antes:
+            antes = np.minimum(antes, np.sort(antes)[-2])
+        self._antes = np.minimum(antes, recording.stacks)
+        self._blinds = abs(blinds)
+        if not full_blind:
+            self._blinds = np.minimum(self._blinds, recording.stacks - self._antes)
+        is_tied_heads_up = seats == 2 and blinds[0] == blinds[1] > 0
+        last = 0 if is_tied_heads_up else seats - 1 - int(blinds[::-1].argmax())
+        _begin(self._records, antes, self._blinds, last, recording.trims_antes)
+
+    def run(self) -> Replayed:
+        for step in self._recording.steps:
+            try:
+                self._take(step)
+            except InputError as error:
+                cause = f'"{shorten(step.written)}" is illegal: {error.cause}'
+                raise InputError(cause, ("actions", step.place)) from None
+        hand, recorded = self._hand(), self._recording.finishing_stacks
+        return Replayed(hand, None if recorded is None else _agrees(hand, recorded))
+
+    def _take(self, step: Step) -> None:
+        if step.verb == "db":
+            self._deal_board(step.cards)
+        elif step.verb == "dh":
+            self._dealt[step.seat] += len(step.cards)
+            if self._dealt[step.seat] > 2:
+                raise InputError("a player is dealt two cards")
+            self._reveal(step.seat, step.cards)
+        elif step.verb in ("sm", "muck"):
+            self._show(step)
+        elif not self._is_needless_check(step):
+            self._bet(step)
+
+    def _deal_board(self, cards: tuple[int, ...]) -> None:
+        if len(self._board) + len(cards) > board_size(self._table["street"]):
+            actor = self._table["actor"]
+            raise InputError("no more cards are due" if actor == NOBODY else _to_act(actor))
+        self._board += cards
+        self._require_distinct()
+
+    def _reveal(self, seat: int, cards: tuple[int, ...]) -> None:
+        self._holes[seat] |= set(cards) - {NO_CARD}
+        if len(self._holes[seat]) > 2:
+            raise InputError(f"these are not the cards that p{seat + 1} was dealt")
+        self._require_distinct()
+
+    def _require_distinct(self) -> None:
+        known = [card for cards in (self._board, *self._holes) for card in cards]
+        require_distinct(card for card in known if card != NO_CARD)
+
+    def _show(self, step: Step) -> None:
+        self._reveal(step.seat, step.cards)
+        if self._table["actor"] != NOBODY and step.verb == "muck":
+            raise InputError(_to_act(self._table["actor"]))
+        if step.verb == "sm":
+            self._shown.add(step.seat)
+        elif step.seat not in self._mucked:
+            self._mucked.append(step.seat)
+
+    def _is_needless_check(self, step: Step) -> bool:
+        table = self._table
+        is_alone = table["actor"] == NOBODY and table["with_chips"] == 1 << step.seat
+        return bool(step.verb == "cc" and is_alone and table["live"] != table["with_chips"])
+
+    def _bet(self, step: Step) -> None:
+        actor, street = int(self._table["actor"]), int(self._table["street"])
+        if actor != step.seat:
+            raise InputError("the betting is over" if actor == NOBODY else _to_act(actor))
+        if len(self._board) < board_size(street):
+            raise InputError(f"the {STREETS[street]} has not been dealt")
+        action = {"f": FOLD, "cc": CALL}.get(step.verb, self._recording.chips(step.total))
+        if step.verb == "cbr":
+            least, most = _raises_allowed(self._records)
+            if not most:
+                raise InputError(f"p{actor + 1} may not raise here")
+            if not least <= action <= most:
+                low, high = map(self._hand().amount, (least, most))
+                raise InputError(f"p{actor + 1} may raise to between {low} and {high}")
+        _move(self._records, action, self._recording.bet_sizes[1])
+        self._moves.append(Move(street, actor, action))
+
+    def _hand(self) -> Hand:
+        hand = next(read_hands(self._records, [self._moves]))
+        streets = sum(board_size(street) <= len(self._board) for street in range(len(hand.totals)))
+        board = self._board[: board_size(streets - 1)]
+        return replace(
+            hand,
+            blinds=self._blinds.tolist(),
+            antes=self._antes.tolist(),
+            starting_stacks=self._recording.stacks,
+            holes=[card_names(sorted(h, reverse=True)) * (len(h) == 2) for h in self._holes],
+            board=() if NO_CARD in board else card_names(board),
+            totals=hand.totals[:streets],
+            won=self._award(hand.live) if hand.is_showdown else hand.won,
+            mucked=frozenset(self._mucked),
+            decimals=self._recording.decimals,
+        )
+
+    def _award(self, live: list[bool]) -> list[int] | None:
+        """The winnings at a showdown, or None if the history stops short of deciding them."""
+        table, seats = self._table, range(self._seats)
+        rivals = [seat for seat in seats if live[seat] and seat not in self._mucked]
+        seen = [seat for seat in rivals if len(self._holes[seat]) == 2]
+        ranks = np.full(MAX_SEATS, _UNSEEN)
+        ranks[self._mucked] = range(len(self._mucked))
+        if len(rivals) > 1:
+            is_decided = seen == rivals or self._shown.intersection(seen)
+            if not is_decided or len(set(self._board) - {NO_CARD}) < board_size(RIVER):
+                return None
+            table["board"], ranks[seen] = self._board, _BY_CARDS
+            table["hole"][seen] = [sorted(self._holes[seat]) for seat in seen]
+        won = np.zeros(MAX_SEATS, np.int64)
+        _award(self._records, ranks, won)
+        return list(won[: self._seats].tolist())
+
+
+def _to_act(seat: int) -> str:
+    return f"p{seat + 1} is to act"
+
+
+def _agrees(hand: Hand, recorded: list[Decimal]) -> bool:
+    """Rooms deal out odd chips in different ways, so the winners of a split pot get some slack."""
+    for seat, chips in enumerate(hand.finishing_stacks):
+        ours, theirs = hand.money(chips), recorded[seat]
+        gap = abs(ours - theirs) if ours.is_finite() and theirs.is_finite() else 0
+        if gap > _FLOAT_NOISE and not (gap < hand.money(len(recorded)) and _splits(hand, seat)):
+            return False
+    return True
+
+
+def _splits(hand: Hand, seat: int) -> bool:
+    if not hand.is_showdown or len(hand.board) < board_size(RIVER):
+        return False
+    winners = [each for each, chips in enumerate(hand.collected()) if chips and hand.holes[each]]
+    made = {each: best_hand([*hand.holes[each], *hand.board]) for each in winners}
+    return seat in made and list(made.values()).count(made[seat]) > 1
+
+
+@entry
+def _begin(tables: Array, antes: Array, blinds: Array, last_blind: int, trims: bool) -> None:
+    """The cards here are stand-ins: `_award` settles a showdown by those that were recorded."""
+    table = tables[0]
+    deal_missing_cards(table, np.uint64(0))
+    seat_players(table)
+    for seat in range(table.seats):
+        post_ante(table, seat, antes[seat])
+        table.paid[seat] *= trims  # otherwise it is dead money
+        post_blind(table, seat, blinds[seat])
+    open_betting(table, last_blind)
+    table.raise_step = table.big_blind
+
+
+@entry
+def _move(tables: Array, action: int, late_bet: int) -> None:
+    table = tables[0]
+    if apply(table, action) < table.street and table.street > FLOP:
+        table.raise_step = late_bet
+
+
+@entry
+def _raises_allowed(tables: Array) -> Any:
+    """Ours, and the harmless ones that other rooms allow. Zeros if there are none."""
+    table = tables[0]
+    seat, covered = table.actor, 0
+    for other in range(table.seats):
+        if other != seat and has(table.live, other):
+            covered = max(covered, betting.all_in_total(table, other))
+    no_full_raise_yet = table.full_bets <= (table.street == PREFLOP)
+    is_open = betting.betting_is_open(table, seat) or no_full_raise_yet
+    is_capped = betting.is_capped(table) and table.full_bets > betting.LIMIT_CAP
+    if is_capped or not is_open or min(covered, betting.all_in_total(table, seat)) <= table.bet:
+        return 0, 0
+    return min(betting.smallest_raise(table, seat), covered), betting.largest_raise(table, seat)
+
+
+@entry
+def _award(tables: Array, given: Array, won: Array) -> None:
+    table, ranks = tables[0], scratch(MAX_SEATS, np.int64)
+    for seat in range(table.seats):
+        by_cards = rank_cards(board_set(table, RIVER) | hole_set(table, seat))
+        ranks[seat] = by_cards if given[seat] == _BY_CARDS else given[seat]
+    award_pots(table, ranks, won)

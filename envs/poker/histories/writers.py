@@ -1,0 +1,164 @@
+"""Write hands as PHH, and as the PokerStars text that trackers import."""
+
+import functools
+import json
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+
+from envs.core.tables import Tables
+from envs.display.scene import Heading
+from envs.poker.analysis.showdown import best_hand
+from envs.poker.histories.transcript import Bet, Hand, hands_at
+from envs.poker.rules.table import CALL, FOLD, PREFLOP, STREETS, big_blind_seat
+
+_PHH_WORDS = {FOLD: "f", CALL: "cc"}
+_FIRST_HAND_TIME = datetime(2020, 1, 1)
+"""Trackers need a time for each hand. A made-up one keeps a seed's history the same."""
+_LAST_SECOND = 10**11
+
+
+def write_phh(tables: Tables, headings: Sequence[Heading]) -> Iterator[str]:
+    for hand, heading in zip(hands_at(tables), headings, strict=True):
+        seats, big = len(hand.seats), hand.stakes[1]
+        is_limit = hand.betting == "limit"
+        sizes = f"small_bet = {big}\nbig_bet = {2 * big}" if is_limit else f"min_bet = {big}"
+        yield (
+            f"[{heading.number}]\n"
+            f"variant = '{'FT' if is_limit else 'NT'}'\n"
+            "ante_trimming_status = true\n"
+            f"antes = {[hand.ante] * seats}\n"
+            f"blinds_or_straddles = {[*hand.stakes, *[0] * (seats - 2)]}\n"
+            f"{sizes}\n"
+            f"starting_stacks = {hand.starting_stacks}\n"
+            f"actions = {_phh_actions(hand)}\n"
+            f"hand = {heading.number}\n"
+            f"players = [{', '.join(map(_toml_string, heading.names))}]\n"
+            f"finishing_stacks = {hand.finishing_stacks}\n"
+            f"_deal = {heading.deal}\n"
+            f"_rotation = {heading.rotation}\n\n"
+        )
+
+
+def write_pokerstars(tables: Tables, headings: Sequence[Heading]) -> Iterator[str]:
+    for hand, heading in zip(hands_at(tables), headings, strict=True):
+        yield "\n".join(_PokerStarsHand(hand, heading).lines()) + "\n\n\n"
+
+
+WRITERS = {".phhs": write_phh, ".txt": write_pokerstars}
+
+
+def _phh_actions(hand: Hand) -> list[str]:
+    """Hands are shown as soon as the betting is over, before any cards that are still to come."""
+    actions = [f"d dh p{seat} {''.join(hole)}" for seat, hole in enumerate(hand.holes, 1)]
+    dealt = PREFLOP
+    for street, seat, action in hand.moves:
+        if street > dealt:
+            actions.append(f"d db {''.join(hand.new_cards(street))}")
+            dealt = street
+        actions.append(f"p{seat + 1} {_PHH_WORDS.get(action) or f'cbr {action}'}")
+    if hand.is_showdown:
+        actions += [f"p{s + 1} sm {''.join(hand.holes[s])}" for s in hand.seats if hand.live[s]]
+    to_come = range(dealt + 1, len(hand.totals))
+    return actions + [f"d db {''.join(hand.new_cards(street))}" for street in to_come]
+
+
+@functools.lru_cache(maxsize=1024)
+def _toml_string(text: str) -> str:
+    """JSON's escapes are TOML's too, except those of surrogates."""
+    quoted = json.dumps(text.encode(errors="replace").decode(), ensure_ascii=False)
+    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in quoted)
+
+
+@functools.lru_cache(maxsize=1024)
+def _plain_names(names: tuple[str, ...]) -> list[str]:
+    """The format has no quoting, so whatever a reader could take for its syntax is replaced."""
+    plain = [re.sub(r"[^\w .=+'-]", "_", name) for name in names]
+    is_distinct = len(set(plain)) == len(plain)
+    return plain if is_distinct else [f"{name}_{seat}" for seat, name in enumerate(plain, 1)]
+
+
+class _PokerStarsHand:
+    def __init__(self, hand: Hand, heading: Heading) -> None:
+        self._hand = hand
+        self._heading = heading
+        self._names = _plain_names(heading.names)
+        self._stacks = list(hand.starting_stacks)
+        self._collected = hand.collected()
+        self._made = {
+            seat: best_hand([*hand.holes[seat], *hand.board]).category
+            for seat in hand.seats
+            if hand.is_showdown and hand.live[seat]
+        }
+
+    def lines(self) -> Iterator[str]:
+        hand, names = self._hand, self._names
+        yield from self._opening()
+        for street in range(len(hand.totals)):
+            if street != PREFLOP:
+                new = hand.new_cards(street)
+                old = hand.board[: hand.board.index(new[0])]
+                cards = " ".join(_bracketed(each) for each in (old, new) if each)
+                yield f"*** {STREETS[street].upper()} *** {cards}"
+            yield from map(self._bet, hand.bets(street))
+            seat, uncalled = hand.uncalled(street)
+            if uncalled:
+                yield f"Uncalled bet ({uncalled}) returned to {names[seat]}"
+        if self._made:
+            yield "*** SHOW DOWN ***"
+        for seat, category in self._made.items():
+            yield f"{names[seat]}: shows {_bracketed(hand.holes[seat])} ({category})"
+        for name, chips in zip(names, self._collected, strict=True):
+            if chips:
+                yield f"{name} collected {chips} from pot"
+        yield "*** SUMMARY ***"
+        yield f"Total pot {sum(self._collected)} | Rake 0"
+        if hand.board:
+            yield f"Board {_bracketed(hand.board)}"
+        yield from map(self._summary, hand.seats)
+
+    def _opening(self) -> Iterator[str]:
+        hand, names, number = self._hand, self._names, self._heading.number
+        small, big = hand.stakes
+        stakes = f"{big}/{2 * big}" if hand.betting == "limit" else f"{small}/{big}"
+        time = _FIRST_HAND_TIME + timedelta(seconds=min(number, _LAST_SECOND))
+        game = f"Hold'em {hand.betting.replace('-', ' ').title()} ({stakes})"
+        # Trackers drop a hand whose number they have seen, so each seed has numbers of its own.
+        identity = self._heading.seed % 10**6 * 10**9 + number
+        yield f"PokerStars Hand #{identity}:  {game} - {time:%Y/%m/%d %H:%M:%S} ET"
+        yield f"Table 'Gelt' {len(names)}-max (Play Money) Seat #{len(names)} is the button"
+        for seat, name in enumerate(names):
+            yield f"Seat {seat + 1}: {name} ({self._stacks[seat]} in chips)"
+        for seat, ante in enumerate(hand.antes):
+            if ante:
+                yield self._paying(seat, f"posts the ante {ante}", ante)
+        for seat, chips in hand.posted_blinds():
+            size = "big" if seat == big_blind_seat(len(names)) else "small"
+            yield self._paying(seat, f"posts {size} blind {chips}", chips)
+        yield "*** HOLE CARDS ***"
+        for name, hole in zip(names, hand.holes, strict=True):
+            yield f"Dealt to {name} {_bracketed(hole)}"
+
+    def _bet(self, bet: Bet) -> str:
+        amount = f" {bet.increase} to {bet.total}" if bet.verb == "raises" else f" {bet.chips}"
+        return self._paying(bet.seat, bet.verb + amount * bool(bet.chips), bet.chips)
+
+    def _paying(self, seat: int, words: str, chips: int) -> str:
+        self._stacks[seat] -= chips
+        return f"{self._names[seat]}: {words}{' and is all-in' * (self._stacks[seat] == 0)}"
+
+    def _summary(self, seat: int) -> str:
+        hand, won = self._hand, self._collected[seat]
+        if seat in self._made:
+            fate = f"won ({won})" if won else "lost"
+            fate = f"showed {_bracketed(hand.holes[seat])} and {fate} with {self._made[seat]}"
+        elif hand.live[seat]:
+            fate = f"collected ({won})"
+        else:
+            street = max(move.street for move in hand.moves if move.seat == seat)
+            fate = f"folded on the {STREETS[street].title()}" if street else "folded before Flop"
+        return f"Seat {seat + 1}: {self._names[seat]} {fate}"
+
+
+def _bracketed(cards: Sequence[str]) -> str:
+    return f"[{' '.join(cards)}]"

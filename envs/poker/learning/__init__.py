@@ -1,0 +1,1 @@
+"""Hold'em as an environment presents it to a learner."""

@@ -1,0 +1,168 @@
+"""Hold'em for a learner: its choices, the situations it can start from, and the next hand."""
+
+import math
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BeforeValidator
+
+from envs.core.encoding import Codec, Encoding, EncodingOptions
+from envs.core.engine import MAX_SEATS, NOBODY
+from envs.core.game import Game
+from envs.core.tables import Tables
+from envs.inputs.errors import InputError, under
+from envs.inputs.settings import as_list, plain_word, real_number
+from envs.native.compiler import Array, Record, kernel
+from envs.native.intrinsics import scratch
+from envs.poker.analysis.situations import give_cards, play_actions
+from envs.poker.learning.observation import layout, observe
+from envs.poker.rules.betting import (
+    largest_raise,
+    may_raise,
+    nearest_legal,
+    pot_raise,
+    sized_raise,
+    smallest_raise,
+    to_call,
+)
+from envs.poker.rules.table import CALL, FOLD, Table, big_blind_seat
+from envs.poker.settings import read_chips
+
+MAX_RAISE_SIZES = 32
+ANY_SIZE = "any"
+_CALLING, _FOLDING, _FIRST_RAISE = range(3)
+_NUMBERS = np.dtype(
+    [
+        ("sizes", "f8", MAX_RAISE_SIZES),
+        ("size_count", "i8"),
+        ("seats", "i8"),
+        ("per_chip", "f4"),
+        ("features", "?"),
+        ("any_size", "?"),
+    ],
+    align=True,
+)
+
+
+def _read_raise_sizes(value: Any) -> tuple[float, ...] | str:
+    if plain_word(value) == ANY_SIZE:
+        return ANY_SIZE
+    sizes = tuple(map(real_number, as_list(value)))
+    if len(sizes) > MAX_RAISE_SIZES:
+        raise InputError(f'at most {MAX_RAISE_SIZES} sizes are allowed; "any" gives them all')
+    if any(size <= 0 for size in sizes) or len(set(sizes)) < len(sizes):
+        raise InputError('expected different fractions of the pot, such as [0.5, 1], or "any"')
+    return sizes
+
+
+class PokerOptions(EncodingOptions):
+    raise_sizes: Annotated[Any, BeforeValidator(_read_raise_sizes)] = (0.5, 1.0)
+
+
+@kernel
+def offer(table: Table, numbers: Record, mask: Array) -> None:
+    seat = table.actor
+    mask[_FOLDING] = to_call(table, seat) > 0
+    if may_raise(table, seat):
+        mask[_FIRST_RAISE + numbers.size_count] = 1
+        for index in range(numbers.size_count):
+            total = sized_raise(table, seat, numbers.sizes[index])
+            is_new = total != CALL
+            for earlier in range(index):  # in a tiny pot, two fractions can round to one raise
+                is_new &= total != pot_raise(table, seat, numbers.sizes[earlier])
+            mask[_FIRST_RAISE + index] = is_new
+
+
+@kernel
+def move_for(table: Table, numbers: Record, choice: Any, size: float) -> Any:
+    seat = table.actor
+    if choice < _FIRST_RAISE:
+        wish: Any = FOLD if choice == _FOLDING else CALL
+    elif numbers.any_size:
+        least, most = smallest_raise(table, seat), largest_raise(table, seat)
+        wish = np.int64(least * (most / least) ** size + 0.5)
+    elif choice - _FIRST_RAISE < numbers.size_count:
+        wish = max(pot_raise(table, seat, numbers.sizes[choice - _FIRST_RAISE]), 1)
+    else:
+        wish = largest_raise(table, seat)
+    return nearest_legal(table, wish)
+
+
+@kernel
+def carry_over(tables: Array, row: Any, setup: Array, origins: Array) -> None:
+    """The button moves one seat on, and whoever has no chips leaves."""
+    table, stacks, seats = tables[row], scratch(MAX_SEATS, np.int64), 0
+    for step in range(1, table.seats + 1):
+        origins[seats] = step % table.seats
+        seats += table.stacks[origins[seats]] > 0
+    if seats == 2 and origins[0] == big_blind_seat(table.seats):  # never twice running
+        origins[0], origins[1] = origins[1], origins[0]
+    for seat in range(MAX_SEATS):
+        stacks[seat] = table.stacks[origins[seat]] if seat < seats else 0
+    tables[row] = setup[0]
+    table.seats, table.stack_spread = seats, 0
+    for seat in range(MAX_SEATS):
+        table.stacks[seat] = stacks[seat]
+
+
+class PokerEncoding(Encoding):
+    codec = Codec("poker", observe, offer, move_for, carry_over=carry_over)
+    options_type = PokerOptions
+    situation_keys = ("hole", "board", "stacks", "actions")
+
+    def __init__(self, game: Game, options: PokerOptions) -> None:
+        super().__init__(game, options)
+        self.has_free_sizes = options.raise_sizes == ANY_SIZE
+        sizes = () if self.has_free_sizes else options.raise_sizes
+        largest = "raise" if self.has_free_sizes else "all-in"
+        self.choices = ("call", "fold", *(f"raise {size:g}pot" for size in sizes), largest)
+        self.blocks = layout(game.seats, features=options.features)
+        self.reward_per_payoff = 1 / game.rules.blinds[1]
+        stacks, spread = game.rules.stacks_and_spread()
+        self.numbers = np.zeros(1, _NUMBERS)
+        self.numbers["sizes"][0, : len(sizes)] = sizes
+        self.numbers["size_count"], self.numbers["any_size"] = len(sizes), self.has_free_sizes
+        self.numbers["seats"], self.numbers["features"] = game.seats, options.features
+        self.numbers["per_chip"] = 1 / (max(stacks) + spread)
+
+    def action_for(self, view: Any, move: int) -> Any:
+        if not self.has_free_sizes:
+            return super().action_for(view, move)
+        total, least, most = view.raise_to(move), view.min_raise_to, view.max_raise_to
+        if move <= CALL or total == CALL:
+            return np.array([0 if move < CALL < view.to_call else -1, 0], np.float32)
+        size = math.log(total / least) / math.log(most / least) if most > least else 0
+        return np.array([1, 2 * size - 1], np.float32)
+
+    def distances(self, moves: Array, wanted: int) -> Array:
+        """A raise stays a raise if one is legal."""
+        is_other_kind = np.sign(moves) != np.sign(wanted)
+        return np.where(is_other_kind, 2.0**63 * (1 + (moves != CALL)), abs(moves - float(wanted)))
+
+    def situation(
+        self, options: Mapping[str, Any], seed: int, deal: int, seat: int, *, is_drawn: bool
+    ) -> tuple[Tables, int]:
+        setup, actions = self.game.setup(1), options.get("actions", "")
+        if "stacks" in options:
+            with under("stacks"):
+                self._give_stacks(setup, as_list(options["stacks"]))
+        actions = actions if isinstance(actions, str) else as_list(actions)
+        # Cards do not change whose turn it is, so a dry run finds the seat that holds `hole`.
+        dry_run = Tables(self.game, setup.copy()).begin(seed, deal)
+        play_actions(dry_run, actions)
+        if len(actions) and dry_run.actors[0] == NOBODY:
+            raise InputError("the hand is over after these, so nobody is to act", ("actions",))
+        if is_drawn and dry_run.actors[0] != NOBODY and "actions" in options:
+            seat = int(dry_run.actors[0])
+        give_cards(setup[0], {seat: options.get("hole", "")}, options.get("board", ""))
+        tables = Tables(self.game, setup).begin(seed, deal)
+        play_actions(tables, actions)
+        return tables, seat
+
+    def _give_stacks(self, setup: Array, stacks: list[Any]) -> None:
+        if len(stacks) != self.game.seats:
+            raise InputError(f"{len(stacks)} stacks are listed for {self.game.seats} seats")
+        big_blind = self.game.rules.blinds[1]
+        setup["stacks"][0, : len(stacks)] = [read_chips(stack, big_blind) for stack in stacks]
+        setup["stack_spread"] = 0

@@ -1,0 +1,1 @@
+"""What is measured of finished hands: their luck, and the players' styles."""

@@ -1,0 +1,92 @@
+"""Against a real scheduler and real workers, on loopback."""
+
+import json
+import shutil
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[3]
+LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+
+BOT = """
+import os
+from pathlib import Path
+from odds import SHARE
+
+class Bot:
+    stateless = True
+    calls = 0
+
+    def act_batch(self, views):
+        Bot.calls += 1
+        if "HOME_OF_BOT" in os.environ and not Path("copy").exists():
+            assert not __file__.startswith(os.environ["HOME_OF_BOT"])
+            Path("copy").write_text(__file__)
+        if "DOOMED" in os.environ and Bot.calls == 60:
+            os.kill(os.getpid(), 9)
+        return views.raise_pot(1) * (views.random() < SHARE)
+"""
+
+
+@pytest.fixture
+def scheduler(launch, tmp_path, wait_for):
+    file = tmp_path / "scheduler.json"
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    launch("dask", "scheduler", "--port", 0, *LOOPBACK, "--scheduler-file", file, **quiet)
+    wait_for(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
+    return json.loads(file.read_text())["address"]
+
+
+@pytest.fixture
+def start_worker(launch, scheduler, environment, tmp_path, wait_for):
+    def start(name, **variables):
+        folder = tmp_path / name
+        folder.mkdir()
+        words = "dask", "worker", scheduler, *LOOPBACK, "--nthreads", 1, "--no-nanny"
+        with (folder / "log").open("w") as log:
+            worker = launch(*words, cwd=folder, env=environment | variables, stderr=log)
+        wait_for(lambda: "Registered to" in (folder / "log").read_text())
+        return worker
+
+    return start
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_result(
+    tmp_path, scheduler, start_worker, result_of, wait_for
+):
+    home = tmp_path / "home"
+    home.mkdir()
+    (home / "bot.py").write_text(BOT)
+    (home / "odds.py").write_text("SHARE = 0.3")
+    bots = [{"type": "python", "class": f"{path}:Bot"} for path in ("bot.py", home / "bot.py")]
+    config = {"game": "poker", "seed": 1, "hands": 10**7, "stop": {"precision": 150}}
+    (home / "mine.yaml").write_text(json.dumps(config | {"agents": [*bots, "maniac"]}))
+    local = result_of("run", "home/mine.yaml", "--workers", 1)
+    start_worker("sound", HOME_OF_BOT=str(home))
+    doomed = start_worker("doomed", DOOMED="1")
+    assert result_of("run", "home/mine.yaml", "--cluster", scheduler, "--out", "out") == local
+    assert local["stopped"] == "precision" and doomed.poll() is not None
+    copy = Path((tmp_path / "sound/copy").read_text())
+    assert copy.name == "bot.py"
+    wait_for(lambda: not copy.exists())
+
+
+def test_a_worker_of_another_version_is_refused(tmp_path, scheduler, start_worker, command):
+    package = tmp_path / "other/tournaments"
+    package.mkdir(parents=True)
+    shutil.copy(ROOT / "tournaments/__init__.py", package)
+    (package / "version.py").write_text('__version__ = "0.0.1"')
+    start_worker("old", PYTHONPATH=str(package.parent))
+    done = command("run", "poker6", "--cluster", scheduler)
+    assert done.returncode == 1 and "has Gelt 0.0.1, and this run needs version" in done.stderr
+
+
+def test_no_scheduler_is_a_plain_error(command, monkeypatch):
+    monkeypatch.setattr("tournaments.cluster.executor._CONNECT_SECONDS", 0.3)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        done = command("run", "poker6", "--cluster", f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
+    assert done.returncode == 1 and "no Dask scheduler answers" in done.stderr

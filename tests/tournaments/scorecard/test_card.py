@@ -1,0 +1,102 @@
+import dataclasses
+import hashlib
+import json
+
+import numpy as np
+import pytest
+
+import agents
+from envs.players.dealer import Dealer, Roster
+from envs.registry import make_game
+from tournaments.scorecard.suites import SUITES
+
+PINS = {
+    ("poker", 2): "c5e64eaf a0cadc21 a8501825 8aebcdde df0e0c65 dce1da37",
+    ("poker", 6): "f701546b 726c9930 9041e603 b1f962a6 e63cffd8 122414ae",
+    ("dreidel", 2): "af544011 87898aa1 99fe425d f857b57a 00f51439 96bbe580",
+    ("dreidel", 6): "74e5c961 eecc0871 7678b705 c552ac22 77121cff 6aadb19b",
+    ("kuhn", 2): "108c7d55 9247caba 3f06d87c bd3cf023",
+    ("leduc", 2): "2a461500 911e873f 83f9edd0 b236b223",
+}
+
+
+def fingerprint(game, name):
+    """Of every action in some deals against `random`, and as many against itself."""
+    roster = Roster(game, [agents.make(name), agents.make("random")])
+    count = int(2000 / game.cost)
+    tables = game.deal(1, range(count))
+    seating = (np.arange(count)[:, None] + np.arange(game.seats)) % 2
+    seating[: count // 2] = 0
+    Dealer(roster).play(tables, seating)
+    actions = [[event.action for event in tables.events(row)] for row in range(count)]
+    return hashlib.sha256(repr((actions, tables.payoffs.tolist())).encode()).hexdigest()[:8]
+
+
+@pytest.mark.parametrize("name", SUITES["gelt-1"].ladders)
+def test_the_opponents_of_the_first_suite_never_change(name):
+    """If this fails, keep the old behaviour under its name, and add the new to a new suite."""
+    for ladder in SUITES["gelt-1"].ladders[name]:
+        game = make_game(name, ladder.rules)
+        found = " ".join(fingerprint(game, rung) for rung in ladder.rungs)
+        assert found == PINS[name, game.seats]
+
+
+def test_the_first_suite_never_changes():
+    assert hashlib.sha256(repr(SUITES["gelt-1"]).encode()).hexdigest()[:8] == "e734d150"
+
+
+@pytest.fixture
+def short_suite(monkeypatch):
+    suite = SUITES["gelt-1"]
+    ladders = {
+        name: [dataclasses.replace(ladder, most_episodes=1200) for ladder in ladders]
+        for name, ladders in suite.ladders.items()
+    }
+    monkeypatch.setitem(SUITES, "gelt-1", dataclasses.replace(suite, ladders=ladders))
+
+
+def test_a_card_agrees_with_what_is_known(command):
+    card = json.loads(command("bench", "cfr", "--game", "kuhn", "--json", "-").stdout)
+    (table,) = card["tables"]
+    assert [rung["beaten"] for rung in table["rungs"]] == [True, True, True, False]
+    assert table["highest_beaten"] == "always-raise"
+    assert all(rung["high"] - rung["score"] <= 0.01 for rung in table["rungs"])
+    assert card["exploitability"]["exploitability"] < 1e-4
+    assert card["timing"]["seconds_per_decision"] > 0
+
+
+def test_a_table_that_the_agent_cannot_play_is_left_out(command, short_suite):
+    printed = command("bench", "optimal", "--game", "dreidel", "--workers", 1).stdout
+    assert "6 seats: left out" in printed and "0.000000 win%, exact" in printed
+
+
+def test_an_agent_with_memory_gets_a_card_without_exploitability(command, short_suite):
+    cycler = "{type: scripted, actions: [plain, bold]}"
+    printed = command("bench", cycler, "--game", "dreidel", "--seats", 2, "--workers", 1).stdout
+    assert "Highest rung beaten" in printed and "not measured" in printed
+
+
+def test_a_bot_that_needs_its_turns_in_order_keeps_its_card(command, write, short_suite):
+    bot = """
+        class Orderly:
+            def act(self, view):
+                if view.turn:
+                    assert view.seat == self.seat
+                self.seat = view.seat
+                return 0
+    """
+    printed = command("bench", write("bot.py", bot), "--game", "leduc", "--workers", 1).stdout
+    assert "Highest rung beaten" in printed and "not measured: the agent keeps notes" in printed
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["optimal"], "plays dreidel"),
+        (["random", "--suite", "gelt-2"], 'Did you mean "gelt-1"'),
+        (["random", "--seats", 3], "at 2 and 6"),
+    ],
+)
+def test_bad_input_is_explained(command, words, message):
+    done = command("bench", *words)
+    assert (done.returncode, message in done.stderr) == (2, True), done.stderr

@@ -1,0 +1,90 @@
+"""A job with its agents' files, packed for a worker that shares no disk with the runner."""
+
+import functools
+import os
+import pickle
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from envs.inputs.errors import InputError
+from tournaments.config.loading import load
+from tournaments.execution.executors import Job, play_or_explain
+from tournaments.execution.playing import ChunkPlayer
+
+MAX_BYTES = 500_000_000
+_LOOK_EVERY_SECONDS = 0.5
+
+
+def pack(job: Job) -> bytes:
+    tournament = job.tournament
+    paths = {file for entrant in tournament.entrants for file in entrant.files()}
+    try:
+        if sum(path.stat().st_size for path in paths) > MAX_BYTES:
+            raise InputError(f"--cluster: the agents' files exceed {MAX_BYTES:,} bytes in all")
+        files = {_mirrored(path): (path.read_bytes(), path.stat().st_mode) for path in paths}
+    except OSError as error:
+        raise InputError(f"{error.filename}: cannot be read: {error.strerror}") from None
+    shipped = {*paths, *(folder for path in paths for folder in path.parents[:-1])}
+    written = _with_relative_paths(tournament.written, shipped, tournament.folder)
+    return pickle.dumps((written, _mirrored(tournament.folder), files, job.recorders))
+
+
+class Unpacked:
+    """A job on a worker, which keeps its files and its bots for as long as the run wants it."""
+
+    def __init__(self, bundle: bytes) -> None:
+        self._bundle = bundle
+        self._player: ChunkPlayer | None = None
+        self._lock = threading.Lock()  # a worker's threads share one core's worth of Python
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Unpacked, (self._bundle,)
+
+    def play(self, chunk: bytes, is_wanted: Callable[[], bool]) -> bytes:
+        with self._lock:
+            player = functools.partial(self._get_player, is_wanted)
+            return pickle.dumps(play_or_explain(player, pickle.loads(chunk)))
+
+    def _get_player(self, is_wanted: Callable[[], bool]) -> ChunkPlayer:
+        if self._player is None:
+            written, folder, files, recorders = pickle.loads(self._bundle)
+            scratch = tempfile.TemporaryDirectory(prefix="gelt-", ignore_cleanup_errors=True)
+            threading.Thread(target=self._clear_up, args=(scratch, is_wanted), daemon=True).start()
+            root = Path(scratch.name).resolve()
+            (root / folder).mkdir(parents=True, exist_ok=True)
+            for name, (content, mode) in files.items():
+                (root / name).parent.mkdir(parents=True, exist_ok=True)
+                (root / name).write_bytes(content)
+                (root / name).chmod(mode)
+            self._player = ChunkPlayer(load(written, folder=root / folder), recorders)
+        return self._player
+
+    def _clear_up(self, scratch: Any, is_wanted: Callable[[], bool]) -> None:
+        """It has to look for itself, since a runner that is killed says no goodbye."""
+        while is_wanted():
+            time.sleep(_LOOK_EVERY_SECONDS)
+        with self._lock, scratch:
+            if self._player:
+                self._player.close()
+            self._player = None
+
+
+def _mirrored(path: Path) -> str:
+    """Files keep their places relative to each other, under the worker's own root."""
+    return path.relative_to(path.anchor).as_posix()
+
+
+def _with_relative_paths(value: Any, shipped: set[Path], folder: Path) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _with_relative_paths(item, shipped, folder) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_relative_paths(item, shipped, folder) for item in value]
+    if isinstance(value, str) and Path(value).is_absolute():
+        for text in (value, value.rpartition(":")[0]):  # or the file of a `file.py:Class`
+            if (path := Path(os.path.realpath(text))) in shipped and text:
+                return f"./{Path(os.path.relpath(path, folder)).as_posix()}{value[len(text) :]}"
+    return value

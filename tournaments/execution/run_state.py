@@ -1,0 +1,72 @@
+"""The state of a run: its chunks, merged in order."""
+
+from typing import Any
+
+import numpy as np
+
+from envs.native.compiler import Array
+from tournaments.execution.chunks import Chunk, Played, Span
+from tournaments.statistics.luck import PILOT_SAMPLES, fit_weights
+from tournaments.statistics.tally import Tally
+from tournaments.statistics.verdicts import Verdicts
+from tournaments.tournament import Tournament
+
+
+class RunState:
+    def __init__(self, tournament: Tournament) -> None:
+        self.tournament = tournament
+        schedule = tournament.format
+        self.tally = Tally.empty(schedule.ranked, schedule.agents)
+        self.chunks = 0
+        self.samples = 0
+        self.seconds = self.cpu_seconds = 0.0
+        self.first_faults: dict[int, str] = {}
+        self.stopped: str | None = None
+        self.luck_weights: Array = np.tile(schedule.luck_weights, (schedule.ranked, 1))
+
+    @property
+    def episodes(self) -> int:
+        return self.samples * self.tournament.format.episodes_per_sample
+
+    @property
+    def faults_left(self) -> Array:
+        return np.array(self.tournament.config.max_faults - self.tally.sums["faults"])
+
+    def verdicts(self) -> Verdicts:
+        return Verdicts(self.tally, self.tournament.format.swing, self.tournament.config.stop)
+
+    def can_send(self, span: Span) -> bool:
+        """A chunk after the pilot has to wait for the weights that the pilot gives."""
+        return self._is_pilot(span.start) or not self._is_pilot(self.samples)
+
+    def chunk(self, span: Span) -> Chunk:
+        """Sent ahead of its turn, it assumes that nobody faults meanwhile: see `accepts`."""
+        return Chunk(span, self.luck_weights, self._is_pilot(span.start), self.faults_left)
+
+    def accepts(self, played: Played) -> bool:
+        """Whether a chunk went as it would have if it had waited for all those before it."""
+        unchanged = played.chunk.faults_left == self.faults_left
+        return bool((unchanged | (played.tally.sums["faults"] < self.faults_left)).all())
+
+    def merge(self, played: Played) -> None:
+        # Built aside and set in one step, so that Ctrl-C cannot leave half a merge behind.
+        tally = Tally(dict(self.tally.sums), dict(self.tally.counts))
+        tally.merge(played.tally)
+        span = played.chunk.span
+        state: dict[str, Any] = {
+            "tally": tally,
+            "chunks": span.number + 1,
+            "samples": span.stop,
+            "cpu_seconds": self.cpu_seconds + played.cpu_seconds,
+            "first_faults": played.first_faults | self.first_faults,
+        }
+        self.__dict__.update(state)
+        if played.chunk.is_pilot and not self._is_pilot(span.stop):
+            self.luck_weights = fit_weights(tally.sums, self.luck_weights)
+        if self.tournament.config.stop.is_early:
+            self.stopped = self.verdicts().reason_to_stop()
+        if not self.stopped and self.samples >= self.tournament.samples:
+            self.stopped = "episodes"
+
+    def _is_pilot(self, start: int) -> bool:
+        return bool(self.tournament.format.luck_weights) and start < PILOT_SAMPLES

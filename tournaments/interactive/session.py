@@ -1,0 +1,121 @@
+"""A person at the terminal plays against a tournament's agents."""
+
+import contextlib
+import itertools
+import sys
+from collections.abc import Sequence
+
+import numpy as np
+from rich.console import Console
+from rich.text import Text
+
+from envs.core.engine import NOBODY
+from envs.core.faults import Fault
+from envs.core.tables import Tables
+from envs.display.scene import counted
+from envs.inputs.errors import InputError, unknown
+from envs.native.compiler import Array
+from envs.players.dealer import Dealer, Roster
+from tournaments.execution.playing import AgentFaultError
+from tournaments.output.console import printable
+from tournaments.output.standings import make_table
+from tournaments.output.stories import narration, print_line, print_scenes
+from tournaments.tournament import Tournament
+
+_PERSON = 0
+_QUITS = ("q", "quit", "exit")
+
+
+class Session:
+    """The same players stay at one table, and move on a seat after each episode."""
+
+    def __init__(self, tournament: Tournament, against: Sequence[str], console: Console) -> None:
+        self._tournament, self._console = tournament, console
+        self._game = game = tournament.game
+        self._narration = narration(game)
+        entrants = [tournament.entrants[agent] for agent in _opponents(tournament, against)]
+        self._names = ["Player (you)", *(printable(entrant.name) for entrant in entrants)]
+        players = [None, *(entrant.agent for entrant in entrants)]
+        roster = Roster(game, players)
+        self._dealer = Dealer(roster, self._on_fault)
+        self._totals = np.zeros(game.seats, np.int64)
+        self._finished = 0
+
+    def play(self, episodes: int) -> None:
+        self._say(f"Seed {self._tournament.seed}. Type quit to stop and see the score.")
+        with contextlib.suppress(EOFError):
+            while self._finished < episodes:
+                self._play_episode()
+
+    def close(self) -> None:
+        """End the agents' processes, and show the score."""
+        self._dealer.close()
+        game, played = self._game, counted(self._finished, self._game.episode_word)
+        self._say(f"\nScore after {played}", "bold")
+        table = make_table(["player", "total", game.unit])
+        for player in np.argsort(-self._totals, kind="stable").tolist():
+            total = int(self._totals[player])
+            score = total * game.score_per_payoff / max(self._finished, 1)
+            table.add_row(Text(self._names[player]), f"{total:,}", f"{score:,.1f}")
+        self._console.print(table)
+
+    def _play_episode(self) -> None:
+        game = self._game
+        seating = np.roll(np.arange(game.seats), -self._finished)[None]
+        tables = game.deal(self._tournament.seed, self._finished)
+        tables.records["labels"][:, : game.seats] = seating
+        self._say(f"\n{game.episode_word.title()} {self._finished + 1}", "bold underline")
+        told = 0
+        while True:
+            self._dealer.play(tables, seating)
+            told += self._tell(tables, seating, told)
+            if tables.actors[0] == NOBODY:
+                break
+            tables.apply(0, self._ask(tables))
+        self._dealer.show_outcomes(tables, seating)
+        self._totals[seating[0]] += tables.payoffs[0]
+        self._finished += 1
+        self._say(f"Your total: {self._totals[_PERSON]:,}")
+
+    def _tell(self, tables: Tables, seating: Array, told: int) -> int:
+        players = seating[0].tolist()
+        story = self._narration.narrate(tables, 0, players.index(_PERSON))
+        scenes = list(itertools.islice(story, told, None))
+        print_scenes(self._console, scenes, [self._names[player] for player in players], players)
+        return len(scenes)
+
+    def _ask(self, tables: Tables) -> int:
+        """Raises `EOFError` when the person leaves."""
+        state, _, choices = self._narration.prompt(tables.views(0)[0]).rpartition("\n")
+        self._say(state, "bold")
+        while True:
+            try:
+                text = input(f"{choices}, quit > ")
+                if not sys.stdin.isatty():
+                    self._say(text)
+                if text.strip().lower() in _QUITS:
+                    raise EOFError
+                return int(self._narration.read_action(tables, text))
+            except InputError as error:
+                self._say(error.cause, "red")
+            except UnicodeError:
+                self._say("That is not text in this terminal's encoding.", "red")
+
+    def _on_fault(self, player: int, row: int, fault: Fault) -> None:
+        error = AgentFaultError(self._names[player], self._finished, 0, fault)
+        if self._tournament.config.on_fault == "stop":
+            raise error
+        self._say(f"{self._names[player]} {fault.reason}, and forfeits the decision.")
+
+    def _say(self, text: str, style: str = "") -> None:
+        print_line(self._console, text, style)
+
+
+def _opponents(tournament: Tournament, against: Sequence[str]) -> list[int]:
+    names, room = tournament.names, tournament.game.seats - 1
+    for name in against:
+        if name not in names:
+            raise InputError(f"--against: {unknown('agent', name, names)}")
+    if len(set(against)) > room:
+        raise InputError(f"--against: the table has room for {counted(room, 'opponent')}")
+    return list(dict.fromkeys([*map(names.index, against), *range(len(names))]))[:room]

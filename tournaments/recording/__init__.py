@@ -1,0 +1,1 @@
+"""What is noted during play: highlights for the report, and hand histories."""

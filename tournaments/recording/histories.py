@@ -1,0 +1,89 @@
+"""Stream a run's episodes to a file, in one of the game's history formats."""
+
+import base64
+import contextlib
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any, Self
+
+from envs.core.engine import NOBODY
+from envs.display.scene import Heading
+from envs.inputs.errors import InputError
+from envs.native.compiler import Array
+from tournaments.execution.chunks import Played
+from tournaments.execution.executors import RunError
+from tournaments.execution.run_state import RunState
+from tournaments.formats.base import Batch, Finished
+from tournaments.tournament import Tournament
+
+_NUMBERS_PER_EPISODE = 10**10
+"""More than the hands of any freezeout, so that a hand's number starts with its tournament's."""
+
+
+class HistoryRecorder:
+    """Writes the text where the episodes are played, and packs it for the way back."""
+
+    name = "history"
+
+    def __init__(self, tournament: Tournament, target: str) -> None:
+        game, self._suffix = tournament.game, Path(target).suffix.lower()
+        if not (writers := game.history_writers):
+            raise InputError(f"--history: {game.name} has no history format")
+        if self._suffix not in writers:
+            raise InputError(f"{target}: a {game.name} history ends in {' or '.join(writers)}")
+        self._write = writers[self._suffix]
+        self._texts: list[tuple[int, str]] = []
+        self._packed: list[str] = []
+
+    def spectate(self, tournament: Tournament, finished: Finished) -> None:
+        headings = list(_headings(tournament, finished))
+        numbers = [heading.number for heading in headings]
+        self._texts += zip(numbers, self._write(finished.tables, headings), strict=True)
+
+    def record(self, tournament: Tournament, batch: Batch) -> None:
+        text, self._texts = "".join(text for _, text in sorted(self._texts)), []
+        self._packed.append(base64.b64encode(zlib.compress(text.encode(), 1)).decode())
+
+    def record_scores(self, samples: Array, members: Array, scores: Array, raw: Array) -> None:
+        pass
+
+    def take_notes(self) -> list[Any]:
+        packed, self._packed = self._packed, []
+        return packed
+
+
+class HistoryFile:
+    """A listener. An older file is left alone until there is something to write."""
+
+    def __init__(self, target: str) -> None:
+        self._path = Path(target).absolute()
+        self._file: IO[bytes] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._file:
+            with contextlib.suppress(OSError):  # every write was flushed, or has been reported
+                self._file.close()
+
+    def __call__(self, ledger: RunState, played: Played) -> None:
+        try:
+            self._file = self._file or self._path.open("wb")
+            for packed in played.records[HistoryRecorder.name]:
+                self._file.write(zlib.decompress(base64.b64decode(packed)))
+            self._file.flush()
+        except OSError as error:
+            raise RunError(f"{self._path}: cannot be written: {error.strerror}") from None
+
+
+def _headings(tournament: Tournament, finished: Finished) -> Iterator[Heading]:
+    rotation, names = finished.rotation, tournament.names
+    numbers = finished.deals * tournament.format.rotations + rotation + 1
+    if finished.numbers is not None:
+        numbers = numbers * _NUMBERS_PER_EPISODE + finished.numbers
+    rows = zip(numbers.tolist(), finished.deals.tolist(), finished.seating.tolist(), strict=True)
+    for number, deal, agents in rows:
+        seated = tuple(names[agent] for agent in agents if agent != NOBODY)
+        yield Heading(number, tournament.seed, deal, rotation, seated)
