@@ -43,8 +43,10 @@ class Game(ABC):
     """The moves among which `random_policy` chooses."""
     margin: ClassVar[float] = 0.5
     """In the `unit`, a difference too small to matter. `compare` stops at it by default."""
-    luck_weights: ClassVar[tuple[float, ...]] = ()
-    """How much of each term of `luck` to take off a payoff, until better weights are fitted."""
+    luck_weights: ClassVar[Mapping[str, float]] = {}
+    """By the name of each term of `add_luck`, how much of it to take off until that is fitted."""
+    count_columns: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+    """For arrays of `count`, the names along the last axis, under which run folders keep them."""
     style_columns: ClassVar[Mapping[str, tuple[str, str]]] = {}
     """The keys of an agent's `details` that the terminal shows, with heading and format."""
 

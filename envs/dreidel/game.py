@@ -1,7 +1,7 @@
 """Dreidel behind the game protocol."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -56,7 +56,8 @@ class Dreidel(Game):
     episode_word = "game"
     forfeit_action = PLAIN
     move_names = CHOICES
-    luck_weights = (1.0,)
+    luck_weights: ClassVar = {"spins": 1.0}
+    count_columns: ClassVar = {"choices": CHOICES, "places": ("games", "places")}
     style_columns = statistics.STYLE_COLUMNS
 
     encoding = lazy("envs.dreidel.encoding:DreidelEncoding")

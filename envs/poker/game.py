@@ -30,6 +30,7 @@ class Poker(Game):
     move_names = MOVE_NAMES
     margin = 5.0
     luck_weights = WEIGHTS
+    count_columns = style.COUNT_COLUMNS
     style_columns = style.STYLE_COLUMNS
 
     encoding = lazy("envs.poker.learning.encoding:PokerEncoding")

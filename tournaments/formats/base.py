@@ -87,7 +87,7 @@ class Format(ABC):
         self.unit = game.unit
         self.episode_word = game.episode_word
         self.style_columns = dict(game.style_columns)
-        self.luck_weights = game.luck_weights if config.luck == "adjusted" else ()
+        self.luck_weights = tuple(game.luck_weights.values()) if config.luck == "adjusted" else ()
 
     @staticmethod
     def default_seats(game: str, agents: int, challengers: int) -> int:

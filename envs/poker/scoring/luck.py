@@ -17,7 +17,7 @@ from envs.poker.cards.deck import hole_class
 from envs.poker.cards.preflop import COMBINATIONS, PERCENTILE, PREFLOP_EQUITY
 from envs.poker.rules.hand import reached_showdown
 from envs.poker.rules.pots import rank_live_hands, split_into_pots
-from envs.poker.rules.table import FLOP, PREFLOP, RIVER, Table, has
+from envs.poker.rules.table import FLOP, PREFLOP, RIVER, STREETS, Table, has
 from envs.poker.scoring.runouts import forget_deal, share_pot, share_showdown, workspace
 
 
@@ -38,7 +38,12 @@ _REACH = 5
 # The terms: the showdown; each street's change in equity, times the pot and times the chips within
 # reach; and the hole cards.
 _SHOWDOWN, _BY_POT, _BY_REACH, _HOLE = 0, 1, 4, 7
-WEIGHTS = (1.0, *[1.0] * 3, *[0.15] * 3, *[0.0] * _HOLE_TERMS)
+WEIGHTS = {
+    "showdown": 1.0,
+    **{f"{street}_by_pot": 1.0 for street in STREETS[FLOP:]},
+    **{f"{street}_by_reach": 0.15 for street in STREETS[FLOP:]},
+    **dict.fromkeys(["hole_equity", "hole_top_3", "hole_top_8", "hole_top_20"], 0.0),
+}
 
 
 def add_luck(rotations: list[Tables], blind: Array, owners: Array, totals: Array) -> None:

@@ -10,20 +10,16 @@ from envs.poker.cards.deck import HOLE_CLASSES, hole_class
 from envs.poker.rules.hand import reached_showdown
 from envs.poker.rules.table import FLOP, POSITIONS, PREFLOP, RIVER, Table, has, position_of
 
-(
-    _HANDS,
-    _CHOICES,
-    _ENTERED,
-    _RAISED,
-    _COULD_THREE_BET,
-    _THREE_BET,
-    _LATER_RAISES,
-    _LATER_CALLS,
-    _FLOPS,
-    _SHOWDOWNS,
-    _SHOWDOWNS_WON,
-    _STYLE_COUNTS,
-) = range(12)
+COUNT_COLUMNS = {
+    "style": (
+        *("hands", "choices", "entered", "raised", "could_three_bet", "three_bet"),
+        *("later_raises", "later_calls", "flops", "showdowns", "showdowns_won"),
+    ),
+    "positions": ("hands", "big_blinds_won"),
+    "starting_hands": ("choices", "entered", "raised"),
+}
+_HANDS, _CHOICES, _ENTERED, _RAISED, _COULD_THREE_BET, _THREE_BET = range(6)
+_LATER_RAISES, _LATER_CALLS, _FLOPS, _SHOWDOWNS, _SHOWDOWNS_WON, _STYLE_COUNTS = range(6, 12)
 
 STYLE_COLUMNS = {
     "vpip": ("VPIP", ".0%"),
@@ -39,9 +35,7 @@ def empty_counts(agents: int) -> Counts:
     """In the order in which `count_hand` takes them."""
     return {
         "style": np.zeros((agents, _STYLE_COUNTS), np.int64),
-        # Hands, and big blinds won.
         "positions": np.zeros((agents, len(POSITIONS), 2)),
-        # Hands with a choice, hands entered and hands raised.
         "starting_hands": np.zeros((agents, HOLE_CLASSES, 3), np.int64),
     }
 

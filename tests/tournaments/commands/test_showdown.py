@@ -3,7 +3,7 @@ import math
 
 import pytest
 
-from tests.envs.poker.test_ranking import SEVEN_CARD_HANDS
+from tests.envs.poker.cards.test_ranking import SEVEN_CARD_HANDS
 
 
 def showdown(command, *words):
