@@ -22,11 +22,11 @@ _STEPS = 2**53
 _GRID = np.linspace(0, _STEPS - 1, 33).astype(np.int64)
 _PRECISION = 2**10
 _SAMPLES_IN_ALL, _FEWEST_SAMPLES, _MOST_SAMPLES = 400_000, 256, 20_000
-_REHEARSED_DECISIONS = 200
+_TRIAL_DECISIONS = 200
 
 
 class PolicyProbe:
-    """The answers only describe an agent that remembers nothing which its view does not show."""
+    """Its answers describe only an agent that remembers nothing beyond what a view shows."""
 
     def __init__(self, game: Game, agent: Any) -> None:
         self._player = as_player(agent)
@@ -57,25 +57,25 @@ class PolicyProbe:
 
         An agent with dice of its own changes its answers in any order, which shows nothing.
         """
-        rehearsal = list(itertools.islice(self._rehearse(), _REHEARSED_DECISIONS))
-        if [(view, self._answer(view)) for view, _ in rehearsal] != rehearsal:
+        decisions = list(itertools.islice(self._sample_decisions(), _TRIAL_DECISIONS))
+        if [(view, self._answer(view)) for view, _ in decisions] != decisions:
             return False
-        rehearsal.sort(key=lambda decision: -decision[0].turn[0])
+        decisions.sort(key=lambda decision: -decision[0].turn[0])
         passes = []
         for _ in range(2):
             self._dealer.close()
             try:
-                passes.append([(view, self._answer(view)) for view, _ in rehearsal])
+                passes.append([(view, self._answer(view)) for view, _ in decisions])
             except Fault:
                 return True
         self._dealer.close()
-        return passes[0] == passes[1] != rehearsal
+        return passes[0] == passes[1] != decisions
 
-    def _rehearse(self) -> Iterator[tuple[Views, int]]:
+    def _sample_decisions(self) -> Iterator[tuple[Views, int]]:
         """Its views and actions in whole episodes against uniform play, one after the other."""
         game = self._dealer.roster.game
         uniform = game.random_policy()
-        for deal in range(_REHEARSED_DECISIONS):
+        for deal in range(_TRIAL_DECISIONS):
             table = game.deal(0, deal)
             while table.actors[0] != NOBODY:
                 view = table.views(0)

@@ -1,10 +1,13 @@
 """Every example in the manual runs, page by page, in a folder like a user's.
 
 A block whose first line is a comment with a file's name is saved under that name. Python blocks run
-in one namespace, YAML configs are loaded, and Gelt's commands are run on few episodes.
+in one namespace, YAML configs are loaded, and Gelt's commands are run on few episodes. Each
+command must say something and write the files that it names. A text block is sample output, and is
+checked, when its fence goes on with the command, or with `printed` for the Python block before it.
 """
 
 import importlib
+import itertools
 import re
 import shlex
 import shutil
@@ -19,6 +22,7 @@ from tournaments.config.yaml_file import read_yaml
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 COMMAND = re.compile(r"^(?:python -m tournaments|gelt) ((?:.*\\\n)*.*)", re.M)
+OUTPUT_FLAGS = ("--json", "--csv", "--report", "--history", "--out")
 SHORTER = {
     "run": ["--episodes", 120],
     "resume": ["--episodes", 240],
@@ -28,15 +32,15 @@ SHORTER = {
 
 
 def blocks(page):
-    return re.findall(r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+    return re.findall(r"^```(\w+) ?([^\n]*)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run(page, command, tmp_path, monkeypatch):
+def test_examples_run(page, command, tmp_path, monkeypatch, capfd):
     shutil.copytree(ROOT / "configs", tmp_path / "configs")
     monkeypatch.syspath_prepend(tmp_path)
     namespace = {"__name__": "__main__"}
-    for language, text in blocks(page):
+    for language, source, text in blocks(page):
         if named := re.match(r"(?:#|//) ([\w/-]+\.\w+)\n", text):
             Path(named[1]).parent.mkdir(parents=True, exist_ok=True)
             Path(named[1]).write_text(text, "utf-8")
@@ -49,6 +53,17 @@ def test_examples_run(page, command, tmp_path, monkeypatch):
                 words = shlex.split(line.replace("\\\n", ""), comments=True)
                 done = command(*words, *SHORTER.get(words[0], ()))
                 assert done.returncode in ({0, 3} if "--require-better" in words else {0}), done
+                assert (done.stdout + done.stderr).strip()
+                for flag, target in itertools.pairwise(words):
+                    if flag in OUTPUT_FLAGS and target != "-":
+                        assert Path(target).stat().st_size
+        elif source:
+            is_printed = source == "printed"
+            output = capfd.readouterr().out if is_printed else command(*shlex.split(source)).stdout
+            printed = [line.split() for line in output.splitlines()]
+            assert [
+                line for line in text.splitlines() if line and line.split() not in printed
+            ] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

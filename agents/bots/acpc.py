@@ -55,19 +55,19 @@ class _AcpcFactory(ProcessFactory):
 
     def start(self) -> BotProcess:
         with socket.create_server((_HOST, 0)) as server:
-            address, callers = (_HOST, str(server.getsockname()[1])), []
+            address, connections = (_HOST, str(server.getsockname()[1])), []
             process = self.run_command(*address, stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT)
 
             def accept(timeout: float) -> bool:
                 server.settimeout(timeout)
                 with contextlib.suppress(TimeoutError):
-                    callers.append(server.accept()[0])
-                return bool(callers)
+                    connections.append(server.accept()[0])
+                return bool(connections)
 
             process.wait(accept)
-        callers[0].settimeout(None)
-        callers[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        process.talk_over(callers[0])
+        connections[0].settimeout(None)
+        connections[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        process.connect(connections[0])
         process.comment_marks, process.state = (b"#", b";"), _Session()
         if not _VERSION.fullmatch(version := _text(process.reply_to_start())):
             raise process.fault(f"wrote {shorten(version)!r} in place of VERSION:2.0.0")
@@ -83,7 +83,7 @@ class _AcpcInstances(PlayerInstances):
     def __init__(self, factory: _AcpcFactory) -> None:
         self._factory = factory
         self._tables: set[int] = set()
-        self._broken_off: set[int] = set()
+        self._restarted: set[int] = set()
 
     def width(self) -> int:
         return 1
@@ -97,15 +97,15 @@ class _AcpcInstances(PlayerInstances):
 
     def act_each(self, views: Views) -> Iterator[Any]:
         for table, view in zip(views.tables.tolist(), views, strict=True):
-            self._broken_off.discard(table)
+            self._restarted.discard(table)
             hand, process = hand_seen(view), self._process(table)
             state = _catch_up(process, hand, view.seat, is_new=view.turn == 0)
             yield _action(process, _response(process, state), hand, view)
 
     def observe_each(self, outcomes: Views) -> Iterator[Any]:
         for table, outcome in zip(outcomes.tables.tolist(), outcomes, strict=True):
-            if table in self._broken_off:
-                self._broken_off.remove(table)
+            if table in self._restarted:
+                self._restarted.remove(table)
             else:
                 process = self._process(table)
                 _catch_up(process, hand_seen(outcome), outcome.seat, is_new=outcome.turn == 0)
@@ -113,7 +113,7 @@ class _AcpcInstances(PlayerInstances):
             yield None
 
     def restart(self, tables: Array) -> None:
-        self._broken_off.update(tables.tolist())
+        self._restarted.update(tables.tolist())
         for table in tables.tolist():
             self._factory.end((id(self), table))
 

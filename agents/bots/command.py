@@ -16,7 +16,7 @@ from pydantic import BeforeValidator, Field
 from agents.base import ConfiguredAgent, FactoryAgent
 from agents.loading.sources import listed_files, with_siblings
 from agents.processes.children import start_guarded
-from agents.processes.connection import Allowance, BotProcess
+from agents.processes.connection import BotProcess, Budget
 from agents.processes.limits import BotOptions
 from agents.processes.log import Log
 from envs.core.faults import Fault
@@ -29,7 +29,7 @@ from envs.players.instances import PlayerFactory
 class ProcessFactory(PlayerFactory):
     def __init__(self, agent: ConfiguredAgent, game: Game) -> None:
         self.agent, self.game = agent, game
-        self.allowance = Allowance(agent.options, Log(log_path(agent)), agent.options.time_bank)
+        self.budget = Budget(agent.options, Log(log_path(agent)), agent.options.time_bank)
         self._processes: dict[Hashable, BotProcess] = {}
         self._has_loaded = False
         self._failure: Fault | None = None
@@ -39,7 +39,7 @@ class ProcessFactory(PlayerFactory):
         """A new process that is ready to play."""
 
     def process(self, key: Hashable) -> BotProcess:
-        """A bot that has never managed to load is not tried again."""
+        """The process under `key`, started if need be. One that never loaded is not retried."""
         if key in self._processes and self._processes[key].end.alive:
             return self._processes[key]
         if self._failure:
@@ -64,7 +64,7 @@ class ProcessFactory(PlayerFactory):
             child = start_guarded(command, cwd=folder, stdout=subprocess.PIPE, **streams)
         except OSError as error:
             raise Fault(f'could not be loaded: "{shorten(program)}": {error.strerror}') from None
-        return BotProcess(child, self.allowance)
+        return BotProcess(child, self.budget)
 
 
 def log_path(agent: ConfiguredAgent) -> Path:
@@ -115,7 +115,7 @@ class CommandAgent(FactoryAgent):
         return [*own, *listed_files(self.options.files, self.folder)]
 
     def _script(self) -> Path | None:
-        """The first word that names a file, but for an interpreter. Later ones may be outputs."""
+        """The command's first word that names a file, unless that is an interpreter's path."""
         program, *arguments = self.options.command
         for word in [program] * (not Path(program).is_absolute()) + arguments:
             if os.path.isfile(self.folder / word):  # noqa: PTH113 - takes a name of any length

@@ -1,7 +1,7 @@
 """A user's Python class in a process of its own, which is sent views and nothing else.
 
 One process holds the instances of all rotations. It gets pickles, and answers in lines of JSON: a
-line once the instances stand ready, and then one for each view, so that each has its own clock.
+line once the instances stand ready, and then one for each view, so that each is timed alone.
 """
 
 import faulthandler
@@ -51,9 +51,9 @@ class IsolatedFactory(ProcessFactory):
     def start(self) -> BotProcess:
         environment = ONE_THREAD | dict(os.environ) | {"PYTHONIOENCODING": "utf-8"}
         child = start_child(f"{__name__}:serve", stderr=subprocess.PIPE, env=environment)
-        process = BotProcess(child, self.allowance)
-        process.talk_over()
-        with process.memory_excused():
+        process = BotProcess(child, self.budget)
+        process.connect()
+        with process.memory_not_counted():
             process.send(pack(self.game))
             process.reply_to_start(_BOOT_SECONDS)
         try:
@@ -68,8 +68,8 @@ class IsolatedFactory(ProcessFactory):
 class _IsolatedInstances(PlayerInstances):
     def __init__(self, factory: IsolatedFactory, number: int) -> None:
         self._factory, self._number = factory, number
-        self._owed: list[tuple[str, dict[str, Any]]] = []
-        """Calls for the real instances, which go with the next views."""
+        self._pending: list[tuple[str, dict[str, Any]]] = []
+        """Calls for the instances in the process. They are sent with the next views."""
 
     def width(self) -> int:
         return int(self._factory.process(None).state.width)
@@ -82,10 +82,10 @@ class _IsolatedInstances(PlayerInstances):
 
     def begin_matches(self, *, lasting: bool) -> None:
         if lasting:
-            self._owed = [("begin_matches", {"lasting": True})]
+            self._pending = [("begin_matches", {"lasting": True})]
 
     def restart(self, tables: Array) -> None:
-        self._owed.append(("restart", {"tables": tables}))
+        self._pending.append(("restart", {"tables": tables}))
 
     def act_each(self, views: Views) -> Iterator[Any]:
         return self._exchange("act_each", views)
@@ -102,10 +102,10 @@ class _IsolatedInstances(PlayerInstances):
         log, known = process.state.logs_sent.get(self._number, (None, 0))
         known, used = known * (log is views.log), int(views.log["previous"][0]) + 1
         process.state.logs_sent[self._number] = views.log, used
-        news = len(views.log), known, views.log[known:used].tobytes()
-        owed, self._owed = self._owed, []
+        new_events = len(views.log), known, views.log[known:used].tobytes()
+        pending, self._pending = self._pending, []
         process.send(
-            pack((self._number, owed, method, views.records.tobytes(), views.tables, news))
+            pack((self._number, pending, method, views.records.tobytes(), views.tables, new_events))
         )
         _read(process, process.reply_to_start())
         for _ in range(len(views)):
@@ -124,7 +124,7 @@ def _read(process: BotProcess, line: bytes) -> Any:
 
 
 def serve() -> None:
-    """The life of the bot's process."""
+    """The main function of the bot's process."""
     messages, replies = connect_to_parent()
     faulthandler.enable()
     if hasattr(faulthandler, "register"):
@@ -138,10 +138,12 @@ def serve() -> None:
         _write(replies, [factory.instances().width(), factory.instances().observes()])
     except Fault as fault:
         _write(replies, fault)
-    hosts: dict[int, _Host] = defaultdict(lambda: _Host(factory, game, agent.options.time_limit))
+    servers: dict[int, _Server] = defaultdict(
+        lambda: _Server(factory, game, agent.options.time_limit)
+    )
     for number, *request in messages:
         try:
-            for answer in hosts[number].serve(*request):
+            for answer in servers[number].serve(*request):
                 replies.write(b"%d\n" % answer)
                 replies.flush()
         except Fault as fault:
@@ -155,7 +157,7 @@ def _write(replies: IO[bytes], reply: Any) -> None:
     replies.flush()
 
 
-class _Host:
+class _Server:
     """One rotation's instances, in the bot's process."""
 
     def __init__(self, factory: LocalFactory, game: Game, time_limit: float) -> None:
@@ -163,9 +165,11 @@ class _Host:
         self._log = np.zeros(1, EVENT)
         self._seconds_a_call, self._rows_a_call = time_limit * _SHARE_OF_LIMIT, 1
 
-    def serve(self, owed: Any, method: str, records: bytes, tables: Array, news: Any) -> Any:
-        instances, (size, known, events) = self._instances, news
-        for name, arguments in owed:
+    def serve(
+        self, pending: Any, method: str, records: bytes, tables: Array, new_events: Any
+    ) -> Any:
+        instances, (size, known, events) = self._instances, new_events
+        for name, arguments in pending:
             getattr(instances, name)(**arguments)
         if not known:
             self._log = np.zeros(size, EVENT)

@@ -47,7 +47,7 @@ class _JsonLinesFactory(ProcessFactory):
 
     def start(self) -> BotProcess:
         process = self.run_command(stdin=subprocess.PIPE, stderr=subprocess.PIPE)
-        process.talk_over()
+        process.connect()
         game, rules = self.game.name, self.game.rules.model_dump(mode="json")
         _send(process, {"type": "hello", "protocol": PROTOCOL, "game": game, "rules": rules})
         hello = _parse(process, process.reply_to_start().removeprefix(b"\xef\xbb\xbf"), "protocol")
@@ -62,7 +62,7 @@ class _JsonLinesInstances(PlayerInstances):
     def __init__(self, factory: _JsonLinesFactory) -> None:
         self._factory = factory
         self._key: Hashable = None if factory.agent.options.stateless else object()
-        self._owes_notice = False
+        self._is_new_match = False
 
     def observes(self) -> bool:
         return bool(self._factory.process(self._key).state.observes)
@@ -71,7 +71,7 @@ class _JsonLinesInstances(PlayerInstances):
         self._factory.process(self._key)
 
     def begin_matches(self, *, lasting: bool) -> None:
-        self._owes_notice = True
+        self._is_new_match = True
 
     def act_each(self, views: Views) -> Iterator[Any]:
         return self._exchange("act", "views", views, "action")
@@ -87,9 +87,9 @@ class _JsonLinesInstances(PlayerInstances):
 
     def _exchange(self, kind: str, key: str, views: Views, wanted: str) -> Iterator[Any]:
         process = self._factory.process(self._key)
-        if self._owes_notice:
+        if self._is_new_match:
             _send(process, {"type": "new_matches"})
-            self._owes_notice = False
+            self._is_new_match = False
         ids = range(process.state.asked, process.state.asked + len(views))
         process.state.asked = ids.stop
         for first in range(0, len(views), _MOST_IN_A_MESSAGE):  # it answers while the next is made

@@ -31,7 +31,7 @@ def from_pypokerengine(player: Any) -> Agent:
 
 
 def adapted(bot: Any) -> Any:
-    """The bot itself, unless it is PyPokerEngine's."""
+    """A PyPokerEngine player wrapped as an agent. Any other object is returned as it is."""
     is_theirs = hasattr(bot, "declare_action") and not hasattr(bot, "act")
     return _Adapter(bot) if is_theirs and not isinstance(bot, type) else bot
 
@@ -77,36 +77,36 @@ class _Adapter(Agent):
             if is_new_game:
                 self.player.set_uuid(self._mirror.players[view.seat].uuid)
                 self.player.receive_notification(self._mirror.game_start(hand, view.seat))
-        for message in self._mirror.news(hand, view.seat):
+        for message in self._mirror.notifications(hand, view.seat):
             self.player.receive_notification(message["message"])
         return self._mirror
 
 
 @functools.cache
-def _theirs(module: str, name: str) -> Any:
+def _engine_class(module: str, name: str) -> Any:
     return getattr(importlib.import_module(f"pypokerengine.engine.{module}"), name)
 
 
 def _cards(names: tuple[str, ...]) -> list[Any]:
-    return [_theirs("card", "Card").from_str(name[::-1].upper()) for name in names]
+    return [_engine_class("card", "Card").from_str(name[::-1].upper()) for name in names]
 
 
 def _builder() -> Any:
-    return _theirs("message_builder", "MessageBuilder")
+    return _engine_class("message_builder", "MessageBuilder")
 
 
 class _Mirror:
-    """There, players keep their places and the button moves: so places go by label."""
+    """A hand on PyPokerEngine's own table, where players stay put and the button moves."""
 
     def __init__(self, hand: Hand, view: PokerView, number: int) -> None:
         labels, big = view.labels, big_blind_seat(len(view.labels))
         self.places = [sorted(labels).index(label) for label in labels]
         self.players = [
-            _theirs("player", "Player")(f"uuid-{label}", stack, f"player {label}")
+            _engine_class("player", "Player")(f"uuid-{label}", stack, f"player {label}")
             for label, stack in zip(labels, hand.starting_stacks, strict=True)
         ]
         self.players[view.seat].add_holecard(_cards(view.hole))
-        self.table = _theirs("table", "Table")()
+        self.table = _engine_class("table", "Table")()
         self.table.seats.players = [self.players[labels.index(label)] for label in sorted(labels)]
         self.table.dealer_btn = self.places[-1]
         self.table.set_blind_pos(self.places[1 - big], self.places[big])
@@ -121,7 +121,7 @@ class _Mirror:
         config = {**rule, "blind_structure": {}}
         return _builder().build_game_start_message(config, self.table.seats)["message"]
 
-    def news(self, hand: Hand, seat: int) -> Iterator[Any]:
+    def notifications(self, hand: Hand, seat: int) -> Iterator[Any]:
         """The notifications since the last call."""
         bets = [bet for street in range(len(hand.totals)) for bet in hand.bets(street)]
         for move, bet in list(zip(hand.moves, bets, strict=True))[self.moves :]:
@@ -143,7 +143,7 @@ class _Mirror:
     def allows(self, view: PokerView, total: float) -> bool:
         """Whether PyPokerEngine would play this raise. It folds a player whose raise is illegal."""
         where = self.table.seats.players, self.places[view.seat], self.state["small_blind_amount"]
-        checker = _theirs("action_checker", "ActionChecker")
+        checker = _engine_class("action_checker", "ActionChecker")
         return (
             not math.isnan(total) and checker.correct_action(*where, "raise", total)[0] == "raise"
         )
@@ -167,7 +167,7 @@ class _Mirror:
             player.save_street_action_histories(self.state["street"])
 
     def _post(self, hand: Hand) -> None:
-        kinds = _theirs("poker_constants", "PokerConstants").Action
+        kinds = _engine_class("poker_constants", "PokerConstants").Action
         for seat, ante in enumerate(hand.antes):
             if ante:
                 self._pay(seat, ante).add_action_history(kinds.ANTE, ante)
@@ -186,7 +186,7 @@ class _Mirror:
 
     def _bet(self, bet: Bet) -> Any:
         verb, player = _VERBS[bet.verb], self._pay(bet.seat, bet.chips)
-        kind = getattr(_theirs("poker_constants", "PokerConstants").Action, verb.upper())
+        kind = getattr(_engine_class("poker_constants", "PokerConstants").Action, verb.upper())
         player.add_action_history(kind, bet.total, bet.increase)
         if verb == "fold":
             player.pay_info.update_to_fold()
@@ -200,7 +200,7 @@ class _Mirror:
         for seat in sorted(hand.seats, key=self.places.__getitem__):
             self.players[seat].stack = hand.finishing_stacks[seat]
             if hand.is_showdown and hand.live[seat]:
-                evaluator = _theirs("hand_evaluator", "HandEvaluator")
+                evaluator = _engine_class("hand_evaluator", "HandEvaluator")
                 made = evaluator.gen_hand_rank_info(_cards(hand.holes[seat]), board)
                 shown.append({"uuid": self.players[seat].uuid, "hand": made})
         winners = [

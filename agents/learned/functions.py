@@ -12,7 +12,7 @@ from envs.native.compiler import Array
 
 
 class PolicyAgent(Agent):
-    """Sees what the environment's learner saw, and has its masked actions mended alike."""
+    """Gets an environment's observations. As there, a masked action becomes the nearest legal."""
 
     stateless = True
 
@@ -25,8 +25,7 @@ class PolicyAgent(Agent):
         self._encodings: dict[Any, Encoding] = {}
 
     def act_batch(self, views: Views) -> Array:
-        key = views.game.name, views.game.rules
-        if key not in self._encodings:
+        if (key := (views.game.name, views.game.rules)) not in self._encodings:
             self._encodings[key] = make_encoding(views.game, self.options)
         encoding = self._encodings[key]
         observations, masks = encoding.encode(views)

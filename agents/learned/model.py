@@ -8,6 +8,7 @@ from pydantic import Field
 from agents.base import ConfiguredAgent, FilePath
 from agents.learned.policy_file import Network, read_policy
 from envs.core.game import Game
+from envs.core.policy import Probabilities
 from envs.core.views import Views
 from envs.inputs.errors import under
 from envs.inputs.settings import Settings
@@ -39,6 +40,17 @@ class ModelAgent(ConfiguredAgent):
             self._network(game)
 
     def act_batch(self, views: Views) -> Array:
+        totals = self._weights(views).cumsum(axis=1)
+        choices = (totals <= views.random()[:, None] * totals[:, -1:]).sum(axis=1)
+        return self._network(views.game).encoding.decode(views, choices)
+
+    def probabilities(self, views: Views) -> Probabilities:
+        weights, encoding = self._weights(views), self._network(views.game).encoding
+        moves = [encoding.decode(views, np.full(len(views), n)) for n in range(weights.shape[1])]
+        return Probabilities.by_weight(np.column_stack(moves), weights.astype(np.float64))
+
+    def _weights(self, views: Views) -> Array:
+        """By view and choice, in proportion to how often it is played."""
         network = self._network(views.game)
         observations, masks = network.encoding.encode(views)
         logits = network.logits(observations)
@@ -46,14 +58,10 @@ class ModelAgent(ConfiguredAgent):
             raise ValueError("the network's output is not finite: its training diverged")
         logits = np.where(masks, logits, -np.inf)
         if network.greedy if self.options.greedy is None else self.options.greedy:
-            return network.encoding.decode(views, logits.argmax(axis=1))
-        totals = np.exp(logits - logits.max(axis=1, keepdims=True)).cumsum(axis=1)
-        choices = (totals <= views.random()[:, None] * totals[:, -1:]).sum(axis=1)
-        return network.encoding.decode(views, choices)
+            return np.array(np.eye(logits.shape[1])[logits.argmax(axis=1)])
+        return np.array(np.exp(logits - logits.max(axis=1, keepdims=True)))
 
     def _network(self, game: Game) -> Network:
-        key = game.name, game.rules
-        if key not in self.loaded:
-            self.loaded[key] = Network(read_policy(self.files()[0]), self.options.path, game)
-        network: Network = self.loaded[key]
-        return network
+        return self.load_once(
+            game, lambda _: Network(read_policy(self.files()[0]), self.options.path, game)
+        )

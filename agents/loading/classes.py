@@ -12,7 +12,7 @@ from envs.inputs.errors import InputError, shorten, unknown
 
 
 def split_reference(reference: str) -> tuple[str, str]:
-    """The name is empty where a file's only bot is meant."""
+    """The file or module, and the class's name, which is empty for a file's only bot."""
     if reference.strip().endswith(".py"):
         return reference.strip(), ""
     source, _, name = reference.strip().rpartition(":")
@@ -70,7 +70,7 @@ def _import_installed(source: str) -> ModuleType:
 
 
 def _only_bot(module: ModuleType, source: str) -> type:
-    """A class that only serves as another's base does not count."""
+    """The one class in a module that can play, not counting the bases of others."""
     classes = [each for each in vars(module).values() if isinstance(each, type)]
     own = {each for each in classes if each.__module__ == module.__name__ and can_play(each)}
     bots = sorted(own.difference(*(each.__mro__[1:] for each in own)), key=str)

@@ -16,12 +16,12 @@ from typing import Any
 from agents.loading.sources import module_files, with_siblings
 
 _PREFIX = "gelt_bot_"
-_lent_folders: set[str] = set()
-"""Those put on `sys.path` for imports that no statement makes, such as pickle's."""
+_added_folders: set[str] = set()
+"""Bots' folders that were put on `sys.path`, for imports such as pickle's."""
 
 
 def import_file(file: Path, folder: Path) -> ModuleType:
-    """The package is named by paths and contents, so that an edit is seen."""
+    """Import a bot's file. Its package is named by paths and contents, so an edit is seen."""
     digest = hashlib.sha256(bytes(folder))
     for each in with_siblings(file, folder):
         digest.update(bytes(each) + each.read_bytes())
@@ -33,7 +33,7 @@ def import_file(file: Path, folder: Path) -> ModuleType:
         sys.meta_path.insert(0, _Finder)
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
-        _lent_folders.add(str(folder))
+        _added_folders.add(str(folder))
     return importlib.import_module(sys.modules[name].main)
 
 
@@ -74,7 +74,7 @@ class _Package(ModuleType):
             return False
         spec = importlib.util.find_spec(top)
         places = spec and (spec.submodule_search_locations or [str(spec.origin)])
-        if spec and not all(str(Path(place).parent) in _lent_folders for place in places or ()):
+        if spec and not all(str(Path(place).parent) in _added_folders for place in places or ()):
             return False
         if PathFinder.find_spec(top, self.__path__):  # a folder without __init__.py, or a binary
             return True
@@ -83,7 +83,7 @@ class _Package(ModuleType):
 
 class _Loader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
-        """Not from bytecode, which misses an edit made within a second and litters the folder."""
+        """Compile the source: cached bytecode misses a quick edit, and litters the folder."""
         return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True)
 
     def exec_module(self, module: ModuleType) -> None:

@@ -14,7 +14,7 @@ _NEVER_SIBLINGS = frozenset({"envs", "agents", "tournaments", *sys.stdlib_module
 
 
 def parse(file: Path) -> ast.Module | None:
-    """None if it is not valid Python, which is the bot's fault to find out when it loads."""
+    """The file's syntax tree, or None if it has none. The bot then faults when it loads."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(file.read_bytes())
@@ -31,7 +31,7 @@ def module_files(name: str, folder: Path) -> list[Path]:
 
 
 def with_siblings(file: Path, folder: Path | None = None) -> list[Path]:
-    """A file, and all those that it imports from `folder`, by default its own, at any remove."""
+    """A file, and all those that it imports from `folder`, by default its own, directly or not."""
     found = [file]
     for each in found:  # which grows on the way
         tree = parse(each) if each.suffix == ".py" else None

@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 import cloudpickle
+import psutil
 
 from agents.processes import reaper
 
@@ -28,62 +29,60 @@ _BOOT = (
 )
 
 
-class _Guard:
-    """Keeps a reaper, which knows this process's children, for as long as there are any."""
+class _Children:
+    """This process's children. While there are any, a reaper process is kept told of them."""
 
     def __init__(self) -> None:
         self._lock = threading.RLock()  # a finalizer may end a child at any moment
-        self.children: set[int] = set()
+        self.pids: set[int] = set()
         self._reaper: Any = None
 
     def start(self, command: list[str], options: dict[str, Any]) -> "subprocess.Popen[bytes]":
         with self._lock:
             child = subprocess.Popen(command, **_own_group(), **options)
-            self.children.add(child.pid)
-            self._brief_reaper()
+            self.pids.add(child.pid)
+            self._update_reaper()
         return child
 
     def kill(self, child: "subprocess.Popen[bytes]") -> None:
         with self._lock:
-            if child.pid in self.children:
+            if child.pid in self.pids:
                 reaper.kill_group(child.pid)
-                self.children.remove(child.pid)
-                self._brief_reaper()
+                self.pids.remove(child.pid)
+                self._update_reaper()
         child.kill()
         child.wait()
 
-    def _brief_reaper(self) -> None:
-        if self.children and not self._reaper:
+    def _update_reaper(self) -> None:
+        if self.pids and not self._reaper:
             command, unused = [sys.executable, "-I", "-S", reaper.__file__], subprocess.DEVNULL
             streams: Any = {"stdin": subprocess.PIPE, "stdout": unused, "stderr": unused}
             self._reaper = subprocess.Popen(command, bufsize=0, **streams, **_own_group())
-        if self.children:
+        if self.pids:
             with contextlib.suppress(OSError):
-                self._reaper.stdin.write(f"{' '.join(map(str, self.children))}\n".encode())
+                self._reaper.stdin.write(f"{' '.join(map(str, self.pids))}\n".encode())
         elif self._reaper:
-            dismissed, self._reaper = self._reaper, None
-            dismissed.kill()
-            dismissed.communicate()
+            finished, self._reaper = self._reaper, None
+            finished.kill()
+            finished.communicate()
 
 
-_guard = _Guard()
+_children = _Children()
 
 
 def start_guarded(command: list[str], **options: Any) -> "subprocess.Popen[bytes]":
-    """In a process group of its own, which Ctrl-C does not reach, and `kill_child` ends whole."""
-    return _guard.start(command, options)
+    """Start a command in its own process group. Ctrl-C misses it, and `kill_child` ends it."""
+    return _children.start(command, options)
 
 
 def kill_child(child: "subprocess.Popen[bytes]") -> None:
-    _guard.kill(child)
+    _children.kill(child)
 
 
 def children_memory() -> int:
-    """The bytes that this process's children do not share."""
+    """The bytes of memory that this process's children hold, without shared pages."""
     total = 0
-    for pid in _guard.children.copy():
-        import psutil
-
+    for pid in _children.pids.copy():
         with contextlib.suppress(psutil.Error):
             usage = psutil.Process(pid).memory_info()
             total += usage.rss - getattr(usage, "shared", 0)
@@ -91,13 +90,11 @@ def children_memory() -> int:
 
 
 def memory_available() -> int:
-    import psutil
-
     return int(psutil.virtual_memory().available)
 
 
 def start_child(function: str, **options: Any) -> "subprocess.Popen[bytes]":
-    """Run `module:function`."""
+    """Start a Python process that calls `module:function`."""
     command = [sys.executable, "-P", "-c", _BOOT, json.dumps(list(map(str, sys.path))), function]
     return start_guarded(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options)
 
@@ -109,6 +106,7 @@ def _own_group() -> dict[str, Any]:
 
 
 def end_child(child: "subprocess.Popen[bytes]") -> None:
+    """Kill it, and close its pipes."""
     kill_child(child)
     for pipe in (child.stdin, child.stdout):
         with contextlib.suppress(OSError):

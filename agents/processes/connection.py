@@ -30,12 +30,12 @@ _MOST_UNREAD_CHUNKS = 64
 _TAIL_BYTES = 8000
 _TAIL_LINES = 30
 _TICK_SECONDS = 0.02
-_LAST_WORDS_SECONDS = 0.5
+_EXIT_SECONDS = 0.5
 
 
 @dataclass
-class Allowance:
-    """Shared by all of a bot's processes, so that a restart does not refill the time bank."""
+class Budget:
+    """A bot's limits. Its processes share them, so a restart does not refill the time bank."""
 
     limits: Limits
     log: Log
@@ -45,8 +45,8 @@ class Allowance:
 class BotProcess:
     """After a `Fault` from any method, the process has been ended."""
 
-    def __init__(self, child: "subprocess.Popen[bytes]", allowance: Allowance) -> None:
-        self._child, self._allowance = child, allowance
+    def __init__(self, child: "subprocess.Popen[bytes]", budget: Budget) -> None:
+        self._child, self._budget = child, budget
         self._inbox: queue.Queue[bytes] = queue.Queue(_MOST_UNREAD_CHUNKS)
         self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._ended = threading.Event()
@@ -55,16 +55,14 @@ class BotProcess:
         self._unfinished = b""
         self._tail = bytearray()
         self._usage = psutil.Process(child.pid)
-        self._free_memory, self._measured_at = 0.0, 0.0
-        self._logger = _in_thread(
-            _keep_log, child.stderr or child.stdout, allowance.log, self._tail
-        )
+        self._own_memory, self._measured_at = 0.0, 0.0
+        self._logger = _in_thread(_keep_log, child.stderr or child.stdout, budget.log, self._tail)
         self.comment_marks: tuple[bytes, ...] = ()
         self.state: Any = None
         """Whatever its protocol has to remember for as long as this process lives."""
 
-    def talk_over(self, connection: socket.socket | None = None) -> None:
-        """By default its standard streams. The threads close them when the process ends."""
+    def connect(self, connection: socket.socket | None = None) -> None:
+        """Talk to it over a socket, or else its standard streams, until the process ends."""
         incoming = connection.makefile("rb") if connection else self._child.stdout
         _in_thread(_read, incoming, self._inbox, self._ended)
         if connection:
@@ -76,21 +74,19 @@ class BotProcess:
         self._outbox.put(content)
 
     def reply(self) -> bytes:
-        """The next line, on the clock of a decision."""
+        """The next line, within the time limit for a decision and what is left of the bank."""
         if not self._lines:
-            allowance, limit = self._allowance, self._allowance.limits.time_limit
+            budget, limit = self._budget, self._budget.limits.time_limit
             try:
-                waited = self.wait(
-                    self._receive, limit + allowance.bank, f"time_limit of {limit:g}"
-                )
+                waited = self.wait(self._receive, limit + budget.bank, f"time_limit of {limit:g}")
             except _TimeoutFault:
-                allowance.bank = 0
+                budget.bank = 0
                 raise
-            allowance.bank = max(allowance.bank - max(waited - limit, 0), 0)
+            budget.bank = max(budget.bank - max(waited - limit, 0), 0)
         return self._lines.popleft()
 
     def reply_to_start(self, seconds: float | None = None) -> bytes:
-        """The next line, on the clock of loading."""
+        """The next line, within `seconds` or else the limit for loading."""
         if not self._lines:
             self.wait(self._receive, seconds)
         return self._lines.popleft()
@@ -102,7 +98,7 @@ class BotProcess:
 
         Time for which this process was not running, as on a laptop asleep, is not counted.
         """
-        seconds = seconds or self._allowance.limits.load_limit
+        seconds = seconds or self._budget.limits.load_limit
         waited, tick = 0.0, min(_TICK_SECONDS, seconds)
         while True:
             began, had_exited = time.monotonic(), waited > tick and self._child.poll() is not None
@@ -123,11 +119,11 @@ class BotProcess:
                 raise _TimeoutFault(fault.reason, fault.trace)
 
     @contextlib.contextmanager
-    def memory_excused(self) -> Iterator[None]:
+    def memory_not_counted(self) -> Iterator[None]:
         """What the process holds by the end of the block is Gelt's, and not the bot's."""
-        self._free_memory = math.inf
+        self._own_memory = math.inf
         yield
-        self._free_memory = self._memory()
+        self._own_memory = self._memory()
 
     def close(self) -> None:
         """Give it a moment to read to the end of its input and exit."""
@@ -137,11 +133,11 @@ class BotProcess:
             self.end()
 
     def fault(self, reason: str) -> Fault:
-        """End the process, and show what it last printed."""
+        """End the process, and return a fault that shows what it last printed."""
         self.end()
-        self._logger.join(_LAST_WORDS_SECONDS)
+        self._logger.join(_EXIT_SECONDS)
         printed = without_our_frames(bytes(self._tail).decode(errors="replace"))
-        heading = f"Its last output, from {self._allowance.log.path}:"
+        heading = f"Its last output, from {self._budget.log.path}:"
         return Fault(reason, printed and "\n".join([heading, *printed.split("\n")[-_TAIL_LINES:]]))
 
     def _receive(self, timeout: float) -> bool:
@@ -165,13 +161,13 @@ class BotProcess:
             return 0
 
     def _check_memory(self) -> None:
-        limit = self._allowance.limits.memory_limit
-        if self._memory() - self._free_memory > limit:
+        limit = self._budget.limits.memory_limit
+        if self._memory() - self._own_memory > limit:
             raise self.fault(f"went over its memory_limit of {limit / 2**20:,.0f} MB")
 
     def _await_exit(self) -> int | None:
         with contextlib.suppress(subprocess.TimeoutExpired):
-            self._child.wait(_LAST_WORDS_SECONDS)
+            self._child.wait(_EXIT_SECONDS)
         return self._child.returncode
 
     def _exit_fault(self) -> Fault:
@@ -200,7 +196,7 @@ def _end(child: Any, outbox: "queue.SimpleQueue[bytes | None]", ended: threading
 
 
 def _read(stream: Any, inbox: "queue.Queue[bytes]", ended: threading.Event) -> None:
-    """A full inbox holds the bot back, so a flood takes no memory. An empty chunk is the end."""
+    """Queue its output, and an empty chunk at the end. A full queue blocks a flooding bot."""
     with stream:
         while True:
             try:
@@ -209,7 +205,7 @@ def _read(stream: Any, inbox: "queue.Queue[bytes]", ended: threading.Event) -> N
                 chunk = b""
             while not ended.is_set():
                 with contextlib.suppress(queue.Full):
-                    inbox.put(chunk, timeout=_LAST_WORDS_SECONDS)
+                    inbox.put(chunk, timeout=_EXIT_SECONDS)
                     break
             if not chunk or ended.is_set():
                 return

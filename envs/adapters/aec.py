@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from pettingzoo import AECEnv
 
-from envs.adapters.arguments import METADATA, Presentation, read_arguments, render_views
+from envs.adapters.arguments import METADATA, EnvOptions, read_arguments, render_views
 from envs.core.engine import NOBODY
 from envs.native.compiler import Array
 
@@ -18,7 +18,7 @@ class TurnsEnv(AECEnv):  # type: ignore[misc]
 
     def __init__(self, game: str, **arguments: Any) -> None:
         super().__init__()
-        self._encoding, own = read_arguments(game, arguments, Presentation)
+        self._encoding, own = read_arguments(game, arguments, EnvOptions)
         encoding, name = self._encoding, f"gelt_{self._encoding.game.name}_v0"
         self.metadata = METADATA | {"name": name, "is_parallelizable": False}
         self.render_mode = own.render_mode
@@ -56,7 +56,7 @@ class TurnsEnv(AECEnv):  # type: ignore[misc]
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self._skip_agent_selection = None
-        self._look()
+        self._refresh()
 
     def step(self, action: Any) -> None:
         if not self.agents:
@@ -71,7 +71,7 @@ class TurnsEnv(AECEnv):  # type: ignore[misc]
         # An episode that was over before anyone could act still takes one step, which pays it.
         self._tables.apply(0, self._encoding.decode(self._views.take([seat]), choices, sizes))
         self._cumulative_rewards[agent] = 0.0
-        self._look()
+        self._refresh()
         self.infos[agent]["illegal_action"] = is_illegal
         self._score()
         self._accumulate_rewards()
@@ -99,7 +99,7 @@ class TurnsEnv(AECEnv):  # type: ignore[misc]
     def close(self) -> None:
         """It holds nothing open."""
 
-    def _look(self) -> None:
+    def _refresh(self) -> None:
         seats, actor = len(self.possible_agents), int(self._tables.actors[0])
         self._views = self._tables.views([0] * seats, range(seats))
         self._observations, self._masks = self._encoding.encode(self._views)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import gymnasium
 from pydantic import Field
 
-from envs.core.encoding import Encoding, encoding_type, make_encoding, nothing_to_carry
+from envs.core.encoding import Encoding, encoding_type, make_encoding, no_carry_over
 from envs.core.views import View
 from envs.display.rendering import render
 from envs.inputs.errors import InputError, shorten, under
@@ -17,14 +17,14 @@ RENDER_MODES = ["ansi", "human", "rgb_array"]
 METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 1}
 
 
-class Presentation(Settings):
+class EnvOptions(Settings):
     """What every kind of environment takes, beside the rules and the encoding's options."""
 
     render_mode: str | None = None
     mask_in_observation: bool = False
 
 
-class Learning(Presentation):
+class LearnerOptions(EnvOptions):
     """What an environment with one learner takes."""
 
     opponents: Any = None
@@ -34,7 +34,7 @@ class Learning(Presentation):
 
 
 def read_arguments(
-    game: str, arguments: Mapping[str, Any], own_type: type[Presentation]
+    game: str, arguments: Mapping[str, Any], own_type: type[EnvOptions]
 ) -> tuple[Encoding, Any]:
     """Sort the keywords into the game's rules, its encoding's options and the adapter's own."""
     kind = game_type(game)
@@ -50,9 +50,9 @@ def read_arguments(
         raise InputError(cause, ("render_mode",))
     if own.render_mode and not kind.drawing:
         raise InputError(f"{kind.name} has no drawing to render", ("render_mode",))
-    if isinstance(own, Learning):
+    if isinstance(own, LearnerOptions):
         read_seat(own.seat, encoding)
-        if own.hands_per_episode > 1 and encoding.codec.carry_over is nothing_to_carry:
+        if own.hands_per_episode > 1 and encoding.codec.carry_over is no_carry_over:
             raise InputError(f"{kind.name} has no stacks to carry over", ("hands_per_episode",))
     return encoding, own
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from envs.adapters import stepping
-from envs.adapters.arguments import Learning, read_situation, render_views
+from envs.adapters.arguments import LearnerOptions, read_situation, render_views
 from envs.adapters.opponents import Opponents, read_pool
 from envs.adapters.stepping import EPISODE, NO_REQUEST, PLAN, RESTART, compile_step
 from envs.core.chance import stream
@@ -23,7 +23,7 @@ _SPARE_EVENTS = 2048
 class Episodes:
     """Write into `requests`, and call `step`. `state` and `masks` then hold the outcome."""
 
-    def __init__(self, encoding: Encoding, arguments: Learning, count: int, *, logged: bool):
+    def __init__(self, encoding: Encoding, arguments: LearnerOptions, count: int, *, logged: bool):
         game = encoding.game
         self.encoding = encoding
         self.state = np.zeros(count, EPISODE)
@@ -68,7 +68,7 @@ class Episodes:
         else:
             situation, seat = read_situation(options, self.encoding)
             for row in rows:
-                self._arrange(row, situation, seat)
+                self._set_situation(row, situation, seat)
         self.step(observations)
 
     def blank_observations(self) -> Array:
@@ -90,7 +90,7 @@ class Episodes:
             self.opponents.roster.slots,
         ):
             try:
-                self._serve(needs)
+                self._meet_needs(needs)
             except BaseException:
                 self.state["phase"], self.state["truncated"] = stepping.IDLE, True
                 raise
@@ -120,7 +120,7 @@ class Episodes:
         if self.opponents.dealer.instances and len(self.tables.log) == 1:
             self.tables.make_room(_SPARE_EVENTS)  # they may read `view.history`
 
-    def _serve(self, needs: int) -> None:
+    def _meet_needs(self, needs: int) -> None:
         dealer, state = self.opponents.dealer, self.state
         if needs & NEEDS_ROOM:
             self.tables.make_room(_SPARE_EVENTS + len(state))
@@ -133,7 +133,7 @@ class Episodes:
             dealer.show_outcomes(self.tables, seating, rows)
             state["phase"][rows] = stepping.SCORING
 
-    def _arrange(self, row: int, situation: dict[str, Any], seat: int | None) -> None:
+    def _set_situation(self, row: int, situation: dict[str, Any], seat: int | None) -> None:
         episode, seed = self.state[row], self._seeds[row] or 0
         deal, fixed = int(episode["deal"]), int(self._plan["seat"][0])
         is_drawn = seat is None and fixed == NOBODY
@@ -141,7 +141,7 @@ class Episodes:
             drawn = np.random.default_rng([seed, deal]).integers(self.encoding.game.seats)
             seat = int(drawn) if is_drawn else fixed
         table, seat = self.encoding.situation(situation, seed, deal, seat, is_drawn=is_drawn)
-        self.tables.adopt(row, table)
+        self.tables.replace_row(row, table)
         episode["seat"], episode["deal"], episode["phase"] = seat, deal + 1, stepping.SEATING
         for field in ("reward", "terminated", "truncated", "illegal"):
             episode[field] = 0

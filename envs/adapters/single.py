@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from envs.adapters.arguments import METADATA, Learning, read_arguments
+from envs.adapters.arguments import METADATA, LearnerOptions, read_arguments
 from envs.adapters.episodes import Episodes
 from envs.adapters.stepping import RESTART
 from envs.native.compiler import Array
@@ -28,7 +28,7 @@ class SingleEnv(gymnasium.Env[Any, Any]):
     metadata = METADATA
 
     def __init__(self, game: str, **arguments: Any) -> None:
-        encoding, own = read_arguments(game, arguments, Learning)
+        encoding, own = read_arguments(game, arguments, LearnerOptions)
         self.render_mode = own.render_mode
         self.observation_space = encoding.observation_space(with_mask=own.mask_in_observation)
         self.action_space = encoding.action_space()
@@ -38,11 +38,11 @@ class SingleEnv(gymnasium.Env[Any, Any]):
         self._mask_in_observation = own.mask_in_observation
         self._plain_actions = 0 if encoding.has_free_sizes else len(encoding.choices)
         self._has_begun = self._is_under_way = False
-        self._link()
+        self._link_arrays()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        self._link()
+        self._link_arrays()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -97,8 +97,8 @@ class SingleEnv(gymnasium.Env[Any, Any]):
     def close(self) -> None:
         self._episodes.opponents.forget()
 
-    def _link(self) -> None:
-        """Views of the arrays that each step writes. Copying the env would cut them loose."""
+    def _link_arrays(self) -> None:
+        """Take NumPy views of the arrays that each step writes. A copied env needs new ones."""
         self._observations = self._episodes.blank_observations()
         self._observation: Array = self._observations[0]
         self._mask: Array = self._episodes.masks[0]

@@ -31,7 +31,8 @@ LEARNER = 0
 RESTART, NO_REQUEST = -1, -2
 """What a table can be asked for, other than one of the learner's choices."""
 
-IDLE, DEALING, SEATING, OPENING, ACTING, ANSWERING, SHOWING, SCORING, OBSERVING = range(9)
+IDLE, DEALING, SEATING, FIRST_TURNS, ACTING, LATER_TURNS, SHOWING, SCORING, OBSERVING = range(9)
+"""The phases. Opponents take turns before and after the learner acts, and are shown the end."""
 
 NEEDS_SHOWING = 4
 """The loop returns a bit for each need: this, and the engine's `NEEDS_PLAYER` and `NEEDS_ROOM`."""
@@ -108,7 +109,7 @@ def _follow_players(table: BaseTable, episode: Record, origins: Array) -> bool:
 
 @kernel
 def _take_request(episode: Record, request: int, mask: Array) -> None:
-    """A choice for a finished episode restarts it, which is Gymnasium's next-step autoreset."""
+    """Start on a choice or a restart. A finished episode always restarts: next-step autoreset."""
     if request == RESTART or episode.terminated or episode.truncated:
         episode.phase, episode.illegal = DEALING, False
     else:
@@ -195,18 +196,18 @@ def compile_step(engine: Engine, codec: Codec) -> Callable[..., int]:
                         continue
                     if table.actor == episode.seat:
                         move(table, move_for(table, numbers[0], episode.choice, episode.size), log)
-                    episode.phase = ANSWERING
-                elif phase in (OPENING, ANSWERING):
+                    episode.phase = LATER_TURNS
+                elif phase in (FIRST_TURNS, LATER_TURNS):
                     need = let_others_play(table, episode, plan, slots, log)
                     # A hand that is over before the learner acts still waits for its step.
-                    if not need and phase == ANSWERING and is_over(table, episode):
+                    if not need and phase == LATER_TURNS and is_over(table, episode):
                         episode.phase = SHOWING if plan.shows_outcomes else SCORING
                     elif not need:
                         episode.phase = OBSERVING
                 elif phase == SHOWING:
                     need = NEEDS_SHOWING
                 elif phase == SEATING:
-                    episode.hands, episode.phase = 0, OPENING
+                    episode.hands, episode.phase = 0, FIRST_TURNS
                     _draw_opponents(table, episode, plan)
                 elif phase == DEALING:
                     tables[row] = setup[0]
@@ -216,7 +217,7 @@ def compile_step(engine: Engine, codec: Codec) -> Callable[..., int]:
                     episode.phase = SEATING
                 elif phase == SCORING and score(tables, row, episode, plan, setup):
                     deal(table, episode)
-                    episode.phase = OPENING
+                    episode.phase = FIRST_TURNS
                 else:
                     encode(table, episode.seat, numbers[0], observations[row], masks[row])
                     episode.phase = IDLE

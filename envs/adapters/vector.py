@@ -8,7 +8,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from envs.adapters.arguments import METADATA, Learning, read_arguments
+from envs.adapters.arguments import METADATA, LearnerOptions, read_arguments
 from envs.adapters.episodes import Episodes
 from envs.inputs.errors import InputError, shorten
 from envs.inputs.settings import plain_word
@@ -31,7 +31,7 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
     ) -> None:
         if not isinstance(num_envs, Integral) or not 1 <= num_envs <= MAX_ENVS:
             raise InputError(f"expected 1 to {MAX_ENVS:,}, got {shorten(num_envs)}", ("num_envs",))
-        encoding, own = read_arguments(game, arguments, Learning)
+        encoding, own = read_arguments(game, arguments, LearnerOptions)
         self.num_envs = int(num_envs)
         self.autoreset_mode: AutoresetMode = _read_mode(autoreset_mode)
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}

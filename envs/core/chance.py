@@ -37,7 +37,7 @@ def branch(key: Key, counter: int) -> Key:
 
 
 @kernel
-def sealed_branch(key: Key, counter: int) -> Key:
+def one_way_branch(key: Key, counter: int) -> Key:
     """A branch that cannot simply be run backwards to its key, so it may be shown to a player."""
     return branch(key, counter) + np.uint64(key)
 

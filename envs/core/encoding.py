@@ -1,4 +1,4 @@
-"""A game as a learner meets it: numbers to observe, and a few choices that stand for its moves.
+"""A game for a learner: observations as numbers, and a few *choices* that stand for its moves.
 
 A game that has environments names a subclass of `Encoding` as its `encoding`.
 """
@@ -22,7 +22,7 @@ from envs.native.compiler import Array, Record, entry, kernel, named
 
 
 class Block(NamedTuple):
-    """A run of an observation's numbers, each from 0 to `high`."""
+    """A named stretch of an observation's numbers, each from 0 to `high`."""
 
     name: str
     size: int
@@ -35,7 +35,7 @@ def never_out(table: BaseTable, seat: Seat) -> bool:
 
 
 @kernel
-def nothing_to_carry(tables: Array, row: int, setup: Array, origins: Array) -> None:
+def no_carry_over(tables: Array, row: int, setup: Array, origins: Array) -> None:
     """For games whose episodes do not follow from one another."""
 
 
@@ -46,13 +46,13 @@ class Codec:
     name: str
     observe: Callable[[Record, int, Record, Array], None]
     """Write what (table, seat, numbers) shows into a zeroed row. It reads nothing hidden."""
-    offer: Callable[[Record, Record, Array], None]
+    fill_mask: Callable[[Record, Record, Array], None]
     """Set the actor's legal choices in a mask that holds only choice 0."""
     move_for: Callable[[Record, Record, int, float], int]
     """The legal action nearest to a choice, with its size from 0 to 1 if sizes are free."""
     is_out: Callable[[Record, int], bool] = never_out
     """Whether a seat's episode is over, and its payoff settled, while others play on."""
-    carry_over: Callable[[Array, int, Array, Array], None] = nothing_to_carry
+    carry_over: Callable[[Array, int, Array, Array], None] = no_carry_over
     """Turn a finished row into the next hand's setup, and give each new seat's old one."""
 
 
@@ -171,7 +171,8 @@ def encoding_type(game: AnyGame) -> type[Encoding]:
 
 class _Loops:
     def __init__(self, codec: Codec) -> None:
-        observe, offer, move_for, is_out = codec.observe, codec.offer, codec.move_for, codec.is_out
+        observe, fill_mask = codec.observe, codec.fill_mask
+        move_for, is_out = codec.move_for, codec.is_out
         own = named(codec.name)
 
         @kernel
@@ -183,7 +184,7 @@ class _Loops:
                 mask[choice] = choice == 0
             observe(table, seat, numbers, row)
             if table.actor == seat:
-                offer(table, numbers, mask)
+                fill_mask(table, numbers, mask)
 
         @entry
         @own

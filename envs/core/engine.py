@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from envs.core.chance import Key, branch, sealed_branch
+from envs.core.chance import Key, branch, one_way_branch
 from envs.native.compiler import Array, Record, entry, kernel, named
 from envs.native.intrinsics import call_at, lowest_bit
 from envs.native.records import Row, record_dtype, stored_as
@@ -88,7 +88,7 @@ def first_after(seats: SeatSet, seat: Seat) -> Seat:
 def roll_dice(table: BaseTable, salt: Key) -> None:
     """Give the actor dice that depend on seat and turn, and so repeat across rotations."""
     decision = table.turns[table.actor] * MAX_SEATS + table.actor
-    table.dice = sealed_branch(table.dice_root ^ salt, decision)
+    table.dice = one_way_branch(table.dice_root ^ salt, decision)
 
 
 @kernel

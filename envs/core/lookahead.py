@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from envs.core.chance import sealed_branch
+from envs.core.chance import one_way_branch
 from envs.core.engine import NOBODY, SLOT, roll_all_dice
 from envs.core.faults import Fault, read_action
 from envs.core.policy import MaybeCompiled
@@ -84,5 +84,5 @@ class State:
 @entry
 def _draw_chance(tables: Array, number: int) -> None:
     table = tables[0]
-    table.chance = sealed_branch(table.dice, number)
-    table.dice_root = sealed_branch(table.chance, -2)
+    table.chance = one_way_branch(table.dice, number)
+    table.dice_root = one_way_branch(table.chance, -2)

@@ -24,6 +24,10 @@ class Probabilities(NamedTuple):
     moves: Array
     chances: Array
 
+    @classmethod
+    def by_weight(cls, moves: Array, weights: Array) -> "Probabilities":
+        return cls(moves, weights / weights.sum(axis=1, keepdims=True))
+
     def of(self, moves: Any) -> Array:
         """By view, the chance of each of `moves`."""
         return np.array((self.chances[..., None] * (self.moves[..., None] == moves)).sum(axis=1))
@@ -61,7 +65,7 @@ class Policy:
             return None
         moves, weights = (np.zeros((len(views), MAX_MOVES), kind) for kind in (np.int64, float))
         _compile_weighing(self.weigh)(views.records, self.items, moves, weights)
-        return Probabilities(moves, weights / weights.sum(axis=1, keepdims=True))
+        return Probabilities.by_weight(moves, weights)
 
 
 class MaybeCompiled:

@@ -111,7 +111,7 @@ class Tables:
         self.records["last_event"] = last_events
         self.log = fresh
 
-    def adopt(self, row: int, single: "Tables") -> None:
+    def replace_row(self, row: int, single: "Tables") -> None:
         """Put another batch's only table, with its events, in place of one of these."""
         self.records[row] = single.records[0]
         self.records["last_event"][row] = 0

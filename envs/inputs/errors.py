@@ -29,13 +29,13 @@ class InputError(ValueError):
         return f"{path}: {self.cause}" if path else self.cause
 
     def under(self, *keys: str | int) -> "InputError":
-        """The same error, seen from further out."""
+        """The same error, with `keys` put before its place."""
         return InputError(self.cause, (*keys, *self.place))
 
 
 @contextlib.contextmanager
 def under(*keys: str | int) -> Iterator[None]:
-    """Say where the input errors of a block are."""
+    """Put `keys` before the place of any `InputError` that the block raises."""
     try:
         yield
     except InputError as error:

@@ -1,16 +1,11 @@
 """Read a text file however an editor saved it."""
 
-import codecs
+import json
 from pathlib import Path
 
-from envs.inputs.errors import InputError
+from bs4.dammit import UnicodeDammit
 
-_BOMS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+from envs.inputs.errors import InputError
 
 
 def read_text(path: Path, max_bytes: int) -> str:
@@ -22,20 +17,9 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
     if len(content) > max_bytes:
         raise InputError(f"{path}: the file is larger than the limit of {max_bytes:,} bytes")
-    try:
-        text = _decode(content)
-    except UnicodeError:
-        raise InputError(f"{path}: this is not a text file. Save it as UTF-8.") from None
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
-
-
-def _decode(content: bytes) -> str:
-    for mark, encoding in _BOMS.items():
-        if content.startswith(mark):
-            return content.decode(encoding)
-    if b"\0" in content[:2]:
-        return content.decode("utf-16-be" if content[0] == 0 else "utf-16-le")
-    try:
-        return content.decode("utf-8")
-    except UnicodeDecodeError:
-        return content.decode("cp1252")  # what Windows calls ANSI
+    # It tries the encodings in order. Statistical detectors take short Windows files for UTF-16.
+    decoded = UnicodeDammit(content or b"\n", [json.detect_encoding(content), "cp1252"])
+    if decoded.contains_replacement_characters or decoded.unicode_markup is None:
+        raise InputError(f"{path}: this is not a text file. Save it as UTF-8.")
+    text = decoded.unicode_markup.lstrip("\ufeff").rstrip("\x1a")
+    return text.replace("\r\n", "\n").replace("\r", "\n")

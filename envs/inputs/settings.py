@@ -79,7 +79,7 @@ def key_word(key: object) -> str:
 
 
 def keyword(kind: str, value: object, known: Iterable[str]) -> str:
-    """The one of `known` that the user meant."""
+    """The word in `known` that `value` spells, or else an `InputError` with the near miss."""
     choices = list(known)
     if plain_word(value) not in choices:
         raise InputError(unknown(kind, value, choices))

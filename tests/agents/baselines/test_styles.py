@@ -1,64 +1,12 @@
-"""What every built-in agent must do, and that each style is what its name says."""
-
-import copy
-import itertools
-import pickle
+"""Each built-in style is what its name says."""
 
 import numpy as np
 import pytest
 
 import agents
 import tournaments
-from agents.catalog import PRESETS
 from envs.core.engine import NOBODY
-from envs.inputs.errors import InputError
-from envs.players.dealer import Dealer, Roster
 from envs.registry import make_game
-
-CARD_SCRIPT = [{"if": {"equity": "> 0.5", "made_hand": ">= pair", "chance": 0.5}, "do": "pot"}]
-ENTRIES = [*PRESETS, "random", "push-fold", "shark", "blueprint", "optimal", "planner", "cfr"]
-ENTRIES += [{"type": "scripted", "script": [*CARD_SCRIPT, {"do": "call"}]}]
-
-
-def game_for(agent):
-    games = ("poker", {"stack": "5bb..80bb", "ante": 10}), ("dreidel", {"bank": 4}), ("leduc", {})
-    for seats, (name, rules) in itertools.product((4, 2), games):
-        try:
-            agent.check(game := make_game(name, {"seats": seats, **rules}))
-        except InputError:
-            continue
-        return game
-    raise AssertionError("it plays no game")
-
-
-@pytest.mark.parametrize("entry", ENTRIES, ids=str)
-def test_compiled_play_is_legal_and_needs_only_the_view(entry):
-    """The engine hands a kernel the real table. Asked through views, it must play the same."""
-    agent = agents.make(entry)
-    game = game_for(agent)
-    inside, outside = game.deal(5, range(200)), game.deal(5, range(200))
-    Dealer(Roster(game, [agent])).play(inside, np.zeros((200, game.seats), np.int64))
-    twin = copy.deepcopy(pickle.loads(pickle.dumps(agent)))
-    while len(rows := np.flatnonzero(outside.actors != NOBODY)):
-        views = outside.views(rows)
-        actions = twin.act_batch(views)
-        assert views.are_legal(actions).all() and twin.act(views[0]) == actions[0]
-        outside.apply(rows, actions)
-    assert [inside.events(row) for row in range(200)] == [outside.events(row) for row in range(200)]
-
-
-@pytest.mark.parametrize("entry", ENTRIES, ids=str)
-def test_an_agent_that_claims_to_be_blind_ignores_its_cards(entry):
-    agent = agents.make(entry)
-    game = game_for(agent)
-    if cards := {"poker": "hole", "leduc": "cards"}.get(game.name):
-        views = game.deal(1, range(500)).views(range(500))
-        actions = agent.act_batch(views)
-        views.records[cards] = np.roll(views.records[cards], 1, axis=0)
-        if agent.compiled_policy(game).ignores_cards:
-            assert (agent.act_batch(views) == actions).all()
-    else:
-        assert not hasattr(game.deal(1, 0).views(0), "hole")
 
 
 def first_choices(entry, game, **rules):

@@ -1,0 +1,3 @@
+class Caller:
+    def act(self, view):
+        return 0
