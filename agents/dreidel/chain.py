@@ -1,7 +1,6 @@
 """Every position of a small game of dreidel, and the exact chance to win from each."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -34,8 +33,8 @@ def _require_small(game: Game) -> None:
 
 
 @kernel
-def cell_of(table: Table, side: Any) -> Any:
-    """The place of a position in an array by actor and by each seat's bank."""
+def cell_of(table: Table, side: int) -> int:
+    """A position's flat index in an array by actor and banks, each bank's axis `side` long."""
     cell = table.actor
     for seat in range(table.seats):
         cell = cell * side + table.banks[seat]
@@ -48,7 +47,7 @@ class Chain:
     total_payoff, shown_as = 1, ("share_won_by_seat", ".4%")
 
     def __init__(self, game: Game, coins: int = 0) -> None:
-        """The ending of a larger game has more `coins` than its two banks began with."""
+        """Give `coins` to solve the last two players of a larger game, who hold all its coins."""
         _require_small(game)
         self.game, seats, coins = game, game.seats, coins or game.seats * game.rules.bank
         self.shape = (seats, *[coins + 1] * seats)
@@ -72,12 +71,12 @@ class Chain:
         views = self._tables.views(range(len(self.cells)))
         views.records["max_spins"] = self.game.rules.max_spins
         strategy = probe.chances(views, range(_CHOICES))
-        if probe.is_exact and _heeds_the_past(probe, views):
+        if probe.is_exact and _depends_on_history(probe, views):
             raise InputError("the agent's play depends on earlier spins, so it has a memory")
         return strategy
 
     def chances_to_win(self, seat: int, aims: Sequence[int], strategy: Array, spins: int) -> Array:
-        """Within so many `spins`: each sweep looks one further ahead, until nothing changes."""
+        """By position, the chance that `seat` wins within `spins`, found by value iteration."""
         values = np.zeros((2, len(self.cells) + self.game.seats))
         values[:, len(self.cells) + seat] = 1
         by_position, old, new = np.array(aims, np.int8)[self._actors], *values
@@ -97,8 +96,8 @@ class Chain:
         ]
 
     def best_choices(self, habit: int | None = None) -> Array:
-        """At two seats and with no limit on spins, by actor and banks, the reply to perfect play.
-        Against a `habit` in seat 1, it is the reply to that choice alone."""
+        """The best choice by actor and banks, at two seats and with no limit on spins. Seat 1
+        plays perfectly too, or else always makes the choice `habit`."""
         strategy = np.zeros((len(self.cells), _CHOICES))
         strategy[:, habit] = 1
         aims = HELPS, HINDERS if habit is None else FOLLOWS
@@ -108,7 +107,7 @@ class Chain:
         return choices
 
 
-def _heeds_the_past(probe: PolicyProbe, views: Views) -> bool:
+def _depends_on_history(probe: PolicyProbe, views: Views) -> bool:
     """Whether it plays otherwise once every seat has spun plain a number of times."""
     rows, chosen = np.arange(len(views)), np.zeros_like(views.records["chosen"])
     chosen[..., PLAIN] = 1 + rows[:, None] % 60

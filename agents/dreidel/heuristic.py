@@ -1,10 +1,9 @@
 """Dreidel by looking one spin ahead."""
 
-from typing import Any
-
 import numpy as np
 
 from agents.support import Heuristic
+from envs.core.engine import Move
 from envs.dreidel.spinning import BOLD, PLAIN, Table, players_left, winnings
 from envs.native.compiler import Array, kernel
 
@@ -13,9 +12,9 @@ STYLES = {"survivor": (0.3,), "greedy": (0.0,)}
 
 
 @kernel
-def decide(table: Table, styles: Array) -> Any:
-    """Most coins expected, less `caution` times what could put it out: its last coin, or the
-    ante that follows an emptied pot, when it is the last to spin for the new one."""
+def decide(table: Table, styles: Array) -> Move:
+    """The choice with the most coins expected, less `caution` times two costs: that of going
+    out, and that of emptying the pot, after which it antes and is the last to spin."""
     if not table.choices:
         return PLAIN
     bank, caution = table.banks[table.actor], styles[0].caution

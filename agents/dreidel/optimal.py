@@ -1,17 +1,17 @@
 """Heads-up dreidel, played perfectly."""
 
-from typing import Any
-
 import numpy as np
 
 from agents.base import CompiledAgent
 from agents.dreidel.chain import Chain
 from agents.solutions import solved
+from envs.core.engine import Move
 from envs.core.game import Game
 from envs.core.policy import Policy
 from envs.dreidel.spinning import Table
 from envs.inputs.errors import InputError
 from envs.native.compiler import Array, kernel
+from envs.native.records import Row
 
 
 def solve(game: Game) -> Array:
@@ -19,8 +19,8 @@ def solve(game: Game) -> Array:
 
 
 @kernel
-def decide(table: Table, choices: Array) -> Any:
-    """An environment can start with other coins than the rules', which are scaled to fit."""
+def decide(table: Table, choices: Row[Move]) -> Move:
+    """Look up the best choice. Banks are scaled if the table has other coins than the rules."""
     side, cell = round(np.sqrt(len(choices) / 2)), table.actor
     coins = table.banks[0] + table.banks[1] + table.pot
     for seat in range(2):

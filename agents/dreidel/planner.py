@@ -4,15 +4,13 @@ A seat's chance to win is close to its bank plus a share of the pot, over all co
 learned in self-play, by how soon the seat spins, by its bank and by the pot.
 """
 
-from typing import Any
-
 import numpy as np
 
 from agents.base import CompiledAgent
 from agents.dreidel.chain import Chain
 from agents.solutions import solved
 from envs.core.chance import Key, below, branch, stream, uniform
-from envs.core.engine import MAX_SEATS, NOBODY, first_after
+from envs.core.engine import MAX_SEATS, NOBODY, Move, Seat, first_after
 from envs.core.game import Game
 from envs.core.policy import Policy
 from envs.dreidel.spinning import (
@@ -40,21 +38,21 @@ _FIRST_RATE, _SLOWEST_RATE = 0.5, 0.003
 
 
 @kernel
-def _cell(table: Table, seat: Any, wait: Any) -> Any:
-    """Coins are counted in steps that suit the stakes, and the last step holds all the rest."""
+def _cell(table: Table, seat: Seat, wait: int) -> int:
+    """The index of a seat's share when it is `wait` spins from its turn. Coins are binned."""
     step = max((table.ante + table.shin) // 4, 1)
     bank, pot = min(table.banks[seat] // step, _BANKS - 1), min(table.pot // step, _POTS - 1)
     return ((players_left(table) * MAX_SEATS + wait) * _BANKS + bank) * _POTS + pot
 
 
 @kernel
-def _add_worth(table: Table, edges: Array, worth: Array) -> None:
+def _add_worth(table: Table, pot_shares: Array, worth: Array) -> None:
     """Add what the position is worth to each seat, in coins. They sum to all the coins."""
     players = players_left(table)
     seat = lowest_bit(table.live) if table.actor == NOBODY else table.actor
     own, total = scratch(MAX_SEATS, np.float64), 0.0
     for wait in range(players):
-        own[wait] = edges[_cell(table, seat, wait)]
+        own[wait] = pot_shares[_cell(table, seat, wait)]
         total += own[wait]
         seat = first_after(table.live, seat)
     for wait in range(players):
@@ -63,7 +61,7 @@ def _add_worth(table: Table, edges: Array, worth: Array) -> None:
 
 
 @kernel
-def _look_ahead(table: Table, edges: Array, worth: Array) -> Any:
+def _look_ahead(table: Table, pot_shares: Array, worth: Array) -> Move:
     """The best choice. `worth` gets, by seat, the sum of its values over the four faces."""
     spare, trial = scratch(1, TABLE), scratch(MAX_SEATS, np.float64)
     best, after = PLAIN, spare[0]
@@ -74,7 +72,7 @@ def _look_ahead(table: Table, edges: Array, worth: Array) -> Any:
             spare[0] = table
             after.spins, after.max_spins = 0, 2
             land(after, choice, face)
-            _add_worth(after, edges, trial)
+            _add_worth(after, pot_shares, trial)
         if choice == PLAIN or trial[table.actor] > worth[table.actor]:
             best = choice
             for seat in range(MAX_SEATS):
@@ -83,7 +81,7 @@ def _look_ahead(table: Table, edges: Array, worth: Array) -> Any:
 
 
 @kernel
-def _habit(table: Table, seat: Any) -> Any:
+def _habit(table: Table, seat: Seat) -> int:
     """1 + the choice that a seat has always made, or 0 if it has no such habit."""
     for choice in range(BOLD + 1):
         if table.chosen[seat, choice] == table.turns[seat] >= _SPINS_OF_A_HABIT:
@@ -92,57 +90,57 @@ def _habit(table: Table, seat: Any) -> Any:
 
 
 @kernel
-def decide(table: Table, plan: Array) -> Any:
-    """`plan` is the fitted edges, and then any endings, by habit and by the two banks."""
+def decide(table: Table, plan: Array) -> Move:
+    """`plan` is the fitted shares, and then any heads-up choices, by habit and the two banks."""
     rival, bank = first_after(table.live, table.actor), table.banks[table.actor]
     side = bank + table.banks[rival] + table.pot + 1
     if players_left(table) == 2 and side < 2**16 and len(plan) - _CELLS == _HABITS * side * side:
         habit = _habit(table, rival) if table.seats > 2 else 0
-        return np.int64(plan[_CELLS + (habit * side + bank) * side + table.banks[rival]])
+        return int(plan[_CELLS + (habit * side + bank) * side + table.banks[rival]])
     return _look_ahead(table, plan, scratch(MAX_SEATS, np.float64))
 
 
 @kernel
-def _learn(table: Table, edges: Array, visits: Array) -> Any:
+def _learn(table: Table, pot_shares: Array, visits: Array) -> Move:
     """Move this position's values towards those one spin on. Returns the best choice."""
     ahead, now = scratch(MAX_SEATS, np.float64), scratch(MAX_SEATS, np.float64)
-    choice, seat = _look_ahead(table, edges, ahead), table.actor
+    choice, seat = _look_ahead(table, pot_shares, ahead), table.actor
     for other in range(MAX_SEATS):
         now[other] = 0
-    _add_worth(table, edges, now)
+    _add_worth(table, pot_shares, now)
     for wait in range(players_left(table)):
         cell = _cell(table, seat, wait)
         visits[cell] += 1
         rate = max(_FIRST_RATE / np.sqrt(visits[cell]), _SLOWEST_RATE)
-        edges[cell] += rate * (ahead[seat] / _FACES - now[seat]) / table.pot
+        pot_shares[cell] += rate * (ahead[seat] / _FACES - now[seat]) / table.pot
         seat = first_after(table.live, seat)
     return choice
 
 
 @entry
-def _self_play(tables: Array, edges: Array, visits: Array, key: Key, steps: int) -> None:
-    """Table 0 is the setup. A long game is given up, so that every rule set costs the same."""
+def _self_play(tables: Array, pot_shares: Array, visits: Array, key: Key, steps: int) -> None:
+    """Learn on table 1, set up from table 0. A long game is given up, which bounds the cost."""
     table = tables[1]
     for step in range(steps):
         if step == 0 or table.actor == NOBODY:
             tables[1] = tables[0]
             table.max_spins = _LONGEST_GAME
             start(table)
-        dice, choice = branch(key, step), _learn(table, edges, visits)
+        dice, choice = branch(key, step), _learn(table, pot_shares, visits)
         if uniform(dice, 0) < _EXPLORATION:
             choice = below(dice, 1, BOLD + 1)
         land(table, choice, below(dice, 2, _FACES))
 
 
 def fit(game: Game) -> Array:
-    edges, steps = np.zeros(_CELLS), _STEPS_A_SEAT * game.seats * game.has_decisions
-    _self_play(game.setup(2), edges, np.zeros(_CELLS), stream(0, "planner"), steps)
+    pot_shares, steps = np.zeros(_CELLS), _STEPS_A_SEAT * game.seats * game.has_decisions
+    _self_play(game.setup(2), pot_shares, np.zeros(_CELLS), stream(0, "planner"), steps)
     coins = game.seats * game.rules.bank
     if coins > _MOST_COINS_OF_AN_ENDING or not game.has_decisions:
-        return edges
+        return pot_shares
     chain = Chain(type(game)({**game.rules, "seats": 2}), coins)
     endings = [chain.best_choices(habit)[0].ravel() for habit in (None, PLAIN, CAREFUL, BOLD)]
-    return np.concatenate([edges, *endings])
+    return np.concatenate([pot_shares, *endings])
 
 
 class PlannerAgent(CompiledAgent):

@@ -7,6 +7,7 @@ import numpy as np
 from agents.baselines.conditions import ANYTHING, read_bounds, within
 from agents.support import ScriptLanguage
 from envs.core.chance import uniform
+from envs.core.engine import Move
 from envs.dreidel.spinning import CHOICES, PLAIN, Table, nearest_legal, players_left
 from envs.inputs.settings import keyword, whole_number
 from envs.native.compiler import Array, Record, kernel
@@ -29,7 +30,7 @@ def set_condition(rule: Record, name: str, written: Any) -> None:
 
 
 @kernel
-def play_first_match(table: Table, rules: Array) -> Any:
+def play_first_match(table: Table, rules: Array) -> Move:
     for index in range(len(rules)):
         rule = rules[index]
         if (
@@ -43,7 +44,7 @@ def play_first_match(table: Table, rules: Array) -> Any:
 
 
 @kernel
-def play_in_turn(table: Table, rules: Array) -> Any:
+def play_in_turn(table: Table, rules: Array) -> Move:
     rule = rules[table.turns[table.actor] % len(rules) if len(rules) > 1 else 0]
     return nearest_legal(table, rule.choice)
 

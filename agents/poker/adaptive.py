@@ -1,23 +1,23 @@
 """A poker agent that counts how each opponent folds and raises, and plays against that."""
 
 import pickle
-from typing import Any
 
 import numpy as np
 
 from agents.base import FactoryAgent
+from envs.core.engine import Move, Seat
 from envs.core.faults import Faults
 from envs.core.game import Game
 from envs.core.views import Views
 from envs.native.compiler import Array, entry, kernel
 from envs.players.instances import PlayerFactory, PlayerInstances
-from envs.poker.cards.equity import seat_equity
-from envs.poker.rules.betting import nearest_raise, pot_raise, to_call
-from envs.poker.rules.table import CALL, FOLD, PREFLOP, Table, has
+from envs.poker.rules.betting import raise_by_pot, to_call
+from envs.poker.rules.table import CALL, FOLD, PREFLOP, Street, Table, has
+from envs.poker.views import seat_equity
 
 _FOLDED, _FACED, _RAISED, _PLAYED = range(4)
 _PRIOR_FOLDS, _PRIOR_RAISES = 0.4, 0.3
-"""How often a stranger is taken to fold to a bet, and to raise on a street."""
+"""How often an unknown opponent is taken to fold to a bet, and to raise on a street."""
 _PRIOR_WEIGHT = 4.0
 _SIZES = (0.5, 1.0, 3.0)
 _RANGE_POWER = 0.75
@@ -30,15 +30,15 @@ class AdaptiveAgent(FactoryAgent):
     games = ("poker",)
 
     def make_factory(self, game: Game) -> PlayerFactory:
-        return _Modellers()
+        return _OpponentModels()
 
 
-class _Modellers(PlayerFactory, PlayerInstances):
+class _OpponentModels(PlayerFactory, PlayerInstances):
     def __init__(self) -> None:
         self.close()
 
     def instances(self) -> PlayerInstances:
-        return _Modellers()
+        return _OpponentModels()
 
     def observes(self) -> bool:
         return True
@@ -73,16 +73,16 @@ class _Modellers(PlayerFactory, PlayerInstances):
 
 
 @kernel
-def _rate(counts: Array, table: Table, seat: Any, street: Any, kind: Any) -> Any:
-    """The share of its chances at which a seat folded or raised, drawn towards the prior."""
+def _rate(counts: Array, table: Table, seat: Seat, street: Street, kind: int) -> float:
+    """How often a seat folds or raises when it can, drawn towards the prior."""
     seen = counts[table.labels[seat], min(street, 1)]
     prior = _PRIOR_FOLDS if kind == _FOLDED else _PRIOR_RAISES
-    return (seen[kind] + _PRIOR_WEIGHT * prior) / (seen[kind + 1] + _PRIOR_WEIGHT)
+    return float((seen[kind] + _PRIOR_WEIGHT * prior) / (seen[kind + 1] + _PRIOR_WEIGHT))
 
 
 @kernel
-def _share_held(counts: Array, table: Table, seat: Any) -> Any:
-    """How narrow a seat's bets and calls show its hand to be. Earlier streets count for less."""
+def _share_held(counts: Array, table: Table, seat: Seat) -> float:
+    """The share of all hands that fit a seat's bets and calls. Earlier streets count for less."""
     share = 1.0
     for street in range(table.street + 1):
         share **= _MEMORY
@@ -92,33 +92,34 @@ def _share_held(counts: Array, table: Table, seat: Any) -> Any:
 
 
 @kernel
-def _against(equity: float, share: float) -> Any:
+def _equity_against(equity: float, share: float) -> float:
     """Roughly the equity against the best `share` of hands, from that against all of them."""
-    return equity ** (max(share, 0.02) ** -_RANGE_POWER)
+    return float(equity ** (max(share, 0.02) ** -_RANGE_POWER))
 
 
 @kernel
-def _decide(table: Table, counts: Array) -> Any:
+def _decide(table: Table, counts: Array) -> Move:
     seat, price = table.actor, to_call(table, table.actor)
     held, all_fold, calls = 1.0, 1.0, 0.0
     for other in range(table.seats):
         if other != seat and has(table.live, other):
             held = min(held, _share_held(counts, table, other))
-            folds = _rate(counts, table, other, table.street, _FOLDED) * has(
-                table.with_chips, other
-            )
+            can_fold = has(table.with_chips, other)
+            folds = _rate(counts, table, other, table.street, _FOLDED) * can_fold
             folds *= 0.5 ** table.raises[table.street, other]
             all_fold, calls = all_fold * folds, max(calls, 1 - folds)
     equity = seat_equity(table, seat)
-    best, value = CALL, _against(equity, held) * (table.pot + price) - price
+    best, value = CALL, _equity_against(equity, held) * (table.pot + price) - price
     if value < 0:
         best, value = FOLD, 0.0
     for size in _SIZES:
-        total = nearest_raise(table, seat, pot_raise(table, seat, size))
+        total = raise_by_pot(table, size)
         if total != CALL:
             risk, increase = total - table.bets[seat], total - table.bet
             # A bigger bet is called only by better hands, unless the caller calls with anything.
-            called = _against(equity, held * calls ** max(increase / (table.pot + price), 1.0))
+            called = _equity_against(
+                equity, held * calls ** max(increase / (table.pot + price), 1.0)
+            )
             outcome = called * (table.pot + risk + increase) - risk
             worth = all_fold * table.pot + (1 - all_fold) * outcome
             if worth > value:

@@ -1,17 +1,18 @@
 """Poker by rules of thumb: position before the flop, then hand strength, draws and pot odds."""
 
-from typing import Any
+import math
 
 import numpy as np
 
 from agents.support import Heuristic
 from envs.core.chance import uniform
-from envs.native.compiler import Array, Record, kernel
+from envs.core.engine import Chips, Move
+from envs.native.compiler import kernel
 from envs.native.intrinsics import count_bits
-from envs.poker.cards.deck import hole_class
+from envs.native.records import Row, record_dtype
 from envs.poker.cards.preflop import PERCENTILE
 from envs.poker.cards.strength import count_outs, made_strength
-from envs.poker.rules.betting import nearest_raise, pot_raise, to_call
+from envs.poker.rules.betting import raise_by_pot, to_call
 from envs.poker.rules.table import (
     CALL,
     FLOP,
@@ -21,9 +22,17 @@ from envs.poker.rules.table import (
     board_set,
     hole_set,
     players_left,
+    starting_hand,
 )
 
-STYLE = np.dtype([("range", "f8"), ("aggression", "f8"), ("bluff", "f8"), ("sizing", "f8")])
+
+class Style:
+    range: float  # the share of starting hands that it plays
+    aggression: float  # how often it raises a good hand
+    bluff: float
+    sizing: float  # its raises, in pots
+
+
 STYLES = {
     "tight-aggressive": (0.20, 0.90, 0.15, 0.70),
     "loose-aggressive": (0.36, 0.85, 0.30, 0.80),
@@ -32,7 +41,7 @@ STYLES = {
     "maniac": (0.75, 1.00, 0.70, 1.25),
 }
 
-_WIDENING = np.array([1.7, 1.7, 1.7, 1.15, 0.85, 0.7, 0.6, 0.55, 0.5, 0.5])
+_WIDENING: Row[float] = np.array([1.7, 1.7, 1.7, 1.15, 0.85, 0.7, 0.6, 0.55, 0.5, 0.5])
 """The range grows by this factor, by the number of players who have yet to act."""
 _HEADS_UP_WIDENING = 3.4
 _GOOD_HAND = 0.6
@@ -41,28 +50,27 @@ _STRONG_DRAW_OUTS = 8
 
 
 @kernel
-def _pot_odds(table: Table, price: Any) -> Any:
+def _pot_odds(table: Table, price: Chips) -> float:
     return price / (table.pot + price)
 
 
 @kernel
-def _playable_share(table: Table, style: Record, price: Any) -> Any:
+def _playable_share(table: Table, style: Style, price: Chips) -> float:
     """The share of starting hands worth playing here."""
     behind = count_bits(table.live & ~table.acted & ~(1 << table.actor))
     if table.raise_count[PREFLOP] == 0:
         return style.range * (_HEADS_UP_WIDENING if table.seats == 2 else _WIDENING[behind])
     share = style.range * (_HEADS_UP_WIDENING / 1.7 if table.seats == 2 else 0.75)
     share *= min(0.42 / _pot_odds(table, price), 3.0)
-    # A dearer call narrows the range, and a loose player minds the price less.
+    # A costlier call narrows the range, and a loose player minds the price less.
     cheapness = min(3 * table.big_blind / price, 1.0)
-    return share * (style.range**2 + (1 - style.range**2) * np.sqrt(cheapness))
+    return share * (style.range**2 + (1 - style.range**2) * math.sqrt(cheapness))
 
 
 @kernel
-def _before_flop(table: Table, style: Record, price: Any, roll: float) -> Any:
+def _before_flop(table: Table, style: Style, price: Chips, roll: float) -> Move:
     """Returns 1 to raise, or else `CALL` or `FOLD`."""
-    seat = table.actor
-    percentile = PERCENTILE[hole_class(table.hole[seat, 0], table.hole[seat, 1])]
+    percentile = PERCENTILE[starting_hand(table, table.actor)]
     playable = min(_playable_share(table, style, price), 1.0)
     if percentile > playable:
         return FOLD
@@ -72,7 +80,7 @@ def _before_flop(table: Table, style: Record, price: Any, roll: float) -> Any:
 
 
 @kernel
-def _after_flop(table: Table, style: Record, price: Any, roll: float) -> Any:
+def _after_flop(table: Table, style: Style, price: Chips, roll: float) -> Move:
     """Returns 1 to bet or raise, or else `CALL` or `FOLD`."""
     seat, opponents = table.actor, players_left(table) - 1
     hole, board = hole_set(table, seat), board_set(table, table.street)
@@ -95,7 +103,7 @@ def _after_flop(table: Table, style: Record, price: Any, roll: float) -> Any:
 
 
 @kernel
-def decide(table: Table, styles: Array) -> Any:
+def decide(table: Table, styles: Row[Style]) -> Move:
     seat, style, roll = table.actor, styles[0], uniform(table.dice, 0)
     price = to_call(table, seat)
     if table.street == PREFLOP:
@@ -103,8 +111,8 @@ def decide(table: Table, styles: Array) -> Any:
     else:
         choice = _after_flop(table, style, price, roll)
     if choice > CALL:
-        return nearest_raise(table, seat, pot_raise(table, seat, style.sizing))
+        return raise_by_pot(table, style.sizing)
     return choice if price else CALL
 
 
-HEURISTIC = Heuristic(decide, STYLE, STYLES)
+HEURISTIC = Heuristic(decide, record_dtype(Style), STYLES)

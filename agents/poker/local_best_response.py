@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from agents.probe import PolicyProbe, any_dice
-from envs.core.chance import Key, branch, draw_into
+from envs.core.chance import Key, branch
 from envs.core.engine import MAX_SEATS
 from envs.core.faults import Faults
 from envs.core.game import Game
@@ -22,16 +22,24 @@ from envs.native.compiler import Array, entry
 from envs.native.intrinsics import count_bits, scratch
 from envs.players.instances import PlayerFactory, PlayerInstances
 from envs.players.protocol import Player
-from envs.poker.cards.deck import DECK_SIZE, NO_CARD, card_bit
+from envs.poker.cards.deck import (
+    CARD_BITS,
+    DECK_SIZE,
+    NO_CARD,
+    CardSet,
+    card_bit,
+    card_set,
+    draw_cards,
+    fill_deck,
+)
 from envs.poker.cards.ranking import rank_cards
-from envs.poker.rules.hand import fill_deck
 from envs.poker.rules.table import CALL, FOLD, STREETS
 from envs.poker.views import PokerView
 
 _SIZES = (0.35, 0.75, 1.5, 4.0, 1e12)
-"""In pots, up to all-in. They lie between the usual sizes, where translation is weakest."""
+"""In pots, up to all-in. They lie between the usual sizes, where a solved opponent is weakest."""
 _CARDS = np.array(list(itertools.combinations(range(DECK_SIZE), 2)))
-_SETS = card_bit(_CARDS).sum(axis=1)
+_SETS = CARD_BITS[_CARDS].sum(axis=1)
 _HOLES = np.full((2, len(_CARDS), MAX_SEATS, 2), NO_CARD, np.int8)
 _HOLES[0, :, 0] = _HOLES[1, :, 1] = _CARDS
 """By the opponent's seat and holding, the `hole` field of its view."""
@@ -86,11 +94,12 @@ class _Responder(PlayerFactory, PlayerInstances):
         for row, (view, record) in enumerate(zip(views, views.records, strict=True)):
             if view.turn == 0:
                 self._ranges[views.tables[row]] = _Range(np.ones(len(_CARDS)))
-            self._chance, held = (
-                np.random.default_rng(record["dice"]),
-                self._ranges[views.tables[row]],
+            self._chance = np.random.default_rng(record["dice"])
+            held = self._ranges[views.tables[row]]
+            hole, board = (
+                card_set(record["hole"][view.seat].tolist()),
+                card_set(record["board"].tolist()),
             )
-            hole, board = _as_set(record["hole"][view.seat]), _as_set(record["board"])
             held.weights *= _SETS & (hole | board) == 0
             if not held.weights.any():  # the board has shown the few guesses to be wrong
                 held.weights += _SETS & (hole | board) == 0
@@ -116,7 +125,7 @@ class _Responder(PlayerFactory, PlayerInstances):
         return table
 
     def _narrow(self, held: _Range, question: Views, action: int) -> None:
-        """Bayes's rule. Every holding still possible is asked about, the likelier ones more."""
+        """Update the range by Bayes's rule, asking about the likelier holdings more often."""
         for questions in (_FIRST_QUESTIONS, _MORE_QUESTIONS):
             times = np.ceil(questions * held.weights / held.weights.sum()).astype(np.int64)
             holdings = np.repeat(np.arange(len(_CARDS)), times)
@@ -140,8 +149,8 @@ class _Responder(PlayerFactory, PlayerInstances):
 
     def _sample(self, weights: Array) -> Array:
         totals = weights.cumsum()
-        places = (np.arange(_QUESTIONS_A_SIZE) + self._chance.random()) / _QUESTIONS_A_SIZE
-        return np.asarray(np.searchsorted(totals, places * totals[-1]))
+        quantiles = (np.arange(_QUESTIONS_A_SIZE) + self._chance.random()) / _QUESTIONS_A_SIZE
+        return np.asarray(np.searchsorted(totals, quantiles * totals[-1]))
 
     def _steal_or_call(self, view: PokerView, table: Tables, weights: Array) -> int:
         if view.can_raise and self._folds(table, view.min_raise_to, self._sample(weights)).all():
@@ -149,7 +158,7 @@ class _Responder(PlayerFactory, PlayerInstances):
         return CALL
 
     def _best_move(
-        self, view: PokerView, table: Tables, weights: Array, hole: int, board: int
+        self, view: PokerView, table: Tables, weights: Array, hole: CardSet, board: CardSet
     ) -> int:
         possible, equities = np.flatnonzero(weights), np.zeros(len(_CARDS))
         found = np.zeros((2, len(possible)))
@@ -166,21 +175,16 @@ class _Responder(PlayerFactory, PlayerInstances):
         return max(worth, key=worth.__getitem__)
 
 
-def _as_set(cards: Array) -> int:
-    return sum(card_bit(card) for card in cards.tolist() if card != NO_CARD)
-
-
 @entry
 def _add_shares(
-    hole: int, board: int, holdings: Array, key: Key, shares: Array, run_outs: Array
+    hole: CardSet, board: CardSet, holdings: Array, key: Key, shares: Array, run_outs: Array
 ) -> None:
-    """Against each holding, over every river or a sample of longer run-outs."""
+    """Add up the pots won against each holding, on every river or some longer run-outs."""
     deck, to_come = scratch(DECK_SIZE, np.int64), 5 - count_bits(board)
     count = fill_deck(deck, hole | board)
     for run_out in range(_RUN_OUTS if to_come > 1 else count if to_come else 1):
         full = board | card_bit(deck[run_out]) if to_come == 1 else board
-        for place in range(5 - count_bits(full)):
-            full |= card_bit(draw_into(deck, place, count, branch(key, run_out)))
+        full |= draw_cards(deck, count, 0, 5 - count_bits(full), branch(key, run_out))
         own = rank_cards(hole | full)
         for index in range(len(holdings)):
             theirs, is_possible = rank_cards(holdings[index] | full), holdings[index] & full == 0

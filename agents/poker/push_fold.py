@@ -1,23 +1,33 @@
 """Short-stack poker: all-in or fold."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from agents.base import CompiledAgent
+from envs.core.engine import Move, Seat
 from envs.core.game import Game
 from envs.core.policy import Policy
 from envs.inputs.settings import Real, Settings
-from envs.native.compiler import Array, kernel
-from envs.poker.cards.deck import hole_class
+from envs.native.compiler import kernel
+from envs.native.records import Row
 from envs.poker.cards.preflop import PERCENTILE
 from envs.poker.cards.strength import made_strength
 from envs.poker.rules.betting import ALL_IN, all_in_total, nearest_legal, to_call
-from envs.poker.rules.table import FOLD, PREFLOP, Table, big_blind_seat, board_set, has, hole_set
+from envs.poker.rules.table import (
+    FOLD,
+    PREFLOP,
+    Table,
+    big_blind_seat,
+    board_set,
+    has,
+    hole_set,
+    starting_hand,
+)
 
 _DEEP = 13
-"""In orbits of forced bets. Beyond it, what a push risks soon outweighs what it wins."""
+"""A stack, in rounds of blinds and antes. Any deeper, a push soon risks more than it wins."""
 _GOOD_HAND = 0.65
 
 
@@ -38,7 +48,7 @@ class PushFoldAgent(CompiledAgent):
 
 
 @kernel
-def _pushing_share(table: Table, seat: Any) -> Any:
+def _pushing_share(table: Table, seat: Seat) -> float:
     """The share of starting hands worth pushing from a seat: 58% heads-up at ten big blinds."""
     deepest = 0
     for other in range(table.seats):
@@ -47,11 +57,11 @@ def _pushing_share(table: Table, seat: Any) -> Any:
     forced = table.small_blind + table.big_blind + table.ante * table.seats
     orbits = max(min(all_in_total(table, seat), deepest), 1) / forced
     behind = max((big_blind_seat(table.seats) - seat) % table.seats, 1)
-    return 1.5 / np.sqrt(orbits) * min(_DEEP / orbits, 1.0) / behind**0.8
+    return float(1.5 / np.sqrt(orbits) * min(_DEEP / orbits, 1.0) / behind**0.8)
 
 
 @kernel
-def _is_worth_the_stack(table: Table, looseness: float) -> Any:
+def _is_worth_the_stack(table: Table, looseness: float) -> bool:
     seat = table.actor
     if table.street > PREFLOP:
         return made_strength(hole_set(table, seat), board_set(table, table.street)) >= _GOOD_HAND
@@ -61,9 +71,9 @@ def _is_worth_the_stack(table: Table, looseness: float) -> Any:
         odds = price / (table.pot + price)
         share = min(_pushing_share(table, table.aggressor), 1.0) / raises * (0.6 - odds) * 4.3
         share = 1.0 if odds < 0.2 and 2 * price >= table.stacks[seat] else share
-    return PERCENTILE[hole_class(table.hole[seat, 0], table.hole[seat, 1])] < share * looseness
+    return PERCENTILE[starting_hand(table, seat)] < share * looseness
 
 
 @kernel
-def push_or_fold(table: Table, looseness: Array) -> Any:
+def push_or_fold(table: Table, looseness: Row[float]) -> Move:
     return nearest_legal(table, ALL_IN if _is_worth_the_stack(table, looseness[0]) else FOLD)

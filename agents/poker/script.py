@@ -8,12 +8,12 @@ import numpy as np
 from agents.baselines.conditions import ANYTHING, is_bounded, read_bounds, read_share, within
 from agents.support import ScriptLanguage
 from envs.core.chance import uniform
+from envs.core.engine import Move
 from envs.inputs.errors import InputError
 from envs.inputs.settings import as_list, keyword, plain_word, real_number, whole_number
 from envs.native.compiler import Array, Record, kernel
 from envs.poker.analysis.moves import CHECKS, move_action, read_move
 from envs.poker.cards.deck import DECK_SIZE
-from envs.poker.cards.equity import seat_equity
 from envs.poker.cards.ranges import read_range
 from envs.poker.cards.ranking import CATEGORIES, category_of, rank_cards
 from envs.poker.rules.betting import nearest_legal, to_call
@@ -27,6 +27,7 @@ from envs.poker.rules.table import (
     players_left,
     position_of,
 )
+from envs.poker.views import seat_equity
 
 _SETS = {"street": STREETS, "position": POSITIONS, "made_hand": CATEGORIES}
 _NUMBERS: dict[str, Callable[[str], float]] = {"equity": read_share, "pot_odds": read_share}
@@ -101,10 +102,10 @@ def _read_set(name: str, written: Any) -> int:
 
 
 @kernel
-def _situation_matches(table: Table, rule: Record) -> Any:
+def _situation_matches(table: Table, rule: Record) -> bool:
     seat = table.actor
     price, stack = to_call(table, seat), table.stacks[seat]
-    return (
+    return bool(
         has(rule.street, table.street)
         and has(rule.hand[table.hole[seat, 0]], table.hole[seat, 1])
         and has(rule.position, position_of(seat, table.seats))
@@ -118,12 +119,12 @@ def _situation_matches(table: Table, rule: Record) -> Any:
 
 
 @kernel
-def _made_hand(table: Table) -> Any:
+def _made_hand(table: Table) -> int:
     return category_of(rank_cards(hole_set(table, table.actor) | board_set(table, table.street)))
 
 
 @kernel
-def play_first_match(table: Table, rules: Array) -> Any:
+def play_first_match(table: Table, rules: Array) -> Move:
     kind, amount, equity = CHECKS, 0.0, -1.0
     for index in range(len(rules)):
         rule = rules[index]
@@ -140,7 +141,7 @@ def play_first_match(table: Table, rules: Array) -> Any:
 
 
 @kernel
-def play_in_turn(table: Table, rules: Array) -> Any:
+def play_in_turn(table: Table, rules: Array) -> Move:
     rule = rules[table.turns[table.actor] % len(rules) if len(rules) > 1 else 0]
     return nearest_legal(table, move_action(table, rule.kind, rule.amount))
 

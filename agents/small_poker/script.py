@@ -7,6 +7,7 @@ import numpy as np
 from agents.baselines.conditions import ANYTHING, read_bounds, within
 from agents.support import ScriptLanguage
 from envs.core.chance import uniform
+from envs.core.engine import Move
 from envs.inputs.settings import keyword, whole_number
 from envs.native.compiler import Array, Record, kernel
 from envs.small_poker.hand import CALL, FOLD, RAISE, RANKS, Table, has_pair, nearest_legal, to_call
@@ -35,7 +36,7 @@ def _read_hand(word: str) -> int:
 
 
 @kernel
-def play_first_match(table: Table, rules: Array) -> Any:
+def play_first_match(table: Table, rules: Array) -> Move:
     seat = table.actor
     hand = RANKS if has_pair(table, seat) else table.cards[seat] % RANKS
     for index in range(len(rules)):
@@ -47,7 +48,7 @@ def play_first_match(table: Table, rules: Array) -> Any:
 
 
 @kernel
-def play_in_turn(table: Table, rules: Array) -> Any:
+def play_in_turn(table: Table, rules: Array) -> Move:
     return nearest_legal(table, rules[table.turns[table.actor] % len(rules)].action)
 
 

@@ -1,11 +1,10 @@
 """All of Kuhn or Leduc poker in sequence form, found by playing every line on every deal.
 
-A *spot* numbers what the actor knows, and a *sequence* is a spot with one of its three moves. A
-strategy is an array of chances by spot and move, in the order fold, call, raise.
+An *infoset* (information set) numbers what the actor knows, and a *sequence* is an infoset with one
+of its three moves. A strategy is an array of chances by infoset and move: fold, call, raise.
 """
 
 import itertools
-from typing import Any
 
 import numpy as np
 
@@ -19,38 +18,38 @@ from envs.small_poker.hand import CALL, CARDS, FOLD, RAISE, Table, visible_board
 
 MOVES = (FOLD, CALL, RAISE)
 _LINES = 6
-SPOTS = _LINES * _LINES * CARDS * (CARDS + 1)
-START = 3 * SPOTS
+INFOSETS = _LINES * _LINES * CARDS * (CARDS + 1)
+START = 3 * INFOSETS
 """The sequence before a seat's first move."""
 
 
 @kernel
-def spot_of(table: Table) -> Any:
-    spot = table.cards[table.actor] * (CARDS + 1) + visible_board(table) + 1
+def infoset_of(table: Table) -> int:
+    infoset = table.cards[table.actor] * (CARDS + 1) + visible_board(table) + 1
     for round_ in range(2):
-        spot = spot * _LINES + 2 * table.raises[round_] + table.checked[round_]
-    return spot
+        infoset = infoset * _LINES + 2 * table.raises[round_] + table.checked[round_]
+    return infoset
 
 
 @entry
-def _find_spots(tables: Array, spots: Array) -> None:
+def _find_infosets(tables: Array, infosets: Array) -> None:
     for row in range(len(tables)):
-        spots[row] = spot_of(tables[row])
+        infosets[row] = infoset_of(tables[row])
 
 
 class Tree:
     total_payoff, shown_as = 0, ("value_by_seat", "+.6f")
 
     def __init__(self, game: Game) -> None:
-        blank = game.setup(1)[0]
-        deals = list(itertools.permutations(range(blank["deck"]), 1 + int(blank["rounds"])))
+        rules = game.setup(1)[0]
+        deals = list(itertools.permutations(range(rules["deck"]), 1 + int(rules["rounds"])))
         setup = game.setup(len(deals))
         setup["cards"][:, : len(deals[0])] = deals
-        self.legal = np.zeros((SPOTS, 3), np.bool_)
+        self.legal = np.zeros((INFOSETS, 3), np.bool_)
         self.questions: list[tuple[Array, Views]] = []
-        """For each line of betting, its spots with a view of each."""
-        self._parents = np.full(SPOTS, START)
-        self._turns = np.full((2, SPOTS), -1)
+        """For each line of betting, its infosets with a view of each."""
+        self._parents = np.full(INFOSETS, START)
+        self._turns = np.full((2, INFOSETS), -1)
         self._endings: list[Array] = []
         self._explore(Tables(game, setup).begin(0, 0), np.full((2, len(deals)), START))
         endings = np.concatenate(self._endings, axis=1)
@@ -60,15 +59,15 @@ class Tree:
             for turns in self._turns
         ]
 
-    def spots(self, seat: int) -> Array:
+    def infosets(self, seat: int) -> Array:
         return np.concatenate(self._levels[seat])
 
     def reach(self, strategy: Array, seat: int) -> Array:
         """By sequence, the chance that the seat makes all the moves which lead there."""
         chances = np.zeros(START + 1)
-        chances[START], by_spot = 1, chances[:START].reshape(SPOTS, 3)
-        for spots in self._levels[seat]:
-            by_spot[spots] = chances[self._parents[spots], None] * strategy[spots]
+        chances[START], by_infoset = 1, chances[:START].reshape(INFOSETS, 3)
+        for infosets in self._levels[seat]:
+            by_infoset[infosets] = chances[self._parents[infosets], None] * strategy[infosets]
         return chances
 
     def values(self, strategy: Array, seat: int, *, best: bool = False) -> Array:
@@ -77,13 +76,13 @@ class Tree:
         too, or else the `best` reply. The value of the whole game is at `START`."""
         met = self.reach(strategy, 1 - seat)[self._last[1 - seat]]
         values = np.bincount(self._last[seat], met * self._payoffs * (1 - 2 * seat), START + 1)
-        for spots in reversed(self._levels[seat]):
-            moves = values[:START].reshape(SPOTS, 3)[spots]
+        for infosets in reversed(self._levels[seat]):
+            moves = values[:START].reshape(INFOSETS, 3)[infosets]
             if best:
-                worth = np.where(self.legal[spots], moves, -np.inf).max(axis=1)
+                worth = np.where(self.legal[infosets], moves, -np.inf).max(axis=1)
             else:
-                worth = (moves * strategy[spots]).sum(axis=1)
-            np.add.at(values, self._parents[spots], worth)
+                worth = (moves * strategy[infosets]).sum(axis=1)
+            np.add.at(values, self._parents[infosets], worth)
         return values
 
     def best_replies(self, strategy: Array) -> list[float]:
@@ -91,9 +90,9 @@ class Tree:
         return [float(self.values(strategy, seat, best=True)[START]) for seat in range(2)]
 
     def strategy_of(self, probe: PolicyProbe) -> Array:
-        strategy = np.zeros((SPOTS, 3))
-        for spots, views in self.questions:
-            strategy[spots] = probe.chances(views, MOVES)
+        strategy = np.zeros((INFOSETS, 3))
+        for infosets, views in self.questions:
+            strategy[infosets] = probe.chances(views, MOVES)
         free_folds = strategy[:, 0] * ~self.legal[:, 0]
         return np.array(strategy + free_folds[:, None] * [-1, 1, 0])
 
@@ -102,15 +101,15 @@ class Tree:
         if seat == NOBODY:
             self._endings.append(np.vstack([last, tables.payoffs[:, 0]]))
             return
-        spots = np.empty(len(tables), np.int64)
-        _find_spots(tables.records, spots)
-        distinct, examples = np.unique(spots, return_index=True)
+        infosets = np.empty(len(tables), np.int64)
+        _find_infosets(tables.records, infosets)
+        distinct, examples = np.unique(infosets, return_index=True)
         views = tables.views(examples)
         self.questions.append((distinct, views))
-        self.legal[spots] = views[0].to_call > 0, True, views[0].can_raise
-        self._parents[spots], self._turns[seat, spots] = last[seat], views[0].turn
-        for index in np.flatnonzero(self.legal[spots[0]]):
+        self.legal[infosets] = views[0].to_call > 0, True, views[0].can_raise
+        self._parents[infosets], self._turns[seat, infosets] = last[seat], views[0].turn
+        for index in np.flatnonzero(self.legal[infosets[0]]):
             after, sequences = tables.copy(), last.copy()
             after.apply(rows, MOVES[index])
-            sequences[seat] = 3 * spots + index
+            sequences[seat] = 3 * infosets + index
             self._explore(after, sequences)

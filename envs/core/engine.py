@@ -9,7 +9,7 @@ import numpy as np
 from envs.core.chance import Key, branch, one_way_branch
 from envs.native.compiler import Array, Record, entry, kernel, named
 from envs.native.intrinsics import call_at, lowest_bit
-from envs.native.records import Row, record_dtype, stored_as
+from envs.native.records import Row, stored_as
 
 Seat: TypeAlias = int
 """A place at a table, from 0."""
@@ -54,11 +54,6 @@ NO_CHOICE = 1
 
 PLAYED, NEEDS_PLAYER, NEEDS_ROOM = range(3)
 """How a turn went: played, left to a player in Python, or put off until the log has room."""
-
-
-def table_dtype(*fields: tuple[Any, ...]) -> np.dtype[Any]:
-    base = record_dtype(BaseTable)
-    return np.dtype([*((name, base[name]) for name in base.names or ()), *fields], align=True)
 
 
 @dataclass(frozen=True)

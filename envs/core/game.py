@@ -16,7 +16,7 @@ from envs.core.parts import Charts, Counts, Freezeouts, HistoryWriter, Narration
 from envs.core.policy import Policy
 from envs.core.tables import Tables
 from envs.core.views import Views
-from envs.display.sketch import Sketch
+from envs.display.scene import Scene
 from envs.inputs.settings import Settings, Whole, keyword
 from envs.native.compiler import Array
 
@@ -52,7 +52,7 @@ class Game(ABC):
 
     encoding = Part[type[Encoding]]()
     """For the environments and for trained policies."""
-    drawing = Part[Callable[[Any], Sketch]]()
+    drawing = Part[Callable[[Any], Scene]]()
     """Describes a view for an environment's `render`."""
     narration = Part[Narration]()
     history_writers = Part[Mapping[str, HistoryWriter]]()

@@ -19,7 +19,7 @@ _Value = TypeVar("_Value")
 
 
 def log_reader(log: Array, event: Callable[[int, int, int], Any]) -> Callable[[int], list[Any]]:
-    """A function from a table's last entry in the log to each `event(seat, action, detail)`."""
+    """A function that lists a table's `event(seat, action, detail)`s, given its `last_event`."""
     previous, actions, seats, details = (log[name].data for name in log.dtype.names or ())
 
     def events_until(last: int) -> list[Any]:
@@ -57,7 +57,7 @@ class Column(Generic[_Value]):
 
 
 def leading_tuples(values: Array, lengths: Array) -> list[tuple[Any, ...]]:
-    """The first so many values of each row."""
+    """The first `lengths[row]` values of each row."""
     rows = zip(*values.T.tolist(), strict=True)
     return [row[:length] for row, length in zip(rows, lengths.tolist(), strict=True)]
 
@@ -70,7 +70,7 @@ class SeatColumn(Column[tuple[_Value, ...]]):
 
 
 class NameColumn(Column[str]):
-    """A name, where the batch has its index."""
+    """A name, looked up by the index that the batch holds."""
 
     def __init__(self, names: tuple[str, ...]) -> None:
         self.names = names
@@ -132,10 +132,38 @@ class View:
         return f"{type(self).__name__}({fields})"
 
 
+def table_field(name: str) -> cached_property[Array]:
+    """An attribute of `Views` that copies a field on first use, so a player may write to it."""
+    return cached_property(lambda views: views.records[name].astype(np.int64))
+
+
+def seat_field(name: str) -> cached_property[Array]:
+    """The same for a field with an entry for each seat, cut to the game's number of seats."""
+    return cached_property(
+        lambda views: views.records[name][:, : views.game.seats].astype(np.int64)
+    )
+
+
+def own_field(name: str) -> cached_property[Array]:
+    """The same for the viewer's own entry of such a field."""
+
+    def read(views: "Views") -> Array:
+        records = views.records
+        return np.asarray(records[name][np.arange(len(records)), records["viewer"]], np.int64)
+
+    return cached_property(read)
+
+
 class Views:
     """The views of many tables: each field is an array with one row a table."""
 
     view_type: ClassVar[type[View]] = View
+
+    seat = table_field("viewer")
+    seats = table_field("seats")
+    turn = own_field("turns")
+    labels = seat_field("labels")
+    payoffs = seat_field("payoff")
 
     def __init__(self, game: AnyGame, records: Array, log: Array, tables: Array) -> None:
         self.game = game
@@ -175,40 +203,8 @@ class Views:
                 fields[name] = [getattr(view, name) for view in self]
         if not ended:
             fields["random"] = self.draw(0).tolist()
-        return list(
-            map(dict, map(zip, itertools.repeat(fields), zip(*fields.values(), strict=True)))
-        )
-
-    def field(self, name: str) -> Array:
-        """A copy of a field, so that a player who writes to it changes nothing else."""
-        return self.records[name].copy()
-
-    def by_seat(self, name: str) -> Array:
-        return self.records[name][:, : self.game.seats].copy()
-
-    def own(self, name: str) -> Array:
-        """The viewer's entry of a field that has one for each seat."""
-        return np.asarray(self.records[name][np.arange(len(self)), self.records["viewer"]])
-
-    @cached_property
-    def seat(self) -> Array:
-        return self.field("viewer")
-
-    @cached_property
-    def seats(self) -> Array:
-        return self.field("seats")
-
-    @cached_property
-    def turn(self) -> Array:
-        return self.own("turns").astype(np.int64)
-
-    @cached_property
-    def labels(self) -> Array:
-        return self.by_seat("labels").astype(np.int64)
-
-    @cached_property
-    def payoffs(self) -> Array:
-        return self.by_seat("payoff")
+        rows = zip(*fields.values(), strict=True)
+        return list(map(dict, map(zip, itertools.repeat(fields), rows)))
 
     def random(self) -> Array:
         """`View.random` for each table."""
@@ -217,7 +213,7 @@ class Views:
 
     def draw(self, number: int) -> Array:
         values = np.empty(len(self))
-        _draw_all(self.field("dice"), number, values)
+        _draw_all(self.records["dice"].copy(), number, values)
         return values
 
     def are_legal(self, actions: Array) -> Array:

@@ -1,4 +1,4 @@
-"""A sketch as a picture of a table, drawn large and then reduced so that its edges are smooth."""
+"""A scene as a picture of a table, drawn large and then reduced so that its edges are smooth."""
 
 import functools
 import math
@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from envs.display.sketch import FACE_DOWN, SeatSketch, Sketch
+from envs.display.scene import FACE_DOWN, Scene
 from envs.native.compiler import Array
 
 WIDTH, HEIGHT = 960, 608
-_FINE = 2
+_FINE = 2  # how many times larger it is drawn
 _CENTRE = (WIDTH / 2, HEIGHT / 2 + 16)
-_ROOM, _RAIL, _FELT, _FELT_LINE = "#141922", "#4a3022", "#1d6b4f", "#2c8264"
+_ROOM, _RAIL, _FELT, _FELT_LINE, _EDGE = "#141922", "#4a3022", "#1d6b4f", "#2c8264", "#39445a"
 _PLATE, _PAPER, _DIM, _GOLD, _BACK = "#232b3a", "#f8f6f0", "#8590a3", "#f2c14e", "#31519e"
 _SUIT_COLOURS = {"c": "#16794a", "d": "#1f63c6", "h": "#cf2b37", "s": "#1b1f27"}
 _LETTERS = {  # Hebrew, as strokes in a box from -1 to 1, since the font has none
@@ -38,9 +38,6 @@ class _Canvas:
         corners = _fine([(x - width / 2, y - height / 2), (x + width / 2, y + height / 2)])
         self._pen.rounded_rectangle(corners, radius * _FINE, fill, edge, 2 * _FINE)
 
-    def disc(self, at: Point, radius: float, fill: str, edge: str | None = None) -> None:
-        self.box(at, (2 * radius, 2 * radius), radius, fill, edge)
-
     def shape(self, at: Point, scale: float, points: list[Point], fill: str) -> None:
         self._pen.polygon(_fine(_placed(points, at, scale)), fill)
 
@@ -54,44 +51,43 @@ class _Canvas:
         self._pen.text(_fine([at])[0], words, fill, font, "mm")
 
 
-def draw(sketch: Sketch, names: list[str]) -> Array:
+def draw(scene: Scene, names: list[str]) -> Array:
     canvas, (x, y) = _Canvas(), _CENTRE
     canvas.box(_CENTRE, (800, 420), 210, _RAIL)
     canvas.box(_CENTRE, (764, 384), 192, _FELT)
     canvas.box(_CENTRE, (716, 336), 168, None, _FELT_LINE)
-    canvas.text((120, 24), sketch.title, 18, _DIM)
-    for place in range(sketch.board_places):
-        at = (x + 60 * (place - (sketch.board_places - 1) / 2), y - 26)
+    canvas.text((120, 24), scene.text, 18, _DIM)
+    for slot in range(scene.board_slots):
+        at = (x + 60 * (slot - (scene.board_slots - 1) / 2), y - 26)
         canvas.box(at, (52, 72), 6, None, _FELT_LINE)
-        if place < len(sketch.board):
-            _draw_card(canvas, at, sketch.board[place], 52)
-    if sketch.top:
-        _draw_top(canvas, (x, y - 44), sketch.top)
-    _draw_chips(canvas, (x, y + 40), f"Pot {sketch.pot:,}", 20)
-    for seat, player in enumerate(sketch.seats):
-        turn = 2 * math.pi * (seat - sketch.viewer) / len(sketch.seats)
-        _draw_seat(canvas, (-math.sin(turn), math.cos(turn)), player, names[seat])
+        if slot < len(scene.board):
+            _draw_card(canvas, at, scene.board[slot], 52)
+    if scene.top:
+        _draw_top(canvas, (x, y - 44), scene.top)
+    _draw_chips(canvas, (x, y + 40), f"Pot {scene.pot}", 20)
+    for seat, name in enumerate(names):
+        _draw_seat(canvas, scene, seat, name)
     return np.array(canvas.image.reduce(_FINE))
 
 
-def _draw_seat(canvas: _Canvas, direction: Point, player: SeatSketch, name: str) -> None:
-    across, down = (math.copysign(abs(part) ** 0.8, part) for part in direction)
+def _draw_seat(canvas: _Canvas, scene: Scene, seat: int, name: str) -> None:
+    turn = 2 * math.pi * (seat - scene.viewer) / len(scene.stacks)
+    across, down = (math.copysign(abs(d) ** 0.8, d) for d in (-math.sin(turn), math.cos(turn)))
     x, y = _CENTRE[0] + 392 * across, _CENTRE[1] + 222 * down + 8
-    for index, card in enumerate(player.cards):
-        _draw_card(canvas, (x + 48 * (index - (len(player.cards) - 1) / 2), y - 52), card, 45)
-    edge = _GOLD if player.is_to_act or player.has_won else "#39445a"
-    canvas.box((x, y), (136, 48), 10, _PLATE, edge)
-    canvas.text((x, y - 10), name, 14, _PAPER if player.is_in else _DIM, room=120)
-    canvas.text((x, y + 10), f"{player.chips:,}", 17, _GOLD if player.is_in else _DIM, room=126)
-    if player.note:
-        canvas.box((x, y + 33), (120, 20), 10, _GOLD if player.has_won else "#39445a")
-        canvas.text((x, y + 33), player.note, 13, _ROOM if player.has_won else _PAPER, room=114)
-    if player.badge:
-        canvas.disc((x + 68, y - 24), 13, _PAPER if player.badge == "D" else _DIM)
-        canvas.text((x + 68, y - 24), player.badge, 13, _ROOM)
-    if player.bet:
-        at = _CENTRE[0] + 250 * across, _CENTRE[1] + 112 * down - 6
-        _draw_chips(canvas, at, f"{player.bet:,}", 15)
+    for index, card in enumerate(hole := scene.holes[seat] if scene.holes else ()):
+        _draw_card(canvas, (x + 48 * (index - (len(hole) - 1) / 2), y - 52), card, 45)
+    is_out, has_won = scene.out[seat], bool(scene.payoffs) and scene.payoffs[seat] > 0
+    canvas.box((x, y), (136, 48), 10, _PLATE, _GOLD if seat == scene.actor or has_won else _EDGE)
+    canvas.text((x, y - 10), name, 14, _DIM if is_out else _PAPER, room=120)
+    canvas.text((x, y + 10), scene.stacks[seat], 17, _DIM if is_out else _GOLD, room=126)
+    if note := scene.notes and scene.notes[seat]:
+        canvas.box((x, y + 33), (120, 20), 10, _GOLD if has_won else _EDGE)
+        canvas.text((x, y + 33), note, 13, _ROOM if has_won else _PAPER, room=114)
+    if badge := scene.badges and scene.badges[seat]:
+        canvas.box((x + 68, y - 24), (26, 26), 13, _PAPER if badge == "D" else _DIM)
+        canvas.text((x + 68, y - 24), badge, 13, _ROOM)
+    if bet := scene.bets and scene.bets[seat]:
+        _draw_chips(canvas, (_CENTRE[0] + 250 * across, _CENTRE[1] + 112 * down - 6), bet, 15)
 
 
 def _draw_chips(canvas: _Canvas, at: Point, label: str, size: int) -> None:

@@ -1,14 +1,19 @@
-"""An episode told one step at a time, in a form that suits any game."""
+"""A table at one moment, in terms that suit any game. Narration and rendering both use it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
+FACE_DOWN = "??"
+
 
 class Scene(NamedTuple):
-    """A line of the story, and the table just after it. Amounts are ready to print."""
+    """A line of text, and the table just after it. Amounts are ready to print.
+
+    Tuples are by seat, except `board`. Those with defaults may be left empty.
+    """
 
     seat: int
-    """Whose name starts the line, or `NOBODY`."""
+    """Whose name starts the line, or -1 for a heading."""
     text: str
     pot: str
     stacks: tuple[str, ...]
@@ -19,6 +24,16 @@ class Scene(NamedTuple):
     """What lies in the middle: cards by name, or anything else in a word or two."""
     is_setup: bool = False
     """Whether it only introduces a player, which a picture of the table does by itself."""
+    notes: tuple[str, ...] = ()
+    """Each seat's last move, or its result."""
+    badges: tuple[str, ...] = ()
+    actor: int = -1
+    payoffs: tuple[int, ...] = ()
+    viewer: int = 0
+    """The seat at the bottom of a picture."""
+    board_slots: int = 0
+    top: str = ""
+    """The face that a spinning top shows in the middle, if the game has one."""
 
     @property
     def is_heading(self) -> bool:
@@ -29,7 +44,7 @@ class Scene(NamedTuple):
 
 
 class Heading(NamedTuple):
-    """What a history says of an episode beside its play."""
+    """What identifies an episode in a history file."""
 
     number: int
     seed: int

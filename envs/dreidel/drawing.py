@@ -1,16 +1,20 @@
-"""A game of dreidel as a sketch."""
+"""A game of dreidel as one seat sees it."""
 
-from envs.display.sketch import SeatSketch, Sketch
+from envs.core.engine import NOBODY
+from envs.display.scene import Scene
+from envs.dreidel.narration import table_scene
 from envs.dreidel.spinning import CHOICES
 from envs.dreidel.views import DreidelView
 
 
-def sketch(view: DreidelView) -> Sketch:
+def scene_of(view: DreidelView) -> Scene:
     record, history = view.as_batch().records[0], view.history
-    notes = {spin.seat: f"{CHOICES[spin.action]}: {spin.face}" for spin in history}
-    players = []
-    for seat, (bank, payoff) in enumerate(zip(view.banks, view.payoffs, strict=True)):
-        note = "wins" if payoff else notes.get(seat, "") if bank else "out"
-        players.append(SeatSketch(bank, bank > 0, seat == record["actor"], payoff > 0, note))
+    spins = {spin.seat: f"{CHOICES[spin.action]}: {spin.face}" for spin in history}
+    notes = tuple(
+        "wins" if view.payoffs[seat] else spins.get(seat, "") if bank else "out"
+        for seat, bank in enumerate(view.banks)
+    )
     top = history[-1].face if history else "ready"
-    return Sketch(f"Dreidel, spin {record['spins']:,}", view.pot, players, view.seat, top=top)
+    return table_scene(NOBODY, f"Dreidel, spin {record['spins']:,}", view.pot, view.banks)._replace(
+        notes=notes, actor=record["actor"], payoffs=view.payoffs, viewer=view.seat, top=top
+    )

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field
 
 from envs.core.encoding import Block, Codec, Encoding, EncodingOptions
+from envs.core.engine import Chips, Move, Seat
 from envs.core.game import Game
 from envs.core.tables import Tables
 from envs.dreidel.spinning import BOLD, CAREFUL, CHOICES, Table, nearest_legal, winnings
@@ -28,7 +29,7 @@ class _Situation(Settings):
 
 
 @kernel
-def _observe_choices(table: Table, bank: Any, row: Array, at: Any) -> None:
+def _observe_choices(table: Table, bank: Chips, row: Array, at: int) -> None:
     for choice in range(_CHOICES):
         for face in range(4):
             coins = winnings(choice, face, table.pot, bank, table.shin)
@@ -38,7 +39,7 @@ def _observe_choices(table: Table, bank: Any, row: Array, at: Any) -> None:
 
 
 @kernel
-def observe(table: Table, seat: Any, numbers: Record, row: Array) -> None:
+def observe(table: Table, seat: Seat, numbers: Record, row: Array) -> None:
     seats, bank, coins = table.seats, table.banks[seat], table.pot
     for other in range(seats):
         coins += table.banks[other]
@@ -60,12 +61,12 @@ def offer(table: Table, numbers: Record, mask: Array) -> None:
 
 
 @kernel
-def move_for(table: Table, numbers: Record, choice: Any, size: float) -> Any:
+def move_for(table: Table, numbers: Record, choice: int, size: float) -> Move:
     return nearest_legal(table, choice)
 
 
 @kernel
-def is_out(table: Table, seat: Any) -> Any:
+def is_out(table: Table, seat: Seat) -> bool:
     return table.banks[seat] == 0
 
 

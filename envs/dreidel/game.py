@@ -6,17 +6,16 @@ from typing import Annotated, Any, ClassVar, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from envs.core.chance import uniform
 from envs.core.game import Game, Rules
 from envs.core.parts import Counts, lazy
 from envs.core.policy import Policy
 from envs.core.tables import Tables
 from envs.dreidel import statistics
-from envs.dreidel.spinning import CHOICES, ENGINE, FACES, PLAIN, Table
+from envs.dreidel.spinning import CHOICES, ENGINE, FACES, PLAIN, spin_randomly, weigh_spins
 from envs.dreidel.views import DreidelView, DreidelViews, Spin
 from envs.inputs.errors import InputError
 from envs.inputs.settings import ChipCount, Whole
-from envs.native.compiler import Array, kernel
+from envs.native.compiler import Array
 
 MAX_SPINS = 10**9
 
@@ -39,14 +38,6 @@ class DreidelRules(Rules):
         return self
 
 
-@kernel
-def spin_randomly(table: Table, weights: Array) -> Any:
-    if not table.choices:
-        return PLAIN
-    roll = uniform(table.dice, 0) * (weights[0] + weights[1] + weights[2])
-    return (roll >= weights[0]) + (roll >= weights[0] + weights[1])
-
-
 class Dreidel(Game):
     name = "dreidel"
     rules_type = DreidelRules
@@ -56,12 +47,16 @@ class Dreidel(Game):
     episode_word = "game"
     forfeit_action = PLAIN
     move_names = CHOICES
+    score_per_payoff = 100.0
+    swing = 1.0
     luck_weights: ClassVar = {"spins": 1.0}
     count_columns: ClassVar = {"choices": CHOICES, "places": ("games", "places")}
     style_columns = statistics.STYLE_COLUMNS
+    describe = staticmethod(statistics.describe)
+    describe_agent = staticmethod(statistics.describe_agent)
 
     encoding = lazy("envs.dreidel.encoding:DreidelEncoding")
-    drawing = lazy("envs.dreidel.drawing:sketch")
+    drawing = lazy("envs.dreidel.drawing:scene_of")
     narration = lazy("envs.dreidel.narration:NARRATION")
     history_writers = lazy("envs.dreidel.history:WRITERS")
     charts = lazy("envs.dreidel.charts:CHARTS")
@@ -77,14 +72,6 @@ class Dreidel(Game):
     @property
     def has_decisions(self) -> bool:
         return self.rules.choices
-
-    @property
-    def score_per_payoff(self) -> float:
-        return 100.0
-
-    @property
-    def swing(self) -> float:
-        return 1.0
 
     def set_up(self, records: Array) -> None:
         records["banks"][:, : self.seats] = self.rules.bank
@@ -103,7 +90,7 @@ class Dreidel(Game):
         return "with choices: false the only action is PLAIN (0)"
 
     def random_policy(self, weights: Mapping[str, float] | None = None) -> Policy:
-        return Policy(spin_randomly, self.move_weights(weights))
+        return Policy(spin_randomly, self.move_weights(weights), weigh=weigh_spins)
 
     def add_luck(
         self, rotations: list[Tables], ignores_cards: Array, owners: Array, totals: Array
@@ -120,12 +107,6 @@ class Dreidel(Game):
 
     def count(self, tables: Tables, seating: Array, agents: int) -> Counts:
         return statistics.count(tables.records, seating, agents)
-
-    def describe(self, counts: Counts) -> dict[str, Any]:
-        return statistics.describe(counts)
-
-    def describe_agent(self, counts: Counts, agent: int) -> dict[str, Any]:
-        return statistics.describe_agent(counts, agent)
 
     def summarise(self, details: Mapping[str, Any]) -> list[str]:
         by_seat = "  ".join(f"{share:.1%}" for share in details["share_won_by_seat"])

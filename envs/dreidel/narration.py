@@ -1,6 +1,6 @@
 """A game of dreidel in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -22,7 +22,7 @@ def narrate(tables: Tables, row: int, viewer: int | None = None) -> Iterator[Sce
     banks = [game.rules.bank] * game.seats
     for seat in range(game.seats):
         text = f"starts with {counted(banks[seat], 'coin')}"
-        yield _scene(seat, text, 0, banks)._replace(is_setup=True)
+        yield table_scene(seat, text, 0, banks)._replace(is_setup=True)
     pot, after = opening(tables)
     yield from _ante(banks, after, pot)
     banks = after
@@ -35,12 +35,16 @@ def narrate(tables: Tables, row: int, viewer: int | None = None) -> Iterator[Sce
         pot, banks = turn.pot, turn.banks
     if record["actor"] == NOBODY:
         size = f"{game.seats} players, a starting bank of {counted(game.rules.bank, 'coin')}"
-        yield _scene(NOBODY, f"Game over: {size}, {counted(record['spins'], 'spin')}", pot, banks)
+        yield table_scene(
+            NOBODY, f"Game over: {size}, {counted(record['spins'], 'spin')}", pot, banks
+        )
         for seat in np.flatnonzero(record["payoff"]).tolist():
-            yield _scene(seat, f"is the winner, with {counted(banks[seat], 'coin')}", pot, banks)
+            yield table_scene(
+                seat, f"is the winner, with {counted(banks[seat], 'coin')}", pot, banks
+            )
         if not record["payoff"].any():
             cause = "the game reached max_spins" if record["truncated"] else "everyone is out"
-            yield _scene(NOBODY, f"Nobody wins: {cause}", pot, banks)
+            yield table_scene(NOBODY, f"Nobody wins: {cause}", pot, banks)
 
 
 def result_sizes(tables: Tables) -> Array:
@@ -84,21 +88,21 @@ def _spin(turn: Turn, pot: int, banks: list[int], *, has_choices: bool) -> Scene
         f"{moved if turn.coins else 'nothing'}{' and is out' * (banks[turn.seat] == 0)} "
         f"(bank {banks[turn.seat]:,}, pot {pot:,})"
     )
-    return _scene(turn.seat, text, pot, banks)._replace(board=(_LETTERS[turn.face],))
+    return table_scene(turn.seat, text, pot, banks)._replace(board=(_LETTERS[turn.face],))
 
 
 def _ante(before: list[int], after: list[int], pot: int) -> Iterator[Scene]:
-    yield _scene(NOBODY, "The pot is empty: everyone antes", 0, before)
+    yield table_scene(NOBODY, "The pot is empty: everyone antes", 0, before)
     banks = before.copy()
     for seat, bank in enumerate(after):
         if paid := before[seat] - bank:
             banks[seat] = bank
             so_far = pot - sum(banks) + sum(after)
             text = f"antes {paid:,}{' and is out' * (bank == 0)} (bank {bank:,}, pot {so_far:,})"
-            yield _scene(seat, text, so_far, banks)
+            yield table_scene(seat, text, so_far, banks)
 
 
-def _scene(seat: int, text: str, pot: int, banks: list[int]) -> Scene:
+def table_scene(seat: int, text: str, pot: int, banks: Sequence[int]) -> Scene:
     stacks, out = tuple([f"{bank:,}" for bank in banks]), tuple([not bank for bank in banks])
     return Scene(seat, text, f"{pot:,}", stacks, out)
 

@@ -1,13 +1,23 @@
-"""The rules of dreidel."""
-
-from typing import Any, TypeAlias
+"""The rules of dreidel, and the player who chooses by chance."""
 
 import numpy as np
 
-from envs.core.chance import branch
-from envs.core.engine import MAX_SEATS, NOBODY, Engine, Rulebook, first_after, table_dtype
-from envs.native.compiler import Record, kernel
+from envs.core.chance import branch, uniform
+from envs.core.engine import (
+    MAX_SEATS,
+    NOBODY,
+    BaseTable,
+    Chips,
+    Engine,
+    Move,
+    Rulebook,
+    Seat,
+    SeatSet,
+    first_after,
+)
+from envs.native.compiler import kernel
 from envs.native.intrinsics import count_bits, lowest_bit
+from envs.native.records import Grid, Row, record_dtype, stored_as
 
 CHOICES = ("plain", "careful", "bold")
 PLAIN, CAREFUL, BOLD = range(3)
@@ -18,36 +28,38 @@ _HALVES = np.array([[0, 2, 1, 0], [0, 1, 1, 0], [0, 2, 2, 0]])
 _COINS = np.array([[0, 0, 0, 0], [1, 0, 0, 1], [1, 0, 0, 0]])
 _SHINS = np.array([[0, 0, 0, 1], [0, 0, 0, 0], [0, 0, 0, 1]])
 
-Table: TypeAlias = Record
 
-TABLE = table_dtype(
-    ("ante", "i8"),
-    ("shin", "i8"),
-    ("max_spins", "i8"),
-    ("choices", "?"),
-    ("pot", "i8"),
-    ("spins", "i8"),
-    ("live", "i8"),  # the seats with coins, one bit each
-    ("banks", "i8", MAX_SEATS),
-    ("out_at", "i8", MAX_SEATS),  # orders the exits: twice the spins, and one more for an ante
-    ("chosen", "i4", (MAX_SEATS, len(CHOICES))),
+class Table(BaseTable):
+    ante: Chips
+    shin: Chips  # what a spin of Shin costs
+    max_spins: int
+    choices: bool  # whether a player may spin careful or bold
+    pot: Chips
+    spins: int
+    live: SeatSet  # the seats with coins
+    banks: Row[Chips] = stored_as("i8", MAX_SEATS)
+    # When each seat went out: twice the spins so far, plus one if an ante put it out.
+    out_at: Row[int] = stored_as("i8", MAX_SEATS)
+    chosen: Grid[int] = stored_as("i4", MAX_SEATS, len(CHOICES))  # how often, by seat and choice
     # Coins won beyond the average of the four faces, and the share of that which came out of
     # each player's stake in the pot. A seat's luck is the first less the second.
-    ("windfalls", "f8", MAX_SEATS),
-    ("windfall_share", "f8"),
-)
+    windfalls: Row[float] = stored_as("f8", MAX_SEATS)
+    windfall_share: float
+
+
+TABLE = record_dtype(Table)
 
 
 @kernel
-def winnings(choice: Any, face: Any, pot: Any, bank: Any, shin: Any) -> Any:
+def winnings(choice: Move, face: int, pot: Chips, bank: Chips, shin: Chips) -> Chips:
     """The coins that a spin moves from the pot to the spinner. Half is rounded up."""
     owed = _COINS[choice, face] + _SHINS[choice, face] * shin
-    return ((_HALVES[choice, face] * pot + 1) >> 1) - min(owed, bank)
+    return int(((_HALVES[choice, face] * pot + 1) >> 1) - min(owed, bank))
 
 
 @kernel
-def total_winnings(choice: Any, pot: Any, bank: Any, shin: Any) -> Any:
-    """Over the four faces. Each choice has a branch of its own, in which the tables fold away."""
+def total_winnings(choice: Move, pot: Chips, bank: Chips, shin: Chips) -> Chips:
+    """The sum over the four faces. A branch for each choice turns the lookups into constants."""
     if choice == PLAIN:
         return _over_faces(PLAIN, pot, bank, shin)
     if choice == CAREFUL:
@@ -56,7 +68,7 @@ def total_winnings(choice: Any, pot: Any, bank: Any, shin: Any) -> Any:
 
 
 @kernel
-def _over_faces(choice: Any, pot: Any, bank: Any, shin: Any) -> Any:
+def _over_faces(choice: Move, pot: Chips, bank: Chips, shin: Chips) -> Chips:
     total = 0
     for face in range(len(FACES)):
         total += winnings(choice, face, pot, bank, shin)
@@ -64,12 +76,12 @@ def _over_faces(choice: Any, pot: Any, bank: Any, shin: Any) -> Any:
 
 
 @kernel
-def players_left(table: Table) -> Any:
+def players_left(table: Table) -> int:
     return count_bits(table.live)
 
 
 @kernel
-def _put_out(table: Table, seat: Any, moment: Any) -> None:
+def _put_out(table: Table, seat: Seat, moment: int) -> None:
     table.live &= ~(1 << seat)
     table.out_at[seat] = moment
     table.windfalls[seat] -= table.windfall_share
@@ -89,7 +101,7 @@ def _collect_antes(table: Table) -> None:
 
 
 @kernel
-def pass_turn(table: Table, seat: Any) -> None:
+def pass_turn(table: Table, seat: Seat) -> None:
     """Take the ante if it is due, and then find the winner or the next spinner after `seat`."""
     if table.pot == 0:
         _collect_antes(table)
@@ -111,8 +123,8 @@ def start(table: Table) -> None:
 
 
 @kernel
-def land(table: Table, choice: Any, face: Any) -> None:
-    """The actor's spin has come up `face`."""
+def land(table: Table, choice: Move, face: int) -> None:
+    """Settle the actor's spin, which has come up `face`, and pass the turn on."""
     seat = table.actor
     coins = winnings(choice, face, table.pot, table.banks[seat], table.shin)
     windfall = coins - total_winnings(choice, table.pot, table.banks[seat], table.shin) / 4
@@ -128,28 +140,41 @@ def land(table: Table, choice: Any, face: Any) -> None:
 
 
 @kernel
-def apply(table: Table, choice: Any) -> Any:
-    """A seat's nth spin shows the same face whoever sits there, and whatever the others did."""
+def apply(table: Table, choice: Move) -> int:
+    """Spin, and return the face. It depends only on the deal, the seat and its turn."""
     spin = table.turns[table.actor] * MAX_SEATS + table.actor
-    face = np.int64(branch(table.chance, spin) >> np.uint64(62))
+    face = int(np.int64(branch(table.chance, spin) >> np.uint64(62)))
     land(table, choice, face)
     return face
 
 
 @kernel
-def is_legal(table: Table, action: Any) -> Any:
+def is_legal(table: Table, action: Move) -> bool:
     return PLAIN <= action <= BOLD * table.choices
 
 
 @kernel
-def nearest_legal(table: Table, action: Any) -> Any:
+def nearest_legal(table: Table, action: Move) -> Move:
     return action if is_legal(table, action) else PLAIN
 
 
 @kernel
-def conceal(table: Table, viewer: Any) -> None:
+def conceal(table: Table, viewer: Seat) -> None:
     """Only the spins to come are hidden, and the engine blanks those."""
 
 
-RULEBOOK = Rulebook("dreidel", TABLE, start, nearest_legal, is_legal, apply, conceal)
-ENGINE = Engine(RULEBOOK)
+ENGINE = Engine(Rulebook("dreidel", TABLE, start, nearest_legal, is_legal, apply, conceal))
+
+
+@kernel
+def spin_randomly(table: Table, weights: Row[float]) -> Move:
+    if not table.choices:
+        return PLAIN
+    roll = uniform(table.dice, 0) * (weights[0] + weights[1] + weights[2])
+    return (roll >= weights[0]) + (roll >= weights[0] + weights[1])
+
+
+@kernel
+def weigh_spins(table: Table, weights: Row[float], moves: Row[Move], found: Row[float]) -> None:
+    for choice in range(BOLD * table.choices + 1):
+        moves[choice], found[choice] = choice, weights[choice] if table.choices else 1.0

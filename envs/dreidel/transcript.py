@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from envs.core.tables import Tables
+from envs.core.views import log_reader
 from envs.dreidel.spinning import CHOICES, FACES, land, start, winnings
 from envs.native.compiler import Array, entry
 
@@ -30,22 +31,15 @@ def opening(tables: Tables) -> tuple[int, list[int]]:
 
 
 def turns(tables: Tables, row: int) -> Iterator[Turn]:
-    record = tables.records[row]
-    events = np.empty(record["spins"], np.int64)
-    _list_events(tables.log, record["last_event"], events)
-    table = tables.game.setup(1)
-    for first in range(0, len(events), _SPINS_AT_ONCE):
-        spins = tables.log[events[first : first + _SPINS_AT_ONCE]]
-        states = np.empty((len(spins), 2 + tables.game.seats), np.int64)
-        _spin_again(table, spins, states)
-        for (_, choice, seat, face), state in zip(spins.tolist(), states.tolist(), strict=True):
-            yield Turn(seat, CHOICES[choice], FACES[face], state[0], state[1], state[2:])
-
-
-@entry
-def _list_events(log: Array, last: int, events: Array) -> None:
-    for index in range(len(events) - 1, -1, -1):
-        events[index], last = last, log[last].previous if last else 0
+    """The spins of a logged game, worked out in batches so that a long game takes little memory."""
+    spins_until = log_reader(tables.log, lambda seat, choice, face: 4 * choice + face)
+    spins, table = spins_until(tables.records["last_event"][row]), tables.game.setup(1)
+    for first in range(0, len(spins), _SPINS_AT_ONCE):
+        batch = np.array(spins[first : first + _SPINS_AT_ONCE])
+        states = np.empty((len(batch), 5 + tables.game.seats), np.int64)
+        _spin_again(table, batch, states)
+        for seat, choice, face, coins, pot, *banks in states.tolist():
+            yield Turn(seat, CHOICES[choice], FACES[face], coins, pot, banks)
 
 
 @entry
@@ -54,9 +48,10 @@ def _spin_again(tables: Array, spins: Array, states: Array) -> None:
     if table.spins == 0:
         start(table)
     for index in range(len(spins)):
-        choice, face = spins[index].action, spins[index].detail
-        states[index, 0] = winnings(choice, face, table.pot, table.banks[table.actor], table.shin)
+        (choice, face), state = divmod(spins[index], 4), states[index]
+        state[0], state[1], state[2] = table.actor, choice, face
+        state[3] = winnings(choice, face, table.pot, table.banks[table.actor], table.shin)
         land(table, choice, face)
-        states[index, 1] = table.pot
+        state[4] = table.pot
         for seat in range(table.seats):
-            states[index, 2 + seat] = table.banks[seat]
+            state[5 + seat] = table.banks[seat]

@@ -1,10 +1,8 @@
 """What a seat sees in dreidel."""
 
-from functools import cached_property
 from typing import NamedTuple
 
-from envs.core.views import Column, SeatColumn, View, Views
-from envs.native.compiler import Array
+from envs.core.views import Column, SeatColumn, View, Views, own_field, seat_field, table_field
 
 
 class Spin(NamedTuple):
@@ -30,22 +28,8 @@ class DreidelView(View):
 class DreidelViews(Views):
     view_type = DreidelView
 
-    @cached_property
-    def pot(self) -> Array:
-        return self.field("pot")
-
-    @cached_property
-    def bank(self) -> Array:
-        return self.own("banks")
-
-    @cached_property
-    def banks(self) -> Array:
-        return self.by_seat("banks")
-
-    @cached_property
-    def ante(self) -> Array:
-        return self.field("ante")
-
-    @cached_property
-    def shin(self) -> Array:
-        return self.field("shin")
+    pot = table_field("pot")
+    bank = own_field("banks")
+    banks = seat_field("banks")
+    ante = table_field("ante")
+    shin = table_field("shin")

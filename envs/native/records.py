@@ -1,7 +1,7 @@
 """Declare a NumPy record as a class, so that kernels have checked types and fields."""
 
 import inspect
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, overload
 
 import numpy as np
 
@@ -17,9 +17,12 @@ class Row(Protocol[_Item]):
 
 
 class Grid(Protocol[_Item]):
-    """An array of two dimensions, indexed by row and column."""
+    """An array of two dimensions, indexed by row and column, or by row alone."""
 
+    @overload
     def __getitem__(self, index: tuple[Any, Any], /) -> _Item: ...
+    @overload
+    def __getitem__(self, index: int, /) -> Row[_Item]: ...
     def __setitem__(self, index: tuple[Any, Any], value: _Item, /) -> None: ...
 
 

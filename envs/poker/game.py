@@ -11,7 +11,7 @@ from envs.native.compiler import Array
 from envs.poker.cards.deck import NO_CARD
 from envs.poker.rules.betting import LIMIT_CAP
 from envs.poker.rules.hand import ENGINE, deal_unseen_cards
-from envs.poker.rules.random_play import MOVE_NAMES, play_randomly
+from envs.poker.rules.random_play import MOVE_NAMES, play_randomly, weigh_moves
 from envs.poker.rules.table import BETTING, CALL, FOLD, STREETS
 from envs.poker.scoring import style
 from envs.poker.scoring.luck import WEIGHTS, add_luck
@@ -32,9 +32,12 @@ class Poker(Game):
     luck_weights = WEIGHTS
     count_columns = style.COUNT_COLUMNS
     style_columns = style.STYLE_COLUMNS
+    deal_unseen = staticmethod(deal_unseen_cards)
+    add_luck = staticmethod(add_luck)
+    describe_agent = staticmethod(style.describe_agent)
 
     encoding = lazy("envs.poker.learning.encoding:PokerEncoding")
-    drawing = lazy("envs.poker.display.drawing:sketch")
+    drawing = lazy("envs.poker.display.drawing:scene_of")
     narration = lazy("envs.poker.display.narration:NARRATION")
     history_writers = lazy("envs.poker.histories.writers:WRITERS")
     charts = lazy("envs.poker.display.charts:CHARTS")
@@ -74,23 +77,14 @@ class Poker(Game):
         return f"{problem}; view.raise_to(n) gives the nearest legal move"
 
     def random_policy(self, weights: Mapping[str, float] | None = None) -> Policy:
-        return Policy(play_randomly, self.move_weights(weights), ignores_cards=True)
-
-    def deal_unseen(self, records: Array) -> None:
-        deal_unseen_cards(records)
+        return Policy(
+            play_randomly, self.move_weights(weights), ignores_cards=True, weigh=weigh_moves
+        )
 
     def warm_up(self) -> Any:
         view = super().warm_up()
         view.equity(), view.raise_pot(1), view.as_batch().raise_pot(1)
         return view
 
-    def add_luck(
-        self, rotations: list[Tables], ignores_cards: Array, owners: Array, totals: Array
-    ) -> None:
-        add_luck(rotations, ignores_cards, owners, totals)
-
     def count(self, tables: Tables, seating: Array, agents: int) -> Counts:
         return style.count(tables.records, seating, agents)
-
-    def describe_agent(self, counts: Counts, agent: int) -> dict[str, Any]:
-        return style.describe_agent(counts, agent)

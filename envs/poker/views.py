@@ -2,27 +2,53 @@
 
 import math
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from envs.core.views import Column, NameColumn, SeatColumn, View, Views, leading_tuples
-from envs.native.compiler import Array, entry
+from envs.core.chance import branch
+from envs.core.engine import Move, Seat
+from envs.core.views import (
+    Column,
+    NameColumn,
+    SeatColumn,
+    View,
+    Views,
+    leading_tuples,
+    own_field,
+    seat_field,
+    table_field,
+)
+from envs.native.compiler import Array, entry, kernel
+from envs.native.intrinsics import count_bits
 from envs.poker.cards.deck import CARD_NAMES, NO_CARD, card_names
-from envs.poker.cards.equity import view_equities
+from envs.poker.cards.equity import sample_equity
+from envs.poker.cards.preflop import PREFLOP_EQUITY
 from envs.poker.rules.betting import (
     ALL_IN,
     largest_raise,
     may_raise,
-    nearest_raise,
-    pot_raise,
+    raise_by_pot,
     smallest_raise,
     to_call,
 )
-from envs.poker.rules.table import CALL, POSITIONS, STREETS, position_of
+from envs.poker.rules.table import (
+    CALL,
+    POSITIONS,
+    PREFLOP,
+    STREETS,
+    Table,
+    board_set,
+    hole_set,
+    position_of,
+    starting_hand,
+)
 
 _NAMES = np.array(CARD_NAMES, object)
+_EQUITY_SAMPLES = 256
+"""Deals behind a view's equity after the flop: a standard error of at most 0.031."""
+_EQUITY_DICE = -2  # no draw of `view.random()` has this number
 
 
 class Action(NamedTuple):
@@ -82,20 +108,38 @@ class PokerView(View):
 
     def raise_pot(self, fraction: float) -> int:
         """The legal raise nearest to a fraction of the pot, or `CALL` when there is none."""
-        row = self._row
-        return int(_pot_raise_at(self._batch.records, row, _finite(fraction)))
+        if math.isnan(fraction):
+            raise ValueError("cannot raise by NaN")
+        return _pot_raise_at(self._batch.records, self._row, float(min(fraction, ALL_IN)))
 
     def equity(self) -> float:
         """The expected share of the pot at a showdown against random holdings."""
         equity = np.empty(1)
-        view_equities(self._batch.records[self._row : self._row + 1], equity)
+        _view_equities(self._batch.records[self._row : self._row + 1], equity)
         return float(equity[0])
+
+
+def _option(index: int) -> cached_property[Array]:
+    """An attribute of `PokerViews` that copies one of the rows of `_fill_options`."""
+    return cached_property(lambda views: views._options[index].copy())
 
 
 class PokerViews(Views):
     """The fields of `PokerView` as arrays."""
 
     view_type = PokerView
+
+    street = table_field("street")
+    hole = own_field("hole")
+    board = table_field("board")
+    pot = table_field("pot")
+    stack = own_field("stacks")
+    stacks = seat_field("stacks")
+    bets = seat_field("bets")
+    big_blind = table_field("big_blind")
+    level = table_field("level")
+    players_left = table_field("entrants_left")
+    position, to_call, min_raise_to, max_raise_to = map(_option, range(4))
 
     @cached_property
     def _options(self) -> Array:
@@ -104,68 +148,12 @@ class PokerViews(Views):
         return options
 
     @cached_property
-    def position(self) -> Array:
-        return np.array(self._options[0])
-
-    @cached_property
-    def to_call(self) -> Array:
-        return np.array(self._options[1])
-
-    @cached_property
-    def min_raise_to(self) -> Array:
-        return np.array(self._options[2])
-
-    @cached_property
-    def max_raise_to(self) -> Array:
-        return np.array(self._options[3])
-
-    @cached_property
     def can_raise(self) -> Array:
         return np.array(self._options[3] > 0)
 
     @cached_property
-    def street(self) -> Array:
-        return self.field("street")
-
-    @cached_property
-    def hole(self) -> Array:
-        return self.own("hole").astype(np.int64)
-
-    @cached_property
-    def board(self) -> Array:
-        return self.records["board"].astype(np.int64)
-
-    @cached_property
-    def pot(self) -> Array:
-        return self.field("pot")
-
-    @cached_property
-    def stack(self) -> Array:
-        return self.own("stacks")
-
-    @cached_property
-    def stacks(self) -> Array:
-        return self.by_seat("stacks")
-
-    @cached_property
-    def bets(self) -> Array:
-        return self.by_seat("bets")
-
-    @cached_property
     def folded(self) -> Array:
         return np.array(self.records["live"][:, None] >> np.arange(self.game.seats) & 1 == 0)
-
-    @cached_property
-    def big_blind(self) -> Array:
-        return self.field("big_blind")
-
-    @cached_property
-    def level(self) -> Array:
-        return self.records["level"].astype(np.int64)
-
-    @cached_property
-    def players_left(self) -> Array:
-        return self.records["entrants_left"].astype(np.int64)
 
     @cached_property
     def payouts(self) -> Array:
@@ -182,7 +170,7 @@ class PokerViews(Views):
 
     def equity(self) -> Array:
         equities = np.empty(len(self))
-        view_equities(self.records, equities)
+        _view_equities(self.records, equities)
         return equities
 
     def _each(self, amount: ArrayLike) -> Array:
@@ -193,10 +181,22 @@ class PokerViews(Views):
         return amounts
 
 
-def _finite(fraction: float) -> float:
-    if math.isnan(fraction):
-        raise ValueError("cannot raise by NaN")
-    return float(min(fraction, ALL_IN))
+@kernel
+def seat_equity(table: Table, seat: Seat) -> float:
+    """A seat's expected share of the pot, were each live opponent to hold random cards."""
+    opponents = count_bits(table.live & ~(1 << seat))
+    if opponents == 0:
+        return 1.0
+    if table.street == PREFLOP:
+        return float(PREFLOP_EQUITY[starting_hand(table, seat), opponents - 1])
+    board, key = board_set(table, table.street), branch(table.dice, _EQUITY_DICE)
+    return sample_equity(hole_set(table, seat), board, opponents, _EQUITY_SAMPLES, key)
+
+
+@entry
+def _view_equities(views: Array, equities: Array) -> None:
+    for row in range(len(views)):
+        equities[row] = seat_equity(views[row], views[row].viewer)
 
 
 @entry
@@ -211,11 +211,9 @@ def _fill_options(views: Array, options: Array) -> None:
 
 
 @entry
-def _pot_raise_at(views: Array, row: int, fraction: float) -> Any:
+def _pot_raise_at(views: Array, row: int, fraction: float) -> Move:
     view = views[row]
-    if view.actor != view.viewer:
-        return CALL
-    return nearest_raise(view, view.viewer, pot_raise(view, view.viewer, fraction))
+    return raise_by_pot(view, fraction) if view.actor == view.viewer else CALL
 
 
 @entry

@@ -1,10 +1,9 @@
 """Kuhn and Leduc poker for a learner. docs/environments.md lists the numbers."""
 
-from typing import Any
-
 import numpy as np
 
 from envs.core.encoding import Block, Codec, Encoding, EncodingOptions
+from envs.core.engine import Move, Seat
 from envs.core.game import Game
 from envs.native.compiler import Array, Record, kernel
 from envs.small_poker.hand import (
@@ -25,7 +24,7 @@ _HOLE_AT, _BOARD_AT, _BETTING_AT, _PAIR_AT = 3, 6, 9, 15
 
 
 @kernel
-def observe(table: Table, seat: Any, numbers: Record, row: Array) -> None:
+def observe(table: Table, seat: Seat, numbers: Record, row: Array) -> None:
     row[0], row[1 + seat] = table.actor == seat, 1
     row[_HOLE_AT + table.cards[seat] % RANKS] = 1
     if table.round:
@@ -43,7 +42,7 @@ def offer(table: Table, numbers: Record, mask: Array) -> None:
 
 
 @kernel
-def move_for(table: Table, numbers: Record, choice: Any, size: float) -> Any:
+def move_for(table: Table, numbers: Record, choice: int, size: float) -> Move:
     wish = FOLD if choice == _FOLDING else RAISE if choice == _RAISING else CALL
     return nearest_legal(table, wish)
 

@@ -5,15 +5,14 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator
 
-from envs.core.chance import uniform
 from envs.core.game import Game, Rules
 from envs.core.parts import lazy
 from envs.core.policy import Policy
 from envs.inputs.errors import InputError
 from envs.inputs.settings import Whole
-from envs.native.compiler import Array, kernel
+from envs.native.compiler import Array
 from envs.small_poker import hand
-from envs.small_poker.hand import CALL, FOLD, RAISE, Table, deal_unseen_cards, may_raise, to_call
+from envs.small_poker.hand import FOLD, RAISE, deal_unseen_cards, play_by_weights, weigh_moves
 from envs.small_poker.views import Action, SmallPokerViews
 
 
@@ -28,15 +27,6 @@ class SmallPokerRules(Rules):
     fixed_seats: ClassVar[bool] = True
 
 
-@kernel
-def play_by_weights(table: Table, weights: Array) -> Any:
-    """Calls when no legal move has any weight."""
-    up_to_fold = weights[0] * (to_call(table, table.actor) > 0)
-    up_to_raise = up_to_fold + weights[2] * may_raise(table)
-    roll = uniform(table.dice, 0) * (up_to_raise + weights[1])
-    return FOLD if roll < up_to_fold else RAISE if roll < up_to_raise else CALL
-
-
 class SmallPoker(Game):
     rules_type = SmallPokerRules
     views_type = SmallPokerViews
@@ -45,19 +35,17 @@ class SmallPoker(Game):
     episode_word = "hand"
     forfeit_action = FOLD
     move_names = hand.MOVE_NAMES
+    score_per_payoff = 1.0
+    deal_unseen = staticmethod(deal_unseen_cards)
 
     encoding = lazy("envs.small_poker.encoding:SmallPokerEncoding")
-    drawing = lazy("envs.small_poker.drawing:sketch")
+    drawing = lazy("envs.small_poker.drawing:scene_of")
     narration = lazy("envs.small_poker.narration:NARRATION")
 
     deck: ClassVar[int]
     bet_sizes: ClassVar[tuple[int, ...]]
     """One for each round."""
     most_raises: ClassVar[int]
-
-    @property
-    def score_per_payoff(self) -> float:
-        return 1.0
 
     @property
     def swing(self) -> float:
@@ -68,9 +56,6 @@ class SmallPoker(Game):
         records["rounds"], records["cards"] = len(self.bet_sizes), hand.NO_CARD
         records["bet_sizes"][:, : len(self.bet_sizes)] = self.bet_sizes
 
-    def deal_unseen(self, records: Array) -> None:
-        deal_unseen_cards(records)
-
     def event(self, seat: int, action: int, detail: int) -> Action:
         return Action(detail, seat, action)
 
@@ -80,7 +65,9 @@ class SmallPoker(Game):
         return "an action is FOLD (-1), CALL (0) or RAISE (1)"
 
     def random_policy(self, weights: Mapping[str, float] | None = None) -> Policy:
-        return Policy(play_by_weights, self.move_weights(weights), ignores_cards=True)
+        return Policy(
+            play_by_weights, self.move_weights(weights), ignores_cards=True, weigh=weigh_moves
+        )
 
 
 class Kuhn(SmallPoker):

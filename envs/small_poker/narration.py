@@ -5,19 +5,17 @@ from collections.abc import Iterator, Sequence
 from envs.core.engine import NOBODY
 from envs.core.parts import Narration
 from envs.core.tables import Tables
-from envs.display.scene import Scene, counted
+from envs.display.scene import FACE_DOWN, Scene, counted
 from envs.inputs.errors import InputError
 from envs.inputs.settings import keyword
-from envs.native.compiler import Array
 from envs.small_poker.hand import BOARD, CALL, FOLD, RAISE
 from envs.small_poker.views import Action, SmallPokerView, names_of
 
 _WORDS = {"fold": FOLD, "call": CALL, "check": CALL, "raise": RAISE, "bet": RAISE}
 _VERBS = {FOLD: ("folds", "folds"), CALL: ("checks", "calls"), RAISE: ("bets", "raises")}
-_FACE_DOWN = "??"
 
 
-def told_actions(events: Sequence[Action]) -> Iterator[tuple[Action, str]]:
+def with_verbs(events: Sequence[Action]) -> Iterator[tuple[Action, str]]:
     is_bet = False
     for event in events:
         yield event, _VERBS[event.action][is_bet]
@@ -30,7 +28,7 @@ def narrate(tables: Tables, row: int, viewer: int | None = None) -> Iterator[Sce
     replay = Tables(tables.game, setup).begin(0, 0)
     record = replay.records[0]
     cards = [names_of(card) for card in record["cards"]]
-    holes = [cards[seat] if viewer in (None, seat) else (_FACE_DOWN,) for seat in range(2)]
+    holes = [cards[seat] if viewer in (None, seat) else (FACE_DOWN,) for seat in range(2)]
 
     def scene(seat: int, text: str) -> Scene:
         stacks = record["payoff"][:2] if record["actor"] == NOBODY else -record["paid"]
@@ -40,7 +38,7 @@ def narrate(tables: Tables, row: int, viewer: int | None = None) -> Iterator[Sce
 
     for seat in range(2):
         yield scene(seat, f"antes 1 and has {holes[seat][0]}")._replace(is_setup=True)
-    for event, verb in told_actions(tables.events(row)):
+    for event, verb in with_verbs(tables.events(row)):
         replay.apply(0, event.action)
         yield scene(event.seat, f"{verb} (pot {record['paid'].sum()})")
         if record["round"] > event.round:
@@ -51,10 +49,6 @@ def narrate(tables: Tables, row: int, viewer: int | None = None) -> Iterator[Sce
             yield scene(seat, f"shows {cards[seat][0]}")
         won, winner = int(record["payoff"].max()), int(record["payoff"].argmax())
         yield scene(winner, f"wins {counted(won, 'chip')}") if won else scene(NOBODY, "Split pot")
-
-
-def result_sizes(tables: Tables) -> Array:
-    return tables.payoffs
 
 
 def caption(tables: Tables, row: int, seat: int) -> str:
@@ -77,4 +71,4 @@ def read_action(tables: Tables, text: str) -> int:
     return _WORDS[word]
 
 
-NARRATION = Narration(narrate, result_sizes, caption, prompt, read_action)
+NARRATION = Narration(narrate, lambda tables: tables.payoffs, caption, prompt, read_action)

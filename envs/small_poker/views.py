@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from envs.core.views import Column, View, Views
+from envs.core.views import Column, View, Views, own_field, table_field
 from envs.native.compiler import Array, entry
 from envs.small_poker.hand import BOARD, CARD_NAMES, NO_CARD, may_raise, to_call
 
@@ -42,13 +42,8 @@ class SmallPokerView(View):
 class SmallPokerViews(Views):
     view_type = SmallPokerView
 
-    @cached_property
-    def round(self) -> Array:
-        return self.field("round")
-
-    @cached_property
-    def hole(self) -> Array:
-        return self.own("cards").astype(np.int64)
+    round = table_field("round")
+    hole = own_field("cards")
 
     @cached_property
     def board(self) -> Array:

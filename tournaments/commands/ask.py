@@ -77,7 +77,7 @@ def _in_words(action: int, view: "PokerView") -> str:
 
 
 def _situation(view: "PokerView", arguments: argparse.Namespace) -> str:
-    from envs.poker.cards.deck import read_cards
+    from envs.poker.cards.notation import read_cards
 
     given = len(read_cards(arguments.board))
     board = [*view.board[:given], *["??"] * (len(view.board) - given)]

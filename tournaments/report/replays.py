@@ -75,7 +75,7 @@ def _frames(scenes: Iterator[Scene]) -> Iterator[dict[str, Any]]:
     """Each holds what has changed since the one before."""
     before: dict[str, Any] = {}
     for scene in scenes:
-        now = scene._asdict() | {"out": list(map(int, scene.out))}
-        del now["is_setup"]
+        shown = ("seat", "text", "pot", "stacks", "out", "bets", "holes", "board")
+        now = {key: getattr(scene, key) for key in shown} | {"out": list(map(int, scene.out))}
         yield {key: value for key, value in now.items() if before.get(key) != value}
         before = now

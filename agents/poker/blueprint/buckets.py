@@ -3,20 +3,19 @@
 A stored strategy depends on these numbers. Changing one needs a new `FORMAT_VERSION`.
 """
 
-from typing import Any
-
 import numpy as np
 
+from envs.core.engine import Seat
 from envs.native.compiler import Array, kernel
 from envs.native.intrinsics import count_bits, lowest_bit, scratch
-from envs.poker.cards.deck import hole_class
+from envs.poker.cards.deck import CardSet
 from envs.poker.cards.ranking import rank_cards, ranks_present, suit_ranks
 from envs.poker.cards.strength import completing_ranks, has_flush_draw, longest_suit, straight_draws
-from envs.poker.rules.table import PREFLOP, Table, board_set, hole_set
+from envs.poker.rules.table import PREFLOP, Street, Table, board_set, hole_set, starting_hand
 
 _EDGES = np.array([100, 200, 300, 380, 460, 540, 610, 680, 740, 790, 840, 880, 910, 935, 955])
 _EDGES = np.append(_EDGES, [970, 982, 991, 997]) / 1000
-"""Between strengths. They crowd at the top, where the big pots are decided."""
+"""The bounds between levels of strength. They crowd at the top, where the big pots are decided."""
 _STRENGTHS, _TEXTURES, _DRAWS = len(_EDGES) + 1, 6, 4
 BUCKETS = _STRENGTHS * _TEXTURES * _DRAWS
 
@@ -27,8 +26,8 @@ _MOST_HOLDINGS = 352
 
 
 @kernel
-def _unseen_kinds(hole: Any, board: Any, kinds: Array) -> Any:
-    """Sets of unseen cards that rank alike: a suit only matters if the board has three of it."""
+def _unseen_kinds(hole: CardSet, board: CardSet, kinds: Array) -> int:
+    """Group the unseen cards that rank alike, and count the groups. Only a flush suit matters."""
     flush_suit, count = 0, 0
     for suit in range(4):
         flush_suit |= (0x1FFF << 16 * suit) * (count_bits(suit_ranks(board, suit)) >= 3)
@@ -42,7 +41,7 @@ def _unseen_kinds(hole: Any, board: Any, kinds: Array) -> Any:
 
 
 @kernel
-def hand_strength(hole: Any, board: Any) -> float:
+def hand_strength(hole: CardSet, board: CardSet) -> float:
     """The share of all other holdings that this one beats on the board as it is. A tie is half."""
     kinds = scratch(_MOST_KINDS, np.int64)
     hands, ways = scratch(_MOST_HOLDINGS, np.int64), scratch(_MOST_HOLDINGS, np.int64)
@@ -66,7 +65,7 @@ def hand_strength(hole: Any, board: Any) -> float:
 
 
 @kernel
-def _texture(board: Any) -> Any:
+def _texture(board: CardSet) -> int:
     ranks, suited = ranks_present(board), longest_suit(board)
     if count_bits(board) == 3:
         kind = 1 if suited == 3 else 2 * (ranks >> _KING != 0)
@@ -76,17 +75,17 @@ def _texture(board: Any) -> Any:
 
 
 @kernel
-def _draw(hole: Any, board: Any) -> Any:
-    """None, a gutshot, open-ended, or to a flush."""
+def _draw(hole: CardSet, board: CardSet) -> int:
+    """0 for no draw, 1 for a gutshot, 2 for an open-ended straight draw, 3 for a flush draw."""
     if count_bits(board) == 5:
         return 0
     return 3 if has_flush_draw(hole, board) else min(straight_draws(hole, board), 2)
 
 
 @kernel
-def bucket_of(table: Table, seat: Any, street: Any) -> Any:
+def bucket_of(table: Table, seat: Seat, street: Street) -> int:
     if street == PREFLOP:
-        return hole_class(table.hole[seat, 0], table.hole[seat, 1])
+        return starting_hand(table, seat)
     hole, board = hole_set(table, seat), board_set(table, street)
     strength, level = hand_strength(hole, board), 0
     for index in range(_STRENGTHS - 1):

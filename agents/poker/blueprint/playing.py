@@ -1,24 +1,24 @@
 """From a real table to the nearest node of a strategy, and from that node's move to an action."""
 
-from typing import Any
-
 import numpy as np
 
 from agents.poker.blueprint.buckets import BUCKETS, bucket_of
-from agents.poker.blueprint.tree import LINES, MAX_MOVES, NODE_FIELDS, opening_pot, round_of
+from agents.poker.blueprint.tree import LINES, MAX_MOVES, Node, opening_pot, round_of
 from envs.core.chance import uniform
-from envs.native.compiler import Array, Record, kernel
+from envs.core.engine import Chips, Move
+from envs.native.compiler import kernel
+from envs.native.records import Grid, Row, record_dtype, stored_as
 from envs.poker.rules.betting import nearest_legal, pot_raise, to_call
 from envs.poker.rules.table import CALL, FOLD, PREFLOP, Table
 
-STRATEGY = np.dtype(
-    [
-        *NODE_FIELDS,
-        ("stack", "<i8"),  # of the game that was solved
-        ("big_blind", "<i8"),
-        ("percentages", "u1", (BUCKETS, MAX_MOVES)),
-    ]
-)
+
+class SolvedNode(Node):
+    stack: Chips  # of the game that was solved
+    big_blind: Chips
+    percentages: Grid[int] = stored_as("u1", BUCKETS, MAX_MOVES)
+
+
+STRATEGY = record_dtype(SolvedNode)
 
 _NONE = -1
 _COST_OF_A_RAISE = 0.5
@@ -26,12 +26,12 @@ _COST_OF_A_RAISE = 0.5
 
 
 @kernel
-def _ratio(first: Any, second: Any) -> Any:
+def _ratio(first: float, second: float) -> float:
     return max(first, second, 1) / max(min(first, second), 1)
 
 
 @kernel
-def _first_from(nodes: Array, round_: Any, pot: Any) -> Any:
+def _first_at_least(nodes: Row[SolvedNode], round_: int, pot: float) -> int:
     low, high = 0, len(nodes)
     while low < high:
         middle = (low + high) >> 1
@@ -44,19 +44,19 @@ def _first_from(nodes: Array, round_: Any, pot: Any) -> Any:
 
 
 @kernel
-def _nearest_street(nodes: Array, round_: Any, pot: float) -> Any:
+def _nearest_street(nodes: Row[SolvedNode], round_: int, pot: float) -> int:
     """The first node of the street's betting whose pot is nearest, or `_NONE` for no such line."""
-    above = _first_from(nodes, round_, pot)
+    above = _first_at_least(nodes, round_, pot)
     has_above = above < len(nodes) and nodes[above].round == round_
     if above == 0 or nodes[above - 1].round != round_:
         return above if has_above else _NONE
     if has_above and _ratio(nodes[above].pot, pot) < _ratio(nodes[above - 1].pot, pot):
         return above
-    return _first_from(nodes, round_, float(nodes[above - 1].pot))
+    return _first_at_least(nodes, round_, float(nodes[above - 1].pot))
 
 
 @kernel
-def _nearest_before_the_bet(nodes: Array, first: Any, table: Table, scale: float) -> Any:
+def _nearest_before_the_bet(nodes: Row[SolvedNode], first: int, table: Table, scale: float) -> int:
     """The first of the nodes that differ only in the size of the bet that the actor faces."""
     seat, raises = table.actor, table.raise_count[table.street]
     pot, best, least = scale * (opening_pot(table) + 2 * table.bets[seat]), _NONE, np.inf
@@ -73,14 +73,14 @@ def _nearest_before_the_bet(nodes: Array, first: Any, table: Table, scale: float
 
 
 @kernel
-def _differ_only_in_the_bet(node: Record, other: Record) -> Any:
+def _differ_only_in_the_bet(node: Node, other: Node) -> bool:
     is_same_street = node.round == other.round and node.pot == other.pot
     is_same_turn = node.actor == other.actor and node.raises == other.raises
     return is_same_street and is_same_turn and node.own == other.own
 
 
 @kernel
-def _size_faced(node: Record) -> Any:
+def _size_faced(node: Node) -> float:
     return (node.other - node.own) / (node.pot + 2 * node.own)
 
 
@@ -91,7 +91,7 @@ def chance_of_smaller(smaller: float, size: float, larger: float) -> float:
 
 
 @kernel
-def _translate_bet(nodes: Array, first: Any, table: Table) -> tuple[Any, bool]:
+def _translate_bet(nodes: Row[SolvedNode], first: int, table: Table) -> tuple[int, bool]:
     """The node for the bet that the actor faces, and whether it counts as no bet at all."""
     seat, index, smaller = table.actor, first, 0.0
     size = to_call(table, seat) / max(opening_pot(table) + 2 * table.bets[seat], 1)
@@ -104,8 +104,8 @@ def _translate_bet(nodes: Array, first: Any, table: Table) -> tuple[Any, bool]:
 
 
 @kernel
-def _find_node(table: Table, nodes: Array) -> tuple[Any, bool]:
-    """After the flop, pots are compared as shares of the stack, which suits any depth."""
+def _find_node(table: Table, nodes: Row[SolvedNode]) -> tuple[int, bool]:
+    """The nearest node, and whether the bet faced counts as none. Pots scale with the stack."""
     stack = min(table.stacks[0] + table.paid[0], table.stacks[1] + table.paid[1])
     pot = opening_pot(table) * nodes[0].stack / stack
     first = _nearest_street(nodes, round_of(table), pot)
@@ -124,7 +124,7 @@ def _find_node(table: Table, nodes: Array) -> tuple[Any, bool]:
 
 
 @kernel
-def decide(table: Table, nodes: Array) -> Any:
+def decide(table: Table, nodes: Row[SolvedNode]) -> Move:
     index, is_token_bet = _find_node(table, nodes)
     if index == _NONE:
         return CALL

@@ -2,16 +2,17 @@
 more (Brown and Sandholm, 2019). An iteration depends only on the seed and its number."""
 
 import functools
-from typing import Any
 
 import numpy as np
 
 from agents.poker.blueprint.buckets import BUCKETS, bucket_of
-from agents.poker.blueprint.tree import FOLDED, LINES, MAX_MOVES, build_tree
+from agents.poker.blueprint.tree import FOLDED, LINES, MAX_MOVES, Node, build_tree
 from envs.core.chance import Key, branch, stream, uniform
+from envs.core.engine import Seat
 from envs.core.game import Game
-from envs.native.compiler import Array, Record, entry, kernel
+from envs.native.compiler import Array, entry, kernel
 from envs.native.intrinsics import scratch
+from envs.native.records import record_dtype
 from envs.poker.cards.deck import NO_CARD
 from envs.poker.rules.hand import deal_missing_cards
 from envs.poker.rules.pots import rank_live_hands
@@ -21,7 +22,11 @@ _REGRET, _AVERAGE = 0, MAX_MOVES
 _RAREST = 0.02
 """A move that the average plays less often than this is mostly noise, and is dropped."""
 
-_VISIT = np.dtype([("node", "i8"), ("first_child", "i8"), ("value", "f8")])
+
+class Visit:
+    node: int  # or FOLDED or SHOWDOWN
+    first_child: int  # in the list of visits
+    value: float
 
 
 class Solver:
@@ -30,7 +35,7 @@ class Solver:
         self.nodes, self._root = build_tree(game)
         self.sums = np.zeros((len(self.nodes), BUCKETS, 2 * MAX_MOVES), np.float32)
         """By node and bucket, each move's regret, and then its weight in the average strategy."""
-        self._visits = np.zeros(max(map(self._most_visits, (0, 1))), _VISIT)
+        self._visits = np.zeros(max(map(self._most_visits, (0, 1))), record_dtype(Visit))
 
     def iterate(self, count: int) -> None:
         """An iteration is one deal, on which each seat in turn tries all its moves."""
@@ -61,7 +66,7 @@ class Solver:
 
 
 @kernel
-def _match_regrets(cell: Array, count: Any, odds: Array) -> None:
+def _match_regrets(cell: Array, count: int, odds: Array) -> None:
     total = 0.0
     for move in range(count):
         odds[move] = max(cell[_REGRET + move], 0)
@@ -71,23 +76,23 @@ def _match_regrets(cell: Array, count: Any, odds: Array) -> None:
 
 
 @kernel
-def _queue(visit: Record, node: Record, move: Any, seat: Any, outcome: Any) -> None:
+def _visit_child(visit: Visit, node: Node, move: int, seat: Seat, outcome: int) -> None:
     visit.node = node.children[move]
     sign = (-1 if node.actor == seat else 1) if visit.node == FOLDED else outcome
     visit.value = sign * node.stakes[move]
 
 
 @kernel
-def _spread(
+def _list_visits(
     nodes: Array,
     sums: Array,
     visits: Array,
     buckets: Array,
-    seat: Any,
-    outcome: Any,
+    seat: Seat,
+    outcome: int,
     key: Key,
     weight: float,
-) -> Any:
+) -> int:
     """List the nodes that `seat` can reach, while its opponent plays one move by chance."""
     odds, index, count = scratch(MAX_MOVES, np.float64), 0, 1
     while index < count:
@@ -98,7 +103,7 @@ def _spread(
         node, visit.first_child = nodes[visit.node], count
         if node.actor == seat:
             for move in range(node.count):
-                _queue(visits[count + move], node, move, seat, outcome)
+                _visit_child(visits[count + move], node, move, seat, outcome)
             count += node.count
             continue
         cell = sums[visit.node, buckets[2 * (node.round // LINES) + node.actor]]
@@ -108,14 +113,14 @@ def _spread(
             cell[_AVERAGE + move] += weight * odds[move]
             roll -= odds[move]
             chosen += roll >= 0
-        _queue(visits[count], node, min(chosen, node.count - 1), seat, outcome)
+        _visit_child(visits[count], node, min(chosen, node.count - 1), seat, outcome)
         count += 1
     return count
 
 
 @kernel
-def _gather(
-    nodes: Array, sums: Array, visits: Array, count: Any, buckets: Array, seat: Any, weight: float
+def _update_regrets(
+    nodes: Array, sums: Array, visits: Array, count: int, buckets: Array, seat: Seat, weight: float
 ) -> None:
     """Pass the values back up the list, and add to the regrets of `seat`."""
     odds = scratch(MAX_MOVES, np.float64)
@@ -137,7 +142,7 @@ def _gather(
 
 
 @kernel
-def _deal(table: Table, key: Key, buckets: Array) -> Any:
+def _deal(table: Table, key: Key, buckets: Array) -> int:
     """Returns 1 if seat 0 would win a showdown, -1 if it would lose, or else 0."""
     for index in range(5):
         table.board[index] = NO_CARD
@@ -148,7 +153,7 @@ def _deal(table: Table, key: Key, buckets: Array) -> Any:
         buckets[index] = bucket_of(table, index & 1, index >> 1)
     ranks = scratch(2, np.int64)
     rank_live_hands(table, ranks)
-    return np.sign(ranks[0] - ranks[1])
+    return int(np.sign(ranks[0] - ranks[1]))
 
 
 @entry
@@ -168,5 +173,5 @@ def _iterate(
         outcome = _deal(tables[0], branch(chance, 2), buckets)
         for seat in range(2):
             visits[0].node, dice, own = root, branch(chance, seat), outcome * (1 - 2 * seat)
-            listed = _spread(nodes, sums, visits, buckets, seat, own, dice, weight * weight)
-            _gather(nodes, sums, visits, listed, buckets, seat, weight)
+            listed = _list_visits(nodes, sums, visits, buckets, seat, own, dice, weight * weight)
+            _update_regrets(nodes, sums, visits, listed, buckets, seat, weight)

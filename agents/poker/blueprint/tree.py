@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from envs.core.engine import NOBODY
+from envs.core.engine import NOBODY, Chips, Seat
 from envs.core.game import Game
 from envs.core.tables import Tables
 from envs.inputs.errors import InputError
 from envs.native.compiler import Array, entry, kernel
+from envs.native.records import Row, record_dtype, stored_as
 from envs.poker.rules.betting import largest_raise, may_raise, sized_raise, to_call
 from envs.poker.rules.table import CALL, FOLD, PREFLOP, Table
 
@@ -26,25 +27,27 @@ _PREFLOP_SIZES = ((0.5, 1.0, 2.0), (0.5, 1.0), (0.5,))
 _LATER_SIZES = ((0.5, 1.0, 2.0), (1.0,), (0.5,))
 """Fractions of the pot, by the raises so far on this street. All-in is always there too."""
 
-NODE_FIELDS: list[tuple[Any, ...]] = [
-    ("round", "<i8"),  # the street and the line that led to it
-    ("pot", "<i8"),  # as the street began
-    ("actor", "<i8"),
-    ("raises", "<i8"),
-    ("own", "<i8"),  # the bets on this street
-    ("other", "<i8"),
-    ("count", "<i8"),
-    ("moves", "<f8", MAX_MOVES),  # FOLD, CALL, or a fraction of the pot
-    ("children", "<i8", MAX_MOVES),  # a node, FOLDED or SHOWDOWN
-    ("stakes", "<i8", MAX_MOVES),  # what the loser pays, if the move ends the betting
-]
-NODE = np.dtype(NODE_FIELDS)
+
+class Node:
+    round: int  # the street and the line that led to it
+    pot: Chips  # as the street began
+    actor: Seat
+    raises: int
+    own: Chips  # the actor's bet on this street
+    other: Chips  # and the opponent's
+    count: int  # of moves
+    moves: Row[float] = stored_as("f8", MAX_MOVES)  # FOLD, CALL, or a fraction of the pot
+    children: Row[int] = stored_as("i8", MAX_MOVES)  # a node, FOLDED or SHOWDOWN
+    stakes: Row[Chips] = stored_as("i8", MAX_MOVES)  # what the loser pays if the betting ends
+
+
+NODE = record_dtype(Node)
 """Nodes are sorted by their first six fields."""
 
 
 @kernel
-def round_of(table: Table) -> Any:
-    """Each earlier street is a digit: nobody bet, seat 0 bet last, or seat 1 did."""
+def round_of(table: Table) -> int:
+    """Number the street and its line, with a digit for who bet last on each earlier street."""
     line = 0
     for street in range(table.street):
         has_bets = table.raise_count[street] > 0
@@ -53,7 +56,7 @@ def round_of(table: Table) -> Any:
 
 
 @kernel
-def opening_pot(table: Table) -> Any:
+def opening_pot(table: Table) -> Chips:
     return table.pot - table.bets[0] - table.bets[1]
 
 
@@ -73,13 +76,13 @@ def build_tree(game: Game) -> tuple[Array, int]:
         raise InputError(cause, ("rules", "stack"))
     found: dict[tuple[int, ...], list[tuple[float, Any, int]]] = {}
     root = _explore(game.deal(0, 0, logged=False), found)
-    numbers = {place: number for number, place in enumerate(sorted(found))}
+    numbers = {key: number for number, key in enumerate(sorted(found))}
     nodes = np.zeros(len(found), NODE)
-    for place, number in numbers.items():
-        moves, children, stakes = zip(*found[place], strict=True)
+    for key, number in numbers.items():
+        moves, children, stakes = zip(*found[key], strict=True)
         columns = moves, [numbers.get(child, child) for child in children], stakes
         padding = [0] * (MAX_MOVES - len(moves))
-        nodes[number] = (*place, len(moves), *([*column, *padding] for column in columns))
+        nodes[number] = (*key, len(moves), *([*column, *padding] for column in columns))
     return nodes, numbers[root]
 
 
@@ -89,18 +92,18 @@ def _explore(tables: Tables, found: dict[tuple[int, ...], Any]) -> Any:
         return SHOWDOWN if table["live"] == 0b11 else FOLDED
     actor, raises = int(table["actor"]), int(table["raise_count"][table["street"]])
     bets = table["bets"][[actor, 1 - actor]].tolist()
-    place = (*_round_and_pot(tables.records), actor, raises, *bets)
-    if place not in found:
+    key = (*_round_and_pot(tables.records), actor, raises, *bets)
+    if key not in found:
         sizes = _PREFLOP_SIZES if table["street"] == PREFLOP else _LATER_SIZES
-        found[place] = []
+        found[key] = []
         for move in (FOLD, CALL, *(sizes[raises] if raises < len(sizes) else ()), math.inf):
             is_offered, action = _action_for(tables.records, float(move))
             if is_offered:
                 after = tables.copy()
                 after.apply(0, action)
                 stake = int(after.records["paid"][0, :2].min())
-                found[place].append((move, _explore(after, found), stake))
-    return place
+                found[key].append((move, _explore(after, found), stake))
+    return key
 
 
 @entry

@@ -1,10 +1,8 @@
 """Moves in words, such as `raise 3bb`, and the action that each means at a table."""
 
 import re
-from typing import Any
 
-import numpy as np
-
+from envs.core.engine import Move
 from envs.inputs.errors import InputError, shorten, unknown
 from envs.inputs.settings import plain_word, real_number, whole_number
 from envs.native.compiler import kernel
@@ -45,7 +43,7 @@ def read_move(text: object) -> tuple[int, float]:
 
 
 @kernel
-def move_action(table: Table, kind: Any, amount: Any) -> Any:
+def move_action(table: Table, kind: int, amount: float) -> Move:
     """The action that a move asks for, which may not be legal. `check` folds to a bet."""
     if kind <= CALLS:
         return CALL if kind == CALLS else FOLD
@@ -56,4 +54,4 @@ def move_action(table: Table, kind: Any, amount: Any) -> Any:
     if kind == BY_POT:
         return max(pot_raise(table, table.actor, amount), 1)
     chips = amount * table.big_blind if kind == TO_BIG_BLINDS else amount
-    return max(np.int64(min(chips + 0.5, float(ALL_IN))), 1)
+    return max(int(min(chips + 0.5, float(ALL_IN))), 1)

@@ -4,7 +4,6 @@ import contextlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -13,11 +12,11 @@ from envs.core.engine import MAX_SEATS
 from envs.inputs.errors import InputError, shorten
 from envs.native.compiler import Array, entry, kernel
 from envs.native.intrinsics import count_bits, lowest_bit, scratch
-from envs.poker.analysis.situations import cards_for
-from envs.poker.cards.deck import DECK_SIZE, Cards, card_bit, read_cards, require_distinct
+from envs.poker.cards.deck import CARD_BITS, DECK_SIZE, card_bit, complete_board, fill_deck
+from envs.poker.cards.equity import BLOCK, showdown
+from envs.poker.cards.notation import Cards, cards_for, read_cards, require_distinct
 from envs.poker.cards.ranges import read_range
 from envs.poker.cards.ranking import rank_cards
-from envs.poker.rules.hand import fill_deck
 
 MAX_SAMPLES = 10**9
 _MOST_RANKINGS = 10**8
@@ -26,7 +25,6 @@ _MOST_HOLDINGS = 2 * 10**6
 _TRIES_AT_ONCE = 2**18
 _MOST_TRIES = 2**26
 FEWEST_SAMPLES = 1000
-_BLOCK = 64
 
 
 @dataclass(frozen=True)
@@ -68,7 +66,7 @@ def _read_ranges(hands: Sequence[Cards], board: list[int]) -> list[Array]:
     """For each player, the sets of two cards that they may hold."""
     pairs = [_read_pairs(hand) for hand in hands]
     require_distinct(board + [card for each in pairs if len(each) == 1 for card in each[0]])
-    ranges = [card_bit(each[~np.isin(each, board).any(axis=1)]).sum(axis=1) for each in pairs]
+    ranges = [CARD_BITS[each[~np.isin(each, board).any(axis=1)]].sum(axis=1) for each in pairs]
     for hand, holdings in zip(hands, ranges, strict=True):
         if not len(holdings):
             raise InputError(f'the board leaves no cards for "{shorten(hand)}"')
@@ -106,55 +104,51 @@ def _sampled(ranges: list[Array], board: int, samples: int, seed: int) -> Equiti
     if done < FEWEST_SAMPLES:
         raise InputError("these ranges overlap so much that they can hardly be dealt together")
     means = sums[0] / done
-    # Two unseen outcomes keep a rare winner's interval from having no width.
+    # Counting two extra outcomes keeps a rare winner's interval from having no width.
     variances = np.maximum(sums[1] / done - means**2, 0) + 2 / done
     margins = 1.96 * np.sqrt(variances / done)
     return Equities(tuple(means.tolist()), tuple(margins.tolist()), False, done)
 
 
 @kernel
-def _share_pots(holes: Array, boards: Array, count: Any, sums: Array) -> None:
+def _share_pots(holes: Array, boards: Array, count: int, sums: Array) -> None:
     """Add each player's share of the pot, and its square, on `count` boards."""
     ranks = scratch(640, np.int64)  # a block for each player
     for player in range(len(holes)):
         for index in range(count):
-            ranks[player * _BLOCK + index] = rank_cards(boards[index] | holes[player])
+            ranks[player * BLOCK + index] = rank_cards(boards[index] | holes[player])
     for index in range(count):
-        best, winners = 0, 0
+        best, winners = showdown(ranks, index, BLOCK, len(holes))
         for player in range(len(holes)):
-            best = max(best, ranks[player * _BLOCK + index])
-        for player in range(len(holes)):
-            winners += ranks[player * _BLOCK + index] == best
-        for player in range(len(holes)):
-            share = (ranks[player * _BLOCK + index] == best) / winners
+            share = (ranks[player * BLOCK + index] == best) / winners
             sums[0, player] += share
             sums[1, player] += share * share
 
 
 @entry
 def _enumerate(deals: Array, board: int, sums: Array) -> None:
-    deck, boards = scratch(DECK_SIZE, np.int64), scratch(_BLOCK, np.int64)
+    deck, boards = scratch(DECK_SIZE, np.int64), scratch(BLOCK, np.int64)
     to_come = 5 - count_bits(board)
     for row in range(len(deals)):
         taken = board
         for hole in deals[row]:
             taken |= hole
         left, waiting = fill_deck(deck, taken), 0
-        chosen = (1 << to_come) - 1  # places in the deck, one bit each
+        chosen = (1 << to_come) - 1  # indexes into the deck, one bit each
         while chosen >> left == 0:
             boards[waiting], rest = board, chosen
             while rest:
                 boards[waiting] |= card_bit(deck[lowest_bit(rest)])
                 rest &= rest - 1
-            waiting = (waiting + 1) % _BLOCK
+            waiting = (waiting + 1) % BLOCK
             if waiting == 0:
-                _share_pots(deals[row], boards, _BLOCK, sums)
+                _share_pots(deals[row], boards, BLOCK, sums)
             chosen = _next_combination(chosen) if chosen else 1 << left
         _share_pots(deals[row], boards, waiting, sums)
 
 
 @kernel
-def _next_combination(bits: Any) -> Any:
+def _next_combination(bits: int) -> int:
     """The next larger number with as many bits set."""
     lowest = bits & -bits
     return (bits + lowest) | (bits ^ (bits + lowest)) >> (2 + lowest_bit(bits))
@@ -162,7 +156,10 @@ def _next_combination(bits: Any) -> Any:
 
 @entry
 def _sample(holdings: Array, starts: Array, board: int, key: Key, wanted: int, sums: Array) -> int:
-    """A deal in which two players want the same card is thrown away whole, which adds no bias."""
+    """Add up to `wanted` random showdowns to `sums`, and return how many.
+
+    A deal in which two players want the same card is thrown away whole, which adds no bias.
+    """
     players, done = len(starts) - 1, 0
     holes, boards = scratch(MAX_SEATS, np.int64), scratch(1, np.int64)
     for attempt in range(_TRIES_AT_ONCE):
@@ -175,10 +172,7 @@ def _sample(holdings: Array, starts: Array, board: int, key: Key, wanted: int, s
             taken |= holes[draws]
             draws += 1
         if draws == players and done < wanted:
-            boards[0] = board
-            while count_bits(boards[0]) < 5:
-                boards[0] |= card_bit(below(dice, draws, DECK_SIZE)) & ~taken
-                draws += 1
+            boards[0] = complete_board(board, taken, dice, draws)
             _share_pots(holes[:players], boards, 1, sums)
             done += 1
     return done

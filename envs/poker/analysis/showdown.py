@@ -5,15 +5,16 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from envs.core.tables import Tables
 from envs.inputs.errors import InputError
 from envs.native.compiler import Array
-from envs.poker.analysis.situations import give_cards
-from envs.poker.cards.deck import DECK_SIZE, Cards, card_names, read_cards
+from envs.poker.analysis.situations import play_situation
+from envs.poker.cards.deck import DECK_SIZE, card_names
+from envs.poker.cards.notation import Cards, read_cards
 from envs.poker.cards.ranking import CATEGORIES, category_of, rank_rows
 from envs.poker.game import Poker
 
@@ -82,23 +83,20 @@ def deal_showdowns(
     The first players hold `holes`, and whatever is not given is dealt.
     """
     game = Poker({"seats": players})
-    setup = game.setup(1)
-    give_cards(setup[0], dict(enumerate(holes)), board)
     for first in range(0, deals, _DEALS_AT_ONCE):
         numbers = np.arange(first, min(first + _DEALS_AT_ONCE, deals))
         records = game.setup(len(numbers))
-        records["hole"], records["board"] = setup["hole"], setup["board"]
-        Tables(game, records, logged=False).begin(seed, numbers)
+        play_situation(game, records, seed, numbers, (), dict(enumerate(holes)), board)
         boards = records["board"][:, None].repeat(players, axis=1)
         yield np.concatenate([records["hole"][:, :players], boards], axis=2)
 
 
 def count_categories(cards: Array) -> Array:
     """By category, how many hands there are in a batch, and how many pots they win."""
-    ranks = rank_hands(cards.reshape(-1, cards.shape[2])).reshape(cards.shape[:2])
+    ranks: Any = rank_hands(cards.reshape(-1, cards.shape[2])).reshape(cards.shape[:2])
     wins = ranks == ranks.max(axis=1, keepdims=True)
     shares = (wins / wins.sum(axis=1, keepdims=True)).ravel()
-    categories = category_of(ranks).ravel()
+    categories = category_of(ranks.ravel())
     return np.array([np.bincount(categories, each, len(CATEGORIES)) for each in (None, shares)])
 
 

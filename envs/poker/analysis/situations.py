@@ -1,4 +1,4 @@
-"""A hand set up to order: chosen cards, stacks and actions."""
+"""A hand set up with chosen cards, stacks and actions."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,14 +6,16 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from envs.core.engine import NOBODY
+from envs.core.engine import NOBODY, Seat
 from envs.core.faults import Fault, read_action
+from envs.core.game import Game
 from envs.core.tables import Tables
-from envs.inputs.errors import InputError, shorten, under
+from envs.inputs.errors import InputError, shorten
 from envs.native.compiler import Array, entry
 from envs.poker.analysis.moves import CHECKS, GOES_ALL_IN, move_action, read_move
-from envs.poker.cards.deck import Cards, read_cards, require_distinct
+from envs.poker.cards.notation import Cards, cards_for, read_cards, require_distinct
 from envs.poker.game import Poker
 from envs.poker.rules.table import CALL, STREETS
 from envs.poker.views import PokerView
@@ -57,22 +59,34 @@ def situation_tables(
         rules = {"seats": len(stacks), **rules, "stack": stacks}
     game = Poker(rules)
     # Cards do not change whose turn it is, so a dry run finds the seat that holds `hole`.
-    dry_run = game.deal(seed, 0)
-    play_actions(dry_run, actions)
+    dry_run = play_situation(game, game.setup(1), seed, 0, actions)
     seat, street = int(dry_run.actors[0]), STREETS[dry_run.records["street"][0]]
     if seat == NOBODY:
         raise InputError("the hand is over after these actions, so nobody is to act", ("actions",))
     first, setup = dry_run.records[0], game.setup(count)
     setup["stacks"], setup["stack_spread"] = first["stacks"] + first["paid"], 0
-    give_cards(setup[0], {seat: hole}, board)
-    setup["hole"], setup["board"] = setup["hole"][0], setup["board"][0]
-    rows = np.arange(count)
-    tables = Tables(game, setup).begin(seed, rows)
-    for event in dry_run.events(0):
-        tables.apply(rows, event.action)
+    moves = [event.action for event in dry_run.events(0)]
+    tables = play_situation(game, setup, seed, range(count), moves, {seat: hole}, board)
     if len(read_cards(board)) > len(tables.views(0)[0].board):
         cause = f"the actions reach only the {street}, which does not show this many cards"
         raise InputError(cause, ("board",))
+    return tables
+
+
+def play_situation(
+    game: Game,
+    setup: Array,
+    seed: int,
+    deals: ArrayLike,
+    actions: Actions,
+    holes: dict[Seat, Cards] | None = None,
+    board: Cards = "",
+) -> Tables:
+    """Begin each table of `setup` with the chosen cards, and play `actions` at all of them."""
+    give_cards(setup[0], holes or {}, board)
+    setup["hole"], setup["board"] = setup["hole"][0], setup["board"][0]
+    tables = Tables(game, setup).begin(seed, deals)
+    play_actions(tables, actions)
     return tables
 
 
@@ -96,12 +110,12 @@ def split_list(text: str) -> list[str]:
 
 
 def play_actions(tables: Tables, actions: Actions) -> None:
-    """Play actions, in words or as integers, at a single table. An illegal one is refused."""
+    """Play actions, in words or as integers, at tables that are alike. Refuse an illegal one."""
     if isinstance(actions, str):
         actions = split_list(actions)
     for index, written in enumerate(actions):
         try:
-            tables.apply(0, legal_action(tables, written))
+            tables.apply(range(len(tables)), legal_action(tables, written))
         except (InputError, Fault) as error:
             raise InputError(error.args[0], ("actions", index)) from None
 
@@ -125,14 +139,6 @@ def legal_action(tables: Tables, written: str | int) -> int:
     return action
 
 
-def cards_for(key: str, cards: Cards, sizes: tuple[int, ...]) -> list[int]:
-    with under(key):
-        found = read_cards(cards)
-    if len(found) not in sizes:
-        raise InputError(f"expected {' or '.join(map(str, sizes[1:]))} cards", (key,))
-    return found
-
-
 @entry
 def _action_at(tables: Array, kind: int, amount: float) -> int:
-    return int(move_action(tables[0], kind, amount))
+    return move_action(tables[0], kind, amount)

@@ -1,12 +1,14 @@
 """Cards and their names. A card is 4 * rank + suit: `2c` is 0 and `As` is 51."""
 
-import re
 from collections.abc import Iterable
-from numbers import Integral
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from envs.inputs.errors import InputError, shorten
-from envs.native.compiler import Array, kernel
+import numpy as np
+
+from envs.core.chance import Key, below, draw_into
+from envs.native.compiler import kernel
+from envs.native.intrinsics import count_bits
+from envs.native.records import Row
 
 RANKS = "23456789TJQKA"
 SUITS = "cdhs"
@@ -15,38 +17,9 @@ DECK_SIZE = 52
 NO_CARD = -1
 HOLE_CLASSES = 169
 
-Cards: TypeAlias = str | Iterable[str | int]
-
-_SUIT_SIGNS = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f")
-_RANK = r"(10|[2-9tjqka])"
-_CARD = re.compile(rf"{_RANK}([cdhs])|([cdhs])-{_RANK}")
-_GAP = re.compile(r"[\s,]*")
-
-
-def read_cards(cards: Cards) -> list[int]:
-    """Read cards however they are written, and refuse one that is repeated.
-
-    >>> [read_cards(name) for name in ("Td", "10d", "TD", "T♦", "D-10", "2c As")]
-    [[33], [33], [33], [33], [33], [0, 51]]
-    """
-    found: list[int] = []
-    for part in cards if isinstance(cards, Iterable) and not isinstance(cards, str) else [cards]:
-        if isinstance(part, str):
-            found += _read_names(part)
-        elif isinstance(part, Integral) and 0 <= int(part) < DECK_SIZE:
-            found.append(int(part))
-        else:
-            raise InputError(f'"{shorten(part)}" is not a card: write cards such as "Ah Td"')
-    require_distinct(found)
-    return found
-
-
-def require_distinct(cards: Iterable[int]) -> None:
-    seen = set()
-    for card in cards:
-        if card in seen:
-            raise InputError(f"the card {CARD_NAMES[card]} appears twice")
-        seen.add(card)
+Card: TypeAlias = int
+CardSet: TypeAlias = int
+"""Some cards, one bit each: 16 bits for each suit, with the deuce lowest."""
 
 
 def card_names(cards: Iterable[int]) -> tuple[str, ...]:
@@ -54,31 +27,17 @@ def card_names(cards: Iterable[int]) -> tuple[str, ...]:
     return tuple([CARD_NAMES[card] for card in cards if card != NO_CARD])
 
 
-def _read_names(written: str) -> list[int]:
-    text = written.translate(_SUIT_SIGNS).lower()
-    cards: list[int] = []
-    place = 0
-    while (place := _GAP.match(text, place).end()) < len(text):  # type: ignore[union-attr]
-        match = _CARD.match(text, place)
-        if not match:
-            raise InputError(
-                f'"{shorten(text[place:].split()[0], 12)}" in "{shorten(written)}" is not a card: '
-                f"write a rank ({RANKS}) and a suit ({SUITS}), such as Td"
-            )
-        rank = (match[1] or match[4]).replace("10", "t").upper()
-        cards.append(4 * RANKS.index(rank) + SUITS.index(match[2] or match[3]))
-        place = match.end()
-    return cards
-
-
 @kernel
-def card_bit(card: Any) -> Any:
-    """A set of cards is an integer with 16 bits for each suit, the deuce lowest."""
+def card_bit(card: Card) -> CardSet:
     return 1 << (16 * (card & 3) + (card >> 2))
 
 
+CARD_BITS = np.array([*map(card_bit, range(DECK_SIZE)), 0])
+"""`card_bit` as a table. Its last entry is the empty set, so `NO_CARD` may index it."""
+
+
 @kernel
-def card_set(cards: Array) -> Any:
+def card_set(cards: Row[Card]) -> CardSet:
     """The set of those cards that have been dealt."""
     bits = 0
     for index in range(len(cards)):
@@ -88,7 +47,39 @@ def card_set(cards: Array) -> Any:
 
 
 @kernel
-def hole_class(first: Any, second: Any) -> Any:
+def fill_deck(deck: Row[Card], without: CardSet) -> int:
+    """Put the cards that are not in the set `without` into `deck`. Returns how many there are."""
+    if not without:  # as for most deals, and several times quicker
+        for card in range(DECK_SIZE):
+            deck[card] = card
+        return DECK_SIZE
+    count = 0
+    for card in range(DECK_SIZE):
+        deck[count] = card
+        count += (without & card_bit(card)) == 0
+    return count
+
+
+@kernel
+def draw_cards(deck: Row[Card], count: int, dealt: int, wanted: int, key: Key) -> CardSet:
+    """Draw `wanted` more cards from a deck of `count`, whose first `dealt` are already out."""
+    cards = 0
+    for index in range(dealt, dealt + wanted):
+        cards |= card_bit(draw_into(deck, index, count, key))
+    return cards
+
+
+@kernel
+def complete_board(board: CardSet, taken: CardSet, key: Key, draws: int) -> CardSet:
+    """Add cards that are not `taken` until there are five. `key` has made `draws` draws so far."""
+    while count_bits(board) < 5:
+        board |= card_bit(below(key, draws, DECK_SIZE)) & ~taken
+        draws += 1
+    return board
+
+
+@kernel
+def hole_class(first: Card, second: Card) -> int:
     """The cell of the usual 13 x 13 chart: aces first, suited hands above the diagonal."""
     high, low = 12 - (max(first, second) >> 2), 12 - (min(first, second) >> 2)
     return 13 * high + low if (first & 3) == (second & 3) else 13 * low + high

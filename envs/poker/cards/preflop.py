@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from envs.native.records import Row
 from envs.poker.cards.deck import HOLE_CLASSES
 
 TABLE_FILE = Path(__file__).with_name("preflop_equity.csv")
@@ -30,5 +31,5 @@ def _percentiles() -> np.ndarray:
     return percentiles
 
 
-PERCENTILE = _percentiles()
+PERCENTILE: Row[float] = _percentiles()
 """By starting hand, the share of holdings that are better: near 0 for aces."""

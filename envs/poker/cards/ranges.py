@@ -7,7 +7,8 @@ import numpy as np
 
 from envs.inputs.errors import InputError, shorten
 from envs.native.compiler import Array
-from envs.poker.cards.deck import DECK_SIZE, RANKS, read_cards
+from envs.poker.cards.deck import DECK_SIZE, RANKS
+from envs.poker.cards.notation import read_cards
 
 _SHAPE = r"([2-9TJQKA])([2-9TJQKA])([SO]?)"
 _TERM = re.compile(rf"{_SHAPE}(?:(\+)|-{_SHAPE})?")

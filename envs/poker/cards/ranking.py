@@ -4,13 +4,13 @@ A rank is the category, then the set of ranks that make the hand, then the set o
 computed without tables or loops, so loops over many hands compile to vector instructions.
 """
 
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
 from envs.native.compiler import Array, entry, kernel
 from envs.native.intrinsics import bit_length, count_bits
-from envs.poker.cards.deck import DECK_SIZE, card_bit
+from envs.poker.cards.deck import CARD_BITS, DECK_SIZE, CardSet
 
 CATEGORIES = (
     "high card",
@@ -24,44 +24,46 @@ CATEGORIES = (
     "straight flush",
     "royal flush",
 )
-HIGH_CARD, PAIR, TWO_PAIR, TRIPS, STRAIGHT, FLUSH, FULL_HOUSE, QUADS, STRAIGHT_FLUSH, ROYAL = range(
-    10
-)
+HIGH_CARD, PAIR, TWO_PAIR, TRIPS, STRAIGHT, FLUSH, FULL_HOUSE, QUADS, STRAIGHT_FLUSH = range(9)
+
+HandRank: TypeAlias = int
+RankSet: TypeAlias = int
+"""Some of the thirteen card ranks, one bit each, with the deuce lowest."""
+
 _ALL_RANKS = 0x1FFF
 _ACE_HIGH = 1 << 9
-_CARD_BITS = np.array([*map(card_bit, range(DECK_SIZE)), 0])
 _BLOCK = 512
 
 
 @kernel
-def category_of(rank: Any) -> Any:
+def category_of(rank: HandRank) -> int:
     return rank >> 26
 
 
 @kernel
-def making_ranks(rank: Any) -> Any:
+def making_ranks(rank: HandRank) -> RankSet:
     """The set of ranks that make the hand: the pair of a pair, both of two pair, and so on."""
     return (rank >> 13) & _ALL_RANKS
 
 
 @kernel
-def suit_ranks(cards: Any, suit: Any) -> Any:
+def suit_ranks(cards: CardSet, suit: int) -> RankSet:
     return (cards >> (16 * suit)) & _ALL_RANKS
 
 
 @kernel
-def ranks_present(cards: Any) -> Any:
+def ranks_present(cards: CardSet) -> RankSet:
     return (cards | cards >> 16 | cards >> 32 | cards >> 48) & _ALL_RANKS
 
 
 @kernel
-def with_low_ace(ranks: Any) -> Any:
+def with_low_ace(ranks: RankSet) -> RankSet:
     """Shift a set of ranks up by one, with the ace also below the deuce."""
     return ranks << 1 | ranks >> 12
 
 
 @kernel
-def straights(ranks: Any) -> Any:
+def straights(ranks: RankSet) -> int:
     """A bit for each straight among the ranks: bit 0 is five-high, bit 9 ace-high."""
     run = with_low_ace(ranks)
     run &= run >> 1
@@ -70,12 +72,12 @@ def straights(ranks: Any) -> Any:
 
 
 @kernel
-def _top(ranks: Any) -> Any:
+def _top(ranks: RankSet) -> RankSet:
     return (1 << bit_length(ranks)) >> 1
 
 
 @kernel
-def _best(ranks: Any, keep: Any) -> Any:
+def _best(ranks: RankSet, keep: int) -> RankSet:
     """The `keep` highest of at most `keep` + 2 ranks."""
     count = count_bits(ranks)
     ranks &= ranks - (count > keep)
@@ -83,18 +85,18 @@ def _best(ranks: Any, keep: Any) -> Any:
 
 
 @kernel
-def _ranked(category: Any, making: Any, kickers: Any) -> Any:
-    """Zero when nothing makes the hand."""
+def _ranked(category: int, making: RankSet, kickers: RankSet) -> HandRank:
+    """Pack a hand's rank. It is 0 if `making` is empty, so that the hand does not count."""
     return (category << 26 | making << 13 | kickers) * (making != 0)
 
 
 @kernel
-def _if_flush(suited: Any) -> Any:
+def _if_flush(suited: RankSet) -> RankSet:
     return suited * (count_bits(suited) >= 5)
 
 
 @kernel
-def rank_cards(cards: Any) -> Any:
+def rank_cards(cards: CardSet) -> HandRank:
     clubs, diamonds = suit_ranks(cards, 0), suit_ranks(cards, 1)
     hearts, spades = suit_ranks(cards, 2), suit_ranks(cards, 3)
     present = clubs | diamonds | hearts | spades
@@ -129,7 +131,7 @@ def rank_rows(hands: Array, ranks: Array) -> int:
             hand, cards = hands[start + row], 0
             for index in range(7):  # a constant count unrolls; a shorter hand repeats its last card
                 card = np.uint64(np.int64(hand[min(index, len(hand) - 1)]))
-                cards |= _CARD_BITS[min(card, np.uint64(DECK_SIZE))]
+                cards |= CARD_BITS[min(card, np.uint64(DECK_SIZE))]
             if count_bits(cards) != len(hand):
                 return start + row
             block[row] = cards

@@ -1,9 +1,8 @@
 """A quick judgement of a hand after the flop, as a player would make it at a glance."""
 
-from typing import Any
-
 from envs.native.compiler import kernel
 from envs.native.intrinsics import bit_length, count_bits
+from envs.poker.cards.deck import CardSet
 from envs.poker.cards.ranking import (
     FLUSH,
     FULL_HOUSE,
@@ -11,6 +10,7 @@ from envs.poker.cards.ranking import (
     STRAIGHT,
     TRIPS,
     TWO_PAIR,
+    RankSet,
     category_of,
     making_ranks,
     rank_cards,
@@ -22,7 +22,7 @@ from envs.poker.cards.ranking import (
 
 
 @kernel
-def has_flush_draw(hole: Any, board: Any) -> Any:
+def has_flush_draw(hole: CardSet, board: CardSet) -> bool:
     """Four of a suit, at least one of them in the hand."""
     found = False
     for suit in range(4):
@@ -31,7 +31,7 @@ def has_flush_draw(hole: Any, board: Any) -> Any:
 
 
 @kernel
-def completing_ranks(ranks: Any) -> Any:
+def completing_ranks(ranks: RankSet) -> RankSet:
     """The ranks that would make a straight with four of these."""
     held = with_low_ace(ranks)
     one_below, one_above = held << 1, held >> 1
@@ -43,7 +43,7 @@ def completing_ranks(ranks: Any) -> Any:
 
 
 @kernel
-def straight_draws(hole: Any, board: Any) -> Any:
+def straight_draws(hole: CardSet, board: CardSet) -> int:
     """How many ranks would give the hand a straight that is not on the board: 2 is open-ended."""
     ranks = ranks_present(hole | board)
     own = completing_ranks(ranks) & ~completing_ranks(ranks_present(board))
@@ -51,7 +51,7 @@ def straight_draws(hole: Any, board: Any) -> Any:
 
 
 @kernel
-def count_outs(hole: Any, board: Any) -> Any:
+def count_outs(hole: CardSet, board: CardSet) -> int:
     """The cards that would complete a straight or a flush."""
     if count_bits(board) == 5:
         return 0
@@ -60,7 +60,7 @@ def count_outs(hole: Any, board: Any) -> Any:
 
 
 @kernel
-def longest_suit(board: Any) -> Any:
+def longest_suit(board: CardSet) -> int:
     longest = 0
     for suit in range(4):
         longest = max(longest, count_bits(suit_ranks(board, suit)))
@@ -68,7 +68,7 @@ def longest_suit(board: Any) -> Any:
 
 
 @kernel
-def _pair_strength(own_pair: Any, own_ranks: Any, board_ranks: Any) -> Any:
+def _pair_strength(own_pair: RankSet, own_ranks: RankSet, board_ranks: RankSet) -> float:
     higher_on_board = count_bits(board_ranks >> bit_length(own_pair))
     if higher_on_board:
         return 0.54 if higher_on_board == 1 else 0.44
@@ -77,7 +77,7 @@ def _pair_strength(own_pair: Any, own_ranks: Any, board_ranks: Any) -> Any:
 
 
 @kernel
-def made_strength(hole: Any, board: Any) -> Any:
+def made_strength(hole: CardSet, board: CardSet) -> float:
     """From 0 to 1: about 0.7 for top pair and 0.9 for a set. The board's own hand is ignored."""
     rank = rank_cards(hole | board)
     category, own_ranks, board_ranks = category_of(rank), ranks_present(hole), ranks_present(board)

@@ -1,26 +1,37 @@
-"""A hand of hold'em as a sketch."""
+"""A hand of hold'em as one seat sees it."""
 
 from envs.core.engine import NOBODY
-from envs.display.sketch import FACE_DOWN, SeatSketch, Sketch
+from envs.display.scene import FACE_DOWN, Scene
 from envs.poker.rules.table import CALL, FOLD, big_blind_seat
 from envs.poker.views import PokerView
 
 
-def sketch(view: PokerView) -> Sketch:
+def scene_of(view: PokerView) -> Scene:
     actor, seats = int(view.as_batch().records["actor"][0]), len(view.stacks)
     badges = {big_blind_seat(seats): "BB", 1 - big_blind_seat(seats): "SB", seats - 1: "D"}
-    notes = _last_moves(view)
-    players = []
-    for seat in range(seats):
-        is_in, payoff = not view.folded[seat], view.payoffs[seat]
-        note = "all-in" if is_in and not view.stacks[seat] else notes.get(seat, "")
-        if actor == NOBODY and is_in:
-            note = f"wins {payoff:,}" if payoff > 0 else f"loses {-payoff:,}" if payoff else "even"
-        cards = view.shown[seat] or (FACE_DOWN, FACE_DOWN) * is_in
-        shown = note, view.bets[seat], cards, badges.get(seat, "")
-        players.append(SeatSketch(view.stacks[seat], is_in, seat == actor, payoff > 0, *shown))
-    title = "hand over" if actor == NOBODY else view.street
-    return Sketch(f"Hold'em, {title}", view.pot, players, view.seat, view.board, board_places=5)
+    notes, holes = _last_moves(view), list(view.shown)
+    for seat, payoff in enumerate(view.payoffs):
+        if not view.folded[seat]:
+            holes[seat] = holes[seat] or (FACE_DOWN, FACE_DOWN)
+            result = f"{'wins' if payoff > 0 else 'loses'} {abs(payoff):,}" if payoff else "even"
+            if actor == NOBODY or not view.stacks[seat]:
+                notes[seat] = result if actor == NOBODY else "all-in"
+    return Scene(
+        NOBODY,
+        f"Hold'em, {'hand over' if actor == NOBODY else view.street}",
+        pot=f"{view.pot:,}",
+        stacks=tuple(f"{stack:,}" for stack in view.stacks),
+        out=view.folded,
+        bets=tuple(f"{bet:,}" if bet else "" for bet in view.bets),
+        holes=tuple(holes),
+        board=view.board,
+        notes=tuple(notes.get(seat, "") for seat in range(seats)),
+        badges=tuple(badges.get(seat, "") for seat in range(seats)),
+        actor=actor,
+        payoffs=view.payoffs,
+        viewer=view.seat,
+        board_slots=5,
+    )
 
 
 def _last_moves(view: PokerView) -> dict[int, str]:

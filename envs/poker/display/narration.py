@@ -6,15 +6,14 @@ from collections.abc import Iterator
 from envs.core.engine import NOBODY
 from envs.core.parts import Narration
 from envs.core.tables import Tables
-from envs.display.scene import Scene
-from envs.native.compiler import Array
+from envs.display.scene import FACE_DOWN, Scene
 from envs.poker.analysis.showdown import best_hand
 from envs.poker.analysis.situations import legal_action
 from envs.poker.histories.transcript import Bet, Hand, hands_at
 from envs.poker.rules.table import POSITIONS, PREFLOP, STREETS, board_size, position_of
 from envs.poker.views import PokerView
 
-_FACE_DOWN = ("??", "??")
+_FACE_DOWN = (FACE_DOWN, FACE_DOWN)
 _SHORTHAND = {"f": "fold", "c": "call", "k": "check", "x": "check", "a": "all-in"}
 _SHORTHAND |= dict.fromkeys(("r", "raise", "b", "bet"), "min-raise")
 
@@ -24,11 +23,7 @@ def narrate(tables: Tables, row: int, viewer: int | None = None) -> Iterator[Sce
 
 
 def tell(hand: Hand, viewer: int | None = None) -> Iterator[Scene]:
-    return _Storyteller(hand, viewer).scenes()
-
-
-def result_sizes(tables: Tables) -> Array:
-    return tables.payoffs
+    return _Narrator(hand, viewer).scenes()
 
 
 def caption(tables: Tables, row: int, seat: int) -> str:
@@ -59,7 +54,7 @@ def read_action(tables: Tables, text: str) -> int:
     return legal_action(tables, words)
 
 
-class _Storyteller:
+class _Narrator:
     def __init__(self, hand: Hand, viewer: int | None) -> None:
         self._hand = hand
         self._stacks = list(hand.starting_stacks)
@@ -154,4 +149,4 @@ class _Storyteller:
         return Scene(seat, text, amount(self._pot), *table)
 
 
-NARRATION = Narration(narrate, result_sizes, caption, prompt, read_action)
+NARRATION = Narration(narrate, lambda tables: tables.payoffs, caption, prompt, read_action)

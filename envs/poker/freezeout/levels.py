@@ -35,12 +35,12 @@ def read_levels(written: list[Any]) -> list[Level]:
 
 
 def opening_rules(written: list[Any]) -> dict[str, Any]:
-    """The first level stands in for the rules' stakes, so that `stack: 75bb` is measured in it."""
+    """The first level's stakes as rules, so that `stack: 75bb` is measured in its big blind."""
     return read_levels(written)[0].model_dump(exclude={"hands"}) if written else {}
 
 
 def level_table(written: list[Any], rules: PokerRules) -> Array:
-    """Without levels, the rules' stakes double every so many hands."""
+    """An array of `LEVEL`. If none are written, the rules' stakes double every 20 hands."""
     stakes: list[tuple[int, ...]]
     if written:
         stakes = [(*level.blinds, level.ante, level.hands or 0) for level in read_levels(written)]

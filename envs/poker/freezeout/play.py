@@ -1,11 +1,11 @@
 """Hold'em tournaments: stacks carry over, the stakes rise, and players bust until one is left.
 
 Each tournament of a batch has one table record, on which its tables take turns: one hand at each,
-and then places are given and players moved. So an agent's instance follows it from table to table.
+and then busted players are ranked and tables evened out.
+So an agent's instance follows it from table to table.
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -15,11 +15,12 @@ from envs.core.game import Game
 from envs.core.parts import Counts, Freezeouts
 from envs.core.tables import Tables, integers
 from envs.native.compiler import Array, Record, entry, kernel
+from envs.native.records import record_dtype
 from envs.players.dealer import Dealer
 from envs.poker.freezeout.levels import level_table, opening_rules
 from envs.poker.freezeout.seating import (
-    ENTRANT,
-    QUEUE,
+    Entrant,
+    Queue,
     entrant_at,
     give_places,
     join,
@@ -30,19 +31,20 @@ from envs.poker.rules.hand import ENGINE
 from envs.poker.rules.table import Table, big_blind_seat
 from envs.poker.scoring.style import count_hand, empty_counts
 
-_CLOCK = np.dtype(
-    [
-        ("hands", "i8"),  # dealt so far, at all tables
-        ("round", "i8"),  # finished by every table
-        ("level", "i8"),
-        ("queue", "i8"),  # whose hand is on the table record
-        ("left", "i8"),  # entrants without a place, as this round began
-        ("has_bust", "i8"),  # in this round
-        ("is_cut_short", "i8"),
-    ]
-)
 _STARTING_STACKS = -1
 _begin, _play_on = ENGINE.begin, ENGINE.play_on
+
+
+class Clock:
+    """How far one tournament has got."""
+
+    hands: int  # dealt so far, at all tables
+    round: int  # finished by every table
+    level: int
+    queue: int  # whose hand is on the table record
+    left: int  # entrants without a finishing place, as this round began
+    has_bust: int  # in this round
+    is_cut_short: int
 
 
 class FreezeoutBatch:
@@ -50,18 +52,18 @@ class FreezeoutBatch:
 
     def __init__(self, game: Game, levels: Array, seed: int, deals: Array, draws: Array) -> None:
         count, entrants = draws.shape
-        self.clocks = np.zeros(count, _CLOCK)
-        self.entrants = np.zeros((count, entrants), ENTRANT)
+        self.clocks = np.zeros(count, record_dtype(Clock))
+        self.entrants = np.zeros((count, entrants), record_dtype(Entrant))
         self.counts: Counts = empty_counts(entrants)
         self.seating = np.full((count, MAX_SEATS), NOBODY)
         """The players at each tournament's current hand, by seat."""
         self._game, self._levels = game, levels
         self._deals, self._draws = integers(deals), integers(draws)
         self._keys = stream(seed, "chance"), stream(seed, "dice")
-        self._queues = np.zeros((count, -(-entrants // game.seats)), QUEUE)
-        self._blank = game.setup(1)
+        self._queues = np.zeros((count, -(-entrants // game.seats)), record_dtype(Queue))
+        self._setup = game.setup(1)
         self.clocks["left"] = entrants
-        _draw_seats(self.entrants, self._queues, self._blank, self._deals, self._keys[0])
+        _draw_seats(self.entrants, self._queues, self._setup, self._deals, self._keys[0])
 
     def play(self, dealer: Dealer, *, every_hand: bool) -> Iterator[tuple[Tables, Array]]:
         """Play to the end. Gives the tables, and the rows where a hand has just finished.
@@ -72,7 +74,7 @@ class FreezeoutBatch:
         is_logged = every_hand or not roster.is_compiled
         tables = Tables(game, game.setup(len(self.clocks)), logged=is_logged)
         state = self.clocks, self.entrants, self._queues, tables.records, self.seating
-        setup = self._levels, self._blank, self._draws, self._deals
+        setup = self._levels, self._setup, self._draws, self._deals
         counts, no_log = tuple(self.counts.values()), tables.log[:1].copy()
         while True:
             players = roster.slots, (roster.slots["address"] == 0) | every_hand
@@ -86,8 +88,8 @@ class FreezeoutBatch:
 
 
 @entry
-def _draw_seats(entrants: Array, queues: Array, blank: Array, deals: Array, chance: Key) -> None:
-    rules = blank[0]
+def _draw_seats(entrants: Array, queues: Array, setup: Array, deals: Array, chance: Key) -> None:
+    rules = setup[0]
     for row in range(len(entrants)):
         key = branch(branch(chance, deals[row]), _STARTING_STACKS)
         for number in range(entrants.shape[1]):
@@ -101,7 +103,7 @@ def _draw_seats(entrants: Array, queues: Array, blank: Array, deals: Array, chan
 
 
 @kernel
-def _collect(table: Table, clock: Record, queue: Record, entrants: Array) -> None:
+def _record_stacks(table: Table, clock: Clock, queue: Queue, entrants: Array) -> None:
     for seat in range(table.seats):
         entrant = entrants[entrant_at(queue, seat)]
         entrant.staked, entrant.stack = entrant.stack, table.stacks[seat]
@@ -111,7 +113,7 @@ def _collect(table: Table, clock: Record, queue: Record, entrants: Array) -> Non
 
 
 @kernel
-def _end_round(clock: Record, queues: Array, entrants: Array, levels: Array, seats: Any) -> None:
+def _end_round(clock: Clock, queues: Array, entrants: Array, levels: Array, seats: int) -> None:
     if clock.has_bust:
         clock.left = give_places(entrants)
         reseat(queues, entrants, clock.left, seats)
@@ -125,7 +127,7 @@ def _end_round(clock: Record, queues: Array, entrants: Array, levels: Array, sea
 
 
 @kernel
-def _set_table(table: Table, clock: Record, queue: Record, entrants: Array, level: Record) -> None:
+def _set_table(table: Table, clock: Clock, queue: Queue, entrants: Array, level: Record) -> None:
     table.seats, table.stack_spread = queue.size, 0
     table.small_blind, table.big_blind, table.ante = level.small_blind, level.big_blind, level.ante
     table.level, table.entrants_left = clock.level + 1, clock.left
@@ -144,7 +146,7 @@ def _play_until_paused(
     tables: Array,
     seatings: Array,
     levels: Array,
-    blank: Array,
+    setup: Array,
     draws: Array,
     deals: Array,
     chance: Key,
@@ -154,23 +156,23 @@ def _play_until_paused(
     no_log: Array,
     counts: tuple[Array, ...],
 ) -> None:
-    """Take in each finished hand, and play on until one is dealt to a player in `pauses`."""
+    """Record each finished hand, and play on until one is dealt to a player in `pauses`."""
     for row in range(len(clocks)):
         clock, table, seating, field = clocks[row], tables[row], seatings[row], entrants[row]
         is_paused = False
         while clock.left and not is_paused:
             if clock.hands:
                 count_hand(table, seating, counts[0], counts[1], counts[2])
-                _collect(table, clock, queues[row, clock.queue], field)
+                _record_stacks(table, clock, queues[row, clock.queue], field)
                 clock.queue += 1
             while clock.queue == queues.shape[1] or queues[row, clock.queue].size < 2:
                 clock.queue += 1
                 if clock.queue >= queues.shape[1]:
-                    _end_round(clock, queues[row], field, levels, blank[0].seats)
+                    _end_round(clock, queues[row], field, levels, setup[0].seats)
                     if not clock.left:
                         break
             if clock.left:
-                tables[row] = blank[0]
+                tables[row] = setup[0]
                 _set_table(table, clock, queues[row, clock.queue], field, levels[clock.level])
                 for seat in range(MAX_SEATS):
                     seating[seat] = draws[row, table.labels[seat]] if seat < table.seats else NOBODY

@@ -4,44 +4,43 @@ A table is a queue. Its first entrant takes the next big blind and then goes to 
 big blind always moves on by one player, whoever has left.
 """
 
-from typing import Any
+from envs.core.engine import MAX_SEATS, Chips, Seat
+from envs.native.compiler import Array, kernel
+from envs.native.records import Row, stored_as
 
-import numpy as np
 
-from envs.core.engine import MAX_SEATS
-from envs.native.compiler import Array, Record, kernel
+class Entrant:
+    stack: Chips
+    staked: Chips  # the stack as the entrant's last hand began
+    had_big_blind: int  # in that hand
+    best_place: int  # in the standings: from 1, and 0 while still in
+    worst_place: int  # the same, unless places are shared
 
-ENTRANT = np.dtype(
-    [
-        ("stack", "i8"),
-        ("staked", "i8"),  # the stack as the entrant's last hand began
-        ("had_big_blind", "i8"),  # in that hand
-        ("best_place", "i8"),  # from 1, and 0 while still in
-        ("worst_place", "i8"),  # the same, unless places are shared
-    ]
-)
-QUEUE = np.dtype([("size", "i8"), ("entrants", "i8", MAX_SEATS)])
+
+class Queue:
+    size: int
+    entrants: Row[int] = stored_as("i8", MAX_SEATS)
 
 
 @kernel
-def join(queue: Record, place: Any, entrant: Any) -> None:
-    for index in range(queue.size, place, -1):
+def join(queue: Queue, position: int, entrant: int) -> None:
+    for index in range(queue.size, position, -1):
         queue.entrants[index] = queue.entrants[index - 1]
-    queue.entrants[place] = entrant
+    queue.entrants[position] = entrant
     queue.size += 1
 
 
 @kernel
-def leave(queue: Record, place: Any) -> Any:
-    entrant = queue.entrants[place]
+def leave(queue: Queue, position: int) -> int:
+    entrant = queue.entrants[position]
     queue.size -= 1
-    for index in range(place, queue.size):
+    for index in range(position, queue.size):
         queue.entrants[index] = queue.entrants[index + 1]
     return entrant
 
 
 @kernel
-def entrant_at(queue: Record, seat: Any) -> Any:
+def entrant_at(queue: Queue, seat: Seat) -> int:
     """The small blind, seat 0, is last in the queue. Heads-up, seat 0 is the big blind."""
     if queue.size == 2:
         return queue.entrants[seat]
@@ -49,19 +48,19 @@ def entrant_at(queue: Record, seat: Any) -> Any:
 
 
 @kernel
-def move_big_blind(queue: Record) -> None:
+def move_big_blind(queue: Queue) -> None:
     entrant = leave(queue, 0)
     join(queue, queue.size, entrant)
 
 
 @kernel
-def is_unplaced_and_out(entrant: Record) -> Any:
+def is_unplaced_and_out(entrant: Entrant) -> bool:
     return (entrant.stack == 0) & (entrant.best_place == 0)
 
 
 @kernel
-def give_places(entrants: Array) -> Any:
-    """Place those who have just gone out, by the stacks they began with. Returns who is left."""
+def give_places(entrants: Array) -> int:
+    """Rank those who just went out by their stacks before the hand. Returns how many are left."""
     left = 0
     for entrant in entrants:
         left += entrant.stack > 0
@@ -79,7 +78,7 @@ def give_places(entrants: Array) -> Any:
 
 
 @kernel
-def _smallest(queues: Array, other_than: Any) -> Any:
+def _smallest(queues: Array, other_than: int) -> int:
     found = -1
     for index in range(len(queues)):
         is_open = (queues[index].size > 0) & (index != other_than)
@@ -89,19 +88,19 @@ def _smallest(queues: Array, other_than: Any) -> Any:
 
 
 @kernel
-def _move(source: Record, target: Record, entrants: Array) -> None:
+def _move(source: Queue, target: Queue, entrants: Array) -> None:
     """Whoever is due the big blind moves, and is due it there too, unless they just had it."""
     entrant = leave(source, 0)
     join(target, entrants[entrant].had_big_blind, entrant)
 
 
 @kernel
-def reseat(queues: Array, entrants: Array, left: Any, seats: Any) -> None:
+def reseat(queues: Array, entrants: Array, left: int, seats: int) -> None:
     """Break tables until no more are open than are needed, and even out the rest."""
     for queue in queues:
-        for place in range(queue.size - 1, -1, -1):
-            if entrants[queue.entrants[place]].stack == 0:
-                leave(queue, place)
+        for position in range(queue.size - 1, -1, -1):
+            if entrants[queue.entrants[position]].stack == 0:
+                leave(queue, position)
     while True:
         largest = open_tables = 0
         for index in range(len(queues)):

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from envs.core.engine import MAX_SEATS
 from envs.inputs.errors import InputError, shorten, under
-from envs.poker.cards.deck import NO_CARD, read_cards
+from envs.poker.cards.deck import NO_CARD
+from envs.poker.cards.notation import read_cards
 from envs.poker.histories.transcript import UNKNOWN_STACK
 
 MAX_FILE_BYTES = 2**29
@@ -35,8 +36,8 @@ class Entry(NamedTuple):
 
 
 class Step(NamedTuple):
-    place: int
-    """In the list of actions."""
+    number: int
+    """Its index in the list of actions."""
     written: str
     verb: str
     """One of dh, db, f, cc, cbr, sm and muck."""
@@ -47,7 +48,7 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Recording:
-    """Lists are by seat, and amounts are in chips."""
+    """One hand of a history. Lists are by seat, and amounts are in chips."""
 
     is_limit: bool
     trims_antes: bool
@@ -68,7 +69,7 @@ class Recording:
 
 
 def split_hands(text: str) -> Iterator[Entry]:
-    """Each hand is parsed alone, so that a long file takes little memory and a bad hand is one."""
+    """Cut a file into hands. Parsing each alone saves memory, and a bad one spoils no other."""
     label, start, line = None, 0, 1
     quotes, scanned = {'"""': 0, "'''": 0}, 0
     for header in _HEADER.finditer(text):
@@ -171,7 +172,7 @@ def _amount(value: Any, key: str) -> Decimal:
 
 
 def _decimals(amounts: list[Decimal]) -> int:
-    """Money that is not whole is counted in cents, or in less. The noise of floats is ignored."""
+    """The decimals needed to write every amount: 0, or at least 2. Float noise is ignored."""
     known = {round(amount, 9) for amount in amounts if amount.is_finite()}
     for places in (0, *range(2, MAX_DECIMALS + 1)):
         if all(amount == round(amount, places) for amount in known):
@@ -186,29 +187,29 @@ def _chips(amount: Decimal, decimals: int) -> int:
 
 
 def _steps(actions: list[Any], seats: int) -> Iterator[Step]:
-    for place, action in enumerate(actions):
-        with under("actions", place):
+    for number, action in enumerate(actions):
+        with under("actions", number):
             if not isinstance(action, str):
                 raise InputError('expected text, such as "p1 f"')
             if written := " ".join(action.partition("#")[0].split()):
-                yield _step(place, written, seats)
+                yield _step(number, written, seats)
 
 
-def _step(place: int, written: str, seats: int) -> Step:
+def _step(number: int, written: str, seats: int) -> Step:
     match = _ACTION.fullmatch(written)
     if not match or (match["total"] and not _AMOUNT.fullmatch(match["total"])):
         raise InputError(f'"{shorten(written)}" is not an action of hold\'em')
     if match["board"]:
-        return Step(place, written, "db", cards=_cards(match["cards"]))
+        return Step(number, written, "db", cards=_cards(match["cards"]))
     seat = int(match["to"] or match["by"]) - 1
     if not 0 <= seat < seats:
         raise InputError(f'"{shorten(written)}": the players are p1 to p{seats}')
     if match["total"]:
-        return Step(place, written, "cbr", seat, total=_amount(Decimal(match["total"]), "cbr"))
+        return Step(number, written, "cbr", seat, total=_amount(Decimal(match["total"]), "cbr"))
     if match["word"]:
-        return Step(place, written, match["word"].replace("sm", "muck"), seat)
+        return Step(number, written, match["word"].replace("sm", "muck"), seat)
     cards = () if match["shown"] == "-" else _cards(match["hole"] or match["shown"])
-    return Step(place, written, match["deal"] or "sm", seat, cards)
+    return Step(number, written, match["deal"] or "sm", seat, cards)
 
 
 def _cards(text: str) -> tuple[int, ...]:

@@ -3,19 +3,19 @@
 import contextlib
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import Any
 
 import numpy as np
 
-from envs.core.engine import MAX_SEATS, NOBODY
+from envs.core.engine import MAX_SEATS, NOBODY, Chips
 from envs.inputs.errors import InputError, shorten
 from envs.native.compiler import Array, entry
 from envs.native.intrinsics import scratch
 from envs.poker.analysis.showdown import best_hand
-from envs.poker.cards.deck import NO_CARD, card_names, require_distinct
+from envs.poker.cards.deck import NO_CARD, card_names
+from envs.poker.cards.notation import require_distinct
 from envs.poker.cards.ranking import rank_cards
 from envs.poker.histories.reader import Recording, Step
-from envs.poker.histories.transcript import Hand, Move, read_hands
+from envs.poker.histories.transcript import Hand, PlayedMove, read_hands
 from envs.poker.rules import betting
 from envs.poker.rules.hand import (
     apply,
@@ -56,7 +56,8 @@ class Replayed:
 
 
 def replay(recording: Recording) -> Replayed:
-    """A call of a short big blind is read by our rule, and by PokerKit's if only that one fits."""
+    """Play a hand. A short big blind costs the full blind to call, or else what was posted
+    (PokerKit's rule) if only that fits the history."""
     forced = zip(recording.stacks, recording.antes, recording.blinds, strict=True)
     is_short = any(blind > max(stack - ante, 0) for stack, ante, blind in forced)
     failure = None
@@ -83,7 +84,7 @@ class _Replay:
         self._board: list[int] = []
         self._shown: set[int] = set()
         self._mucked: list[int] = []
-        self._moves: list[Move] = []
+        self._moves: list[PlayedMove] = []
         self._records = np.zeros(1, TABLE)
         self._table = table = self._records[0]
         table["seats"], table["betting"] = seats, LIMIT if recording.is_limit else NO_LIMIT
@@ -106,7 +107,7 @@ class _Replay:
                 self._take(step)
             except InputError as error:
                 cause = f'"{shorten(step.written)}" is illegal: {error.cause}'
-                raise InputError(cause, ("actions", step.place)) from None
+                raise InputError(cause, ("actions", step.number)) from None
         hand, recorded = self._hand(), self._recording.finishing_stacks
         return Replayed(hand, None if recorded is None else _agrees(hand, recorded))
 
@@ -169,7 +170,7 @@ class _Replay:
                 low, high = map(self._hand().amount, (least, most))
                 raise InputError(f"p{actor + 1} may raise to between {low} and {high}")
         _move(self._records, action, self._recording.bet_sizes[1])
-        self._moves.append(Move(street, actor, action))
+        self._moves.append(PlayedMove(street, actor, action))
 
     def _hand(self) -> Hand:
         hand = next(read_hands(self._records, [self._moves]))
@@ -230,7 +231,7 @@ def _splits(hand: Hand, seat: int) -> bool:
 
 @entry
 def _begin(tables: Array, antes: Array, blinds: Array, last_blind: int, trims: bool) -> None:
-    """The cards here are stand-ins: `_award` settles a showdown by those that were recorded."""
+    """Post the forced bets. The cards dealt are dummies: `_award` uses the recorded ones."""
     table = tables[0]
     deal_missing_cards(table, np.uint64(0))
     seat_players(table)
@@ -250,8 +251,8 @@ def _move(tables: Array, action: int, late_bet: int) -> None:
 
 
 @entry
-def _raises_allowed(tables: Array) -> Any:
-    """Ours, and the harmless ones that other rooms allow. Zeros if there are none."""
+def _raises_allowed(tables: Array) -> tuple[Chips, Chips]:
+    """The least and most to raise to, by the most lenient room's rules, or zeros for no raise."""
     table = tables[0]
     seat, covered = table.actor, 0
     for other in range(table.seats):

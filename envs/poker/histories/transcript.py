@@ -1,4 +1,4 @@
-"""A hand as plain values, read from the engine's table. Stories and histories are made from it."""
+"""A hand as plain values, read from the engine's table, for narration and histories."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ _FIELDS = (
 )
 
 
-class Move(NamedTuple):
+class PlayedMove(NamedTuple):
     street: int
     seat: int
     action: int
@@ -44,7 +44,7 @@ class Bet(NamedTuple):
 
 @dataclass
 class Hand:
-    """Lists are by seat."""
+    """A hand, finished or not. Lists are by seat."""
 
     betting: str
     stakes: tuple[int, int]
@@ -56,7 +56,7 @@ class Hand:
     starting_stacks: list[int]
     holes: list[tuple[str, ...]]
     board: tuple[str, ...]
-    moves: list[Move]
+    moves: list[PlayedMove]
     totals: list[list[int]]
     """By street so far, what each seat has bet on it."""
     live: list[bool]
@@ -64,7 +64,7 @@ class Hand:
     """What each seat took from the pot, uncalled bets included. None until the hand is over."""
     mucked: frozenset[int] = frozenset()
     decimals: int = 0
-    """A chip is 10 to the minus this, in the history's money."""
+    """A chip is worth `10 ** -decimals` of the history's money."""
 
     @property
     def seats(self) -> range:
@@ -76,7 +76,7 @@ class Hand:
 
     @property
     def finishing_stacks(self) -> list[int]:
-        """Or, if the hand is not over, the chips behind."""
+        """The stacks after the hand, or the chips behind if it is not over."""
         paid = map(sum, zip(self.antes, *self.totals, strict=True))
         changes = zip(self.starting_stacks, paid, self.won or [0] * len(self.live), strict=True)
         return [stack - spent + won for stack, spent, won in changes]
@@ -130,18 +130,22 @@ class Hand:
 
 def hands_at(tables: Tables, rows: slice = slice(None)) -> Iterator[Hand]:
     """The hands at logged tables."""
-    moves_until = log_reader(tables.log, lambda seat, action, street: Move(street, seat, action))
+    moves_until = log_reader(
+        tables.log, lambda seat, action, street: PlayedMove(street, seat, action)
+    )
     records = tables.records[rows]
     return read_hands(records, list(map(moves_until, records["last_event"].tolist())))
 
 
 def hand_seen(view: PokerView) -> Hand:
     """The hand as far as one seat knows it."""
-    moves = [Move(STREETS.index(street), seat, action) for street, seat, action in view.history]
+    moves = [
+        PlayedMove(STREETS.index(street), seat, action) for street, seat, action in view.history
+    ]
     return next(read_hands(view.as_batch().records, [moves]))
 
 
-def read_hands(records: Array, moves: Sequence[list[Move]]) -> Iterator[Hand]:
+def read_hands(records: Array, moves: Sequence[list[PlayedMove]]) -> Iterator[Hand]:
     columns = zip(moves, *(records[name].tolist() for name in _FIELDS), strict=True)
     for played, seats, betting, small, big, ante, actor, street, live, *chips in columns:
         stacks, paid, payoffs, bets, closed, holes, board = chips

@@ -8,15 +8,16 @@ import numpy as np
 from pydantic import BeforeValidator
 
 from envs.core.encoding import Codec, Encoding, EncodingOptions
-from envs.core.engine import MAX_SEATS, NOBODY
+from envs.core.engine import MAX_SEATS, NOBODY, Move
 from envs.core.game import Game
 from envs.core.tables import Tables
 from envs.inputs.errors import InputError, under
 from envs.inputs.settings import as_list, plain_word, real_number
-from envs.native.compiler import Array, Record, kernel
+from envs.native.compiler import Array, kernel
 from envs.native.intrinsics import scratch
-from envs.poker.analysis.situations import give_cards, play_actions
-from envs.poker.learning.observation import layout, observe
+from envs.native.records import record_dtype
+from envs.poker.analysis.situations import play_situation
+from envs.poker.learning.observation import MAX_RAISE_SIZES, Numbers, layout, observe
 from envs.poker.rules.betting import (
     largest_raise,
     may_raise,
@@ -29,20 +30,8 @@ from envs.poker.rules.betting import (
 from envs.poker.rules.table import CALL, FOLD, Table, big_blind_seat
 from envs.poker.settings import read_chips
 
-MAX_RAISE_SIZES = 32
 ANY_SIZE = "any"
 _CALLING, _FOLDING, _FIRST_RAISE = range(3)
-_NUMBERS = np.dtype(
-    [
-        ("sizes", "f8", MAX_RAISE_SIZES),
-        ("size_count", "i8"),
-        ("seats", "i8"),
-        ("per_chip", "f4"),
-        ("features", "?"),
-        ("any_size", "?"),
-    ],
-    align=True,
-)
 
 
 def _read_raise_sizes(value: Any) -> tuple[float, ...] | str:
@@ -61,7 +50,7 @@ class PokerOptions(EncodingOptions):
 
 
 @kernel
-def offer(table: Table, numbers: Record, mask: Array) -> None:
+def offer(table: Table, numbers: Numbers, mask: Array) -> None:
     seat = table.actor
     mask[_FOLDING] = to_call(table, seat) > 0
     if may_raise(table, seat):
@@ -75,13 +64,13 @@ def offer(table: Table, numbers: Record, mask: Array) -> None:
 
 
 @kernel
-def move_for(table: Table, numbers: Record, choice: Any, size: float) -> Any:
+def move_for(table: Table, numbers: Numbers, choice: int, size: float) -> Move:
     seat = table.actor
     if choice < _FIRST_RAISE:
-        wish: Any = FOLD if choice == _FOLDING else CALL
+        wish = FOLD if choice == _FOLDING else CALL
     elif numbers.any_size:
         least, most = smallest_raise(table, seat), largest_raise(table, seat)
-        wish = np.int64(least * (most / least) ** size + 0.5)
+        wish = int(least * (most / least) ** size + 0.5)
     elif choice - _FIRST_RAISE < numbers.size_count:
         wish = max(pot_raise(table, seat, numbers.sizes[choice - _FIRST_RAISE]), 1)
     else:
@@ -90,13 +79,13 @@ def move_for(table: Table, numbers: Record, choice: Any, size: float) -> Any:
 
 
 @kernel
-def carry_over(tables: Array, row: Any, setup: Array, origins: Array) -> None:
+def carry_over(tables: Array, row: int, setup: Array, origins: Array) -> None:
     """The button moves one seat on, and whoever has no chips leaves."""
     table, stacks, seats = tables[row], scratch(MAX_SEATS, np.int64), 0
     for step in range(1, table.seats + 1):
         origins[seats] = step % table.seats
         seats += table.stacks[origins[seats]] > 0
-    if seats == 2 and origins[0] == big_blind_seat(table.seats):  # never twice running
+    if seats == 2 and origins[0] == big_blind_seat(table.seats):  # no big blind twice running
         origins[0], origins[1] = origins[1], origins[0]
     for seat in range(MAX_SEATS):
         stacks[seat] = table.stacks[origins[seat]] if seat < seats else 0
@@ -120,7 +109,7 @@ class PokerEncoding(Encoding):
         self.blocks = layout(game.seats, features=options.features)
         self.reward_per_payoff = 1 / game.rules.blinds[1]
         stacks, spread = game.rules.stacks_and_spread()
-        self.numbers = np.zeros(1, _NUMBERS)
+        self.numbers = np.zeros(1, record_dtype(Numbers))
         self.numbers["sizes"][0, : len(sizes)] = sizes
         self.numbers["size_count"], self.numbers["any_size"] = len(sizes), self.has_free_sizes
         self.numbers["seats"], self.numbers["features"] = game.seats, options.features
@@ -136,7 +125,7 @@ class PokerEncoding(Encoding):
         return np.array([1, 2 * size - 1], np.float32)
 
     def distances(self, moves: Array, wanted: int) -> Array:
-        """A raise stays a raise if one is legal."""
+        """How far each move is from the one `wanted`. A raise stays a raise if one is legal."""
         is_other_kind = np.sign(moves) != np.sign(wanted)
         return np.where(is_other_kind, 2.0**63 * (1 + (moves != CALL)), abs(moves - float(wanted)))
 
@@ -149,16 +138,13 @@ class PokerEncoding(Encoding):
                 self._give_stacks(setup, as_list(options["stacks"]))
         actions = actions if isinstance(actions, str) else as_list(actions)
         # Cards do not change whose turn it is, so a dry run finds the seat that holds `hole`.
-        dry_run = Tables(self.game, setup.copy()).begin(seed, deal)
-        play_actions(dry_run, actions)
+        dry_run = play_situation(self.game, setup.copy(), seed, deal, actions)
         if len(actions) and dry_run.actors[0] == NOBODY:
             raise InputError("the hand is over after these, so nobody is to act", ("actions",))
         if is_drawn and dry_run.actors[0] != NOBODY and "actions" in options:
             seat = int(dry_run.actors[0])
-        give_cards(setup[0], {seat: options.get("hole", "")}, options.get("board", ""))
-        tables = Tables(self.game, setup).begin(seed, deal)
-        play_actions(tables, actions)
-        return tables, seat
+        holes, board = {seat: options.get("hole", "")}, options.get("board", "")
+        return play_situation(self.game, setup, seed, deal, actions, holes, board), seat
 
     def _give_stacks(self, setup: Array, stacks: list[Any]) -> None:
         if len(stacks) != self.game.seats:

@@ -1,12 +1,12 @@
 """What a learner sees of a hand of hold'em. docs/environments.md lists the numbers."""
 
-from typing import Any
-
 import numpy as np
 
 from envs.core.chance import branch
 from envs.core.encoding import Block
-from envs.native.compiler import Array, Record, kernel
+from envs.core.engine import Chips, Seat
+from envs.native.compiler import Array, kernel
+from envs.native.records import Row, stored_as
 from envs.poker.cards.deck import DECK_SIZE, hole_class
 from envs.poker.cards.equity import sample_equity
 from envs.poker.cards.preflop import PERCENTILE, PREFLOP_EQUITY
@@ -24,6 +24,7 @@ from envs.poker.rules.table import (
     hole_set,
 )
 
+MAX_RAISE_SIZES = 32
 _MOST_CHIPS = 10.0
 _RANK_AND_SUIT = 17
 _STREETS = len(STREETS)
@@ -59,6 +60,17 @@ _STREET_RAISES = _STREET_BETS + _STREETS
 _ROWS_BY_SEAT = _STREET_RAISES + _STREETS
 
 
+class Numbers:
+    """An environment's options, as its kernels read them."""
+
+    sizes: Row[float] = stored_as("f8", MAX_RAISE_SIZES)  # of the raises on offer, in pots
+    size_count: int
+    seats: int
+    per_chip: np.float32  # one over the largest starting stack
+    features: bool
+    any_size: bool
+
+
 def layout(seats: int, *, features: bool) -> list[Block]:
     by_seat = [
         *(Block(name, seats) for name in ("button", "folded", "aggressor")),
@@ -70,13 +82,14 @@ def layout(seats: int, *, features: bool) -> list[Block]:
 
 
 @kernel
-def _scaled(chips: Any, numbers: Record) -> Any:
-    """The square root keeps a blind and a whole stack both within a network's sight."""
-    return min(np.sqrt(np.float32(chips) * numbers.per_chip), np.float32(_MOST_CHIPS))
+def _scaled(chips: Chips, numbers: Numbers) -> np.float32:
+    """The square root of a share of the stack, so that a blind is not too small to learn from."""
+    root: np.float32 = np.sqrt(np.float32(chips) * numbers.per_chip)
+    return min(root, np.float32(_MOST_CHIPS))
 
 
 @kernel
-def _observe_cards(table: Table, seat: Any, row: Array) -> None:
+def _observe_cards(table: Table, seat: Seat, row: Array) -> None:
     row[table.hole[seat, 0]] = row[table.hole[seat, 1]] = 1
     for index in range(board_size(table.street)):
         card = table.board[index]
@@ -88,7 +101,7 @@ def _observe_cards(table: Table, seat: Any, row: Array) -> None:
 
 
 @kernel
-def _observe_prices(table: Table, seat: Any, numbers: Record, row: Array) -> None:
+def _observe_prices(table: Table, seat: Seat, numbers: Numbers, row: Array) -> None:
     row[_PRICES_AT + 1] = _scaled(table.pot, numbers)
     if table.actor == seat:
         price = to_call(table, seat)
@@ -101,40 +114,40 @@ def _observe_prices(table: Table, seat: Any, numbers: Record, row: Array) -> Non
 
 
 @kernel
-def _seat_at(place: Any, viewer: Any, seats: Any) -> Any:
-    return viewer + place - seats * (viewer + place >= seats)
+def _seat_at(offset: int, viewer: Seat, seats: int) -> Seat:
+    return viewer + offset - seats * (viewer + offset >= seats)
 
 
 @kernel
-def _put(row: Array, index: Any, value: Any) -> None:
+def _put(row: Array, index: int, value: float | np.float32) -> None:
     row[np.uint64(index)] = value  # unsigned, which spares a test for a negative index
 
 
 @kernel
-def _observe_seats(table: Table, seat: Any, numbers: Record, row: Array) -> None:
+def _observe_seats(table: Table, seat: Seat, numbers: Numbers, row: Array) -> None:
     """The learner comes first, and then those to its left. Seats that have emptied come last."""
     width, seats = numbers.seats, table.seats
     rows = row[_SEATS_AT:]
     rows[_BUTTON * width + seats - 1 - seat] = 1
-    for place in range(seats):
-        other = _seat_at(place, seat, seats)
-        _put(rows, _FOLDED * width + place, not has(table.live, other))
-        _put(rows, _AGGRESSOR * width + place, other == table.aggressor)
-        _put(rows, _STACKS * width + place, _scaled(table.stacks[np.uint64(other)], numbers))
-        _put(rows, _BETS * width + place, _scaled(table.bets[np.uint64(other)], numbers))
+    for offset in range(seats):
+        other = _seat_at(offset, seat, seats)
+        _put(rows, _FOLDED * width + offset, not has(table.live, other))
+        _put(rows, _AGGRESSOR * width + offset, other == table.aggressor)
+        _put(rows, _STACKS * width + offset, _scaled(table.stacks[np.uint64(other)], numbers))
+        _put(rows, _BETS * width + offset, _scaled(table.bets[np.uint64(other)], numbers))
     for street in range(max(table.street * (table.actor >= 0), table.last_betting_street) + 1):
         bets, raises = table.street_bets[street], table.raises[street]
-        for place in range(seats):
-            other, at = _seat_at(place, seat, seats), street * width + place
+        for offset in range(seats):
+            other, at = _seat_at(offset, seat, seats), street * width + offset
             bet, count = bets[np.uint64(other)], min(raises[np.uint64(other)], 4)
             _put(rows, _STREET_BETS * width + at, _scaled(bet, numbers))
             _put(rows, _STREET_RAISES * width + at, np.float32(count) * np.float32(0.25))
-    for place in range(table.seats, width):
-        row[_SEATS_AT + place + _FOLDED * width] = 1
+    for offset in range(table.seats, width):
+        row[_SEATS_AT + offset + _FOLDED * width] = 1
 
 
 @kernel
-def _observe_strength(table: Table, seat: Any, row: Array, at: Any) -> None:
+def _observe_strength(table: Table, seat: Seat, row: Array, at: int) -> None:
     first, second = table.hole[seat, 0], table.hole[seat, 1]
     row[at + 1] = 1 - PERCENTILE[hole_class(first, second)]
     if table.street == PREFLOP:
@@ -142,7 +155,7 @@ def _observe_strength(table: Table, seat: Any, row: Array, at: Any) -> None:
         row[at + 5 + (first >> 2 == second >> 2)] = 1
         return
     hole, board = hole_set(table, seat), board_set(table, table.street)
-    row[at] = sample_equity(hole, board, 1, _EQUITY_SAMPLES, branch(hole, board))
+    row[at] = sample_equity(hole, board, 1, _EQUITY_SAMPLES, branch(np.uint64(hole), board))
     row[at + 2] = made_strength(hole, board)
     if table.street < RIVER:
         row[at + 3] = has_flush_draw(hole, board)
@@ -151,7 +164,7 @@ def _observe_strength(table: Table, seat: Any, row: Array, at: Any) -> None:
 
 
 @kernel
-def observe(table: Table, seat: Any, numbers: Record, row: Array) -> None:
+def observe(table: Table, seat: Seat, numbers: Numbers, row: Array) -> None:
     _observe_cards(table, seat, row)
     _observe_prices(table, seat, numbers, row)
     _observe_seats(table, seat, numbers, row)

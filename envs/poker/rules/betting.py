@@ -1,9 +1,6 @@
 """What a seat may bet, and what a bet does."""
 
-from typing import Any
-
-import numpy as np
-
+from envs.core.engine import Chips, Move, Seat
 from envs.native.compiler import kernel
 from envs.native.intrinsics import lowest_bit
 from envs.poker.rules.table import CALL, FOLD, LIMIT, NO_LIMIT, PREFLOP, Table, has
@@ -14,17 +11,17 @@ ALL_IN = 2**62
 
 
 @kernel
-def to_call(table: Table, seat: Any) -> Any:
+def to_call(table: Table, seat: Seat) -> Chips:
     return min(table.bet - table.bets[seat], table.stacks[seat])
 
 
 @kernel
-def all_in_total(table: Table, seat: Any) -> Any:
+def all_in_total(table: Table, seat: Seat) -> Chips:
     return table.bets[seat] + table.stacks[seat]
 
 
 @kernel
-def opponent_could_call_a_raise(table: Table, seat: Any) -> bool:
+def opponent_could_call_a_raise(table: Table, seat: Seat) -> bool:
     others = table.with_chips & ~(1 << seat)
     while others and all_in_total(table, lowest_bit(others)) <= table.bet:
         others &= others - 1
@@ -32,38 +29,38 @@ def opponent_could_call_a_raise(table: Table, seat: Any) -> bool:
 
 
 @kernel
-def betting_is_open(table: Table, seat: Any) -> Any:
+def betting_is_open(table: Table, seat: Seat) -> bool:
     """A short all-in does not reopen the betting for a seat that has acted."""
     return (not has(table.acted, seat)) | (table.bet - table.faced[seat] >= table.raise_step)
 
 
 @kernel
-def is_capped(table: Table) -> Any:
+def is_capped(table: Table) -> bool:
     return (table.betting == LIMIT) & (table.full_bets >= LIMIT_CAP)
 
 
 @kernel
-def may_raise(table: Table, seat: Any) -> Any:
+def may_raise(table: Table, seat: Seat) -> bool:
     has_the_chips = all_in_total(table, seat) > table.bet
     is_allowed = has_the_chips & betting_is_open(table, seat) & (not is_capped(table))
     return is_allowed and opponent_could_call_a_raise(table, seat)
 
 
 @kernel
-def pot_raise(table: Table, seat: Any, fraction: float) -> Any:
+def pot_raise(table: Table, seat: Seat, fraction: float) -> Chips:
     """The current bet plus a fraction of the pot after calling, rounded down."""
     pot = table.pot + table.bet - table.bets[seat]
     # The nudge keeps 0.57 * 100, which is 56.999... in floats, from rounding down to 56.
-    return table.bet + np.int64(min(max(fraction * pot * (1 + 1e-15), 0.0), float(ALL_IN)))
+    return table.bet + int(min(max(fraction * pot * (1 + 1e-15), 0.0), float(ALL_IN)))
 
 
 @kernel
-def smallest_raise(table: Table, seat: Any) -> Any:
+def smallest_raise(table: Table, seat: Seat) -> Chips:
     return min(table.bet + table.raise_step, all_in_total(table, seat))
 
 
 @kernel
-def largest_raise(table: Table, seat: Any) -> Any:
+def largest_raise(table: Table, seat: Seat) -> Chips:
     if table.betting == NO_LIMIT:
         return all_in_total(table, seat)
     if table.betting == LIMIT:
@@ -73,35 +70,41 @@ def largest_raise(table: Table, seat: Any) -> Any:
 
 
 @kernel
-def sized_raise(table: Table, seat: Any, fraction: float) -> Any:
-    """A pot fraction as a move of its own: `CALL` if it is too small, or reaches the largest."""
+def sized_raise(table: Table, seat: Seat, fraction: float) -> Move:
+    """The raise by a fraction of the pot, or `CALL` if it is too small or reaches the largest."""
     total = pot_raise(table, seat, fraction)
     fits = (smallest_raise(table, seat) <= total) & (total < largest_raise(table, seat))
     return total if fits else CALL
 
 
 @kernel
-def nearest_raise(table: Table, seat: Any, total: Any) -> Any:
+def nearest_raise(table: Table, seat: Seat, total: Chips) -> Move:
     if not may_raise(table, seat):
         return CALL
     return min(max(total, smallest_raise(table, seat)), largest_raise(table, seat))
 
 
 @kernel
-def nearest_legal(table: Table, action: Any) -> Any:
+def raise_by_pot(table: Table, fraction: float) -> Move:
+    """The actor's legal raise nearest to a fraction of the pot, or `CALL` if there is none."""
+    return nearest_raise(table, table.actor, pot_raise(table, table.actor, fraction))
+
+
+@kernel
+def nearest_legal(table: Table, action: Move) -> Move:
     if action > CALL:
         return nearest_raise(table, table.actor, action)
     return FOLD if (action < CALL) & (to_call(table, table.actor) > 0) else CALL
 
 
 @kernel
-def is_legal(table: Table, action: Any) -> Any:
+def is_legal(table: Table, action: Move) -> bool:
     """A fold when checking is free counts as a check, and is no fault."""
     return action == FOLD or nearest_legal(table, action) == action
 
 
 @kernel
-def pay(table: Table, seat: Any, chips: Any) -> None:
+def pay(table: Table, seat: Seat, chips: Chips) -> None:
     table.stacks[seat] -= chips
     table.paid[seat] += chips
     table.pot += chips
@@ -109,13 +112,13 @@ def pay(table: Table, seat: Any, chips: Any) -> None:
 
 
 @kernel
-def put_in(table: Table, seat: Any, chips: Any) -> None:
+def put_in(table: Table, seat: Seat, chips: Chips) -> None:
     pay(table, seat, chips)
     table.bets[seat] += chips
 
 
 @kernel
-def _raise_to(table: Table, seat: Any, total: Any) -> None:
+def _raise_to(table: Table, seat: Seat, total: Chips) -> None:
     table.full_bets += total - table.bet >= table.raise_step
     table.raise_step = max(table.raise_step, total - table.bet)
     put_in(table, seat, total - table.bets[seat])
@@ -127,7 +130,7 @@ def _raise_to(table: Table, seat: Any, total: Any) -> None:
 
 
 @kernel
-def make_move(table: Table, seat: Any, action: Any) -> None:
+def make_move(table: Table, seat: Seat, action: Move) -> None:
     if (table.street == PREFLOP) & (table.raise_count[PREFLOP] == 1):
         table.could_three_bet |= may_raise(table, seat) << seat
         table.three_bet |= (action > CALL) << seat

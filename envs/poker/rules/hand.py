@@ -1,14 +1,12 @@
 """The course of a hand: the deal, the forced bets, whose turn it is, and the streets."""
 
-from typing import Any
-
 import numpy as np
 
 from envs.core.chance import Key, below, branch, draw_into
-from envs.core.engine import MAX_SEATS, NOBODY, Engine, Rulebook, first_after
+from envs.core.engine import MAX_SEATS, NOBODY, Chips, Engine, Move, Rulebook, Seat, first_after
 from envs.native.compiler import Array, entry, kernel
 from envs.native.intrinsics import count_bits, lowest_bit, scratch
-from envs.poker.cards.deck import DECK_SIZE, NO_CARD, card_bit, card_set
+from envs.poker.cards.deck import DECK_SIZE, NO_CARD, card_set, fill_deck
 from envs.poker.rules.betting import is_legal, make_move, nearest_legal, pay, put_in
 from envs.poker.rules.pots import settle
 from envs.poker.rules.table import (
@@ -16,6 +14,7 @@ from envs.poker.rules.table import (
     LIMIT,
     RIVER,
     TABLE,
+    Street,
     Table,
     big_blind_seat,
     board_size,
@@ -24,21 +23,7 @@ from envs.poker.rules.table import (
 )
 
 _DECK, _STACKS, LUCK_SAMPLES = range(3)
-"""The uses of a table's chance."""
-
-
-@kernel
-def fill_deck(deck: Array, without: Any) -> Any:
-    """Put the cards that are not in the set `without` into `deck`. Returns how many there are."""
-    if not without:  # as for most deals, and several times quicker
-        for card in range(DECK_SIZE):
-            deck[card] = card
-        return DECK_SIZE
-    count = 0
-    for card in range(DECK_SIZE):
-        deck[count] = card
-        count += (without & card_bit(card)) == 0
-    return count
+"""The branches of a table's `chance` key, one for each use."""
 
 
 @kernel
@@ -59,9 +44,9 @@ def deal_missing_cards(table: Table, key: Key) -> None:
 
 
 @entry
-def deal_unseen_cards(tables: Array) -> None:
-    for row in range(len(tables)):
-        deal_missing_cards(tables[row], branch(tables[row].chance, _DECK))
+def deal_unseen_cards(records: Array) -> None:
+    for table in records:
+        deal_missing_cards(table, branch(table.chance, _DECK))
 
 
 @kernel
@@ -71,19 +56,19 @@ def seat_players(table: Table) -> None:
 
 
 @kernel
-def post_ante(table: Table, seat: Any, ante: Any) -> None:
+def post_ante(table: Table, seat: Seat, ante: Chips) -> None:
     pay(table, seat, min(ante, table.stacks[seat]))
 
 
 @kernel
-def post_blind(table: Table, seat: Any, blind: Any) -> None:
+def post_blind(table: Table, seat: Seat, blind: Chips) -> None:
     """The amount to call is the full blind, even if its owner is short."""
     put_in(table, seat, min(blind, table.stacks[seat]))
     table.bet = max(table.bet, blind)
 
 
 @kernel
-def open_betting(table: Table, last_blind: Any) -> None:
+def open_betting(table: Table, last_blind: Seat) -> None:
     table.raise_step = table.bet
     table.full_bets = 1
     table.waiting = table.with_chips
@@ -105,7 +90,7 @@ def start(table: Table) -> None:
 
 
 @kernel
-def _excuse_lone_bettor(table: Table) -> None:
+def _cap_lone_bettor(table: Table) -> None:
     """A player with nobody left to bet against only has to match what was really put in."""
     if table.with_chips:
         seat, most = lowest_bit(table.with_chips), 0
@@ -135,12 +120,12 @@ def _open_next_street(table: Table) -> None:
 
 
 @kernel
-def pass_turn(table: Table, seat: Any) -> None:
+def pass_turn(table: Table, seat: Seat) -> None:
     """Find who acts after `seat`, on this street or the next, or end the hand."""
     can_bet = count_bits(table.with_chips)
     contested = players_left(table) > 1
     if can_bet <= 1:
-        _excuse_lone_bettor(table)
+        _cap_lone_bettor(table)
     if contested and table.waiting:
         table.actor = first_after(table.waiting, seat)
         return
@@ -156,7 +141,7 @@ def pass_turn(table: Table, seat: Any) -> None:
 
 
 @kernel
-def apply(table: Table, action: Any) -> Any:
+def apply(table: Table, action: Move) -> Street:
     street = table.street
     make_move(table, table.actor, action)
     pass_turn(table, table.actor)
@@ -164,12 +149,12 @@ def apply(table: Table, action: Any) -> Any:
 
 
 @kernel
-def reached_showdown(table: Table) -> Any:
+def reached_showdown(table: Table) -> bool:
     return table.actor == NOBODY and players_left(table) > 1
 
 
 @kernel
-def conceal(table: Table, viewer: Any) -> None:
+def conceal(table: Table, viewer: Seat) -> None:
     shown = table.live if reached_showdown(table) else 0
     for seat in range(table.seats):
         if seat != viewer and not has(shown, seat):
@@ -178,5 +163,4 @@ def conceal(table: Table, viewer: Any) -> None:
         table.board[index] = NO_CARD
 
 
-RULEBOOK = Rulebook("poker", TABLE, start, nearest_legal, is_legal, apply, conceal)
-ENGINE = Engine(RULEBOOK)
+ENGINE = Engine(Rulebook("poker", TABLE, start, nearest_legal, is_legal, apply, conceal))

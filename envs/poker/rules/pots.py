@@ -1,20 +1,19 @@
 """Side pots, and who wins them."""
 
-from typing import Any
-
 import numpy as np
 
-from envs.core.engine import MAX_SEATS
+from envs.core.engine import MAX_SEATS, Chips, SeatSet
 from envs.native.compiler import Array, kernel
 from envs.native.intrinsics import count_bits, lowest_bit, scratch
+from envs.native.records import Row
 from envs.poker.cards.ranking import rank_cards
 from envs.poker.rules.table import RIVER, Table, board_set, hole_set, players_left
 
 
 @kernel
 def split_into_pots(
-    paid: Array, seats: Any, live: Any, total: Any, pots: Array, claims: Array
-) -> Any:
+    paid: Row[Chips], seats: int, live: SeatSet, total: Chips, pots: Array, claims: Array
+) -> int:
     """Fill in each pot's chips and the set of seats that can win it. Returns how many there are.
 
     Chips in `total` that nobody `paid` are dead money, and go to the main pot. An uncalled bet
@@ -38,7 +37,7 @@ def split_into_pots(
 
 
 @kernel
-def best_hands(ranks: Array, among: Any) -> Any:
+def best_hands(ranks: Array, among: SeatSet) -> SeatSet:
     """The set of seats, out of `among`, that hold the best hand."""
     best, winners = -1, 0
     while among:
@@ -71,13 +70,6 @@ def rank_live_hands(table: Table, ranks: Array) -> None:
 
 
 @kernel
-def pay_out(table: Table, won: Array) -> None:
-    for seat in range(MAX_SEATS):
-        table.stacks[seat] += won[seat]
-        table.payoff[seat] = won[seat] - table.paid[seat]
-
-
-@kernel
 def settle(table: Table) -> None:
     won, ranks = scratch(MAX_SEATS, np.int64), scratch(MAX_SEATS, np.int64)
     for seat in range(MAX_SEATS):
@@ -87,4 +79,6 @@ def settle(table: Table) -> None:
     else:
         rank_live_hands(table, ranks)
         award_pots(table, ranks, won)
-    pay_out(table, won)
+    for seat in range(MAX_SEATS):
+        table.stacks[seat] += won[seat]
+        table.payoff[seat] = won[seat] - table.paid[seat]

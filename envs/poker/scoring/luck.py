@@ -5,26 +5,23 @@ as they stood before those cards. These are the chance corrections of MIVAT (Whi
 2009), which need no knowledge of anyone's strategy.
 """
 
-from typing import Any
-
 import numpy as np
 
-from envs.core.engine import MAX_SEATS
+from envs.core.engine import MAX_SEATS, SeatSet
 from envs.core.tables import Tables
-from envs.native.compiler import Array, Record, entry, kernel
+from envs.native.compiler import Array, entry, kernel
 from envs.native.intrinsics import lowest_bit, same_array_at, scratch
-from envs.poker.cards.deck import hole_class
 from envs.poker.cards.preflop import COMBINATIONS, PERCENTILE, PREFLOP_EQUITY
 from envs.poker.rules.hand import reached_showdown
-from envs.poker.rules.pots import rank_live_hands, split_into_pots
-from envs.poker.rules.table import FLOP, PREFLOP, RIVER, STREETS, Table, has
-from envs.poker.scoring.runouts import forget_deal, share_pot, share_showdown, workspace
+from envs.poker.rules.pots import best_hands, rank_live_hands, split_into_pots
+from envs.poker.rules.table import FLOP, PREFLOP, RIVER, STREETS, Table, has, starting_hand
+from envs.poker.scoring.runouts import Undealt, forget_deal, share_evenly, share_pot, workspace
 
 
 def _hole_luck() -> Array:
     """By starting hand, some measures of its quality less their means over all holdings."""
     measures = np.column_stack(
-        [PREFLOP_EQUITY[:, 1], *(share > PERCENTILE for share in (0.03, 0.08, 0.2))]
+        [PREFLOP_EQUITY[:, 1], *(share > np.asarray(PERCENTILE) for share in (0.03, 0.08, 0.2))]
     )
     return np.ascontiguousarray(measures - np.average(measures, 0, COMBINATIONS))
 
@@ -33,7 +30,7 @@ _HOLE_LUCK = _hole_luck()
 _HOLE_TERMS = _HOLE_LUCK.shape[1]
 
 _REACH = 5
-"""In pots, about the most that ordinary bets go on to add."""
+"""About the most that ordinary bets go on to add, in pots. Deeper chips are out of reach."""
 
 # The terms: the showdown; each street's change in equity, times the pot and times the chips within
 # reach; and the hole cards.
@@ -46,16 +43,16 @@ WEIGHTS = {
 }
 
 
-def add_luck(rotations: list[Tables], blind: Array, owners: Array, totals: Array) -> None:
+def add_luck(rotations: list[Tables], ignores_cards: Array, owners: Array, totals: Array) -> None:
     addresses = np.array([tables.records.ctypes.data for tables in rotations])
-    _add_all(rotations[0].records, addresses, blind, owners, totals, *workspace())
+    _add_all(rotations[0].records, addresses, ignores_cards, owners, totals, *workspace())
 
 
 @kernel
 def _showdown_luck(
-    table: Table, blind: Any, owners: Array, terms: Array, stub: Record, streets: Array
+    table: Table, unseen: SeatSet, owners: Array, terms: Array, undealt: Undealt, streets: Array
 ) -> None:
-    """All that happened after the last decision: an all-in's run-out, and ghosts' real cards."""
+    """Add the luck after the last decision: an all-in's run-out, and cards never looked at."""
     pots, claims = scratch(MAX_SEATS, np.int64), scratch(MAX_SEATS, np.int64)
     luck = scratch(MAX_SEATS, np.float64)
     street, ranks = table.last_betting_street, scratch(MAX_SEATS, np.int64)
@@ -66,18 +63,19 @@ def _showdown_luck(
         rank_live_hands(table, ranks)
     for pot in range(split_into_pots(table.paid, table.seats, table.live, table.pot, pots, claims)):
         if table.has_split_pot:
-            share_showdown(ranks, claims[pot], float(pots[pot]), luck)
-        unseen = blind if claims[pot] & claims[pot] - 1 else claims[pot]  # a lone claim is sure
-        share_pot(table, street, claims[pot], unseen, -float(pots[pot]), luck, stub, streets)
+            share_evenly(best_hands(ranks, claims[pot]), float(pots[pot]), luck)
+        # A pot that only one seat can win needs no run-outs, so its cards can go unseen too.
+        ignored = unseen if claims[pot] & claims[pot] - 1 else claims[pot]
+        share_pot(table, street, claims[pot], ignored, -float(pots[pot]), luck, undealt, streets)
     for seat in range(table.seats):
         terms[owners[seat], _SHOWDOWN] += luck[seat]
 
 
 @kernel
 def _street_luck(
-    table: Table, blind: Any, owners: Array, terms: Array, stub: Record, streets: Array
+    table: Table, unseen: SeatSet, owners: Array, terms: Array, undealt: Undealt, streets: Array
 ) -> None:
-    """For each street that was dealt with betting still to come."""
+    """Add each change in equity from a street that was dealt with betting still to come."""
     before, after = scratch(MAX_SEATS, np.float64), scratch(MAX_SEATS, np.float64)
     behind = scratch(MAX_SEATS, np.int64)
     pot = table.pot
@@ -94,7 +92,7 @@ def _street_luck(
             after[seat], before[seat] = before[seat] if live == known else 0.0, 0.0
         for earlier in range(live == known, 2):
             shares = before if earlier else after
-            share_pot(table, street - earlier, live, blind, 1.0, shares, stub, streets)
+            share_pot(table, street - earlier, live, unseen, 1.0, shares, undealt, streets)
         known = live
         for seat in range(table.seats):
             gain, own = after[seat] - before[seat], terms[owners[seat]]
@@ -103,10 +101,10 @@ def _street_luck(
 
 
 @kernel
-def _hole_card_luck(table: Table, seeing: Any, owners: Array, terms: Array) -> None:
+def _hole_card_luck(table: Table, seeing: SeatSet, owners: Array, terms: Array) -> None:
     while seeing:
         seat, seeing = lowest_bit(seeing), seeing & seeing - 1
-        cell = hole_class(table.hole[seat, 0], table.hole[seat, 1])
+        cell = starting_hand(table, seat)
         for term in range(_HOLE_TERMS):
             terms[owners[seat], _HOLE + term] += _HOLE_LUCK[cell, term] * table.big_blind
 
@@ -115,23 +113,23 @@ def _hole_card_luck(table: Table, seeing: Any, owners: Array, terms: Array) -> N
 def _add_all(
     first: Array,
     addresses: Array,
-    blind: Array,
+    ignores_cards: Array,
     owners: Array,
     totals: Array,
-    stubs: Array,
+    undealt: Array,
     streets: Array,
 ) -> None:
-    """Deal by deal, so that its rotations share their run-outs."""
+    """Add every hand's luck to `totals`, deal by deal, so that rotations share their run-outs."""
     for row in range(len(first)):
-        forget_deal(stubs[0], streets)
+        forget_deal(undealt[0], streets)
         for rotation in range(len(addresses)):
             table, seating = same_array_at(first, addresses[rotation])[row], owners[rotation, row]
             unseen = 0
             for seat in range(table.seats):
-                unseen |= blind[rotation, row, seat] << seat
+                unseen |= ignores_cards[rotation, row, seat] << seat
             is_settled = table.last_betting_street == RIVER and not unseen & table.live
             if reached_showdown(table) and not is_settled:
-                _showdown_luck(table, unseen, seating, totals[row], stubs[0], streets)
-            if table.live_after[PREFLOP] & ~unseen:  # no street favours one ghost over another
-                _street_luck(table, unseen, seating, totals[row], stubs[0], streets)
+                _showdown_luck(table, unseen, seating, totals[row], undealt[0], streets)
+            if table.live_after[PREFLOP] & ~unseen:  # no street favours one random hand
+                _street_luck(table, unseen, seating, totals[row], undealt[0], streets)
             _hole_card_luck(table, (1 << table.seats) - 1 & ~unseen, seating, totals[row])

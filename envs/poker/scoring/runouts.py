@@ -1,87 +1,92 @@
 """Each seat's share of a pot over the cards to come, for the scoring of finished hands.
 
 The cards that are not out are shuffled into a ring once for a deal. There is one run-out for each
-place in the ring, made of the cards at fixed distances from it. So each run-out is a fair draw,
+position in the ring, made of the cards at fixed distances from it. So each run-out is a fair draw,
 every card is used equally often, and from the turn the river is enumerated exactly.
 
-A player who never looked at its cards might as well have drawn them at the showdown. It holds a
-*ghost* hand, drawn afresh in each run-out, and so the luck of its real cards averages out.
+A player who never looked at its cards might as well have drawn them at the showdown. It is given a
+random hand, drawn afresh in each run-out, and so the luck of its real cards averages out.
 """
-
-from typing import Any
 
 import numpy as np
 
 from envs.core.chance import branch, draw_into
-from envs.core.engine import MAX_SEATS
-from envs.native.compiler import Array, Record, kernel
+from envs.core.engine import MAX_SEATS, SeatSet
+from envs.native.compiler import Array, kernel
 from envs.native.intrinsics import count_bits, lowest_bit, scratch
-from envs.poker.cards.deck import DECK_SIZE, card_bit
+from envs.native.records import Row, record_dtype, stored_as
+from envs.poker.cards.deck import DECK_SIZE, Card, CardSet, card_bit, fill_deck
 from envs.poker.cards.ranking import rank_cards
-from envs.poker.rules.hand import LUCK_SAMPLES, fill_deck
-from envs.poker.rules.pots import best_hands
-from envs.poker.rules.table import RIVER, STREETS, Table, board_set, board_size, hole_set
+from envs.poker.rules.hand import LUCK_SAMPLES
+from envs.poker.rules.table import RIVER, STREETS, Street, Table, board_set, board_size, hole_set
 
 _MOST = DECK_SIZE - 4
 _LANES = 16
 
-# The first five are a Golomb ruler, so two boards share at most one card. Ghosts take the rest.
+# The first five are the board's: a Golomb ruler, so that two boards share at most one card. The
+# rest are for the random hands.
 _DISTANCES = np.array(
     [0, 1, 4, 9, 11, 17, 23, 6, 20, 14, 2, 22, 7, 19, 12, 3, 24, 15, 8, 21, 5, 18, 10, 13, 16]
 )
 
-_STREET = np.dtype(
-    [
-        ("ring", "i8", 2 * DECK_SIZE),  # as sets of one card, twice round
-        ("boards", "i8", _MOST),
-        ("ranks", "i4", (2 * MAX_SEATS, _MOST)),  # of each seat's hand, and then of each ghost
-        ("count", "i8"),  # of run-outs; 0 until they are needed
-        ("ranked", "i8"),  # the rows of `ranks` that are filled in, one bit each
-    ]
-)
-_STUB = np.dtype([("cards", "i8", DECK_SIZE), ("count", "i8")])
+
+class Undealt:
+    """The cards that no player holds, shuffled."""
+
+    cards: Row[Card] = stored_as("i8", DECK_SIZE)
+    count: int  # 0 until they are needed
+
+
+class Runouts:
+    """The ways in which the board may be completed from one street."""
+
+    ring: Array = stored_as("i8", 2 * DECK_SIZE)  # as sets of one card, twice round
+    boards: Row[CardSet] = stored_as("i8", _MOST)
+    ranks: Array = stored_as("i4", 2 * MAX_SEATS, _MOST)  # by seat, then by random hand
+    count: int  # 0 until they are needed
+    ranked: int  # the rows of `ranks` that are filled in, one bit each
 
 
 def workspace() -> tuple[Array, Array]:
-    """Room for one deal's shuffled stub, and its run-outs from each street."""
-    return np.zeros(1, _STUB), np.zeros(len(STREETS), _STREET)
+    """Room for one deal's undealt cards, and its run-outs from each street."""
+    return np.zeros(1, record_dtype(Undealt)), np.zeros(len(STREETS), record_dtype(Runouts))
 
 
 @kernel
-def forget_deal(stub: Record, streets: Array) -> None:
-    stub.count = 0
+def forget_deal(undealt: Undealt, streets: Array) -> None:
+    undealt.count = 0
     for street in range(len(streets)):
         streets[street].count = streets[street].ranked = 0
 
 
 @kernel
-def _shuffle_stub(table: Table, stub: Record) -> None:
-    """The real board is among these cards, and their order says nothing about it."""
+def _shuffle_undealt(table: Table, undealt: Undealt) -> None:
+    """Shuffle all but the hole cards. The real board is among them, in no special position."""
     held = 0
     for seat in range(table.seats):
         held |= hole_set(table, seat)
-    stub.count = fill_deck(stub.cards, held)
+    undealt.count = fill_deck(undealt.cards, held)
     key = branch(table.chance, LUCK_SAMPLES)
-    for place in range(stub.count):
-        draw_into(stub.cards, place, stub.count, key)
+    for index in range(undealt.count):
+        draw_into(undealt.cards, index, undealt.count, key)
 
 
 @kernel
-def _padded(count: Any) -> Any:
-    """Loops run on to a whole number of vectors, and the surplus is ignored."""
+def _padded(count: int) -> int:
+    """Round up to a whole number of vectors. Loops run that far, and the surplus is ignored."""
     return (count + _LANES - 1) & -_LANES
 
 
 @kernel
-def _lay_out(table: Table, street: Any, stub: Record, runouts: Record) -> None:
-    if stub.count == 0:
-        _shuffle_stub(table, stub)
+def _deal_runouts(table: Table, street: Street, undealt: Undealt, runouts: Runouts) -> None:
+    if undealt.count == 0:
+        _shuffle_undealt(table, undealt)
     board, ring, count = board_set(table, street), runouts.ring, 0
-    for place in range(stub.count):
-        ring[count] = card_bit(stub.cards[place])
+    for index in range(undealt.count):
+        ring[count] = card_bit(undealt.cards[index])
         count += (ring[count] & board) == 0
-    for place in range(count):
-        ring[count + place] = ring[place]
+    for index in range(count):
+        ring[count + index] = ring[index]
     runouts.count = count
     for sample in range(_MOST):
         runouts.boards[sample] = board
@@ -90,13 +95,13 @@ def _lay_out(table: Table, street: Any, stub: Record, runouts: Record) -> None:
 
 
 @kernel
-def _add_cards(total: Array, sets: Array, more: Array) -> None:
+def _add_cards(total: Row[CardSet], sets: Row[CardSet], more: Row[CardSet]) -> None:
     for sample in range(_MOST):
         total[sample] = sets[sample] | more[sample]
 
 
 @kernel
-def _rank_hand(table: Table, street: Any, runouts: Record, hand: Any) -> None:
+def _rank_hand(table: Table, street: Street, runouts: Runouts, hand: int) -> None:
     sets, ranks = scratch(_MOST, np.int64), runouts.ranks[hand]
     runouts.ranked |= 1 << hand
     if hand >= MAX_SEATS:
@@ -117,14 +122,7 @@ def _rank_hand(table: Table, street: Any, runouts: Record, hand: Any) -> None:
 
 
 @kernel
-def share_showdown(ranks: Array, claims: Any, chips: float, shares: Array) -> None:
-    """Add to `shares` what each of `claims` wins of `chips` with these ranks, unrounded."""
-    winners = best_hands(ranks, claims)
-    _share_evenly(winners, chips, shares)
-
-
-@kernel
-def _share_evenly(seats: Any, chips: float, shares: Array) -> None:
+def share_evenly(seats: SeatSet, chips: float, shares: Array) -> None:
     each = chips / count_bits(seats)
     while seats:
         shares[lowest_bit(seats)] += each
@@ -134,26 +132,29 @@ def _share_evenly(seats: Any, chips: float, shares: Array) -> None:
 @kernel
 def share_pot(
     table: Table,
-    street: Any,
-    claims: Any,
-    blind: Any,
+    street: Street,
+    claims: SeatSet,
+    unseen: SeatSet,
     chips: float,
     shares: Array,
-    stub: Record,
+    undealt: Undealt,
     streets: Array,
 ) -> None:
-    """Add to `shares` what each of `claims` expects of `chips` once `street` is dealt."""
-    seeing, ghosts = claims & ~blind, count_bits(claims & blind)
+    """Add to `shares` what each of `claims` expects of `chips` once `street` is dealt.
+
+    The seats in `unseen` never looked at their cards, and count as holding random hands.
+    """
+    seeing, random_hands = claims & ~unseen, count_bits(claims & unseen)
     left = chips
     if seeing:
         runouts = streets[street]
         if runouts.count == 0:
-            _lay_out(table, street, stub, runouts)
-        hands = seeing | ((1 << ghosts) - 1) << MAX_SEATS
+            _deal_runouts(table, street, undealt, runouts)
+        hands = seeing | ((1 << random_hands) - 1) << MAX_SEATS
         while hands & ~runouts.ranked:
             _rank_hand(table, street, runouts, lowest_bit(hands & ~runouts.ranked))
         left -= _share_runouts(runouts, hands, seeing, chips, shares)
-    _share_evenly(claims & blind, left, shares)  # one ghost is as good as another
+    share_evenly(claims & unseen, left, shares)  # all random hands are equally good
 
 
 _PARTS = 2520
@@ -161,7 +162,9 @@ _PARTS = 2520
 
 
 @kernel
-def _share_runouts(runouts: Record, hands: Any, seats: Any, chips: float, shares: Array) -> Any:
+def _share_runouts(
+    runouts: Runouts, hands: int, seats: SeatSet, chips: float, shares: Array
+) -> float:
     """Returns the chips that went to `seats`, which are some of `hands`."""
     best, ties = scratch(_MOST, np.int32), scratch(_MOST, np.int32)
     for sample in range(_MOST):

@@ -32,7 +32,7 @@ STYLE_COLUMNS = {
 
 
 def empty_counts(agents: int) -> Counts:
-    """In the order in which `count_hand` takes them."""
+    """Zeroed counts, in the order in which `count_hand` takes them."""
     return {
         "style": np.zeros((agents, _STYLE_COUNTS), np.int64),
         "positions": np.zeros((agents, len(POSITIONS), 2)),

@@ -9,7 +9,7 @@ import agents
 from envs.dreidel import BOLD, CAREFUL, PLAIN
 from envs.inputs.errors import InputError
 from envs.poker import CALL, FOLD, situation
-from envs.poker.cards.deck import read_cards
+from envs.poker.cards.notation import read_cards
 from envs.poker.cards.ranges import read_range
 from envs.registry import make_game
 

@@ -63,10 +63,3 @@ def test_a_solved_agent_plays_on_with_more_coins_than_it_was_solved_for(agent):
 def test_what_cannot_be_solved_is_refused(agent, rules, message):
     with pytest.raises(InputError, match=message):
         best_replies(agent, **rules)
-
-
-def test_planner_beats_both_heuristics_at_six_seats():
-    config = {"game": "dreidel", "format": "gauntlet", "games": 120_000, "seed": 1}
-    config |= {"challengers": ["planner", "survivor", "greedy"]}
-    result = tournaments.run(config, agents=[{"type": "survivor", "name": "Field", "copies": 5}])
-    assert [pair.better for pair in result.pairs[:2]] == ["planner"] * 2

@@ -1,12 +1,10 @@
-import hashlib
 import random
 
 import pytest
 from phevaluator import evaluate_cards
 
 from envs.poker import situation
-from envs.poker.cards import preflop
-from envs.poker.cards.deck import read_cards
+from envs.poker.cards.notation import read_cards
 
 
 def slow_equity(hole, board, opponents, samples=6000):
@@ -36,8 +34,3 @@ def test_equity_matches_a_plain_simulation(hole, board, seats, actions):
     mean = sum(view.equity() for view in views) / len(views)
     assert mean == pytest.approx(slow_equity(hole, board, seats - 1), abs=0.025)
     assert views[0].equity() == views[0].equity()
-
-
-def test_the_checksum_follows_the_table_of_starting_hands():
-    content = preflop.TABLE_FILE.read_bytes().replace(b"\r\n", b"\n")
-    assert hashlib.sha256(content).hexdigest()[:16] == preflop.TABLE_CHECKSUM

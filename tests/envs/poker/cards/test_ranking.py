@@ -7,7 +7,8 @@ from phevaluator import evaluate_cards
 
 from envs.native.compiler import entry
 from envs.poker import rank_hands
-from envs.poker.cards.deck import card_bit, read_cards
+from envs.poker.cards.deck import card_bit
+from envs.poker.cards.notation import read_cards
 from envs.poker.cards.ranking import CATEGORIES, category_of, rank_cards
 
 SEVEN_CARD_HANDS = {

@@ -2,7 +2,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from envs.inputs.errors import InputError
-from envs.poker.cards.deck import card_names, read_cards
+from envs.poker.cards.deck import card_names
+from envs.poker.cards.notation import read_cards
 
 RANKS, SUITS, SIGNS = "23456789TJQKA", "cdhs", "♣♦♥♠"
 
