@@ -10,8 +10,9 @@ from benchmarks.measure import Row, rates
 from benchmarks.peers import SEATS, open_spiel_hands
 from envs.poker import CALL, FOLD, situation
 from tournaments.config.loading import load
-from tournaments.recording.highlights import Notebook, ReportRecorder
-from tournaments.runner import play
+from tournaments.execution.hooks import Hook
+from tournaments.recording.highlights import HighlightsHook
+from tournaments.runner import Run
 
 _EXAMPLES = Path(__file__).parents[1] / "examples" / "bots"
 
@@ -77,20 +78,16 @@ def _decisions_a_second(entry, hands=40_000):
     """Of a whole run against a caller, the start of the bot's processes included."""
     config, decisions = _config(entry, "always-call"), []
 
-    class Counter:
+    class Counter(Hook):
         name = "decisions"
 
-        def record(self, tournament, batch):
+        def on_batch(self, tournament, batch):
             for tables, seating in zip(batch.rotations, batch.seatings, strict=True):
                 decisions.append(tables.records["turns"][:, :2][seating == 0].sum())
 
-        def record_scores(self, *scores):
-            pass
-
-        def take_notes(self):
-            return []
-
-    play(load(config, {"hands": hands}), workers=1, recorders=[Counter()])
+    run = Run(load(config, {"hands": hands}))
+    run.hooks.append(Counter())
+    run.play(workers=1)
     return sum(decisions) / min(_seconds(config, hands) for _ in range(2))
 
 
@@ -116,10 +113,12 @@ def _share_of_report():
 
     for _ in range(2):  # the first loads the kernels
         spent.clear()
-        recorder, began = ReportRecorder(tournament), time.process_time()
-        for name in ("record", "record_scores", "take_notes"):
-            setattr(recorder, name, timed(getattr(recorder, name)))
-        play(tournament, workers=1, recorders=[recorder], listeners=[timed(Notebook())])
+        hook, began = HighlightsHook(tournament), time.process_time()
+        for name in ("on_batch", "on_scores", "take_notes", "on_chunk"):
+            setattr(hook, name, timed(getattr(hook, name)))
+        run = Run(tournament)
+        run.hooks.append(hook)
+        run.play(workers=1)
     return 100 * sum(spent) / (time.process_time() - began)
 
 

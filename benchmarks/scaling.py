@@ -16,7 +16,7 @@ from tournaments.config.loading import load
 from tournaments.execution.chunks import Span
 from tournaments.execution.executors import InProcess, Job
 from tournaments.execution.run_state import RunState
-from tournaments.recording.highlights import ReportRecorder
+from tournaments.recording.highlights import HighlightsHook
 from tournaments.store import folder
 
 _CHUNKS = 300
@@ -84,21 +84,21 @@ def _chunks(scratch):
     from distributed import LocalCluster
 
     tournament = load("poker6", {"episodes": 10**9})
-    job, ledger = Job(tournament, [ReportRecorder(tournament)]), RunState(tournament)
+    job, state = Job(tournament, [HighlightsHook(tournament)]), RunState(tournament)
     executor, full = InProcess(job), Span(99, 10**6, 10**6 + 65_536)
-    played = [executor.submit(ledger.chunk(full))() for _ in range(2)][-1]
+    played = [executor.submit(state.chunk(full))() for _ in range(2)][-1]
     yield Row("playing a full chunk of `poker6`", 1000 * played.cpu_seconds, "ms")
     with folder.start(scratch, tournament, []) as stored:
         began = time.perf_counter()
         for _ in range(_CHUNKS):
-            ledger.merge(played)
-            stored(ledger, played)
+            state.merge(played)
+            stored.on_chunk(state, played)
         yield Row("merging and storing it", 1000 * (time.perf_counter() - began) / _CHUNKS, "ms")
     local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with LocalCluster(n_workers=1, **local) as dask:  # its scheduler runs in this process
         cluster, tiny = (
             Cluster(dask.scheduler_address, job),
-            ledger.chunk(Span(99, 10**6, 10**6 + 1)),
+            state.chunk(Span(99, 10**6, 10**6 + 1)),
         )
         cluster.submit(tiny)()
         began = time.process_time()

@@ -21,10 +21,10 @@ def run(
     run uses every core. Bad input raises a `ValueError`, and an agent's fault a `RuntimeError`.
     """
     # Imported here so that `--help` does not wait for NumPy and Numba.
-    from tournaments.installation import require_own_packages
+    from tournaments.config.installation import require_own_packages
 
     require_own_packages()
     from tournaments.config.loading import load
-    from tournaments.runner import play
+    from tournaments.runner import Run
 
-    return play(load(config, overrides), workers=workers)
+    return Run(load(config, overrides)).play(workers)

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from tournaments.commands import BAD_INPUT, COMMANDS, FAILED, INTERRUPTED
-from tournaments.installation import HiddenPackageError, require_own_packages
+from tournaments.config.installation import HiddenPackageError, require_own_packages
 from tournaments.version import __version__
 
 

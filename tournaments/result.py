@@ -1,112 +1,33 @@
-"""The result of a run. The terminal, JSON, CSV and HTML are views of it."""
+"""The result that a run returns, and how it is made from the run's state."""
 
 import itertools
-import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
 from envs.inputs.errors import import_extra
 from tournaments.execution.run_state import RunState
+from tournaments.output.summary import Pair, Standing, Summary, bounds
 from tournaments.statistics.intervals import CONFIDENCE
+from tournaments.statistics.verdicts import Verdicts
 from tournaments.version import __version__
 
 FORMAT_VERSION = 1
+_RUN_KEYS = ("game", "rules", "format", "luck", "seed", "episodes", "deals", "stopped", "unit")
 
 
-@dataclass(frozen=True)
-class Standing:
-    rank: int
-    name: str
-    episodes: int
-    score: float
-    low: float | None
-    high: float | None
-    raw_score: float
-    share_won: float
-    faults: int
-    disqualified: bool
-    details: dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Pair:
-    """`a` is the one that stands higher, and `difference` is its score less `b`'s."""
-
-    a: str
-    b: str
-    difference: float
-    low: float | None
-    high: float | None
-    better: str | None
-
-
-class Result:
+class Result(Summary):
     """`standings`, `pairs`, `to_dict()` and `to_pandas()` are public."""
-
-    def __init__(self, ledger: RunState, *, workers: int) -> None:
-        """There are no `workers` behind a result that is only read from a run folder."""
-        self.ledger = ledger
-        self.tournament = ledger.tournament
-        self.verdicts = ledger.verdicts()
-        self.stopped = ledger.stopped or "interrupted"
-        self.seed = self.tournament.seed
-        self.episodes = ledger.episodes
-        self.deals = ledger.samples * self.tournament.format.match_length
-        self.unit = self.tournament.format.unit
-        self.timing = {
-            "seconds": ledger.seconds,
-            "cpu_seconds": ledger.cpu_seconds,
-            "episodes_per_second": self.episodes / ledger.seconds if ledger.seconds else None,
-            "workers": workers,
-        }
-
-    @cached_property
-    def standings(self) -> list[Standing]:
-        return [self._standing(agent) for agent in self.verdicts.order]
 
     @cached_property
     def pairs(self) -> list[Pair]:
         return [self.pair(a, b) for a, b in itertools.combinations(self.verdicts.order, 2)]
 
-    @cached_property
-    def details(self) -> dict[str, Any]:
-        schedule, counts = self.tournament.format, self.ledger.tally.counts
-        details = schedule.describe(counts) if counts else {}
-        if schedule.is_head_to_head:
-            details |= self._head_to_head()
-        faults, names = self.ledger.tally.sums["faults"], self.tournament.names
-        if self.ledger.first_faults:
-            details["faults"] = [
-                {"name": names[agent], "count": int(faults[agent]), "first": first}
-                for agent, first in sorted(self.ledger.first_faults.items())
-            ]
-        return details
-
-    def pair(self, a: int, b: int) -> Pair:
-        """Of two agents by their numbers in the tournament."""
-        verdicts, names = self.verdicts, self.tournament.names
-        difference = float(verdicts.rounded_scores[a] - verdicts.rounded_scores[b])
-        low, high = _bounds(difference, verdicts.difference_widths[a, b])
-        better = a if verdicts.is_better(a, b) else b if verdicts.is_better(b, a) else None
-        return Pair(
-            names[a], names[b], difference, low, high, None if better is None else names[better]
-        )
-
     def to_dict(self) -> dict[str, Any]:
-        tournament = self.tournament
         return {
             "format_version": FORMAT_VERSION,
             "version": __version__,
-            "game": tournament.game.name,
-            "rules": tournament.game.rules.model_dump(mode="json"),
-            "format": tournament.config.format,
-            "luck": tournament.config.luck,
-            "seed": self.seed,
-            "episodes": self.episodes,
-            "deals": self.deals,
-            "stopped": self.stopped,
-            "unit": self.unit,
+            **{key: getattr(self, key) for key in _RUN_KEYS},
             "confidence": CONFIDENCE,
             "standings": [asdict(standing) for standing in self.standings],
             "pairs": [dict(vars(pair)) for pair in self.pairs],
@@ -131,40 +52,83 @@ class Result:
 
         return as_text(self)
 
-    def _standing(self, agent: int) -> Standing:
-        schedule, tally, verdicts = self.tournament.format, self.ledger.tally, self.verdicts
-        samples = int(verdicts.scores.samples[agent])
-        score = float(verdicts.rounded_scores[agent])
-        low, high = _bounds(score, verdicts.score_widths[agent])
-        return Standing(
-            rank=1 + int((verdicts.rounded_scores > score).sum()),
-            name=self.tournament.names[agent],
-            episodes=samples * schedule.episodes_per_member,
-            score=score,
-            low=low,
-            high=high,
-            raw_score=round(float(tally.sums["raw"][agent]) / max(samples, 1), 9) + 0.0,
-            share_won=float(tally.sums["wins"][agent]) / max(samples, 1),
-            faults=int(tally.sums["faults"][agent]),
-            disqualified=bool(self.ledger.faults_left[agent] <= 0),
-            details=schedule.describe_agent(tally.counts, agent) if tally.counts else {},
-        )
 
-    def _head_to_head(self) -> dict[str, Any]:
-        verdicts, names = self.verdicts, self.tournament.names
-        meetings = []
-        for a, b in itertools.permutations(verdicts.order, 2):
-            if verdicts.head_to_head.samples[a, b]:
-                score = float(verdicts.head_to_head.mean[a, b])
-                low, high = _bounds(score, verdicts.head_to_head_widths[a, b])
-                meetings.append(
-                    {"a": names[a], "b": names[b], "score": score, "low": low, "high": high}
-                )
-        cycles = [[names[agent] for agent in ring] for ring in verdicts.cycles()]
-        return {"head_to_head": meetings, "cycles": cycles}
+def make_result(state: RunState, workers: int) -> Result:
+    """`workers` is 0 for a run that was only read from its folder."""
+    tournament, verdicts = state.tournament, state.verdicts()
+    schedule, config, details = tournament.format, tournament.config, _details(state, verdicts)
+    return Result(
+        game=tournament.game.name,
+        rules=tournament.game.rules.model_dump(mode="json"),
+        format=config.format,
+        luck=config.luck,
+        seed=tournament.seed,
+        stop=config.stop,
+        max_faults=config.max_faults,
+        names=tournament.names,
+        unit=schedule.unit,
+        episode_word=schedule.episode_word,
+        match_length=schedule.match_length,
+        episodes_per_member=schedule.episodes_per_member,
+        is_luck_adjusted=bool(schedule.luck_weights),
+        style_columns=schedule.style_columns,
+        has_decisions=tournament.game.has_decisions,
+        episodes=state.episodes,
+        deals=state.samples * schedule.match_length,
+        stopped=state.stopped or "interrupted",
+        timing={
+            "seconds": state.seconds,
+            "cpu_seconds": state.cpu_seconds,
+            "episodes_per_second": state.episodes / state.seconds if state.seconds else None,
+            "workers": workers,
+        },
+        verdicts=verdicts,
+        counts=state.tally.counts,
+        standings=[_standing(state, verdicts, agent) for agent in verdicts.order],
+        details=details,
+        remarks=schedule.summarise(details) if state.episodes else [],
+    )
 
 
-def _bounds(mean: float, half_width: float) -> tuple[float, float] | tuple[None, None]:
-    if math.isnan(half_width):
-        return None, None
-    return mean - float(half_width), mean + float(half_width)
+def _details(state: RunState, verdicts: Verdicts) -> dict[str, Any]:
+    schedule, names, tally = state.tournament.format, state.tournament.names, state.tally
+    details = schedule.describe(tally.counts) if tally.counts else {}
+    if schedule.is_head_to_head:
+        details["head_to_head"] = [
+            _meeting(verdicts, names, a, b)
+            for a, b in itertools.permutations(verdicts.order, 2)
+            if verdicts.head_to_head.samples[a, b]
+        ]
+        details["cycles"] = [[names[agent] for agent in ring] for ring in verdicts.cycles()]
+    if state.first_faults:
+        details["faults"] = [
+            {"name": names[agent], "count": int(tally.sums["faults"][agent]), "first": first}
+            for agent, first in sorted(state.first_faults.items())
+        ]
+    return details
+
+
+def _meeting(verdicts: Verdicts, names: list[str], a: int, b: int) -> dict[str, Any]:
+    score = float(verdicts.head_to_head.mean[a, b])
+    low, high = bounds(score, verdicts.head_to_head_widths[a, b])
+    return {"a": names[a], "b": names[b], "score": score, "low": low, "high": high}
+
+
+def _standing(state: RunState, verdicts: Verdicts, agent: int) -> Standing:
+    schedule, tally = state.tournament.format, state.tally
+    samples = int(verdicts.scores.samples[agent])
+    score = float(verdicts.rounded_scores[agent])
+    low, high = bounds(score, verdicts.score_widths[agent])
+    return Standing(
+        rank=1 + int((verdicts.rounded_scores > score).sum()),
+        name=state.tournament.names[agent],
+        episodes=samples * schedule.episodes_per_member,
+        score=score,
+        low=low,
+        high=high,
+        raw_score=round(float(tally.sums["raw"][agent]) / max(samples, 1), 9) + 0.0,
+        share_won=float(tally.sums["wins"][agent]) / max(samples, 1),
+        faults=int(tally.sums["faults"][agent]),
+        disqualified=bool(state.faults_left[agent] <= 0),
+        details=schedule.describe_agent(tally.counts, agent) if tally.counts else {},
+    )

@@ -1,68 +1,131 @@
-"""The one loop behind every run: send chunks out, merge them in order, stop when told."""
+"""The owner of a run: it sends chunks out, merges them in order, and tells its hooks."""
 
 import contextlib
+import functools
 import itertools
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
 from envs.inputs.errors import InputError, under
 from envs.inputs.settings import whole_number
-from tournaments.execution.chunks import Played, Recorder, Span, spans
+from envs.players.dealer import Roster
+from tournaments.config.tournament import Tournament
+from tournaments.config.writing import config_text
+from tournaments.execution.chunks import ChunkResult, Span, spans
 from tournaments.execution.executors import Executor, Job
+from tournaments.execution.hooks import Hook
+from tournaments.execution.playing import make_roster
+from tournaments.execution.rerun import Episode, from_actions, rerun
 from tournaments.execution.run_state import RunState
 from tournaments.execution.workers import MAX_WORKERS, LocalWorkers
-from tournaments.result import Result
-from tournaments.tournament import Tournament
-
-Listener: TypeAlias = Callable[[RunState, Played], None]
-"""Hears of each chunk, in order, just after it is merged."""
-
-
-def play(
-    tournament: Tournament,
-    *,
-    workers: int | None = None,
-    recorders: Sequence[Recorder] = (),
-    listeners: Sequence[Listener] = (),
-    ledger: RunState | None = None,
-    start_executor: Callable[[Job], Executor] | None = None,
-) -> Result:
-    """Play a tournament, or go on from a `ledger`. Ctrl-C gives the result so far."""
-    with under("workers"):
-        if workers is not None and not 1 <= (workers := whole_number(workers)) <= MAX_WORKERS:
-            raise InputError(f"expected a number from 1 to {MAX_WORKERS}, got {workers}")
-    ledger = ledger or RunState(tournament)
-    began, used = time.perf_counter() - ledger.seconds, 1
-
-    def keep_time(ledger: RunState, played: Played) -> None:
-        ledger.seconds = time.perf_counter() - began
-
-    if not ledger.stopped:
-        job = Job(tournament, recorders)
-        # A bot may change the working folder, from which the outputs' paths start.
-        with contextlib.chdir("."), contextlib.suppress(KeyboardInterrupt):
-            executor = start_executor(job) if start_executor else LocalWorkers(job, workers)
-            try:
-                _play_chunks(ledger, executor, [keep_time, *listeners])
-            finally:
-                used = executor.workers
-                executor.close()
-    return Result(ledger, workers=used)
+from tournaments.recording.highlights import Highlights, HighlightsHook
+from tournaments.recording.histories import HistoryHook
+from tournaments.result import Result, make_result
+from tournaments.store import folder as folders
+from tournaments.store.header import with_built_ins
 
 
-def _play_chunks(ledger: RunState, executor: Executor, listeners: Sequence[Listener]) -> None:
-    unsent = itertools.islice(spans(ledger.tournament), ledger.chunks, None)
-    span: Span | None = next(unsent, None)
-    under_way: deque[Callable[[], Played]] = deque()
-    while not ledger.stopped:
-        while span and len(under_way) < executor.capacity and ledger.can_send(span):
-            under_way.append(executor.submit(ledger.chunk(span)))
-            span = next(unsent, None)
-        played = under_way.popleft()()
-        if not ledger.accepts(played):
-            played = executor.submit(ledger.chunk(played.chunk.span))()
-        ledger.merge(played)
-        for listener in listeners:
-            listener(ledger, played)
+class Run(contextlib.ExitStack):
+    """A tournament, its state and its hooks. Leaving it as a context closes what it writes to."""
+
+    def __init__(self, tournament: Tournament, invocation: list[str] | None = None) -> None:
+        super().__init__()
+        self.tournament, self.state = tournament, RunState(tournament)
+        self.invocation = invocation or []
+        """The command-line words that name its config and overrides, if there are any."""
+        self.hooks: list[Hook] = []
+        self._highlights = Highlights()
+        self._header: dict[str, Any] | None = None
+
+    @classmethod
+    def resume(cls, folder: Path, episodes: int | None = None) -> "Run":
+        """A stored run, locked so that it can play on, if need be to a new length."""
+        with contextlib.ExitStack() as opened:
+            state, hook, invocation = opened.enter_context(folders.resume(folder, episodes))
+            run = cls(state.tournament, invocation)
+            run.state, run.hooks = state, [HighlightsHook(state.tournament), hook]
+            run.push(opened.pop_all())
+        return run
+
+    @classmethod
+    def read(cls, folder: Path) -> "Run":
+        """A stored run, for its `result` and `report` only."""
+        state, highlights, header = folders.read(folder)
+        run = cls(state.tournament, header["invocation"])
+        run.state, run._highlights, run._header = state, highlights, header
+        return run
+
+    def record(self, *, report: bool, history: str | None, folder: Path | None) -> None:
+        """Before play, add the hooks for a report, a file of histories and a run folder."""
+        if report or folder:
+            self.hooks.append(noting := HighlightsHook(self.tournament))
+            self._highlights = noting.gathered
+        if history:
+            self.hooks.append(writing := HistoryHook(self.tournament, history))
+            self.callback(writing.close)
+        if folder:
+            started = folders.start(folder, self.tournament, self.invocation)
+            self.hooks.append(self.enter_context(started))
+
+    def play(
+        self, workers: int | None = None, start: Callable[[Job], Executor] | None = None
+    ) -> Result:
+        """Play here, or on the executor that `start` makes. Ctrl-C gives the result so far."""
+        with under("workers"):
+            if workers is not None and not 1 <= (workers := whole_number(workers)) <= MAX_WORKERS:
+                raise InputError(f"expected a number from 1 to {MAX_WORKERS}, got {workers}")
+        began, used = time.perf_counter() - self.state.seconds, 1
+        if not self.state.stopped:
+            job = Job(self.tournament, [hook for hook in self.hooks if hook.name])
+            # A bot may change the working folder, from which the outputs' paths start.
+            with contextlib.chdir("."), contextlib.suppress(KeyboardInterrupt):
+                executor = start(job) if start else LocalWorkers(job, workers)
+                try:
+                    self._play_chunks(executor, began)
+                finally:
+                    used = executor.workers
+                    executor.close()
+        return make_result(self.state, used)
+
+    def result(self) -> Result:
+        return make_result(self.state, workers=0)
+
+    def report(self, result: Result, command: str) -> str:
+        """The web page, which shows `command` as the way to play the run again."""
+        from tournaments.report.page import render  # Jinja is slow to import
+
+        game, config = self.tournament.game, config_text(self.tournament.written)
+        return render(result, game, self._highlights, self._find_episode, config, command)
+
+    def _play_chunks(self, executor: Executor, began: float) -> None:
+        state = self.state
+        unsent = itertools.islice(spans(self.tournament), state.chunks, None)
+        span: Span | None = next(unsent, None)
+        under_way: deque[Callable[[], ChunkResult]] = deque()
+        while not state.stopped:
+            while span and len(under_way) < executor.capacity and state.can_send(span):
+                under_way.append(executor.submit(state.chunk(span)))
+                span = next(unsent, None)
+            played = under_way.popleft()()
+            if not state.accepts(played):
+                played = executor.submit(state.chunk(played.chunk.span))()
+            state.merge(played)
+            state.seconds = time.perf_counter() - began
+            for hook in self.hooks:
+                hook.on_chunk(state, played)
+
+    def _find_episode(self, deal: int, rotation: int) -> Episode | None:
+        """From its stored actions, or else by asking compiled agents again."""
+        if not self.tournament.format.has_plain_episodes:
+            return None
+        if (actions := self._highlights.actions.get((deal, rotation))) is not None:
+            return from_actions(self.tournament.format, deal, rotation, actions)
+        return rerun(self.tournament, self._roster, deal, rotation)[0][0] if self._roster else None
+
+    @functools.cached_property
+    def _roster(self) -> Roster | None:
+        tournament = (with_built_ins(self._header) if self._header else None) or self.tournament
+        return make_roster(tournament) if tournament.is_compiled else None

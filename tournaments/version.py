@@ -1,3 +1,3 @@
-"""The version, apart so that reading it imports nothing."""
+"""The version, in a file of its own so that reading it imports nothing."""
 
 __version__ = "0.2.0"

@@ -13,7 +13,7 @@ import cloudpickle
 from envs.inputs.errors import InputError, import_extra, shorten
 from tournaments.cluster import tasks
 from tournaments.cluster.job_bundle import pack
-from tournaments.execution.chunks import Chunk, Played
+from tournaments.execution.chunks import Chunk, ChunkResult
 from tournaments.execution.executors import Executor, Job, RunError
 from tournaments.output.console import say
 from tournaments.version import __version__
@@ -32,7 +32,7 @@ class Cluster(Executor):
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs what it also raises
         self._client = self._connect()
         try:
-            with self._explained():
+            with self._as_run_errors():
                 for worker, version in self._client.run(tasks.gelt_version).items():
                     _require_our_version(worker, version)
                 with warnings.catch_warnings(action="ignore"):  # about the size of the bundle
@@ -50,8 +50,8 @@ class Cluster(Executor):
         self._count_workers()
         return 2 * self.workers + 1
 
-    def submit(self, chunk: Chunk) -> Callable[[], Played]:
-        with self._explained():
+    def submit(self, chunk: Chunk) -> Callable[[], ChunkResult]:
+        with self._as_run_errors():
             task = tasks.play, self._job, self._job.key.encode(), pickle.dumps(chunk), __version__
             future = self._client.submit(*task, pure=False, priority=-chunk.span.number)
         return lambda: self._await(future)
@@ -71,27 +71,27 @@ class Cluster(Executor):
 
     def _count_workers(self) -> None:
         if time.monotonic() > self._counted_at + _COUNT_EVERY_SECONDS:
-            is_news = self._workers or not self._counted_at
-            with self._explained():
+            may_announce = self._workers or not self._counted_at
+            with self._as_run_errors():
                 self._workers, self._counted_at = len(self._client.nthreads()), time.monotonic()
-            if is_news and not self._workers:
+            if may_announce and not self._workers:
                 say(f"Waiting for a worker to join {self._address}")
 
-    def _await(self, future: Any) -> Played:
+    def _await(self, future: Any) -> ChunkResult:
         while True:
-            with self._explained(), contextlib.suppress(TimeoutError):
+            with self._as_run_errors(), contextlib.suppress(TimeoutError):
                 answer = future.result(timeout=_COUNT_EVERY_SECONDS)
                 break
             self._count_workers()
         if not isinstance(answer, bytes):
             _require_our_version(*answer)
-        played: Played | Exception = pickle.loads(answer)
+        played: ChunkResult | Exception = pickle.loads(answer)
         if isinstance(played, Exception):
             raise played
         return played
 
     @contextlib.contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _as_run_errors(self) -> Iterator[None]:
         try:
             yield
         except self._dask.KilledWorker:

@@ -12,11 +12,11 @@ from typing import Any
 
 from envs.inputs.errors import InputError
 from tournaments.config.loading import load
-from tournaments.execution.executors import Job, play_or_explain
+from tournaments.execution.executors import Job, play_or_error
 from tournaments.execution.playing import ChunkPlayer
 
 MAX_BYTES = 500_000_000
-_LOOK_EVERY_SECONDS = 0.5
+_POLL_SECONDS = 0.5
 
 
 def pack(job: Job) -> bytes:
@@ -30,7 +30,7 @@ def pack(job: Job) -> bytes:
         raise InputError(f"{error.filename}: cannot be read: {error.strerror}") from None
     shipped = {*paths, *(folder for path in paths for folder in path.parents[:-1])}
     written = _with_relative_paths(tournament.written, shipped, tournament.folder)
-    return pickle.dumps((written, _mirrored(tournament.folder), files, job.recorders))
+    return pickle.dumps((written, _mirrored(tournament.folder), files, job.hooks))
 
 
 class Unpacked:
@@ -47,11 +47,11 @@ class Unpacked:
     def play(self, chunk: bytes, is_wanted: Callable[[], bool]) -> bytes:
         with self._lock:
             player = functools.partial(self._get_player, is_wanted)
-            return pickle.dumps(play_or_explain(player, pickle.loads(chunk)))
+            return pickle.dumps(play_or_error(player, pickle.loads(chunk)))
 
     def _get_player(self, is_wanted: Callable[[], bool]) -> ChunkPlayer:
         if self._player is None:
-            written, folder, files, recorders = pickle.loads(self._bundle)
+            written, folder, files, hooks = pickle.loads(self._bundle)
             scratch = tempfile.TemporaryDirectory(prefix="gelt-", ignore_cleanup_errors=True)
             threading.Thread(target=self._clear_up, args=(scratch, is_wanted), daemon=True).start()
             root = Path(scratch.name).resolve()
@@ -60,13 +60,15 @@ class Unpacked:
                 (root / name).parent.mkdir(parents=True, exist_ok=True)
                 (root / name).write_bytes(content)
                 (root / name).chmod(mode)
-            self._player = ChunkPlayer(load(written, folder=root / folder), recorders)
+            self._player = ChunkPlayer(load(written, folder=root / folder), hooks)
         return self._player
 
-    def _clear_up(self, scratch: Any, is_wanted: Callable[[], bool]) -> None:
-        """It has to look for itself, since a runner that is killed says no goodbye."""
+    def _clear_up(
+        self, scratch: tempfile.TemporaryDirectory[str], is_wanted: Callable[[], bool]
+    ) -> None:
+        """Poll until the job is unwanted, then remove its files. A killed run sends no notice."""
         while is_wanted():
-            time.sleep(_LOOK_EVERY_SECONDS)
+            time.sleep(_POLL_SECONDS)
         with self._lock, scratch:
             if self._player:
                 self._player.close()
@@ -74,7 +76,7 @@ class Unpacked:
 
 
 def _mirrored(path: Path) -> str:
-    """Files keep their places relative to each other, under the worker's own root."""
+    """The path without its root, so that files keep their relative places on a worker."""
     return path.relative_to(path.anchor).as_posix()
 
 

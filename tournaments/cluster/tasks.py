@@ -30,7 +30,7 @@ def play(job: Any, job_key: bytes, chunk: bytes, version: str) -> Any:
     if gelt_version() != version:
         return _mismatch()
     kept = get_worker().data  # Dask drops the job when its runner disconnects
-    return job.play(chunk, lambda: job_key.decode() in kept) if hasattr(job, "play") else job
+    return job if isinstance(job, tuple) else job.play(chunk, lambda: job_key.decode() in kept)
 
 
 def _mismatch() -> tuple[str, str | None]:

@@ -1,14 +1,16 @@
 """Show how often an agent takes each action in a poker situation."""
 
 import argparse
-import sys
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
-from tournaments.commands import DONE, options
+from tournaments.commands import DONE, options, results
 
 if TYPE_CHECKING:
+    from rich.table import Table
+
     from envs.core.tables import Tables
+    from envs.players.protocol import Player
     from envs.poker import PokerView
 
 _MOST_TRIALS = 100_000
@@ -31,7 +33,6 @@ def execute(arguments: argparse.Namespace) -> int:
     from envs.poker.analysis.situations import situation_tables, split_list
     from tournaments.config.agent_words import read_agent
     from tournaments.output.console import stdout_to_stderr
-    from tournaments.output.files import STDOUT, write_json
 
     trials = options.whole(arguments, "trials", 1, _MOST_TRIALS)
     rules = options.rules(arguments)
@@ -47,15 +48,13 @@ def execute(arguments: argparse.Namespace) -> int:
         {"action": action, "move": _in_words(action, view), "frequency": count / trials}
         for action, count in answers.most_common()
     ]
-    if arguments.json:
-        write_json(arguments.json, {"agent": agent.name, "trials": trials, "actions": rows})
-    if arguments.json != STDOUT:
-        _print(f"{agent.name}, {_situation(view, arguments)}", rows)
+    data = {"agent": agent.name, "trials": trials, "actions": rows}
+    results.answer(arguments, data, f"{agent.name}, {_situation(view, arguments)}", _table(rows))
     return DONE
 
 
-def _answers(agent: Any, tables: "Tables") -> list[int]:
-    """As the engine would play them, so a fold that costs nothing is a check."""
+def _answers(agent: "Player", tables: "Tables") -> list[int]:
+    """Its action at each table as the engine plays it, so a fold that costs nothing is a check."""
     import numpy as np
 
     from agents.probe import PolicyProbe
@@ -88,8 +87,7 @@ def _situation(view: "PokerView", arguments: argparse.Namespace) -> str:
     )
 
 
-def _print(title: str, rows: list[dict[str, Any]]) -> None:
-    from tournaments.output.console import make_console, printable
+def _table(rows: list[dict[str, Any]]) -> "Table":
     from tournaments.output.standings import make_table
 
     table = make_table(["action", "frequency"])
@@ -97,6 +95,4 @@ def _print(title: str, rows: list[dict[str, Any]]) -> None:
         table.add_row(row["move"], f"{row['frequency']:.1%}")
     if rest := rows[_MOST_ROWS:]:
         table.add_row(f"{len(rest)} others", f"{sum(row['frequency'] for row in rest):.1%}")
-    console = make_console(sys.stdout)
-    console.print(printable(title))
-    console.print(table)
+    return table

@@ -37,7 +37,7 @@ def execute(arguments: argparse.Namespace) -> int:
     play = results.player_of_configs(seed, arguments)
     with stdout_to_stderr():
         card = make_card(arguments.agent, name, list(ladders.values()), game, seed, play)
-    results.show_lines(arguments, card, list(_lines(card)))
+    results.answer(arguments, card, *_lines(card))
     return DONE
 
 

@@ -2,13 +2,14 @@
 
 import argparse
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tournaments.commands import CHECK_SAID_NO, DONE, options
 
 if TYPE_CHECKING:
     from envs.core.faults import Fault
-    from tournaments.tournament import Tournament
+    from envs.players.protocol import Player
+    from tournaments.config.tournament import Tournament
 
 _EPISODES = 24
 
@@ -44,8 +45,8 @@ def execute(arguments: argparse.Namespace) -> int:
     return CHECK_SAID_NO if failed else DONE
 
 
-def _first_fault(tournament: "Tournament", agent: Any) -> "Fault | None":
-    """Against random players, and from every seat."""
+def _first_fault(tournament: "Tournament", agent: "Player") -> "Fault | None":
+    """Play the agent from every seat against random players, and return its first fault."""
     import numpy as np
 
     from envs.core.faults import Fault

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from tournaments.commands import CHECK_SAID_NO, DONE, INTERRUPTED, options, results
 
 if TYPE_CHECKING:
-    from tournaments.tournament import Tournament
+    from tournaments.config.tournament import Tournament
 
 _CAP = 5_000_000
 
@@ -40,10 +40,11 @@ def execute(arguments: argparse.Namespace) -> int:
     from tournaments.output.console import printable, say
     from tournaments.output.files import STDOUT, write_json
     from tournaments.output.wording import comparison, faults
+    from tournaments.runner import Run
 
     tournament = _tournament(arguments)
     results.check_outputs(arguments)
-    result = results.play_with_progress(tournament, arguments)
+    result = results.play_with_progress(Run(tournament), arguments)
     pair, sentence = result.pair(0, 1), comparison(result)
     for line in faults(result):
         say(line)

@@ -1,10 +1,9 @@
 """Work out the share of the pot that each poker hand or range can expect."""
 
 import argparse
-import sys
 from dataclasses import asdict
 
-from tournaments.commands import DONE, options
+from tournaments.commands import DONE, options, results
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,23 +18,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     from envs.poker.analysis.range_equity import FEWEST_SAMPLES, MAX_SAMPLES, equities
-    from tournaments.output.console import make_console, printable
-    from tournaments.output.files import STDOUT, write_json
+    from tournaments.output.console import printable
     from tournaments.output.standings import make_table
 
     samples = options.whole(arguments, "samples", FEWEST_SAMPLES, MAX_SAMPLES)
     found = equities(
         arguments.hands, arguments.board, samples=samples, seed=options.seed(arguments)
     )
-    if arguments.json:
-        write_json(arguments.json, {"hands": arguments.hands, **asdict(found)})
-    if arguments.json != STDOUT:
-        table = make_table(["hand", "equity", *["95% interval"] * (not found.exact)])
-        for hand, equity, margin in zip(arguments.hands, found.equity, found.margin, strict=True):
-            interval = f"{max(equity - margin, 0):.2%} to {min(equity + margin, 1):.2%}"
-            table.add_row(printable(hand), f"{equity:.2%}", *[interval] * (not found.exact))
-        console = make_console(sys.stdout)
-        console.print(table)
-        how = "Exact, over all" if found.exact else "Sampled, from"
-        console.print(f"{how} {found.showdowns:,} showdowns.")
+    table = make_table(["hand", "equity", *["95% interval"] * (not found.exact)])
+    for hand, equity, margin in zip(arguments.hands, found.equity, found.margin, strict=True):
+        interval = f"{max(equity - margin, 0):.2%} to {min(equity + margin, 1):.2%}"
+        table.add_row(printable(hand), f"{equity:.2%}", *[interval] * (not found.exact))
+    how = "Exact, over all" if found.exact else "Sampled, from"
+    data = {"hands": arguments.hands, **asdict(found)}
+    results.answer(arguments, data, table, f"{how} {found.showdowns:,} showdowns.")
     return DONE

@@ -13,13 +13,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     from tournaments.output.console import say
     from tournaments.output.files import require_writable
-    from tournaments.recording.highlights import Notebook
-    from tournaments.store.folder import read
+    from tournaments.runner import Run
 
-    notebook = Notebook()
-    result, invocation = read(arguments.folder, notebook)
+    run = Run.read(arguments.folder)
     target = arguments.report or str(arguments.folder / "report.html")
     require_writable(target)
-    results.write_report(target, result, notebook, invocation)
+    results.write_report(target, run, run.result())
     say(f"Wrote {target}")
     return DONE

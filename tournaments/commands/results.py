@@ -4,15 +4,16 @@ import argparse
 import functools
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from tournaments.commands import DONE, INTERRUPTED, options
 
 if TYPE_CHECKING:
+    from rich.table import Table
+
     from tournaments.result import Result
-    from tournaments.runner import Listener
-    from tournaments.tournament import Tournament
+    from tournaments.runner import Run
 
 
 def add_outputs(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +22,7 @@ def add_outputs(parser: argparse.ArgumentParser) -> None:
 
 
 def check_outputs(arguments: argparse.Namespace, *others: str | None, kept: str = "") -> None:
-    """`kept` is a file that the command writes by itself."""
+    """Refuse outputs that clash or cannot be written. `kept` is one that no option names."""
     from envs.inputs.errors import InputError
     from tournaments.output.files import require_writable
 
@@ -34,30 +35,25 @@ def check_outputs(arguments: argparse.Namespace, *others: str | None, kept: str 
         require_writable(target, is_history=target == getattr(arguments, "history", None))
 
 
-def play_with_progress(
-    tournament: "Tournament",
-    arguments: argparse.Namespace,
-    invocation: Sequence[str] = (),
-    listeners: Sequence["Listener"] = (),
-    **how: Any,
-) -> "Result":
-    """With the config's `invocation`, a fault says how to see its deal again."""
+def play_with_progress(run: "Run", arguments: argparse.Namespace) -> "Result":
+    """Play where the arguments say. An agent's fault gets a note on how to see its deal again."""
     from envs.inputs.errors import InputError
     from tournaments.execution.playing import AgentFaultError
     from tournaments.output.console import stdout_to_stderr
-    from tournaments.output.progress import progress_bar
-    from tournaments.runner import play
+    from tournaments.output.progress import ProgressHook, counting
 
+    tournament, invocation, start = run.tournament, run.invocation, None
     if getattr(arguments, "cluster", None) is not None:
         from tournaments.cluster.executor import Cluster
 
         if arguments.workers is not None:
             raise InputError("--workers is for this machine. A cluster uses all of its own.")
-        how["start_executor"] = functools.partial(Cluster, arguments.cluster)
+        start = functools.partial(Cluster, arguments.cluster)
+    total = tournament.samples * tournament.format.episodes_per_sample
     try:
-        with stdout_to_stderr(), progress_bar(tournament) as advance:
-            listeners = [*listeners, advance]
-            return play(tournament, workers=arguments.workers, listeners=listeners, **how)
+        with stdout_to_stderr(), counting(total, f"{tournament.format.episode_word}s") as show:
+            run.hooks.append(ProgressHook(show))
+            return run.play(arguments.workers, start)
     except AgentFaultError as fault:
         where = "--deal", fault.deal, "--rotation", fault.rotation
         watch = f"To see that deal again:\n  {options.command_line('watch', *invocation, *where)}"
@@ -68,11 +64,12 @@ def play_with_progress(
 def player_of_configs(
     seed: int, arguments: argparse.Namespace
 ) -> Callable[[dict[str, Any]], "Result"]:
-    """For a command that plays several tournaments, of which a part would mean nothing."""
+    """A function that plays a config to its end. Ctrl-C raises, and gives no partial result."""
     from tournaments.config.loading import load
+    from tournaments.runner import Run
 
     def play(config: dict[str, Any]) -> "Result":
-        result = play_with_progress(load(config | {"seed": seed}), arguments)
+        result = play_with_progress(Run(load(config | {"seed": seed})), arguments)
         if result.stopped == "interrupted":
             raise KeyboardInterrupt
         return result
@@ -80,22 +77,26 @@ def player_of_configs(
     return play
 
 
-def show_lines(arguments: argparse.Namespace, data: dict[str, Any], lines: list[str]) -> None:
+def answer(arguments: argparse.Namespace, data: dict[str, Any], *parts: "str | Table") -> None:
+    """Print lines and tables, unless stdout is for JSON. Write `data` where `--json` says."""
     from tournaments.output.console import make_console, printable
     from tournaments.output.files import STDOUT, write_json
 
-    if arguments.json != STDOUT:
-        text = "\n".join(printable(line).rstrip() for line in lines)
-        make_console(sys.stdout).print(text, soft_wrap=True)
+    console = make_console(sys.stdout)
+    for part in parts if arguments.json != STDOUT else ():
+        if isinstance(part, str):
+            console.print(printable(part).rstrip(), soft_wrap=True)
+        else:
+            console.print(part)
     if arguments.json:
         write_json(arguments.json, data)
 
 
-def write_report(target: str, result: "Result", notebook: Any, invocation: Sequence[str]) -> None:
-    from tournaments.report import page
+def write_report(target: str, run: "Run", result: "Result") -> None:
+    from tournaments.output.files import write_text
 
-    again = options.command_line("run", *invocation, "--episodes", max(result.episodes, 1))
-    page.write_report(target, result, notebook, again)
+    again = options.command_line("run", *run.invocation, "--episodes", max(result.episodes, 1))
+    write_text(target, run.report(result, again))
 
 
 def show(result: "Result", arguments: argparse.Namespace) -> int:

@@ -1,7 +1,6 @@
 """Go on with a stored run, to the result that an unbroken run gives."""
 
 import argparse
-from typing import Any
 
 from tournaments.commands import options, results
 
@@ -16,17 +15,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     from tournaments.config.keys import MAX_EPISODES
-    from tournaments.recording.highlights import ReportRecorder
-    from tournaments.store.folder import resume
+    from tournaments.runner import Run
 
     episodes = None
     if arguments.episodes is not None:
         episodes = options.whole(arguments, "episodes", 1, MAX_EPISODES)
     results.check_outputs(arguments)
-    with resume(arguments.folder, episodes) as stored:
-        tournament = stored.ledger.tournament
-        how: dict[str, Any] = {"recorders": [ReportRecorder(tournament)], "ledger": stored.ledger}
-        result = results.play_with_progress(
-            tournament, arguments, stored.invocation, [stored], **how
-        )
+    with Run.resume(arguments.folder, episodes) as run:
+        result = results.play_with_progress(run, arguments)
     return results.show(result, arguments)

@@ -1,9 +1,7 @@
 """Play a tournament and print the standings."""
 
 import argparse
-import contextlib
 from pathlib import Path
-from typing import Any
 
 from tournaments.commands import options, results
 
@@ -26,35 +24,20 @@ def execute(arguments: argparse.Namespace) -> int:
     from envs.inputs.errors import InputError
     from tournaments.config.loading import load
     from tournaments.output.files import STDOUT
-    from tournaments.recording.highlights import Notebook, ReportRecorder
-    from tournaments.recording.histories import HistoryFile, HistoryRecorder
+    from tournaments.runner import Run
     from tournaments.store import folder
 
     tournament = load(arguments.config, options.overrides(arguments))
-    invocation = options.invocation(arguments, tournament.seed)
     if arguments.report == STDOUT:
         raise InputError("--report needs a file's name, such as report.html")
     if arguments.out:  # first, since the other outputs may go into it
         folder.make(arguments.out)
     kept = arguments.out and str(arguments.out / folder.CONFIG)
     results.check_outputs(arguments, arguments.report, arguments.history, kept=kept)
-    recorders: list[Any] = []
-    listeners: list[Any] = []
-    if arguments.report or arguments.out:
-        recorders.append(ReportRecorder(tournament))
-    if arguments.report:
-        listeners.append(notebook := Notebook())
-    with contextlib.ExitStack() as files:
-        if arguments.history:
-            recorders.append(HistoryRecorder(tournament, arguments.history))
-            listeners.append(files.enter_context(HistoryFile(arguments.history)))
-        if arguments.out:
-            stored = folder.start(arguments.out, tournament, invocation)
-            listeners.append(files.enter_context(stored))
-        result = results.play_with_progress(
-            tournament, arguments, invocation, listeners, recorders=recorders
-        )
+    with Run(tournament, options.invocation(arguments, tournament.seed)) as run:
+        run.record(report=bool(arguments.report), history=arguments.history, folder=arguments.out)
+        result = results.play_with_progress(run, arguments)
     code = results.show(result, arguments)
     if arguments.report:
-        results.write_report(arguments.report, result, notebook, invocation)
+        results.write_report(arguments.report, run, result)
     return code

@@ -1,13 +1,14 @@
 """Name each player's hand and the winner. Cards that are not given are dealt."""
 
 import argparse
-import sys
 from typing import TYPE_CHECKING, Any
 
-from tournaments.commands import DONE, options
+from tournaments.commands import DONE, options, results
 
 if TYPE_CHECKING:
-    from rich.console import Console
+    from rich.table import Table
+
+    from envs.native.compiler import Array
 
 _MOST_DEALS = 10**9
 
@@ -25,8 +26,6 @@ def execute(arguments: argparse.Namespace) -> int:
     from envs.core.engine import MAX_SEATS
     from envs.inputs.errors import InputError
     from envs.poker.analysis.showdown import deal_showdowns
-    from tournaments.output.console import make_console
-    from tournaments.output.files import STDOUT, write_json
 
     if len(arguments.hands) > MAX_SEATS:
         raise InputError(f"a table seats at most {MAX_SEATS} players")
@@ -37,14 +36,12 @@ def execute(arguments: argparse.Namespace) -> int:
     deals = 1 if is_single else options.whole(arguments, "deals", 1, _MOST_DEALS)
     batches = deal_showdowns(players, arguments.hands, arguments.board, seed, deals)
     answer = _name_hands(next(batches)[0]) if is_single else _tabulate(batches, players, deals)
-    if arguments.json:
-        write_json(arguments.json, answer | {"seed": seed})
-    if arguments.json != STDOUT:
-        (_print_hands if is_single else _print_categories)(make_console(sys.stdout), answer)
+    parts = _describe_hands(answer) if is_single else _describe_categories(answer)
+    results.answer(arguments, answer | {"seed": seed}, *parts)
     return DONE
 
 
-def _name_hands(cards: Any) -> dict[str, Any]:
+def _name_hands(cards: "Array") -> dict[str, Any]:
     from envs.poker.analysis.showdown import best_hand
     from envs.poker.cards.deck import card_names
 
@@ -77,7 +74,7 @@ def _tabulate(batches: Any, players: int, deals: int) -> dict[str, Any]:
     return {"deals": deals, "players_per_deal": players, "categories": categories[::-1]}
 
 
-def _print_hands(console: "Console", answer: dict[str, Any]) -> None:
+def _describe_hands(answer: dict[str, Any]) -> "list[str | Table]":
     from tournaments.output.standings import make_table
 
     players, winners = answer["players"], answer["winners"]
@@ -89,12 +86,11 @@ def _print_hands(console: "Console", answer: dict[str, Any]) -> None:
     who = (
         f"Players {', '.join(others)} and {last} split the pot" if others else f"Player {last} wins"
     )
-    console.print(f"Board: {' '.join(answer['board'])}")
-    console.print(table)
-    console.print(f"{who}: {players[winners[0]]['category']}.")
+    board = " ".join(answer["board"])
+    return [f"Board: {board}", table, f"{who}: {players[winners[0]]['category']}."]
 
 
-def _print_categories(console: "Console", answer: dict[str, Any]) -> None:
+def _describe_categories(answer: dict[str, Any]) -> "list[str | Table]":
     from tournaments.output.standings import make_table
 
     table = make_table(["category", "hands", "of hands", "of pots", "wins when held"])
@@ -102,5 +98,4 @@ def _print_categories(console: "Console", answer: dict[str, Any]) -> None:
         shares = (f"{row[key]:.4%}" for key in ("share_of_hands", "share_of_pots"))
         wins = "-" if row["win_rate"] is None else f"{row['win_rate']:.1%}"
         table.add_row(row["category"], f"{row['hands']:,}", *shares, wins)
-    console.print(f"{answer['deals']:,} deals to {answer['players_per_deal']} players")
-    console.print(table)
+    return [f"{answer['deals']:,} deals to {answer['players_per_deal']} players", table]

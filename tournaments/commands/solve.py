@@ -62,17 +62,17 @@ def _game(data: dict[str, Any]) -> "Game":
     from envs.inputs.errors import under
     from envs.inputs.settings import Settings
     from envs.registry import make_game
-    from tournaments.config.keys import Config
+    from tournaments.config.keys import read_keys
 
-    config = Config.read({"agents": ["blueprint"]} | data)
+    config, _ = read_keys({"agents": ["blueprint"]} | data)
     with under("rules"):
         return make_game(config.game, {"seats": 2} | Settings.spell_keys(config.rules))
 
 
 def _solve(solver: "Solver", total: int, out: Path, checkpoint: Path) -> int:
     from agents.poker.blueprint.files import checkpoint_bytes, strategy_bytes
-    from tournaments.output.files import write_bytes
     from tournaments.output.progress import counting
+    from tournaments.store.files import write_bytes
 
     code, saved = DONE, time.monotonic()
     solver.iterate(0)  # compiles, before an interruption could count iterations that never ran

@@ -11,9 +11,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from tournaments.store.folder import read
+    from tournaments.runner import Run
 
     results.check_outputs(arguments)
-    result, _ = read(arguments.folder)
-    results.show(result, arguments)
+    results.show(Run.read(arguments.folder).result(), arguments)
     return DONE

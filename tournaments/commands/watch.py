@@ -15,7 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     from tournaments.config.keys import MAX_EPISODES
     from tournaments.config.loading import load
-    from tournaments.execution.rerun import Rerun
+    from tournaments.execution.playing import make_roster
+    from tournaments.execution.rerun import rerun
     from tournaments.output.console import make_console, printable, say, stdout_to_stderr
     from tournaments.output.stories import narration, print_line, print_scenes
 
@@ -24,7 +25,7 @@ def execute(arguments: argparse.Namespace) -> int:
     deal = options.whole(arguments, "deal", 0, MAX_EPISODES)
     rotation = options.whole(arguments, "rotation", 0, tournament.format.rotations - 1)
     with stdout_to_stderr():
-        episodes = Rerun(tournament).play(deal, rotation)
+        episodes, faults = rerun(tournament, make_roster(tournament), deal, rotation)
     console = make_console(sys.stdout)
     title = f"{tournament.game.name}: deal {deal}, rotation {rotation}, seed {tournament.seed}"
     print_line(console, title, "bold")
@@ -35,7 +36,7 @@ def execute(arguments: argparse.Namespace) -> int:
         players = () if tournament.format.has_plain_episodes else episode.agents
         print_scenes(console, narrate(episode.tables, 0), names, players)
     sys.stdout.flush()
-    for fault in (fault for episode in episodes for fault in episode.faults):
+    for fault in faults:
         if tournament.config.on_fault == "stop":
             raise fault
         say(f"Forfeited: {fault}")

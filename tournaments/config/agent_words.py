@@ -12,7 +12,7 @@ from tournaments.config.yaml_file import Document, read_file, read_yaml
 
 
 def read_agent(word: str, game: Game) -> ConfiguredAgent:
-    """From a built-in's name, `bot.py:Class`, a policy file, or an entry in YAML or a YAML file.
+    """Make an agent from a built-in's name, `bot.py:Class`, a policy file, or a YAML entry.
 
     The agent is checked against `game`, has a `name`, and may stand in a config's `agents`.
     """

@@ -19,7 +19,7 @@ from envs.inputs.errors import InputError, Place, shorten, under
 from envs.inputs.settings import Settings, Whole, key_word
 from envs.players.protocol import Player, as_player, can_act
 from tournaments.config.folders import folder_entries, is_folder_entry
-from tournaments.config.keys import MAX_AGENTS, Config
+from tournaments.formats.base import MAX_AGENTS
 
 
 @dataclass(frozen=True)
@@ -29,13 +29,9 @@ class Entrant:
     place: Place
     """Where its entry is in the config."""
     is_named: bool
-    """Whether the user chose the name. If not, namesakes are numbered."""
+    """Whether the user chose the name. If not, equal names are numbered."""
     submission: Path | None = None
     """The file that entered it, if it comes from a folder."""
-
-    @property
-    def is_challenger(self) -> bool:
-        return self.place[0] == "challengers"
 
     def files(self) -> list[Path]:
         own = self.agent.files()
@@ -47,11 +43,11 @@ class _Multiples(Settings):
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field({})
 
 
-def read_entrants(config: Config, folder: Path) -> list[Entrant]:
-    """Challengers first, and then the agents."""
+def read_entrants(lists: Mapping[str, list[Any]], folder: Path) -> list[Entrant]:
+    """The named agents of a config's lists of entries, which are given by key."""
     entrants: list[Entrant] = []
-    for key in ("challengers", "agents"):
-        for index, entry in enumerate(config[key]):
+    for key, entries in lists.items():
+        for index, entry in enumerate(entries):
             with under(key, index):
                 for entrant in expand(entry, (key, index), folder):
                     entrants.append(entrant)
@@ -99,7 +95,7 @@ def expand(entry: Any, place: Place, folder: Path) -> Iterator[Entrant]:
 
 
 def _label(value: Any, swept: list[Any]) -> str:
-    """Long values that begin alike go by their place in the sweep.
+    """A swept value as it appears in a name. Long ones that begin alike are numbered instead.
 
     >>> _label(0.2, [0.1, 0.2]), _label("x" * 40 + "b", ["x" * 40 + "a", "x" * 40 + "b"])
     ('0.2', '#2')
@@ -121,12 +117,12 @@ def _make_with(keys: dict[str, Any], setting: dict[str, Any], folder: Path) -> C
 
 
 def _with_distinct_names(entrants: list[Entrant]) -> list[Entrant]:
-    namesakes = Counter(entrant.name for entrant in entrants)
+    uses = Counter(entrant.name for entrant in entrants)
     numbered: Counter[str] = Counter()
     named: dict[str, Entrant] = {}
     for entrant in entrants:
         name = entrant.name
-        if namesakes[name] > 1 and not entrant.is_named:
+        if uses[name] > 1 and not entrant.is_named:
             numbered[name] += 1
             name = f"{name} {numbered[name]}"
         if name in named:

@@ -14,8 +14,20 @@ from envs.inputs.settings import Settings
 from tournaments.config.yaml_file import read_file
 
 _ENTRY_FILE = "bot.yaml"
-_NO_BOTS = (".", "_", "test_", "conftest.", "setup.")
-_HANDED_IN = (".py", ".ipynb", ".zip", ".js", ".java", ".jar", ".c", ".cpp", ".rs", ".go", ".onnx")
+_IGNORED_PREFIXES = (".", "_", "test_", "conftest.", "setup.")
+_BOT_SUFFIXES = (
+    ".py",
+    ".ipynb",
+    ".zip",
+    ".js",
+    ".java",
+    ".jar",
+    ".c",
+    ".cpp",
+    ".rs",
+    ".go",
+    ".onnx",
+)
 """Files that were probably meant as a bot, so that leaving one out deserves a warning."""
 _SHARED_KEYS = [
     "isolate",
@@ -33,7 +45,7 @@ def is_folder_entry(entry: Any) -> bool:
 
 
 def folder_entries(entry: Mapping[str, Any], base: Path) -> list[tuple[Any, Path]]:
-    """Each with the file that it comes from, beside which its paths start."""
+    """An entry for each bot in the folder, with the file to which its paths are relative."""
     shared = Settings.spell_keys(entry)
     written = shared.pop("folder")
     Settings.require_known(shared, _SHARED_KEYS)
@@ -53,7 +65,7 @@ def folder_entries(entry: Mapping[str, Any], base: Path) -> list[tuple[Any, Path
 
 
 def _entry(name: str, file: Path, shared: dict[str, Any]) -> Any:
-    """A mistake in one submission is that bot's fault, and does not hold up the others."""
+    """One bot's entry. If that is wrong the bot faults, and the others still play."""
     if file.name != _ENTRY_FILE:
         return {"name": name, "type": "python", "class": file.name} | shared
     try:
@@ -88,8 +100,8 @@ def _entries(folder: Path) -> Iterator[tuple[str, Path]]:
             yield file.stem, file
         elif file.is_dir() and not any(file in helper.parents for helper in helpers):
             yield from _submission(file)
-        elif file.suffix.lower() in _HANDED_IN and file not in helpers:
-            _pass_over(file)
+        elif file.suffix.lower() in _BOT_SUFFIXES and file not in helpers:
+            _warn_of_no_bot(file)
 
 
 def _submission(folder: Path) -> Iterator[tuple[str, Path]]:
@@ -97,13 +109,13 @@ def _submission(folder: Path) -> Iterator[tuple[str, Path]]:
         yield folder.name, folder / _ENTRY_FILE
         return
     bots, _ = _sort_files(folder)
-    bots = [file for file in bots if _shows_a_bot(file) or _extends_a_bot(file)] or bots
+    bots = [file for file in bots if _defines_a_bot(file) or _extends_a_bot(file)] or bots
     bases = {base for file in bots for base in with_siblings(file)[1:]}
     bots = [file for file in bots if file not in bases] or bots
     for file in bots:
         yield f"{folder.name}/{file.stem}" if bots[1:] else folder.name, file
     if not bots:
-        _pass_over(folder)
+        _warn_of_no_bot(folder)
 
 
 def _sort_files(folder: Path) -> tuple[list[Path], set[Path]]:
@@ -114,24 +126,24 @@ def _sort_files(folder: Path) -> tuple[list[Path], set[Path]]:
     for file in files:
         tree = parse(file)
         has_class = not tree or any(isinstance(node, ast.ClassDef) for node in ast.walk(tree))
-        if has_class and (file not in helpers or _shows_a_bot(file)):
+        if has_class and (file not in helpers or _defines_a_bot(file)):
             bots.append(file)
     return bots, helpers
 
 
-def _shows_a_bot(file: Path) -> bool:
+def _defines_a_bot(file: Path) -> bool:
     members = (node for each in _nodes(file, ast.ClassDef) for node in each.body)
     return any(getattr(node, "name", "") in BOT_METHODS for node in members)
 
 
 def _extends_a_bot(file: Path) -> bool:
-    """Unlike a trainer or a test, which imports the bot too."""
+    """Whether the file subclasses a bot beside it, and does not just import one as tests do."""
     siblings = with_siblings(file)[1:]
     theirs = {each.name for sibling in siblings for each in _nodes(sibling, ast.ClassDef)}
     theirs |= {alias.asname for alias in _nodes(file, ast.alias) if alias.name in theirs}
     bases = (ast.unparse(base) for each in _nodes(file, ast.ClassDef) for base in each.bases)
     is_derived = any(base.rpartition(".")[2] in theirs for base in bases)
-    return is_derived and any(map(_shows_a_bot, siblings))
+    return is_derived and any(map(_defines_a_bot, siblings))
 
 
 def _nodes(file: Path, kind: type[ast.AST]) -> list[Any]:
@@ -140,10 +152,10 @@ def _nodes(file: Path, kind: type[ast.AST]) -> list[Any]:
 
 
 def _visible(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if not path.name.startswith(_NO_BOTS))
+    return sorted(path for path in folder.iterdir() if not path.name.startswith(_IGNORED_PREFIXES))
 
 
-def _pass_over(path: Path) -> None:
+def _warn_of_no_bot(path: Path) -> None:
     advice = f"A bot is a class in a .py file, or a folder with such a file or a {_ENTRY_FILE}."
     logging.getLogger(__name__).warning(
         "%r holds no bot, and is not entered. %s", str(path), advice

@@ -1,4 +1,4 @@
-"""The keys of a config."""
+"""The keys that every config takes. Each format declares its own."""
 
 from typing import Annotated, Any, Self
 
@@ -6,32 +6,17 @@ from pydantic import Field, model_validator
 
 from envs.core.chance import MAX_SEED
 from envs.inputs.errors import InputError
-from envs.inputs.settings import Real, Settings, Whole, one_of
+from envs.inputs.settings import Settings, Whole, one_of
 from envs.registry import GAMES
 from tournaments.formats import FORMATS
+from tournaments.formats.base import MAX_AGENTS, Options
+from tournaments.statistics.stopping import Stop
 
-MAX_AGENTS = 500
 MAX_EPISODES = 10**13
 MAX_MATCH_LENGTH = 100_000
 EPISODE_KEYS = ("episodes", "hands", "games")
 
 Episodes = Annotated[Whole, Field(ge=1, le=MAX_EPISODES)]
-
-
-class Stop(Settings):
-    precision: Annotated[Real, Field(ge=1e-9, le=1e15)] | None = None
-    decided: bool = False
-    margin: Annotated[Real, Field(ge=0, le=1e15)] = 0.0
-
-    @model_validator(mode="after")
-    def _margin_needs_decided(self) -> Self:
-        if self.margin and not self.decided:
-            raise InputError("a margin only applies with decided: true", ("margin",))
-        return self
-
-    @property
-    def is_early(self) -> bool:
-        return self.decided or self.precision is not None
 
 
 class Config(Settings):
@@ -43,14 +28,11 @@ class Config(Settings):
     games: Episodes | None = None
     seed: Annotated[Whole, Field(ge=0, le=MAX_SEED)] | None = None
     agents: list[Any] = Field(min_length=1, max_length=MAX_AGENTS)
-    challengers: list[Any] = Field([], max_length=MAX_AGENTS)
     luck: Annotated[str, one_of("luck", ["adjusted", "duplicate", "none"])] = "adjusted"
     stop: Stop = Field(default_factory=Stop)
     match_length: Annotated[Whole, Field(ge=1, le=MAX_MATCH_LENGTH)] = 1
     on_fault: Annotated[str, one_of("on_fault", ["stop", "forfeit"])] = "stop"
     max_faults: Annotated[Whole, Field(ge=1, le=MAX_EPISODES)] = 100
-    levels: list[Any] = Field([], max_length=1000)
-    payouts: Any = None
 
     @model_validator(mode="after")
     def _one_count_of_episodes(self) -> Self:
@@ -62,3 +44,16 @@ class Config(Settings):
     @property
     def asked_episodes(self) -> int | None:
         return self.episodes or self.hands or self.games
+
+
+def read_keys(data: dict[str, Any]) -> tuple[Config, Options]:
+    """Check a config's keys, and return the common ones and those of its format."""
+    owners = {key: name for name, kind in FORMATS.items() for key in kind.options_type.key_names()}
+    Settings.require_known(data, [*Config.key_names(), *owners])
+    config = Config.read({key: value for key, value in data.items() if key not in owners})
+    options_type = FORMATS[config.format].options_type
+    own = {key: data[key] for key in options_type.key_names() if key in data}
+    for key, owner in owners.items():
+        if data.get(key) and key not in own:
+            raise InputError(f'this key needs "format: {owner}"', (key,))
+    return config, options_type.read(own)

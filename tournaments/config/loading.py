@@ -10,11 +10,12 @@ from envs.inputs.errors import InputError, shorten, under, unknown
 from envs.inputs.settings import Settings, key_word, plain_word
 from envs.registry import GAMES, game_type, make_game
 from tournaments.config.entrants import Entrant, check_entrants, read_entrants
-from tournaments.config.keys import EPISODE_KEYS, Config
+from tournaments.config.installation import bundled_configs
+from tournaments.config.keys import EPISODE_KEYS, read_keys
+from tournaments.config.tournament import Tournament
 from tournaments.config.yaml_file import Document, read_file
-from tournaments.formats import format_type
-from tournaments.installation import bundled_configs
-from tournaments.tournament import Tournament
+from tournaments.formats import FORMATS
+from tournaments.formats.base import Setup
 
 _Checked = TypeVar("_Checked")
 
@@ -24,7 +25,7 @@ def load(
     overrides: Mapping[str, Any] | None = None,
     folder: Path | None = None,
 ) -> Tournament:
-    """An override's key may be a path, such as `rules.stack` or `agents.0.bluff`."""
+    """Read and check a tournament. An override's key may be a path, such as `agents.0.bluff`."""
     return read_config(source, overrides, folder, assemble)
 
 
@@ -34,7 +35,7 @@ def read_config(
     folder: Path | None,
     check: Callable[[dict[str, Any], Path], _Checked],
 ) -> _Checked:
-    """Any kind of config. An error in `check` is traced to its line, or to its override."""
+    """Read any kind of config and return `check` of it. Errors name their line or override."""
     document = None
     if isinstance(source, Mapping):
         data: Any = source
@@ -46,7 +47,7 @@ def read_config(
     try:
         return check(_overridden(data, changes), (folder or Path()).resolve())
     except InputError as error:
-        raise _attribute(error, document, list(changes)) from None
+        raise _with_source(error, document, list(changes)) from None
 
 
 def find_config(path: Path) -> Path:
@@ -115,18 +116,21 @@ def assemble(
         cause = 'this is a training config, for `train`. A tournament lists "agents"'
         raise InputError(cause, ("opponents",))
     _refuse_stray_rules(data)
-    config = Config.read(data)
-    entrants = entrants or read_entrants(config, folder)
-    kind = format_type(config.format)
-    challengers = sum(entrant.is_challenger for entrant in entrants)
-    implied = kind.implied_rules(config)
+    config, options = read_keys(data)
+    entrants = entrants or read_entrants(options.entries() | {"agents": config.agents}, folder)
+    kind = FORMATS[config.format]
+    challengers = sum(entrant.place[0] != "agents" for entrant in entrants)
+    implied = options.implied_rules(game_type(config.game))
     with under("rules"):
         rules = Settings.spell_keys(config.rules) | implied
         if rules.get("seats") is None:
             rules["seats"] = kind.default_seats(config.game, len(entrants), challengers)
         game = make_game(config.game, rules)
     seed = secrets.randbelow(2**53) if config.seed is None else config.seed
-    schedule = kind(config, game, len(entrants), challengers, seed)
+    setup = Setup(
+        game, len(entrants), challengers, seed, config.match_length, config.luck, config.stop
+    )
+    schedule = kind(setup, options)
     check_entrants(entrants, game)
     episodes = config.asked_episodes or schedule.default_episodes
     written = {key: value for key, value in data.items() if key not in EPISODE_KEYS}
@@ -141,10 +145,10 @@ def _refuse_stray_rules(data: dict[str, Any]) -> None:
                 raise InputError(f'this is a rule: write it as "rules: {{{key}: ...}}"', (key,))
 
 
-def _attribute(
+def _with_source(
     error: InputError, document: Document | None, changed: list[tuple[str, ...]]
 ) -> InputError:
-    """Blame the override that an error lies in, or else the file."""
+    """The error, prefixed with the override that caused it or else with its file and line."""
     place = tuple(map(key_word, error.place))
     for path in changed:
         shared = min(len(path), len(place))

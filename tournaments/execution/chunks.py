@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
 from envs.native.compiler import Array
-from tournaments.formats.base import Batch
+from tournaments.config.tournament import Tournament
 from tournaments.statistics.tally import Tally
-from tournaments.tournament import Tournament
 
 # In tens of decisions. Chunks start small, so that short runs can stop early and show progress,
 # and grow until the cost of sending and storing one no longer matters.
@@ -42,40 +41,21 @@ class Chunk:
     """By agent. One with none left is disqualified."""
 
 
-class Recorder(Protocol):
-    """Takes notes on episodes where they are played. It travels to the workers by pickle.
-
-    One that has `spectate(tournament, finished)` is also shown every table with its log, before
-    `record` sees the batch.
-    """
-
-    name: str
-
-    def record(self, tournament: Tournament, batch: Batch) -> None:
-        """See finished episodes."""
-
-    def record_scores(self, samples: Array, members: Array, scores: Array, raw: Array) -> None:
-        """See finished samples. The last three are by sample and member."""
-
-    def take_notes(self) -> list[Any]:
-        """Hand over a chunk's notes, which can be written as JSON, and start afresh."""
-
-
 @dataclass
-class Played:
+class ChunkResult:
     """What comes back from a chunk."""
 
     chunk: Chunk
     tally: Tally
     first_faults: dict[int, str] = field(default_factory=dict)
     """By agent, what it first did wrong."""
-    records: dict[str, list[Any]] = field(default_factory=dict)
-    """By recorder, its notes."""
+    notes: dict[str, list[Any]] = field(default_factory=dict)
+    """What the hooks noted, by their names."""
     cpu_seconds: float = 0.0
 
 
 def spans(tournament: Tournament) -> Iterator[Span]:
-    """Each holds whole rounds, so that a run is balanced wherever it stops."""
+    """The bounds of each chunk. They hold whole rounds, so a run is balanced wherever it stops."""
     schedule = tournament.format
     sizes = _COMPILED_SIZES if tournament.is_compiled else _PYTHON_SIZES
     first, largest = (

@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from envs.inputs.errors import InputError
-from tournaments.execution.chunks import Chunk, Played, Recorder
+from tournaments.config.tournament import Tournament
+from tournaments.execution.chunks import Chunk, ChunkResult
+from tournaments.execution.hooks import Hook
 from tournaments.execution.playing import AgentFaultError, ChunkPlayer
-from tournaments.tournament import Tournament
 
 
 class RunError(RuntimeError):
@@ -20,14 +21,14 @@ class Job:
     """What an executor needs before its first chunk."""
 
     tournament: Tournament
-    recorders: Sequence[Recorder] = ()
+    hooks: Sequence[Hook] = ()
 
     def player(self) -> ChunkPlayer:
-        return ChunkPlayer(self.tournament, self.recorders)
+        return ChunkPlayer(self.tournament, self.hooks)
 
 
-def play_or_explain(player: Callable[[], ChunkPlayer], chunk: Chunk) -> Played | Exception:
-    """In a worker: the chunk as played, or an error that can travel back to be raised."""
+def play_or_error(player: Callable[[], ChunkPlayer], chunk: Chunk) -> ChunkResult | Exception:
+    """Play a chunk in a worker. An error is returned, for the run's own process to raise."""
     try:
         return player().play(chunk)
     except (AgentFaultError, InputError) as error:
@@ -47,8 +48,8 @@ class Executor(ABC):
         return 1
 
     @abstractmethod
-    def submit(self, chunk: Chunk) -> Callable[[], Played]:
-        """Start on a chunk. The answer waits for it, and raises what its play raised."""
+    def submit(self, chunk: Chunk) -> Callable[[], ChunkResult]:
+        """Start a chunk, and return a function that waits for its result or raises its error."""
 
     @abstractmethod
     def close(self) -> None:
@@ -59,7 +60,7 @@ class InProcess(Executor):
     def __init__(self, job: Job) -> None:
         self._player = job.player()
 
-    def submit(self, chunk: Chunk) -> Callable[[], Played]:
+    def submit(self, chunk: Chunk) -> Callable[[], ChunkResult]:
         return lambda: self._player.play(chunk)
 
     def close(self) -> None:

@@ -1,25 +1,27 @@
 """Play one chunk, in whichever process is asked to."""
 
-import functools
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
 from envs.core.faults import Fault
+from envs.core.tables import Tables
 from envs.native.compiler import Array, entry
 from envs.players.dealer import Dealer, Roster
-from tournaments.execution.chunks import Chunk, Played, Recorder
-from tournaments.formats.base import Batch
+from tournaments.config.tournament import Tournament
+from tournaments.execution.chunks import Chunk, ChunkResult
+from tournaments.execution.hooks import Hook
+from tournaments.formats.base import Batch, Finished, Format, Show
 from tournaments.statistics.luck import corrections, pilot_sums
 from tournaments.statistics.tally import Tally, add_counts
-from tournaments.tournament import Tournament
 
 _TABLES_AT_ONCE = 6144
 """Over all rotations: enough to hide Python's share, and few enough to stay in the cache."""
 _COST_AT_ONCE = 2**18
 """In tens of decisions. It bounds the history that is held of a batch of long episodes."""
-_NARROWEST = 64
+_FEWEST_TABLES = 64
 
 
 class AgentFaultError(RuntimeError):
@@ -35,45 +37,82 @@ class AgentFaultError(RuntimeError):
         )
 
 
+Forfeit: TypeAlias = Callable[[int, AgentFaultError], None]
+"""Called with the agent's number and its fault, in a run that plays on after faults."""
+
+
 def make_roster(tournament: Tournament) -> Roster:
     return Roster(tournament.game, [entrant.agent for entrant in tournament.entrants])
+
+
+class RotationDealer(Dealer):
+    """Deals one rotation of a tournament, and reports each fault with its agent and deal."""
+
+    deals: Array
+
+    def __init__(self, tournament: Tournament, roster: Roster, rotation: int, forfeit: Forfeit):
+        def on_fault(agent: int, row: int, fault: Fault) -> None:
+            error = AgentFaultError(tournament.names[agent], int(self.deals[row]), rotation, fault)
+            if tournament.config.on_fault == "stop":
+                raise error
+            forfeit(agent, error)
+
+        super().__init__(roster, on_fault)
+
+    def play(self, tables: Tables, seating: Array) -> None:
+        self.latest = tables, seating
+        """Where play stands, if a fault stops it."""
+        super().play(tables, seating)
+
+
+def play_matches(
+    schedule: Format,
+    dealers: Sequence[RotationDealer],
+    samples: Array,
+    seatings: Array,
+    episodes: range,
+    show: Show,
+) -> Iterator[Batch]:
+    """Play these episodes of each sample's match, and yield after each. The button moves on."""
+    for dealer in dealers:
+        dealer.begin_matches(lasting=schedule.match_length > 1)
+    for episode in episodes:
+        deals = samples * schedule.match_length + episode
+        for dealer in dealers:
+            dealer.deals = deals
+        moved = np.roll(seatings, -episode, axis=2) if episode else seatings
+        yield schedule.play(dealers, deals, moved, show)
 
 
 class ChunkPlayer:
     """Holds the agents' instances from one chunk to the next. Close it to end their processes."""
 
-    def __init__(self, tournament: Tournament, recorders: Sequence[Recorder] = ()) -> None:
+    def __init__(self, tournament: Tournament, hooks: Sequence[Hook] = ()) -> None:
         self._tournament = tournament
         self._format = tournament.format
-        self._recorders = recorders
+        self._hooks = hooks
         self._last_chunk = -1
         self._roster = make_roster(tournament)
         self._dealers = [
-            Dealer(self._roster, functools.partial(self._on_fault, rotation))
+            RotationDealer(tournament, self._roster, rotation, self._forfeit)
             for rotation in range(self._format.rotations)
         ]
-        self._spectators = [
-            functools.partial(recorder.spectate, tournament)
-            for recorder in recorders
-            if hasattr(recorder, "spectate")
-        ]
-        self._logged = not self._roster.is_compiled or bool(self._spectators)
 
-    def play(self, chunk: Chunk) -> Played:
+    def play(self, chunk: Chunk) -> ChunkResult:
         began = time.process_time()
         if chunk.span.number <= self._last_chunk:  # played again: nobody may remember its deals
             self.close()
         self._last_chunk = chunk.span.number
-        self._played = Played(chunk, Tally.empty(self._format.ranked, self._format.agents))
+        self._played = ChunkResult(chunk, Tally.empty(self._format.ranked, self._format.agents))
         for agent, faults_left in enumerate(chunk.faults_left.tolist()):
             self._roster.disqualify(agent, undo=faults_left > 0)
         step_cost = self._format.cost / self._format.match_length
         at_once = min(_TABLES_AT_ONCE // self._format.rotations, int(_COST_AT_ONCE / step_cost))
-        cached = max(at_once, _NARROWEST)
+        cached = max(at_once, _FEWEST_TABLES)
         width = min(self._dealers[0].width, cached)
         for start in range(chunk.span.start, chunk.span.stop, width):
             self._play_samples(np.arange(start, min(start + width, chunk.span.stop)))
-        self._played.records = {each.name: each.take_notes() for each in self._recorders}
+        self._played.notes = {hook.name: hook.take_notes() for hook in self._hooks}
         self._played.cpu_seconds = time.process_time() - began
         return self._played
 
@@ -86,18 +125,13 @@ class ChunkPlayer:
         plan = schedule.plan(samples)
         shape = len(samples), plan.members.shape[1] + 1  # the last is for those without a score
         results, luck = np.zeros((2, *shape)), np.zeros((*shape, len(schedule.luck_weights)))
-        for dealer in self._dealers:
-            dealer.begin_matches(lasting=schedule.match_length > 1)
-        for episode in range(schedule.match_length):
-            self._deals = samples * schedule.match_length + episode
-            seatings = schedule.seat(plan, episode)
-            batch = schedule.play(
-                self._dealers, self._deals, seatings, self._logged, self._spectators
-            )
+        show = self._show if any(hook.needs_tables for hook in self._hooks) else None
+        episodes = range(schedule.match_length)
+        for batch in play_matches(schedule, self._dealers, samples, plan.seatings, episodes, show):
             self._measure(batch, plan.members, results, luck)
             add_counts(self._played.tally.counts, schedule.count(batch))
-            for recorder in self._recorders:
-                recorder.record(self._tournament, batch)
+            for hook in self._hooks:
+                hook.on_batch(self._tournament, batch)
         self._score(samples, plan.members, results[..., :-1], luck)
 
     def _measure(self, batch: Batch, members: Array, results: Array, luck: Array) -> None:
@@ -122,16 +156,17 @@ class ChunkPlayer:
                 sums = pilot_sums(members, raw, luck * scale, schedule.ranked, is_zero_sum)
                 add_counts(tally.sums, [sums])
         tally.add_samples(members, scores, raw, wins)
-        for recorder in self._recorders:
-            recorder.record_scores(samples, members, scores, raw)
+        for hook in self._hooks:
+            hook.on_scores(samples, members, scores, raw)
 
-    def _on_fault(self, rotation: int, agent: int, row: int, fault: Fault) -> None:
-        deal = int(self._deals[row])
-        if self._tournament.config.on_fault == "stop":
-            raise AgentFaultError(self._tournament.names[agent], deal, rotation, fault)
+    def _show(self, finished: Finished) -> None:
+        for hook in self._hooks:
+            hook.on_tables(self._tournament, finished)
+
+    def _forfeit(self, agent: int, error: AgentFaultError) -> None:
         faults = self._played.tally.sums["faults"]
         faults[agent] += 1
-        self._played.first_faults.setdefault(agent, f"in deal {deal}, {fault}")
+        self._played.first_faults.setdefault(agent, f"in deal {error.deal}, {error.fault}")
         if faults[agent] >= self._played.chunk.faults_left[agent]:
             self._roster.disqualify(agent)
 
@@ -146,7 +181,7 @@ def _credit(
     owners: Array,
     results: Array,
 ) -> None:
-    """Also fills in `owners`: which of its sample's members holds each seat."""
+    """Add payoffs and wins to `results`, and write each seat's member into `owners`."""
     for agent in range(len(columns)):
         columns[agent] = members.shape[1]
     for sample in range(len(members)):

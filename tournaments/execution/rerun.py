@@ -1,71 +1,62 @@
-"""Play one episode of a run again."""
+"""Play episodes of a run again, by its agents or from stored actions."""
 
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from envs.core.faults import Fault
 from envs.core.tables import Tables
 from envs.native.compiler import Array
-from envs.players.dealer import Dealer
-from tournaments.execution.playing import AgentFaultError, make_roster
-from tournaments.formats.base import Finished
-from tournaments.tournament import Tournament
+from envs.players.dealer import Roster
+from tournaments.config.tournament import Tournament
+from tournaments.execution.playing import AgentFaultError, RotationDealer, play_matches
+from tournaments.formats.base import Finished, Format
 
 
-@dataclass
-class Episode:
+class Episode(NamedTuple):
     tables: Tables
     """A batch of one, with its log."""
     agents: list[int]
     """By seat."""
-    faults: list[AgentFaultError] = field(default_factory=list)
 
 
-class Rerun:
-    def __init__(self, tournament: Tournament) -> None:
-        self._tournament = tournament
-        self._roster = make_roster(tournament)
+def rerun(
+    tournament: Tournament, roster: Roster, deal: int, rotation: int
+) -> tuple[list[Episode], list[AgentFaultError]]:
+    """One of the game's episodes, or all the hands of a freezeout, and the faults in them.
 
-    def play(self, deal: int, rotation: int) -> list[Episode]:
-        """One of the game's episodes, or all the hands of a freezeout.
+    The deal's match is played up to it, so that its agents remember what they did then.
+    In a run that stops at a fault, the episode is left where the fault came.
+    """
+    schedule = tournament.format
+    episodes: list[Episode] = []
+    faults: list[AgentFaultError] = []
 
-        The deal's match is played up to it, so that its agents remember what they did then.
-        In a run that stops at a fault, the episode is left where the fault came.
-        """
-        tournament, schedule = self._tournament, self._tournament.format
-        sample, last = divmod(deal, schedule.match_length)
-        first = deal if tournament.is_compiled else deal - last  # kernels remember nothing
-        plan, dealer = schedule.plan(np.array([sample])), _Witness(self._roster)
+    def keep(finished: Finished) -> None:
+        episodes.append(_episode(finished.tables, finished.seating))
 
-        def on_fault(agent: int, row: int, fault: Fault) -> None:
-            error = AgentFaultError(tournament.names[agent], number, rotation, fault)
-            dealer.episodes[-1].faults.append(error)
-            if tournament.config.on_fault == "stop":
-                raise error
-
-        def keep(finished: Finished) -> None:
-            dealer.episodes[-1].tables = finished.tables
-
-        dealer.on_fault = on_fault
-        try:
-            dealer.begin_matches(lasting=schedule.match_length > 1)
-            for number in range(first, deal + 1):
-                seatings = schedule.seat(plan, number - deal + last)[rotation : rotation + 1]
-                dealer.episodes = []
-                schedule.play([dealer], np.array([number]), seatings, True, [keep])
-        except AgentFaultError:
-            pass
-        finally:
-            dealer.close()
-        return dealer.episodes
+    sample, last = divmod(deal, schedule.match_length)
+    numbers = range(0 if roster.factories else last, last + 1)  # compiled agents have no memory
+    samples = np.array([sample])
+    seatings = schedule.plan(samples).seatings[rotation : rotation + 1]
+    dealer = RotationDealer(tournament, roster, rotation, lambda _, error: faults.append(error))
+    try:
+        for batch in play_matches(schedule, [dealer], samples, seatings, numbers, keep):
+            if batch.deals[0] != deal:
+                del episodes[:], faults[:]
+    except AgentFaultError as error:
+        episodes.append(_episode(*dealer.latest))
+        faults.append(error)
+    finally:
+        dealer.close()
+    return episodes, faults
 
 
-class _Witness(Dealer):
-    """Keeps hold of the tables that it is given."""
+def from_actions(schedule: Format, deal: int, rotation: int, actions: list[int]) -> Episode:
+    tables = schedule.game.deal(schedule.seed, deal)
+    for action in actions:
+        tables.apply(0, action)
+    return _episode(tables, schedule.seatings_of(np.array([deal]), np.array([rotation])))
 
-    episodes: list[Episode]
 
-    def play(self, tables: Tables, seating: Array) -> None:
-        self.episodes.append(Episode(tables, seating[0, : tables.records["seats"][0]].tolist()))
-        super().play(tables, seating)
+def _episode(tables: Tables, seating: Array) -> Episode:
+    return Episode(tables, seating[0, : tables.records["seats"][0]].tolist())

@@ -1,15 +1,13 @@
 """The state of a run: its chunks, merged in order."""
 
-from typing import Any
-
 import numpy as np
 
 from envs.native.compiler import Array
-from tournaments.execution.chunks import Chunk, Played, Span
+from tournaments.config.tournament import Tournament
+from tournaments.execution.chunks import Chunk, ChunkResult, Span
 from tournaments.statistics.luck import PILOT_SAMPLES, fit_weights
 from tournaments.statistics.tally import Tally
 from tournaments.statistics.verdicts import Verdicts
-from tournaments.tournament import Tournament
 
 
 class RunState:
@@ -22,7 +20,7 @@ class RunState:
         self.seconds = self.cpu_seconds = 0.0
         self.first_faults: dict[int, str] = {}
         self.stopped: str | None = None
-        self.luck_weights: Array = np.tile(schedule.luck_weights, (schedule.ranked, 1))
+        self.luck_weights: Array = np.tile([*schedule.luck_weights.values()], (schedule.ranked, 1))
 
     @property
     def episodes(self) -> int:
@@ -36,31 +34,31 @@ class RunState:
         return Verdicts(self.tally, self.tournament.format.swing, self.tournament.config.stop)
 
     def can_send(self, span: Span) -> bool:
-        """A chunk after the pilot has to wait for the weights that the pilot gives."""
+        """False for a chunk that needs the fitted luck weights, until the pilot has given them."""
         return self._is_pilot(span.start) or not self._is_pilot(self.samples)
 
     def chunk(self, span: Span) -> Chunk:
-        """Sent ahead of its turn, it assumes that nobody faults meanwhile: see `accepts`."""
+        """The chunk to send. It assumes no more faults before its turn, which `accepts` checks."""
         return Chunk(span, self.luck_weights, self._is_pilot(span.start), self.faults_left)
 
-    def accepts(self, played: Played) -> bool:
+    def accepts(self, played: ChunkResult) -> bool:
         """Whether a chunk went as it would have if it had waited for all those before it."""
         unchanged = played.chunk.faults_left == self.faults_left
         return bool((unchanged | (played.tally.sums["faults"] < self.faults_left)).all())
 
-    def merge(self, played: Played) -> None:
+    def merge(self, played: ChunkResult) -> None:
         # Built aside and set in one step, so that Ctrl-C cannot leave half a merge behind.
         tally = Tally(dict(self.tally.sums), dict(self.tally.counts))
         tally.merge(played.tally)
         span = played.chunk.span
-        state: dict[str, Any] = {
+        merged = {
             "tally": tally,
             "chunks": span.number + 1,
             "samples": span.stop,
             "cpu_seconds": self.cpu_seconds + played.cpu_seconds,
             "first_faults": played.first_faults | self.first_faults,
         }
-        self.__dict__.update(state)
+        self.__dict__.update(merged)
         if played.chunk.is_pilot and not self._is_pilot(span.stop):
             self.luck_weights = fit_weights(tally.sums, self.luck_weights)
         if self.tournament.config.stop.is_early:

@@ -25,8 +25,8 @@ from agents.processes.children import (
     start_child,
 )
 from envs.inputs.errors import InputError
-from tournaments.execution.chunks import Chunk, Played
-from tournaments.execution.executors import Executor, InProcess, Job, RunError, play_or_explain
+from tournaments.execution.chunks import Chunk, ChunkResult
+from tournaments.execution.executors import Executor, InProcess, Job, RunError, play_or_error
 
 MAX_WORKERS = 1024
 _ATTEMPTS = 3
@@ -53,7 +53,9 @@ class LocalWorkers(Executor):
         self._here = InProcess(job)
         self._played_here = 0
         self._worth_seconds = _WORTH_WORKERS_SECONDS
-        self._tasks: queue.SimpleQueue[tuple[Chunk, Future[Played]] | None] = queue.SimpleQueue()
+        self._tasks: queue.SimpleQueue[tuple[Chunk, Future[ChunkResult]] | None] = (
+            queue.SimpleQueue()
+        )
         self._threads: list[threading.Thread] = []
         self._children: list[subprocess.Popen[bytes]] = []
         self._lock = threading.Lock()
@@ -68,11 +70,11 @@ class LocalWorkers(Executor):
     def capacity(self) -> int:
         return 2 * self.workers + 1 if self._uses_workers else 1
 
-    def submit(self, chunk: Chunk) -> Callable[[], Played]:
+    def submit(self, chunk: Chunk) -> Callable[[], ChunkResult]:
         if not self._uses_workers:
             return lambda: self._play_here(chunk)
         self._here.close()  # its bots' processes would only take up memory from now on
-        future: Future[Played] = Future()
+        future: Future[ChunkResult] = Future()
         self._tasks.put((chunk, future))
         return lambda: _await(future)
 
@@ -89,7 +91,7 @@ class LocalWorkers(Executor):
 
     @property
     def _uses_workers(self) -> bool:
-        """Left to itself, it plays on here while the workers start."""
+        """With no number of workers given, chunks are played here until a worker is ready."""
         return bool(self._threads) and (self._ready.is_set() or not self._is_automatic)
 
     def _pack(self) -> bytes:
@@ -101,7 +103,7 @@ class LocalWorkers(Executor):
             cause = f"an agent cannot be sent to other processes ({error}). Use workers=1."
             raise InputError(cause) from None
 
-    def _play_here(self, chunk: Chunk) -> Played:
+    def _play_here(self, chunk: Chunk) -> ChunkResult:
         began = time.perf_counter()
         played = self._here.submit(chunk)()
         self._played_here += 1
@@ -116,13 +118,12 @@ class LocalWorkers(Executor):
         is_long = seconds * chunks_left > self._worth_seconds and self._wanted > 1
         is_worth_it = not self._is_automatic or (self._played_here > 1 and is_long)
         if self._packed_job and chunks_left and is_worth_it and not self._threads:
-            self._threads = [threading.Thread(target=self._tend) for _ in range(self._wanted)]
-            for thread in self._threads:
-                thread.daemon = True
-                thread.start()
+            for _ in range(self._wanted):
+                self._threads.append(threading.Thread(target=self._feed_worker, daemon=True))
+                self._threads[-1].start()
         return played
 
-    def _tend(self) -> None:
+    def _feed_worker(self) -> None:
         """Keep one worker busy, and replace it if it dies."""
         child = None
         with contextlib.suppress(EOFError, OSError):
@@ -140,7 +141,7 @@ class LocalWorkers(Executor):
                     break
                 except (EOFError, OSError):
                     child = None
-            (future.set_result if isinstance(answer, Played) else future.set_exception)(answer)
+            (future.set_result if isinstance(answer, ChunkResult) else future.set_exception)(answer)
         if child:
             end_child(child)
 
@@ -163,14 +164,14 @@ def _exchange(child: Any, message: Any) -> Any:
         raise
 
 
-def _await(future: "Future[Played]") -> Played:
-    while not wait([future], timeout=0.2).done:  # an endless wait is deaf to Ctrl-C on Windows
+def _await(future: "Future[ChunkResult]") -> ChunkResult:
+    while not wait([future], timeout=0.2).done:  # Windows cannot interrupt an endless wait
         pass
     return future.result()
 
 
 def serve() -> None:
-    """The life of a worker: a job, and then one chunk after another."""
+    """A worker's main function: receive the job, then play each chunk that is sent."""
     messages, replies = connect_to_parent()
     packed_job = next(messages)
     player = functools.cache(lambda: pickle.loads(packed_job).player())
@@ -178,4 +179,4 @@ def serve() -> None:
         player()
     send(replies, "ready")
     for chunk in messages:
-        send(replies, play_or_explain(player, chunk))
+        send(replies, play_or_error(player, chunk))

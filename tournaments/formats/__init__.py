@@ -1,18 +1,8 @@
 """Who meets whom. A new format is a file and one line here."""
 
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from tournaments.formats.base import Format
+from tournaments.formats.freezeout import Freezeout
+from tournaments.formats.gauntlet import Gauntlet
+from tournaments.formats.league import League
 
-if TYPE_CHECKING:
-    from tournaments.formats.base import Format
-
-FORMATS = {
-    "league": "tournaments.formats.league:League",
-    "gauntlet": "tournaments.formats.gauntlet:Gauntlet",
-    "freezeout": "tournaments.formats.freezeout:Freezeout",
-}
-
-
-def format_type(name: str) -> "type[Format]":
-    found: type[Format] = resolve_name(FORMATS[name])
-    return found
+FORMATS: dict[str, type[Format]] = {"league": League, "gauntlet": Gauntlet, "freezeout": Freezeout}

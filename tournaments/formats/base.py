@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -12,14 +12,39 @@ from envs.core.game import Game
 from envs.core.parts import Counts
 from envs.core.tables import Tables
 from envs.inputs.errors import InputError
+from envs.inputs.settings import Settings
 from envs.native.compiler import Array, entry
 from envs.players.dealer import Dealer
 from envs.registry import game_type
+from tournaments.statistics.stopping import Stop
 
-if TYPE_CHECKING:
-    from tournaments.config.keys import Config
+MAX_AGENTS = 500
 
-_FORMAT_KEYS = {"challengers": "gauntlet", "levels": "freezeout", "payouts": "freezeout"}
+
+class Options(Settings):
+    """The config keys that belong to one format."""
+
+    def entries(self) -> dict[str, list[Any]]:
+        """Its own lists of agents, by key. They are numbered before the config's `agents`."""
+        return {}
+
+    def implied_rules(self, game: type[Game]) -> dict[str, Any]:
+        """The game's rules that these keys settle."""
+        return {}
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What every format is told of its tournament."""
+
+    game: Game
+    agents: int
+    challengers: int
+    """How many of the agents come from `Options.entries`."""
+    seed: int
+    match_length: int
+    luck: str
+    stop: Stop
 
 
 @dataclass(frozen=True)
@@ -51,10 +76,11 @@ class Finished:
     deals: Array
     rotation: int
     numbers: Array | None = None
-    """Where an episode of the format is many of the game's: which each table is, from 1."""
+    """In a freezeout, the number of each table's hand within its tournament, from 1."""
 
 
-Spectator: TypeAlias = Callable[[Finished], None]
+Show: TypeAlias = Callable[[Finished], None] | None
+"""Called with every finished table. None is quicker, since compiled play then keeps no log."""
 
 
 class Format(ABC):
@@ -64,7 +90,7 @@ class Format(ABC):
     """
 
     round: int
-    """The samples after which all agents have played equally."""
+    """How many samples it takes for all agents to have played equally."""
     rotations: int
     """How many times each deal is played."""
     default_episodes = 60_000
@@ -73,21 +99,17 @@ class Format(ABC):
     is_zero_sum: ClassVar[bool] = True
     """Whether a sample's members are all who play in it."""
 
-    def __init__(self, config: "Config", game: Game, agents: int, challengers: int, seed: int):
-        for key, owner in _FORMAT_KEYS.items():
-            if config[key] and config.format != owner:
-                raise InputError(f'this key needs "format: {owner}"', (key,))
-        self.game = game
-        self.agents = agents
-        self.seed = seed
-        self.match_length = config.match_length
-        self.ranked = agents
-        """The first so many agents are in the standings."""
-        self.rotates = config.luck != "none" and game.has_decisions
-        self.unit = game.unit
-        self.episode_word = game.episode_word
-        self.style_columns = dict(game.style_columns)
-        self.luck_weights = tuple(game.luck_weights.values()) if config.luck == "adjusted" else ()
+    options_type: ClassVar[type[Options]] = Options
+
+    def __init__(self, setup: Setup, options: Options) -> None:
+        self.game = game = setup.game
+        self.agents, self.seed, self.match_length = setup.agents, setup.seed, setup.match_length
+        self.ranked = setup.agents
+        """How many agents, from the first, are in the standings."""
+        self.rotates = setup.luck != "none" and game.has_decisions
+        self.unit, self.episode_word = game.unit, game.episode_word
+        self.style_columns, self.count_columns = dict(game.style_columns), dict(game.count_columns)
+        self.luck_weights = dict(game.luck_weights) if setup.luck == "adjusted" else {}
 
     @staticmethod
     def default_seats(game: str, agents: int, challengers: int) -> int:
@@ -96,10 +118,13 @@ class Format(ABC):
             return int(game_type(game).rules_type.model_fields["seats"].default)
         return max(at_table, 2)
 
-    @staticmethod
-    def implied_rules(config: "Config") -> dict[str, Any]:
-        """The rules that the format's own keys settle."""
-        return {}
+    def require_agents(self, agents: int, needed: int) -> None:
+        if agents < needed:
+            raise InputError(
+                f"{self.game.seats} seats need at least {needed} agents here, but there are "
+                f'{agents}. Add agents, give one "copies: N", or lower rules.seats.',
+                ("agents",),
+            )
 
     @abstractmethod
     def plan(self, samples: Array) -> Plan: ...
@@ -132,19 +157,16 @@ class Format(ABC):
         """How far one rare big episode might move a sample's score."""
         return float(self.game.swing * self.score_per_payoff / self.episodes_per_member**0.5)
 
-    def seat(self, plan: Plan, episode: int) -> Array:
-        """The seatings for one episode of a match, in which the button moves on each time."""
-        return np.roll(plan.seatings, -episode, axis=2) if episode else plan.seatings
+    def seatings_of(self, deals: Array, rotations: Array) -> Array:
+        """The agents by table and seat, for one given rotation of each deal."""
+        samples, episodes = np.divmod(deals, self.match_length)
+        first = self.plan(samples).seatings[rotations, np.arange(len(deals))]
+        moved = (np.arange(self.game.seats) + episodes[:, None]) % self.game.seats
+        return np.take_along_axis(first, moved, axis=1)
 
-    def play(
-        self,
-        dealers: list[Dealer],
-        deals: Array,
-        seatings: Array,
-        logged: bool,
-        spectators: Sequence[Spectator] = (),
-    ) -> Batch:
+    def play(self, dealers: Sequence[Dealer], deals: Array, seatings: Array, show: Show) -> Batch:
         """Play each deal once for each rotation, and each rotation with a dealer of its own."""
+        logged = bool(show or dealers[0].instances)
         setup = self.game.setup(len(deals), dealers[-1].buffer(len(deals)))
         dealt = Tables(self.game, setup, logged=logged).begin(self.seed, deals)
         if self.match_length > 1:
@@ -155,8 +177,8 @@ class Format(ABC):
             tables = dealt if dealer is dealers[-1] else dealt.copy(dealer.buffer(len(deals)))
             dealer.play(tables, seating)
             dealer.show_outcomes(tables, seating)
-            for spectator in spectators:
-                spectator(Finished(tables, seating, deals, len(rotations)))
+            if show:
+                show(Finished(tables, seating, deals, len(rotations)))
             rotations.append(tables)
         return Batch(deals, seatings, rotations)
 
@@ -197,12 +219,3 @@ def _rotate(orders: Array, seatings: Array) -> None:
             for seat in range(seats):
                 place = seat + rotation
                 seatings[rotation, row, seat] = orders[row, place - seats * (place >= seats)]
-
-
-def require_agents(agents: int, needed: int, seats: int) -> None:
-    if agents < needed:
-        raise InputError(
-            f"{seats} seats need at least {needed} agents here, but there are {agents}. "
-            'Add agents, give one "copies: N", or lower rules.seats.',
-            ("agents",),
-        )

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from pydantic import Field
 
 from envs.core.game import Game
 from envs.core.parts import Counts, Freezeouts
@@ -13,23 +14,14 @@ from envs.inputs.errors import InputError, under
 from envs.inputs.settings import as_list, real_number
 from envs.native.compiler import Array
 from envs.players.dealer import Dealer
-from envs.registry import game_type
-from tournaments.formats.base import (
-    Batch,
-    Finished,
-    Format,
-    Plan,
-    Spectator,
-    require_agents,
-    rotated,
-)
+from tournaments.formats.base import Batch, Finished, Format, Options, Plan, Setup, Show, rotated
 from tournaments.formats.designs import shuffled
 
-if TYPE_CHECKING:
-    from tournaments.config.keys import Config
-
 _HANDS_PER_ENTRANT = 15
-_TOURNAMENTS, _PLACES, _PAID = range(3)
+_COUNT_COLUMNS = {
+    "lengths": ("tournaments", "hands", "cut_short"),
+    "finishes": ("tournaments", "places", "paid"),
+}
 _MOST_GAME_COLUMNS = 2
 
 
@@ -41,29 +33,36 @@ class Finishes(Batch):
     counts: list[Counts]
 
 
+class FreezeoutOptions(Options):
+    levels: list[Any] = Field([], max_length=1000)
+    payouts: Any = None
+
+    def implied_rules(self, game: type[Game]) -> dict[str, Any]:
+        return _part(game).opening_rules(self.levels)
+
+
 class Freezeout(Format):
+    options_type = FreezeoutOptions
     default_episodes = 6000
 
-    def __init__(self, config: "Config", game: Game, agents: int, challengers: int, seed: int):
-        super().__init__(config, game, agents, challengers, seed)
-        require_agents(agents, game.seats, game.seats)
-        if config.match_length > 1:
+    def __init__(self, setup: Setup, options: FreezeoutOptions) -> None:
+        super().__init__(setup, options)
+        game, agents = setup.game, setup.agents
+        self.require_agents(agents, game.seats)
+        if setup.match_length > 1:
             cause = "a freezeout is a match already: each instance plays a whole tournament"
             raise InputError(cause, ("match_length",))
-        self._levels = _part(game).level_table(config.levels, game.rules)
+        self._levels = _part(game).level_table(options.levels, game.rules)
         with under("payouts"):
-            game.payouts = _read_payouts(config.payouts, agents)
+            game.payouts = _read_payouts(options.payouts, agents)
         self._paid_up_to = np.cumsum([0, *game.payouts, *[0] * (agents - len(game.payouts))])
         self.round = 1
         # Across several tables players are soon moved, and a rotation would meet other cards.
         self.rotations = agents if self.rotates and agents == game.seats else 1
-        self.unit, self.episode_word, self.luck_weights = "prize%", "tournament", ()
+        self.unit, self.episode_word, self.luck_weights = "prize%", "tournament", {}
+        self.count_columns |= _COUNT_COLUMNS
         own_columns = {"in_the_money": ("in the money", ".1%"), "mean_place": ("mean place", ".2f")}
         self.style_columns = own_columns | dict([*game.style_columns.items()][:_MOST_GAME_COLUMNS])
-
-    @staticmethod
-    def implied_rules(config: "Config") -> dict[str, Any]:
-        return _part(game_type(config.game)).opening_rules(config.levels)
 
     @property
     def cost(self) -> float:
@@ -82,23 +81,16 @@ class Freezeout(Format):
         draws = shuffled(members, samples, self.seed, "seating")
         return Plan(members, rotated(draws, self.rotations))
 
-    def play(
-        self,
-        dealers: list[Dealer],
-        deals: Array,
-        seatings: Array,
-        logged: bool,
-        spectators: Sequence[Spectator] = (),
-    ) -> Batch:
+    def play(self, dealers: Sequence[Dealer], deals: Array, seatings: Array, show: Show) -> Batch:
         begin, played = _part(self.game).start, []
         for rotation, (dealer, draws) in enumerate(zip(dealers, seatings, strict=True)):
             dealer.begin_matches(lasting=True)
             played.append(batch := begin(self.game, self._levels, self.seed, deals, draws))
-            for tables, rows in batch.play(dealer, every_hand=bool(spectators)):
-                for spectator in spectators:
+            for tables, rows in batch.play(dealer, every_hand=bool(show)):
+                if show:
                     hands = Tables(self.game, tables.records.take(rows), logged=False)
                     hands.log, numbers = tables.log, batch.clocks["hands"][rows]
-                    spectator(Finished(hands, batch.seating[rows], deals[rows], rotation, numbers))
+                    show(Finished(hands, batch.seating[rows], deals[rows], rotation, numbers))
         entrants = np.array([batch.entrants for batch in played])
         clocks = np.array([batch.clocks for batch in played])
         lengths = [clocks.size, clocks["hands"].sum(), clocks["is_cut_short"].sum()]
@@ -115,13 +107,13 @@ class Freezeout(Format):
         return np.array((batch.best == 1) / batch.worst)
 
     def count(self, batch: Any) -> list[Counts]:
-        measures = {
-            _TOURNAMENTS: np.ones(batch.best.shape),
-            _PLACES: (batch.best + batch.worst) / 2,
-            _PAID: self.payoffs(batch) > 0,
-        }
+        measures = (
+            np.ones(batch.best.shape),
+            (batch.best + batch.worst) / 2,
+            self.payoffs(batch) > 0,
+        )
         agents = batch.seatings.ravel()
-        sums = [np.bincount(agents, each.ravel(), self.agents) for each in measures.values()]
+        sums = [np.bincount(agents, each.ravel(), self.agents) for each in measures]
         return [*batch.counts, {"finishes": np.column_stack(sums)}]
 
     def describe(self, counts: Counts) -> dict[str, Any]:
@@ -130,8 +122,8 @@ class Freezeout(Format):
         return {"payouts": payouts, "mean_hands": hands / tournaments, "cut_short": cut_short}
 
     def describe_agent(self, counts: Counts, agent: int) -> dict[str, Any]:
-        means = (counts["finishes"][agent] / counts["finishes"][agent, _TOURNAMENTS]).tolist()
-        finishes = {"in_the_money": means[_PAID], "mean_place": means[_PLACES]}
+        tournaments, places, paid = counts["finishes"][agent].tolist()
+        finishes = {"in_the_money": paid / tournaments, "mean_place": places / tournaments}
         return finishes | super().describe_agent(counts, agent)
 
     def summarise(self, details: dict[str, Any]) -> list[str]:
@@ -154,7 +146,7 @@ def _part(game: Game | type[Game]) -> Freezeouts:
 
 
 def _read_payouts(written: Any, agents: int) -> tuple[float, ...]:
-    """As percentages of the pool.
+    """The prize for each place, as a percentage of the pool.
 
     >>> _read_payouts("5/3/2", 6), _read_payouts(None, 6)
     ((50.0, 30.0, 20.0), (100.0,))

@@ -1,34 +1,40 @@
 """A gauntlet: each challenger in turn takes the same seat against the same field."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
+from pydantic import Field
 
-from envs.core.game import Game
 from envs.inputs.errors import InputError
 from envs.native.compiler import Array
-from tournaments.formats.base import Format, Plan, require_agents, rotated
+from tournaments.formats.base import MAX_AGENTS, Format, Options, Plan, Setup, rotated
 from tournaments.formats.designs import Design, shuffled
-
-if TYPE_CHECKING:
-    from tournaments.config.keys import Config
 
 _CHALLENGER = -1
 
 
+class GauntletOptions(Options):
+    challengers: list[Any] = Field([], max_length=MAX_AGENTS)
+
+    def entries(self) -> dict[str, list[Any]]:
+        return {"challengers": self.challengers}
+
+
 class Gauntlet(Format):
+    options_type = GauntletOptions
     is_zero_sum = False
 
-    def __init__(self, config: "Config", game: Game, agents: int, challengers: int, seed: int):
-        super().__init__(config, game, agents, challengers, seed)
+    def __init__(self, setup: Setup, options: GauntletOptions) -> None:
+        super().__init__(setup, options)
+        challengers, seats = setup.challengers, setup.game.seats
         if not challengers:
             raise InputError('a gauntlet needs "challengers": the agents to rank', ("format",))
-        if challengers == 1 and config.stop.decided:
+        if challengers == 1 and setup.stop.decided:
             cause = 'one challenger has no rival to be told from. Use "precision", or add another'
             raise InputError(cause, ("stop", "decided"))
-        require_agents(agents - challengers, game.seats - 1, game.seats)
-        self._design = Design(agents - challengers, game.seats - 1, seed)
-        self._seats_held = game.seats if self.rotates else 1
+        self.require_agents(self.agents - challengers, seats - 1)
+        self._design = Design(self.agents - challengers, seats - 1, self.seed)
+        self._seats_held = seats if self.rotates else 1
         self.ranked = challengers
         self.round = self._design.round
         self.rotations = challengers * self._seats_held

@@ -1,17 +1,15 @@
 """A league: every set of agents that fills a table meets equally often."""
 
-from typing import Any
-
 from envs.native.compiler import Array
-from tournaments.formats.base import Format, Plan, require_agents, rotated
+from tournaments.formats.base import Format, Options, Plan, Setup, rotated
 from tournaments.formats.designs import Design, shuffled
 
 
 class League(Format):
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def __init__(self, setup: Setup, options: Options) -> None:
+        super().__init__(setup, options)
         seats = self.game.seats
-        require_agents(self.agents, seats, seats)
+        self.require_agents(self.agents, seats)
         self._design = Design(self.agents, seats, self.seed)
         self.is_head_to_head = seats == 2
         self.round = self._design.round

@@ -16,11 +16,11 @@ from envs.display.scene import counted
 from envs.inputs.errors import InputError, unknown
 from envs.native.compiler import Array
 from envs.players.dealer import Dealer, Roster
+from tournaments.config.tournament import Tournament
 from tournaments.execution.playing import AgentFaultError
 from tournaments.output.console import printable
 from tournaments.output.standings import make_table
 from tournaments.output.stories import narration, print_line, print_scenes
-from tournaments.tournament import Tournament
 
 _PERSON = 0
 _QUITS = ("q", "quit", "exit")

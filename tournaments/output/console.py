@@ -1,4 +1,4 @@
-"""Terminals on which users' text stays text."""
+"""Print to a terminal without letting users' text act as control codes or markup."""
 
 import contextlib
 import os
@@ -14,7 +14,7 @@ _REORDERING = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 
 
 def printable(text: object, *, keep: str = "") -> str:
-    r"""Spell out the characters that a terminal would obey.
+    r"""The text with its control characters escaped.
 
     >>> print(printable("a\x1b[2Jb\n"))
     a\x1b[2Jb\n
@@ -43,7 +43,7 @@ def say(message: object) -> None:
 
 @contextlib.contextmanager
 def stdout_to_stderr() -> Iterator[None]:
-    """While bots play, so that nothing which they print, even from C, lands in the results."""
+    """Redirect stdout, even from C, so that nothing which bots print lands in the results."""
     sys.stdout.flush()
     saved = os.dup(1)
     os.dup2(2, 1)

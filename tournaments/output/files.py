@@ -10,14 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from envs.inputs.errors import InputError
-from tournaments.execution.executors import RunError
 from tournaments.output.console import printable
-from tournaments.result import Result, Standing
+from tournaments.output.summary import Standing, Summary
+from tournaments.store.files import DATABASE, write_bytes
 
 STDOUT = "-"
-DATABASE = "run.sqlite"
 _INPUT_SUFFIXES = (".yaml", ".yml", ".py", ".js", ".onnx", ".phh", ".phhs")
-"""As in `replay --json *.phh`, where the first file is taken for the option's value."""
+"""Never overwritten: in `replay --json *.phh` the first input is taken for the output's name."""
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -49,27 +48,13 @@ def write_text(target: str, text: str, encoding: str = "utf-8") -> None:
         write_bytes(Path(target), text.encode(encoding, "backslashreplace"))
 
 
-def write_bytes(path: Path, content: bytes) -> None:
-    """An existing file is only replaced by a whole new one."""
-    is_plain = not path.is_symlink() and (path.is_file() or not path.exists())
-    draft = path.with_name(f".{os.getpid()}.draft") if is_plain else path
-    try:
-        draft.write_bytes(content)
-        if is_plain:
-            draft.replace(path)
-    except OSError as error:
-        if is_plain:
-            draft.unlink(missing_ok=True)
-        raise RunError(f"{path}: cannot be written: {error.strerror}") from None
-
-
 def write_json(target: str, data: Any) -> None:
     write_text(target, json.dumps(data, indent=1, allow_nan=False) + "\n")
 
 
-def write_csv(target: str, result: Result) -> None:
+def write_csv(target: str, result: Summary) -> None:
     columns = [column.name for column in fields(Standing) if column.name != "details"]
-    styles = list(result.tournament.format.style_columns)
+    styles = list(result.style_columns)
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow([*columns, *styles])

@@ -3,17 +3,19 @@
 import contextlib
 import sys
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
+from tournaments.execution.chunks import ChunkResult
+from tournaments.execution.hooks import Hook
+from tournaments.execution.run_state import RunState
 from tournaments.output.console import make_console
-from tournaments.runner import Listener
-from tournaments.tournament import Tournament
 
 
 @contextlib.contextmanager
 def counting(total: int, unit: str) -> Iterator[Callable[[int, str], None]]:
-    """Gives a function that takes how many are done, and a note to show beside that."""
+    """Show a bar, and yield a function that takes how many are done and a note to show."""
     with Progress(
         BarColumn(),
         TextColumn(f"{{task.completed:,}} of {{task.total:,}} {unit}"),
@@ -28,9 +30,9 @@ def counting(total: int, unit: str) -> Iterator[Callable[[int, str], None]]:
         yield lambda done, note: bar.update(task, completed=min(done, total), description=note)
 
 
-@contextlib.contextmanager
-def progress_bar(tournament: Tournament) -> Iterator[Listener]:
-    schedule = tournament.format
-    total = tournament.samples * schedule.episodes_per_sample
-    with counting(total, f"{schedule.episode_word}s") as show:
-        yield lambda ledger, played: show(ledger.episodes, "")
+@dataclass(frozen=True)
+class ProgressHook(Hook):
+    show: Callable[[int, str], None]
+
+    def on_chunk(self, state: RunState, played: ChunkResult) -> None:
+        self.show(state.episodes, "")

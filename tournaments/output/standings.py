@@ -9,15 +9,15 @@ from rich.table import Table
 from rich.text import Text
 
 from tournaments.output.console import make_console, printable
+from tournaments.output.summary import Standing, Summary
 from tournaments.output.wording import decimals, findings, heading
-from tournaments.result import Result, Standing
 
 _MOST_IN_MATRIX = 12
 _MOST_WITH_STYLES = 20
 _NARROW = 64
 
 
-def print_result(result: Result, console: Console) -> None:
+def print_result(result: Summary, console: Console) -> None:
     console.print(Text(heading(result), "bold"))
     console.print(_standings(result, is_narrow=console.width < _NARROW))
     if 2 < len(result.standings) <= _MOST_IN_MATRIX and result.details.get("head_to_head"):
@@ -28,7 +28,7 @@ def print_result(result: Result, console: Console) -> None:
         console.print(printable(line), soft_wrap=True)
 
 
-def as_text(result: Result) -> str:
+def as_text(result: Summary) -> str:
     text = io.StringIO()
     print_result(result, make_console(text, force_jupyter=False, color_system=None))
     return text.getvalue().rstrip()
@@ -45,11 +45,11 @@ def make_table(headings: Sequence[str], text_columns: Sequence[int] = (0,)) -> T
     return table
 
 
-def _standings(result: Result, *, is_narrow: bool) -> Table:
+def _standings(result: Summary, *, is_narrow: bool) -> Table:
     places, rows = decimals(result), result.standings
     headings = ["#", "agent", result.unit, "95% interval"]
     extras = {"won": [f"{row.share_won:.1%}" for row in rows]}
-    if result.tournament.format.luck_weights:
+    if result.is_luck_adjusted:
         extras = {"raw": [f"{row.raw_score:,.{places}f}" for row in rows], **extras}
     if any(row.faults for row in rows):
         extras["faults"] = [f"{row.faults:,}" for row in rows]
@@ -73,20 +73,20 @@ def _interval(row: Standing, places: int) -> str:
     return "-" if row.low is None else f"{row.low:,.{places}f} to {row.high:,.{places}f}"
 
 
-def _head_to_head(result: Result) -> Table:
+def _head_to_head(result: Summary) -> Table:
     verdicts, places = result.verdicts, decimals(result)
     means, order = verdicts.head_to_head.mean, verdicts.order
     table = make_table([f"{result.unit} against", *(str(n + 1) for n in range(len(order)))])
     for number, a in enumerate(order, 1):
         is_sure = abs(means[a] - means[:, a]) / 2 > verdicts.head_to_head_widths[a]
         cells = [f"{'~' * (not is_sure[b])}{means[a, b]:,.{places}f}" * (a != b) for b in order]
-        table.add_row(Text(f"{number} {printable(result.tournament.names[a])}"), *cells)
+        table.add_row(Text(f"{number} {printable(result.names[a])}"), *cells)
     return table
 
 
-def _print_styles(result: Result, console: Console) -> None:
-    columns = result.tournament.format.style_columns
-    if not columns or console.width < _NARROW or not result.tournament.game.has_decisions:
+def _print_styles(result: Summary, console: Console) -> None:
+    columns = result.style_columns
+    if not columns or console.width < _NARROW or not result.has_decisions:
         return
     table = make_table(["style", *(title for title, _ in columns.values())])
     for row in result.standings:

@@ -4,14 +4,14 @@ import itertools
 import math
 
 from envs.display.scene import counted
-from tournaments.result import Result
+from tournaments.output.summary import Summary
 
 _MOST_NEIGHBOURS = 8
 _FEW_SAMPLES = 200
 
 
-def decimals(result: Result) -> int:
-    """Enough to show two digits of the narrowest interval."""
+def decimals(result: Summary) -> int:
+    """How many decimal places show two digits of the narrowest interval."""
     widths = [row.high - row.score for row in result.standings if row.high is not None]
     return min(max(1 - math.floor(math.log10(min(widths))), 1), 4) if widths else 1
 
@@ -28,30 +28,26 @@ def roughly(number: float) -> str:
     return f"{rounded:,.0f}"
 
 
-def heading(result: Result) -> str:
-    tournament = result.tournament
+def heading(result: Summary) -> str:
     return (
-        f"{tournament.game.name} {tournament.config.format}, {tournament.game.seats} seats: "
-        f"{counted(result.episodes, tournament.format.episode_word)} on "
+        f"{result.game} {result.format}, {result.rules['seats']} seats: "
+        f"{counted(result.episodes, result.episode_word)} on "
         f"{counted(result.deals, 'deal')}, seed {result.seed}"
     )
 
 
-def findings(result: Result) -> list[str]:
+def findings(result: Summary) -> list[str]:
     """Why it stopped, who cannot be told apart, cycles and faults."""
     lines = [*_stopping(result), *_neighbours(result)]
     for ring in result.details.get("cycles", ()):
         lines.append(f"A cycle: {' beats '.join([*ring, ring[0]])}.")
-    lines += faults(result)
-    if result.episodes:
-        lines += result.tournament.format.summarise(result.details)
-    return lines
+    return [*lines, *faults(result), *result.remarks]
 
 
-def faults(result: Result) -> list[str]:
+def faults(result: Summary) -> list[str]:
     lines = []
     for agent in result.details.get("faults", ()):
-        is_out = agent["count"] >= result.tournament.config.max_faults
+        is_out = agent["count"] >= result.max_faults
         cause, *trace = agent["first"].splitlines()
         if trace:
             cause += f" ({trace[-1].strip()})"
@@ -60,11 +56,11 @@ def faults(result: Result) -> list[str]:
     return lines
 
 
-def comparison(result: Result) -> str:
+def comparison(result: Summary) -> str:
     """The first two agents of a tournament, in one sentence."""
-    pair, schedule, unit = result.pair(0, 1), result.tournament.format, result.unit
-    how = "heads-up" if schedule.agents == 2 else "against the field"
-    after = f"{result.episodes:,} {schedule.episode_word}s {how} with seed {result.seed}"
+    pair, unit = result.pair(0, 1), result.unit
+    how = "heads-up" if len(result.names) == 2 else "against the field"
+    after = f"{result.episodes:,} {result.episode_word}s {how} with seed {result.seed}"
     if pair.low is None:
         return f"{pair.a} and {pair.b} cannot be told apart: {after} are too few."
     pair, places = result.pair(*result.verdicts.order[:2]), decimals(result)
@@ -80,8 +76,8 @@ def comparison(result: Result) -> str:
     return f"{pair.a} and {pair.b} {verdict}: the difference is {lead} {figures}{advice}."
 
 
-def _stopping(result: Result) -> list[str]:
-    stop, unit = result.tournament.config.stop, result.unit
+def _stopping(result: Summary) -> list[str]:
+    stop, unit = result.stop, result.unit
     if result.stopped == "interrupted":
         state = "Interrupted" if result.timing["workers"] else "Interrupted or still under way"
         return [f"{state}: these are the standings so far."]
@@ -93,9 +89,9 @@ def _stopping(result: Result) -> list[str]:
     return ["Reached the cap on episodes before the stop condition was met."] * stop.is_early
 
 
-def _neighbours(result: Result) -> list[str]:
-    verdicts, names = result.verdicts, result.tournament.names
-    samples = "matches" if result.tournament.format.match_length > 1 else "deals"
+def _neighbours(result: Summary) -> list[str]:
+    verdicts, names = result.verdicts, result.names
+    samples = "matches" if result.match_length > 1 else "deals"
     if any(row.low is None for row in result.standings):
         return [f"Too few {samples} for intervals: this order says nothing yet."]
     lines = []
@@ -113,12 +109,12 @@ def _neighbours(result: Result) -> list[str]:
     return lines
 
 
-def _closeness(result: Result, a: int, b: int) -> str:
+def _closeness(result: Summary, a: int, b: int) -> str:
     if result.verdicts.is_within_margin(a, b):
-        return f"are within {result.tournament.config.stop.margin:g} {result.unit} of each other"
+        return f"are within {result.stop.margin:g} {result.unit} of each other"
     growth = result.verdicts.growth_to_settle(a, b)
     if growth is None:
         return "cannot be told apart, and may well be equal"
     more = roughly(max((growth - 1) * result.episodes, 1))
-    episodes = f"{result.tournament.format.episode_word}s"
+    episodes = f"{result.episode_word}s"
     return f"cannot be told apart; if the gap holds, about {more} more {episodes} would settle it"

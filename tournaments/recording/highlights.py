@@ -11,39 +11,47 @@ import numpy as np
 from envs.core.tables import Tables
 from envs.native.compiler import Array, entry, kernel
 from envs.native.intrinsics import bit_length
-from tournaments.execution.chunks import Played
+from envs.players.dealer import Dealer
+from tournaments.config.tournament import Tournament
+from tournaments.execution.chunks import ChunkResult
+from tournaments.execution.hooks import Hook
+from tournaments.execution.playing import make_roster
 from tournaments.execution.run_state import RunState
 from tournaments.formats.base import Batch
-from tournaments.tournament import Tournament
 
 HIGHLIGHTS = 3
 """Of each agent's wins, and of its losses."""
 _STEP_BITS = 5
 """The curves have 2 ** this many steps to each doubling of the run."""
 _MOST_ACTIONS = 20_000
+_REPLAYED_AT_ONCE = 64
 _SIZE, _DEAL, _ROTATION, _SEAT = range(4)
 
 
-class ReportRecorder:
+class HighlightsHook(Hook):
+    """Takes the notes while chunks are played, and adds them up in `gathered`."""
+
     name = "report"
 
     def __init__(self, tournament: Tournament) -> None:
         schedule = tournament.format
         self._narration = tournament.game.narration if schedule.has_plain_episodes else None
         self._shape = schedule.agents, schedule.ranked
+        self.gathered = Highlights()
+        self._dealer: Dealer | None = None
         self._start_afresh()
 
-    def record(self, tournament: Tournament, batch: Batch) -> None:
+    def on_batch(self, tournament: Tournament, batch: Batch) -> None:
         if not self._narration:
             return
         result_sizes = self._narration.result_sizes
         for rotation, tables in enumerate(batch.rotations):
             sizes, seating = result_sizes(tables), batch.seatings[rotation]
-            _keep_biggest(sizes, seating, batch.deals, rotation, self._biggest, self._floors)
+            _keep_biggest(sizes, seating, batch.deals, rotation, self._biggest, self._thresholds)
         if not tournament.is_compiled:
             self._keep_actions(batch)
 
-    def record_scores(self, samples: Array, members: Array, scores: Array, raw: Array) -> None:
+    def on_scores(self, samples: Array, members: Array, scores: Array, raw: Array) -> None:
         first, last = (_step_at(int(sample)) for sample in (samples[0], samples[-1]))
         sums = np.zeros((last + 1 - first, 3, self._shape[1]))
         _add_to_steps(samples, members, scores, raw, first, sums)
@@ -55,24 +63,39 @@ class ReportRecorder:
             {"kind": "step", "step": step, "sums": np.round(sums, 2).tolist()}
             for step, sums in self._steps.items()
         ]
-        kept = [[agent, *row] for agent, rows in enumerate(self._kept().tolist()) for row in rows]
+        by_agent = self._biggest.reshape(self._shape[0], -1, 4).tolist()
+        kept = [[agent, *row] for agent, rows in enumerate(by_agent) for row in rows]
         rows = [[agent, size, *map(int, where)] for agent, size, *where in kept if size]
         wanted = {(0, 0), *((deal, rotation) for _, _, deal, rotation, _ in rows)}
         actions = [[*key, moves] for key, moves in self._actions.items() if key in wanted]
         self._start_afresh()
         return [*notes, {"kind": "highlights", "rows": rows, "actions": actions}]
 
+    def on_chunk(self, state: RunState, played: ChunkResult) -> None:
+        """Compiled play keeps no log, so its new highlights are played again for their actions."""
+        tournament, notes = state.tournament, played.notes[self.name]
+        self.gathered.add(played.notes)
+        if not (self._narration and tournament.is_compiled and tournament.game.has_decisions):
+            return
+        self._dealer = self._dealer or Dealer(make_roster(tournament))
+        missing = sorted(self.gathered.episodes() - self.gathered.actions.keys())
+        for start in range(0, len(missing), _REPLAYED_AT_ONCE):
+            keys = missing[start : start + _REPLAYED_AT_ONCE]
+            deals, rotations = np.array(keys).T.copy()
+            tables = tournament.game.deal(tournament.seed, deals)
+            self._dealer.play(tables, tournament.format.seatings_of(deals, rotations))
+            for row, key in enumerate(keys):
+                self.gathered.actions[key] = _actions(tables, row)
+                notes[-1]["actions"].append([*key, self.gathered.actions[key]])
+
     def _start_afresh(self) -> None:
         self._biggest = np.zeros((self._shape[0], 2, HIGHLIGHTS, 4))
-        self._floors = np.zeros((self._shape[0], 2))
+        self._thresholds = np.zeros((self._shape[0], 2))
         self._steps: dict[int, Array] = {}
         self._actions: dict[tuple[int, int], list[int] | None] = {}
 
-    def _kept(self) -> Array:
-        return self._biggest.reshape(self._shape[0], -1, 4)
-
     def _keep_actions(self, batch: Batch) -> None:
-        """A user's bot may not play the same way twice. Built-in agents are simply asked again."""
+        """Note the actions of new highlights now, since a user's bot may not repeat them."""
         kept = self._biggest.reshape(-1, 4)
         fresh = kept[np.isin(kept[:, _DEAL], batch.deals)][:, [_DEAL, _ROTATION]]
         for deal, rotation in fresh.astype(np.int64).tolist() + [[0, 0]] * (0 in batch.deals):
@@ -81,22 +104,24 @@ class ReportRecorder:
                 self._actions[deal, rotation] = _actions(batch.rotations[rotation], row)
 
 
-class Notebook:
-    """The listener that gathers the notes. Its size grows with the logarithm of the run's."""
+class Highlights:
+    """The notes of a run, added up. Their size grows with the logarithm of the run's length."""
 
     def __init__(self) -> None:
         self.steps: dict[int, Array] = {}
         """For each stretch of the run: samples, scores and raw scores, by ranked agent."""
-        self.highlights: dict[tuple[int, bool], list[list[Any]]] = defaultdict(list)
+        self.biggest: dict[tuple[int, bool], list[list[Any]]] = defaultdict(list)
         """By agent and whether they are wins: size, deal, rotation and seat, the biggest first."""
         self.actions: dict[tuple[int, int], list[int] | None] = {}
-        """By deal and rotation, where an agent is not built in. None if they were too many."""
+        """By deal and rotation. None if they were too many to keep."""
 
-    def __call__(self, ledger: RunState, played: Played) -> None:
-        self.add(played.records)
+    def episodes(self) -> set[tuple[int, int]]:
+        """The deal and rotation of every highlight, and of the run's first episode."""
+        rows = (row for rows in self.biggest.values() for row in rows)
+        return {(0, 0), *((row[_DEAL], row[_ROTATION]) for row in rows)}
 
-    def add(self, records: dict[str, list[Any]]) -> None:
-        for note in records.get(ReportRecorder.name, ()):
+    def add(self, notes: dict[str, list[Any]]) -> None:
+        for note in notes.get(HighlightsHook.name, ()):
             if note["kind"] == "step":
                 self.steps[note["step"]] = self.steps.get(note["step"], 0) + np.array(note["sums"])
             elif note["kind"] == "highlights":
@@ -104,11 +129,10 @@ class Notebook:
 
     def _add_highlights(self, note: dict[str, Any]) -> None:
         for agent, *row in note["rows"]:
-            self.highlights[agent, row[_SIZE] > 0].append(row)
-        wanted = {(0, 0)}
-        for rows in self.highlights.values():
+            self.biggest[agent, row[_SIZE] > 0].append(row)
+        for rows in self.biggest.values():
             rows[:] = sorted(rows, key=lambda row: -abs(row[_SIZE]))[:HIGHLIGHTS]
-            wanted |= {(row[_DEAL], row[_ROTATION]) for row in rows}
+        wanted = self.episodes()
         self.actions |= {(deal, rotation): moves for deal, rotation, moves in note["actions"]}
         self.actions = {key: moves for key, moves in self.actions.items() if key in wanted}
 
@@ -120,14 +144,14 @@ def _actions(tables: Tables, row: int) -> list[int] | None:
 
 
 @kernel
-def _step_of(sample: Any) -> Any:
+def _step_of(sample: int) -> int:
     doublings = max(bit_length(sample) - 1 - _STEP_BITS, 0)
-    return (doublings << _STEP_BITS) + (sample >> doublings)
+    return int((doublings << _STEP_BITS) + (sample >> doublings))
 
 
 @entry
 def _step_at(sample: int) -> int:
-    return int(_step_of(sample))
+    return _step_of(sample)
 
 
 @entry
@@ -145,13 +169,13 @@ def _add_to_steps(
 
 @entry
 def _keep_biggest(
-    sizes: Array, seating: Array, deals: Array, rotation: int, biggest: Array, floors: Array
+    sizes: Array, seating: Array, deals: Array, rotation: int, biggest: Array, thresholds: Array
 ) -> None:
-    """`floors` holds the size that a win, and a loss, must beat to be kept."""
+    """`thresholds` holds the size that a win, and a loss, must beat to be kept."""
     for row in range(len(deals)):
         for seat in range(seating.shape[1]):
             agent, size = seating[row, seat], sizes[row, seat]
-            if (size > floors[agent, 0]) | (size < floors[agent, 1]):
+            if (size > thresholds[agent, 0]) | (size < thresholds[agent, 1]):
                 side = int(size < 0)
                 kept, place = biggest[agent, side], HIGHLIGHTS - 1
                 while place and abs(kept[place - 1, _SIZE]) < abs(size):
@@ -160,4 +184,4 @@ def _keep_biggest(
                     place -= 1
                 kept[place, _SIZE], kept[place, _DEAL] = size, deals[row]
                 kept[place, _ROTATION], kept[place, _SEAT] = rotation, seat
-                floors[agent, side] = kept[HIGHLIGHTS - 1, _SIZE]
+                thresholds[agent, side] = kept[HIGHLIGHTS - 1, _SIZE]

@@ -5,26 +5,27 @@ import contextlib
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any
 
 from envs.core.engine import NOBODY
 from envs.display.scene import Heading
 from envs.inputs.errors import InputError
-from envs.native.compiler import Array
-from tournaments.execution.chunks import Played
+from tournaments.config.tournament import Tournament
+from tournaments.execution.chunks import ChunkResult
 from tournaments.execution.executors import RunError
+from tournaments.execution.hooks import Hook
 from tournaments.execution.run_state import RunState
 from tournaments.formats.base import Batch, Finished
-from tournaments.tournament import Tournament
 
 _NUMBERS_PER_EPISODE = 10**10
 """More than the hands of any freezeout, so that a hand's number starts with its tournament's."""
 
 
-class HistoryRecorder:
-    """Writes the text where the episodes are played, and packs it for the way back."""
+class HistoryHook(Hook):
+    """Makes the text where episodes are played, compresses it, and writes it to the file."""
 
     name = "history"
+    needs_tables = True
 
     def __init__(self, tournament: Tournament, target: str) -> None:
         game, self._suffix = tournament.game, Path(target).suffix.lower()
@@ -35,47 +36,36 @@ class HistoryRecorder:
         self._write = writers[self._suffix]
         self._texts: list[tuple[int, str]] = []
         self._packed: list[str] = []
+        self._path = Path(target).absolute()
+        self._file: IO[bytes] | None = None
 
-    def spectate(self, tournament: Tournament, finished: Finished) -> None:
+    def on_tables(self, tournament: Tournament, finished: Finished) -> None:
         headings = list(_headings(tournament, finished))
         numbers = [heading.number for heading in headings]
         self._texts += zip(numbers, self._write(finished.tables, headings), strict=True)
 
-    def record(self, tournament: Tournament, batch: Batch) -> None:
+    def on_batch(self, tournament: Tournament, batch: Batch) -> None:
         text, self._texts = "".join(text for _, text in sorted(self._texts)), []
         self._packed.append(base64.b64encode(zlib.compress(text.encode(), 1)).decode())
-
-    def record_scores(self, samples: Array, members: Array, scores: Array, raw: Array) -> None:
-        pass
 
     def take_notes(self) -> list[Any]:
         packed, self._packed = self._packed, []
         return packed
 
-
-class HistoryFile:
-    """A listener. An older file is left alone until there is something to write."""
-
-    def __init__(self, target: str) -> None:
-        self._path = Path(target).absolute()
-        self._file: IO[bytes] | None = None
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        if self._file:
-            with contextlib.suppress(OSError):  # every write was flushed, or has been reported
-                self._file.close()
-
-    def __call__(self, ledger: RunState, played: Played) -> None:
+    def on_chunk(self, state: RunState, played: ChunkResult) -> None:
+        """An older file is left alone until the first chunk is here."""
         try:
             self._file = self._file or self._path.open("wb")
-            for packed in played.records[HistoryRecorder.name]:
+            for packed in played.notes[self.name]:
                 self._file.write(zlib.decompress(base64.b64decode(packed)))
             self._file.flush()
         except OSError as error:
             raise RunError(f"{self._path}: cannot be written: {error.strerror}") from None
+
+    def close(self) -> None:
+        if self._file:
+            with contextlib.suppress(OSError):  # every write was flushed, or has been reported
+                self._file.close()
 
 
 def _headings(tournament: Tournament, finished: Finished) -> Iterator[Heading]:

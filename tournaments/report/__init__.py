@@ -1,1 +1,1 @@
-"""The HTML report: notes taken during a run, and the page made from them and the result."""
+"""The HTML report: one page, made from a run's summary and its highlights."""

@@ -1,7 +1,6 @@
 """Put a report together as one page that needs nothing else."""
 
 import functools
-import importlib.util
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -10,59 +9,67 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from envs.core.game import Game
 from envs.core.parts import ChartData
 from envs.display.charts import Chart, Matrix
+from envs.inputs.errors import shorten
 from tournaments.output.console import printable
-from tournaments.output.files import write_text
+from tournaments.output.summary import Summary
 from tournaments.output.wording import findings, heading
-from tournaments.recording.highlights import Notebook
+from tournaments.recording.highlights import Highlights
 from tournaments.report import sections
-from tournaments.report.replays import Replays
-from tournaments.result import Result
+from tournaments.report.replays import FindEpisode, replays, within
 from tournaments.version import __version__
 
 MAX_BYTES = 4_900_000
 _MOST_REPLAY_BYTES = 1_500_000
+_LONGEST_CONFIG = 50_000
+_SCRIPTS = ("page.js", "charts.js", "grids.js", "replayer.js")
 _ASSETS = Path(__file__).with_name("assets")
 
 
-def write_report(target: str, result: Result, notebook: Notebook, command: str) -> None:
-    """`notebook` has heard every chunk of the run, and `command` is what plays it again."""
-    write_text(target, render(result, notebook, command))
-
-
-def render(result: Result, notebook: Notebook, command: str) -> str:
-    replays, game = Replays(result, notebook), result.tournament.game
-    charts = list(_charts(result, notebook, replays)) if result.episodes else []
+def render(
+    result: Summary,
+    game: Game,
+    highlights: Highlights,
+    find: FindEpisode,
+    config: str,
+    command: str,
+) -> str:
+    """The page's HTML. `config` and `command` are shown as the way to play the run again."""
+    charts = list(_charts(result, game, highlights, find)) if result.episodes else []
     data = {
-        "names": list(map(printable, result.tournament.names)),
+        "names": list(map(printable, result.names)),
         "order": result.verdicts.order,
         "charted": sections.charted(result),
         "charts": [None if isinstance(each, Matrix) else asdict(each) for each in charts],
     }
     page = functools.partial(
         _templates().get_template("report.html").render,
-        **_summary(result),
+        **_standings_part(result),
         charts=[(type(chart).__name__.lower(), chart) for chart in charts],
         styles=sections.styles(result),
         glossary=game.charts.glossary if game.charts else "",
-        config=printable(sections.shown_config(result), keep="\n"),
+        config=printable(shorten(config, _LONGEST_CONFIG), keep="\n"),
         command=printable(command),
         version=__version__,
         data=data,
-        style=_trusted(_ASSETS / "report.css"),
-        scripts=list(map(_trusted, _scripts())),
+        style=_asset("report.css"),
+        scripts=list(map(_asset, _SCRIPTS)),
     )
     room = MAX_BYTES - len(page(replays=[]).encode())
-    return page(replays=replays.within(min(room - 10_000, _MOST_REPLAY_BYTES)))
+    found = (
+        replays(game.narration, result.verdicts.order, highlights, find) if game.narration else []
+    )
+    return page(replays=list(within(min(room - 10_000, _MOST_REPLAY_BYTES), found)))
 
 
-def notebook_table(result: Result) -> str:
+def notebook_table(result: Summary) -> str:
     """The standings alone, for a Jupyter notebook."""
-    return _templates().get_template("notebook.html").render(**_summary(result))
+    return _templates().get_template("notebook.html").render(**_standings_part(result))
 
 
-def _summary(result: Result) -> dict[str, Any]:
+def _standings_part(result: Summary) -> dict[str, Any]:
     return {
         "heading": heading(result),
         "verdict": sections.verdict(result),
@@ -72,33 +79,26 @@ def _summary(result: Result) -> dict[str, Any]:
     }
 
 
-def _charts(result: Result, notebook: Notebook, replays: Replays) -> Iterator[Chart]:
-    tournament = result.tournament
-    yield from sections.winnings(result, notebook)
+def _charts(
+    result: Summary, game: Game, highlights: Highlights, find: FindEpisode
+) -> Iterator[Chart]:
+    yield from sections.winnings(result, highlights)
     yield from sections.head_to_head(result)
-    if tournament.game.charts:
+    if game.charts:
         data = ChartData(
-            list(map(printable, tournament.names)),
+            list(map(printable, result.names)),
             result.verdicts.order,
             result.deals,
-            result.ledger.tally.counts,
+            result.counts,
             result.details,
             [standing.details for standing in result.standings],
-            lambda: replays.episode(0, 0),
+            lambda: find(0, 0),
         )
-        yield from tournament.game.charts.make(data)
+        yield from game.charts.make(data)
 
 
-def _scripts() -> list[Path]:
-    """Bokeh's Python side takes a second to import, and only its JavaScript is needed."""
-    package: Any = importlib.util.find_spec("bokeh")
-    bokeh = Path(package.origin).parent / "server" / "static" / "js"
-    own = [_ASSETS / f"{name}.js" for name in ("page", "charts", "grids", "replayer")]
-    return [bokeh / "bokeh.min.js", bokeh / "bokeh-api.min.js", *own]
-
-
-def _trusted(file: Path) -> Markup:
-    return Markup(file.read_text("utf-8"))
+def _asset(name: str) -> Markup:
+    return Markup((_ASSETS / name).read_text("utf-8"))
 
 
 @functools.cache

@@ -7,18 +7,15 @@ from typing import Any
 import numpy as np
 
 from envs.display.charts import Lines, Matrix
-from envs.inputs.errors import shorten
-from tournaments.config.writing import config_text
+from tournaments.output.summary import Summary
 from tournaments.output.wording import decimals
-from tournaments.recording.highlights import Notebook
-from tournaments.result import Result
+from tournaments.recording.highlights import Highlights
 
 MOST_LINES = 10
 _MOST_IN_MATRIX = 20
-_LONGEST_CONFIG = 50_000
 
 
-def verdict(result: Result) -> str:
+def verdict(result: Summary) -> str:
     rows, places, unit = result.standings, decimals(result), result.unit
     first = rows[0]
     if first.low is None:
@@ -31,13 +28,11 @@ def verdict(result: Result) -> str:
     if not rivals:
         return f"{first.name} is the best, {gap} ahead of {rows[1].name}."
     more = f" or {len(rivals) - 1} more" * (len(rivals) > 1)
-    return (
-        f"{first.name} leads, but cannot be told from {result.tournament.names[rivals[0]]}{more}."
-    )
+    return f"{first.name} leads, but cannot be told from {result.names[rivals[0]]}{more}."
 
 
-def standings(result: Result) -> dict[str, Any]:
-    """With each interval's place on a common scale, in percent."""
+def standings(result: Summary) -> dict[str, Any]:
+    """The table of standings, with each interval's place on a common scale in percent."""
     rows = result.standings
     ends = [
         0.0,
@@ -50,33 +45,31 @@ def standings(result: Result) -> dict[str, Any]:
 
     return {
         "rows": rows,
-        "agents": result.verdicts.order,
         "bars": [tuple(map(along, (row.low, row.score, row.high))) for row in rows],
         "close": result.verdicts.close_calls(),
         "zero": along(0.0),
         "places": decimals(result),
-        "has_raw": bool(result.tournament.format.luck_weights),
+        "has_raw": result.is_luck_adjusted,
         "has_faults": any(row.faults for row in rows),
     }
 
 
-def charted(result: Result) -> list[int]:
+def charted(result: Summary) -> list[int]:
     """The agents that get a line: all of them, or the top and the bottom of a large field."""
     order = result.verdicts.order
     return order if len(order) <= MOST_LINES else order[: MOST_LINES - 3] + order[-3:]
 
 
-def winnings(result: Result, notebook: Notebook) -> Iterator[Lines]:
-    """Totals are in the unit without its "per hundred": big blinds, games won, prize pools."""
-    if not notebook.steps:
+def winnings(result: Summary, highlights: Highlights) -> Iterator[Lines]:
+    """Charts of total winnings over time, in big blinds, games won or prize pools."""
+    if not highlights.steps:
         return
-    schedule = result.tournament.format
-    steps = [notebook.steps[step] for step in sorted(notebook.steps)]
-    totals = np.cumsum([np.zeros_like(steps[0]), *steps], axis=0) * schedule.episodes_per_member
+    steps = [highlights.steps[step] for step in sorted(highlights.steps)]
+    totals = np.cumsum([np.zeros_like(steps[0]), *steps], axis=0) * result.episodes_per_member
     per_hundred = result.unit.endswith(("/100", "%"))
     y_title = result.unit.removesuffix("/100").replace("%", "s") if per_hundred else "total"
     notes = {2: ("Winnings over time", "As they fell.")}
-    if schedule.luck_weights:
+    if result.is_luck_adjusted:
         notes = {
             2: ("Winnings over time, with luck", "As they fell."),
             1: ("Winnings over time, without luck", "Less the luck that could be measured."),
@@ -84,18 +77,18 @@ def winnings(result: Result, notebook: Notebook) -> Iterator[Lines]:
     for column, (title, note) in notes.items():
         won = np.round(totals[:, column] / (100 if per_hundred else 1), 2)
         lines = [(a, totals[:, 0, a].tolist(), won[:, a].tolist()) for a in charted(result)]
-        yield Lines(title, note, f"{schedule.episode_word}s played", y_title, lines)
+        yield Lines(title, note, f"{result.episode_word}s played", y_title, lines)
 
 
-def head_to_head(result: Result) -> Iterator[Matrix]:
-    verdicts, names = result.verdicts, result.tournament.names
+def head_to_head(result: Summary) -> Iterator[Matrix]:
+    verdicts, names = result.verdicts, result.names
     order = verdicts.order[:_MOST_IN_MATRIX]
     if len(order) < 2:
         return
     means, widths = verdicts.differences.mean, verdicts.difference_widths
     met = ~np.eye(len(means), dtype=np.bool_)
     note = f"How far the row's agent is ahead of the column's, in {result.unit}."
-    if result.tournament.format.is_head_to_head:
+    if "head_to_head" in result.details:
         meetings = verdicts.head_to_head
         means, widths = (meetings.mean - meetings.mean.T) / 2, verdicts.head_to_head_widths
         met &= meetings.samples > 0
@@ -112,17 +105,13 @@ def head_to_head(result: Result) -> Iterator[Matrix]:
     )
 
 
-def styles(result: Result) -> list[tuple[str, list[tuple[str, int]]]]:
+def styles(result: Summary) -> list[tuple[str, list[tuple[str, int]]]]:
     """For each measure, each agent's figure and its size beside the largest, in percent."""
     measures = []
-    for key, (title, shape) in result.tournament.format.style_columns.items():
+    for key, (title, shape) in result.style_columns.items():
         values = [row.details.get(key) for row in result.standings]
         most = 1 if "%" in shape else max(abs(value or 0) for value in values) or 1
         texts = ["-" if value is None else format(value, shape) for value in values]
         sizes = [round(100 * abs(value or 0) / most) for value in values]
         measures.append((title, list(zip(texts, sizes, strict=True))))
-    return measures if result.tournament.game.has_decisions else []
-
-
-def shown_config(result: Result) -> str:
-    return shorten(config_text(result.tournament.written), _LONGEST_CONFIG)
+    return measures if result.has_decisions else []

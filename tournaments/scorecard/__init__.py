@@ -1,1 +1,1 @@
-"""One agent against fixed yardsticks: a ladder of opponents, and the best reply to it."""
+"""One agent against a fixed ladder of opponents, and against the best reply to it."""

@@ -11,6 +11,7 @@ from envs.core.engine import NOBODY
 from envs.core.faults import Fault
 from envs.core.game import Game
 from envs.inputs.errors import InputError
+from envs.players.protocol import Player
 from envs.registry import make_game
 from tournaments.config.agent_words import read_agent
 from tournaments.scorecard.exploitability import Play, measure
@@ -26,7 +27,7 @@ _QUICK_SECONDS, _MOST_HALVINGS = 1.25e-6, 5
 def make_card(
     word: str, suite: str, ladders: Sequence[Ladder], game_name: str, seed: int, play: Play
 ) -> dict[str, Any]:
-    """A table at which the agent cannot sit is left out, with the reason."""
+    """The card's JSON. A table at which the agent cannot sit is left out, with the reason."""
     games = [make_game(game_name, ladder.rules) for ladder in ladders]
     entries = [_agent_or_error(word, game) for game in games]
     seated = [index for index, entry in enumerate(entries) if not isinstance(entry, InputError)]
@@ -34,7 +35,7 @@ def make_card(
         raise entries[0]
     card = {"format_version": FORMAT_VERSION, "version": __version__, "suite": suite}
     card |= {"agent": entries[seated[0]].name, "game": game_name, "unit": games[0].unit}
-    tables = [_climb(*each, play) for each in zip(ladders, games, entries, strict=True)]
+    tables = [_play_ladder(*each, play) for each in zip(ladders, games, entries, strict=True)]
     try:
         seconds = _time(games[seated[0]], entries[seated[0]], seed, _TIMED_TURNS)
     except Fault:  # timing mixes up an agent's notes, but a first turn needs none
@@ -59,7 +60,9 @@ def _agent_or_error(word: str, game: Game) -> Any:
         return error
 
 
-def _climb(ladder: Ladder, game: Game, agent: Any, play: Play) -> dict[str, Any]:
+def _play_ladder(
+    ladder: Ladder, game: Game, agent: Player | InputError, play: Play
+) -> dict[str, Any]:
     table = {"seats": game.seats, "rules": game.rules.model_dump(mode="json"), "even": ladder.even}
     if isinstance(agent, InputError):
         return table | {"rungs": [], "highest_beaten": None, "left_out": str(agent)}
@@ -79,7 +82,7 @@ def _climb(ladder: Ladder, game: Game, agent: Any, play: Play) -> dict[str, Any]
     return table | {"rungs": rungs, "highest_beaten": highest}
 
 
-def _exploit(game: Game, agent: Any, hands: int, play: Play) -> dict[str, Any]:
+def _exploit(game: Game, agent: Player | InputError, hands: int, play: Play) -> dict[str, Any]:
     try:
         if isinstance(agent, InputError):
             raise agent
@@ -91,8 +94,8 @@ def _exploit(game: Game, agent: Any, hands: int, play: Play) -> dict[str, Any]:
     return found.figures | {"summary": found.headline}
 
 
-def _time(game: Game, agent: Any, seed: int, turns: int) -> float:
-    """In batches, as it plays itself. Each turn counts at its best, which leaves out loading."""
+def _time(game: Game, agent: Player, seed: int, turns: int) -> float:
+    """Seconds a decision in batched self-play. Each turn's best time counts, to omit loading."""
     seconds, decisions = np.zeros((_TIMED_PASSES, turns)), 0
     with PolicyProbe(game, agent) as probe:
         for timings in seconds:

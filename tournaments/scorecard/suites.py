@@ -26,6 +26,8 @@ class Suite:
 
 _POKER = {"blinds": [50, 100], "ante": 0, "stack": 10_000, "betting": "no-limit"}
 _POKER_RUNGS = ("always-call", "random", "maniac", "loose-aggressive")
+_HEADS_UP_RUNGS = (*_POKER_RUNGS, "tight-aggressive", "blueprint")
+_SIX_SEAT_RUNGS = (*_POKER_RUNGS, "shark", "tight-aggressive")
 _DREIDEL = {"bank": 10, "ante": 1, "shin": 3, "choices": True, "max_spins": 1_000_000}
 _DREIDEL_RUNGS = ("random", "always-plain", "always-bold", "greedy", "survivor")
 _SMALL_POKER = Ladder(
@@ -36,20 +38,8 @@ SUITES = {
     "gelt-1": Suite(
         {
             "poker": (
-                Ladder(
-                    {"seats": 2, **_POKER},
-                    (*_POKER_RUNGS, "tight-aggressive", "blueprint"),
-                    0,
-                    5,
-                    300_000,
-                ),
-                Ladder(
-                    {"seats": 6, **_POKER},
-                    (*_POKER_RUNGS, "shark", "tight-aggressive"),
-                    0,
-                    10,
-                    120_000,
-                ),
+                Ladder({"seats": 2, **_POKER}, _HEADS_UP_RUNGS, 0, 5, 300_000),
+                Ladder({"seats": 6, **_POKER}, _SIX_SEAT_RUNGS, 0, 10, 120_000),
             ),
             "dreidel": (
                 Ladder({"seats": 2, **_DREIDEL}, (*_DREIDEL_RUNGS, "optimal"), 50, 0.1, 200_000),

@@ -1,4 +1,4 @@
-"""Means with honest intervals. docs/statistics.md explains the methods."""
+"""Means and their confidence intervals. docs/statistics.md explains the methods."""
 
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -17,13 +17,15 @@ With no variation at all, the half-width is then about 3 swings over the number 
 rule of three for an event that has not happened yet.
 """
 
+_FARTHEST_QUANTILE = 30.0
+"""Tails much beyond this underflow, so farther quantiles are scaled up from this one."""
 _SCALES = np.array([1.0, 5.0, 25.0, 125.0, 625.0])
 _SCALE_SHARES = np.array([0.6, 0.1, 0.1, 0.1, 0.1])
 
 
 @dataclass(frozen=True)
 class Estimates:
-    """Arrays of one shape."""
+    """Estimated means, as arrays of one shape."""
 
     mean: Array
     error: Array
@@ -31,18 +33,22 @@ class Estimates:
     samples: Array
 
     def half_width(self, alpha: float, scale: float | None = None) -> Array:
-        """Of a fixed-length interval, or with a `scale` of a confidence sequence tuned to it."""
-        if scale is None:
-            quantile = np.full(self.error.shape, NormalDist().inv_cdf(1 - alpha / 2))
+        """Half the width of each interval. With a `scale` they allow for stopping early."""
+        freedom = np.maximum(self.samples - 1, 2)
+        if scale is None:  # a large field has many pairs, but few distinct sample sizes
+            distinct, which = np.unique(freedom, return_inverse=True)
+            quantile = student_quantile(NormalDist().inv_cdf(1 - alpha / 2), distinct)[which]
         else:
-            quantile = sequence_quantile(self.error, alpha, scale)
-        return np.array(self.error * student_quantile(quantile, np.maximum(self.samples - 1, 2)))
+            quantile = student_quantile(sequence_quantile(self.error, alpha, scale), freedom)
+        return np.array(self.error * quantile)
 
 
-def student_quantile(normal: Array, freedom: Array) -> Array:
-    """Student's t quantile at the tail of a normal one, within 0.5% from 9 degrees of freedom."""
-    exponent = normal**2 * (freedom - 1.5) / (freedom - 1) ** 2
-    return np.array(np.sqrt(freedom * np.expm1(np.minimum(exponent, 100))))
+def student_quantile(normal: Array | float, freedom: Array) -> Array:
+    """Student's t quantile with the same tail as the `normal` one."""
+    from scipy.special import ndtr, stdtrit  # slow to import, and workers never need it
+
+    within = np.minimum(normal, _FARTHEST_QUANTILE)
+    return np.array(-stdtrit(freedom, ndtr(-within)) * normal / within)
 
 
 def sequence_quantile(error: Array, alpha: float, scale: float) -> Array:
@@ -59,27 +65,29 @@ def sequence_quantile(error: Array, alpha: float, scale: float) -> Array:
 def estimate_scores(tally: Tally, swing: float) -> Estimates:
     samples = np.diag(tally.sums["together"])
     means, covariances = _means_and_covariances(tally)
-    return _padded(means, np.diag(covariances), samples, swing)
+    return _with_unseen_events(means, np.diag(covariances), samples, swing)
 
 
 def estimate_differences(tally: Tally, swing: float) -> Estimates:
-    """Of every row's agent less every column's, paired on the samples that they share."""
+    """Each row's score less each column's, paired on the samples that they share."""
     samples = np.diag(tally.sums["together"])
     means, covariances = _means_and_covariances(tally)
     variances = np.diag(covariances)
     paired = variances[:, None] + variances - 2 * covariances
     # What one agent loses in a rare pot the other may win, which doubles the swing.
-    return _padded(means[:, None] - means, paired, np.minimum.outer(samples, samples), 2 * swing)
+    return _with_unseen_events(
+        means[:, None] - means, paired, np.minimum.outer(samples, samples), 2 * swing
+    )
 
 
 def estimate_head_to_head(tally: Tally, swing: float) -> Estimates:
-    """Of every row's agent against every column's, where a sample has just those two."""
+    """Each row's score against each column, where a sample has just those two."""
     sums = tally.sums
     samples = np.maximum(sums["together"], 1)
     means = sums["scores"] / samples
     # The two scores add up to a constant, so their covariance is minus their variance.
     variances = (means * means.T - sums["products"] / samples) / np.maximum(samples - 1, 1)
-    return _padded(means, variances, sums["together"], swing)
+    return _with_unseen_events(means, variances, sums["together"], swing)
 
 
 def _means_and_covariances(tally: Tally) -> tuple[Array, Array]:
@@ -96,7 +104,7 @@ def _means_and_covariances(tally: Tally) -> tuple[Array, Array]:
     return means, centred * np.outer(weights, weights)
 
 
-def _padded(mean: Array, variance: Array, samples: Array, swing: float) -> Estimates:
+def _with_unseen_events(mean: Array, variance: Array, samples: Array, swing: float) -> Estimates:
     unseen = UNSEEN_EVENTS * (swing / np.maximum(samples, 1)) ** 2
     error = np.sqrt(np.maximum(variance, 0) + unseen)
     return Estimates(mean, np.where(samples >= MIN_SAMPLES, error, np.nan), samples)

@@ -18,7 +18,7 @@ _PRIOR_SAMPLES = 100
 
 
 def corrections(members: Array, terms: Array, weights: Array, is_zero_sum: bool) -> Array:
-    """By sample and member. Where scores add up to a constant, they still do afterwards."""
+    """The luck to subtract, by sample and member. Scores that sum to zero still do afterwards."""
     luck = np.empty(members.shape)
     _weigh(members, terms, np.ascontiguousarray(weights), is_zero_sum, luck)
     return luck
@@ -28,12 +28,12 @@ def pilot_sums(members: Array, raw: Array, terms: Array, agents: int, is_zero_su
     """The normal equations for the weights that leave the least variance after `corrections`."""
     groups = agents if agents <= _MOST_FITTED_APART else 1
     seen = np.maximum(np.bincount(members.ravel(), minlength=agents), 1)
-    surprise = raw - (np.bincount(members.ravel(), raw.ravel(), agents) / seen)[members]
+    residual = raw - (np.bincount(members.ravel(), raw.ravel(), agents) / seen)[members]
     if is_zero_sum:
-        surprise = surprise - surprise.mean(axis=1, keepdims=True)
+        residual = residual - residual.mean(axis=1, keepdims=True)
     size = groups * terms.shape[2]
     gram, target = np.zeros((size, size)), np.zeros(size)
-    _add_equations(members % groups, terms, surprise, is_zero_sum / members.shape[1], gram, target)
+    _add_equations(members % groups, terms, residual, is_zero_sum / members.shape[1], gram, target)
     samples = np.array([members.size / groups])
     return {"pilot_gram": gram, "pilot_target": target, "pilot_samples": samples}
 
@@ -65,7 +65,7 @@ def _weigh(members: Array, terms: Array, weights: Array, is_zero_sum: bool, luck
 
 @entry
 def _add_equations(
-    groups: Array, terms: Array, surprise: Array, centring: float, gram: Array, target: Array
+    groups: Array, terms: Array, residual: Array, centring: float, gram: Array, target: Array
 ) -> None:
     """`centring` is the share of one member's correction that is handed back to each."""
     count = terms.shape[2]
@@ -73,7 +73,7 @@ def _add_equations(
         for a in range(groups.shape[1]):
             for term in range(count):
                 row, value = groups[sample, a] * count + term, terms[sample, a, term]
-                target[row] += value * surprise[sample, a]
+                target[row] += value * residual[sample, a]
                 for b in range(groups.shape[1] if value else 0):
                     weight, first = value * ((a == b) - centring), groups[sample, b] * count
                     for other in range(count if weight else 0):

@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from envs.native.compiler import Array
-from tournaments.config.keys import Stop
 from tournaments.statistics.intervals import (
     CONFIDENCE,
     Estimates,
@@ -15,11 +14,12 @@ from tournaments.statistics.intervals import (
     estimate_head_to_head,
     estimate_scores,
 )
+from tournaments.statistics.stopping import Stop
 from tournaments.statistics.tally import Tally
 
 _ALPHA = 1 - CONFIDENCE
 _DEFAULT_SCALE = 1e-3
-"""Of a swing, for a run that stops when decided and has no margin."""
+"""The half-width to tune for, as a share of the swing, when `stop` gives no figure."""
 _MOST_CYCLES = 5
 
 
@@ -70,8 +70,10 @@ class Verdicts:
         if self._stop.precision and (self.score_widths <= self._stop.precision).all():
             return "precision"
         if self._stop.decided and len(self.order) > 1:
-            neighbours = itertools.pairwise(self.order)
-            if all(self.is_better(*pair) or self.is_within_margin(*pair) for pair in neighbours):
+            gaps, neighbours = self.differences, (self.order[:-1], self.order[1:])
+            gaps = Estimates(*(each[neighbours] for each in (gaps.mean, gaps.error, gaps.samples)))
+            widths = gaps.half_width(self._pair_alpha, self._scale)
+            if ((gaps.mean > widths) | (abs(gaps.mean) + widths <= self._stop.margin)).all():
                 return "decided"
         return None
 

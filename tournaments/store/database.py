@@ -9,7 +9,7 @@ import io
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ import numpy as np
 
 from envs.core.parts import Counts
 from envs.inputs.errors import InputError
+from envs.inputs.storage import replacing
 from tournaments.execution.executors import RunError
 
 FORMAT_VERSION = 1
@@ -29,7 +30,7 @@ CREATE TABLE run (header BLOB NOT NULL);
 CREATE TABLE chunks (number INTEGER PRIMARY KEY, notes BLOB NOT NULL);
 CREATE TABLE totals (number INTEGER PRIMARY KEY, state BLOB NOT NULL, arrays BLOB NOT NULL);
 """
-_PATIENCE_SECONDS = 30
+_BUSY_SECONDS = 30
 _DISK_TROUBLE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_BUSY")
 
 
@@ -47,8 +48,8 @@ class Database:
         self._is_writer = is_writer
         self._is_journalled = False
         address = f"{path.resolve().as_uri()}?mode={'rw' if is_writer else 'ro'}"
-        with self._explained():
-            self._connection = sqlite3.connect(address, _PATIENCE_SECONDS, uri=True)
+        with self._as_user_errors():
+            self._connection = sqlite3.connect(address, _BUSY_SECONDS, uri=True)
         try:
             self._check()
         except BaseException:
@@ -57,14 +58,12 @@ class Database:
 
     @staticmethod
     def create(path: Path, header: dict[str, Any]) -> None:
-        """The file appears whole or not at all."""
-        draft = path.with_suffix(".draft")
+        """Write a new database, which appears whole or not at all."""
         try:
-            draft.unlink(missing_ok=True)
-            with contextlib.closing(sqlite3.connect(draft)) as connection, connection:
+            with replacing(path) as draft, contextlib.closing(sqlite3.connect(draft)) as connection:
                 connection.executescript(f"PRAGMA journal_mode = MEMORY; BEGIN; {_SCHEMA}")
                 connection.execute("INSERT INTO run VALUES (?)", [_pack(header)])
-            draft.replace(path)
+                connection.commit()
         except (OSError, sqlite3.Error) as error:
             raise RunError(f"{path}: cannot be written: {error}") from None
 
@@ -75,13 +74,13 @@ class Database:
         self._connection.close()
 
     def header(self) -> dict[str, Any]:
-        with self._explained():
+        with self._as_user_errors():
             ((header,),) = self._connection.execute("SELECT header FROM run")
             return dict(_unpack(header))
 
     def totals(self) -> list[Totals]:
-        """After the last chunk but one, and after the last."""
-        with self._explained():
+        """The totals after each of the last two chunks, the older first."""
+        with self._as_user_errors():
             rows = self._connection.execute("SELECT state, arrays FROM totals ORDER BY number")
             found = [Totals(_unpack(state), _read_arrays(arrays)) for state, arrays in rows]
             (chunks,) = self._connection.execute("SELECT count(*) FROM chunks").fetchone()
@@ -90,8 +89,8 @@ class Database:
             return found
 
     def notes(self) -> Iterator[dict[str, list[Any]]]:
-        """Of each chunk in turn."""
-        with self._explained():
+        """The hooks' notes of each chunk in turn."""
+        with self._as_user_errors():
             for (notes,) in self._connection.execute("SELECT notes FROM chunks ORDER BY number"):
                 yield _unpack(notes)
 
@@ -109,7 +108,7 @@ class Database:
             write("REPLACE INTO totals VALUES (?, ?, ?)", row)
 
     def _check(self) -> None:
-        with self._explained():
+        with self._as_user_errors():
             if not self._is_writer:  # one snapshot, however far a writer gets meanwhile
                 self._connection.execute("BEGIN")
             application, version = (
@@ -128,8 +127,8 @@ class Database:
                 raise ValueError(finding.splitlines()[-1])
 
     @contextlib.contextmanager
-    def _writing(self) -> Iterator[Any]:
-        with self._explained():
+    def _writing(self) -> Iterator[Callable[..., object]]:
+        with self._as_user_errors():
             if not self._is_journalled:
                 # Readers then never hold a run up. A power cut may cost the last chunks, no more.
                 self._connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL")
@@ -138,7 +137,7 @@ class Database:
                 yield self._connection.execute
 
     @contextlib.contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _as_user_errors(self) -> Iterator[None]:
         try:
             yield
         except InputError:

@@ -9,37 +9,35 @@ from typing import Any
 import filelock
 
 from envs.inputs.errors import InputError
+from tournaments.config.tournament import Tournament
 from tournaments.config.writing import config_text
 from tournaments.config.yaml_file import read_file, read_yaml
-from tournaments.execution.chunks import Played, spans
+from tournaments.execution.chunks import ChunkResult, spans
 from tournaments.execution.executors import InProcess, Job
+from tournaments.execution.hooks import Hook
 from tournaments.execution.run_state import RunState
-from tournaments.output.files import DATABASE, write_text
-from tournaments.recording.highlights import Notebook, ReportRecorder
-from tournaments.result import Result
+from tournaments.recording.highlights import Highlights, HighlightsHook
 from tournaments.store import header as headers
 from tournaments.store.database import Database
+from tournaments.store.files import DATABASE, write_bytes
 from tournaments.store.totals import restore, restore_to_resume, totals_of
-from tournaments.tournament import Tournament
 from tournaments.version import __version__
 
 CONFIG, _LOCK = "config.yaml", ".lock"
 
 
 @dataclass(frozen=True)
-class StoredRun:
-    """A run that this process may add to. It is a listener, and commits each chunk it hears of."""
+class FolderHook(Hook):
+    """Commits each chunk to a run folder. It must come after the `HighlightsHook`."""
 
     database: Database
-    ledger: RunState
-    invocation: list[str]
 
-    def __call__(self, ledger: RunState, played: Played) -> None:
+    def on_chunk(self, state: RunState, played: ChunkResult) -> None:
         span = played.chunk.span
-        notes = {ReportRecorder.name: played.records[ReportRecorder.name]}
+        notes = {HighlightsHook.name: played.notes[HighlightsHook.name]}
         if span.number == 0:
             notes["opening"] = _opening(played)
-        self.database.commit_chunk(span.number, notes, totals_of(ledger, span))
+        self.database.commit_chunk(span.number, notes, totals_of(state, span))
 
 
 def make(folder: Path) -> None:
@@ -50,8 +48,8 @@ def make(folder: Path) -> None:
 
 
 @contextlib.contextmanager
-def start(folder: Path, tournament: Tournament, invocation: list[str]) -> Iterator[StoredRun]:
-    """In a folder that exists. `invocation` names the config as the user did."""
+def start(folder: Path, tournament: Tournament, invocation: list[str]) -> Iterator[Hook]:
+    """Yield the hook that stores a new run. `invocation` names the config as the user did."""
     header: dict[str, Any] = headers.describe(tournament, folder) | {"invocation": invocation}
     with _only_writer(folder):
         if (folder / DATABASE).exists():
@@ -59,13 +57,14 @@ def start(folder: Path, tournament: Tournament, invocation: list[str]) -> Iterat
         if (folder / CONFIG).exists():
             raise InputError(f"{folder / CONFIG} would be overwritten. Choose another folder.")
         Database.create(folder / DATABASE, header)
-        write_text(str(folder / CONFIG), header["config"])
+        _write_config(folder, header["config"])
         with contextlib.closing(Database(folder / DATABASE, is_writer=True)) as database:
-            yield StoredRun(database, RunState(tournament), invocation)
+            yield FolderHook(database)
 
 
 @contextlib.contextmanager
-def resume(folder: Path, episodes: int | None = None) -> Iterator[StoredRun]:
+def resume(folder: Path, episodes: int | None = None) -> Iterator[tuple[RunState, Hook, list[str]]]:
+    """Yield a run's state, the hook that stores more of it, and its invocation."""
     path = _database_in(folder)
     with _only_writer(folder), contextlib.closing(Database(path, is_writer=True)) as database:
         header, totals = database.header(), database.totals()
@@ -77,30 +76,33 @@ def resume(folder: Path, episodes: int | None = None) -> Iterator[StoredRun]:
         so_far = restore(tournament, totals)
         if so_far.samples > tournament.samples:
             raise InputError(f"--episodes: {folder} already holds {so_far.episodes:,} episodes")
-        ledger = restore_to_resume(tournament, totals)
+        state = restore_to_resume(tournament, totals)
         made_by = header["versions"]["gelt"]
-        if made_by != __version__ and ledger.chunks and not ledger.stopped:
+        if made_by != __version__ and state.chunks and not state.stopped:
             _require_same_play(folder, made_by, tournament, openings[0])
         if episodes is not None:
             database.replace_header(header)
         if episodes is not None or not (folder / CONFIG).exists():
-            write_text(str(folder / CONFIG), config_text(tournament.written))
-        yield StoredRun(database, ledger, header["invocation"])
+            _write_config(folder, config_text(tournament.written))
+        yield state, FolderHook(database), header["invocation"]
 
 
-def read(folder: Path, notebook: Notebook | None = None) -> tuple[Result, list[str]]:
-    """The result so far and the run's invocation. A `notebook` gets the report's notes."""
+def read(folder: Path) -> tuple[RunState, Highlights, dict[str, Any]]:
+    """A run's state so far, its highlights and its header. It may still be playing."""
     with contextlib.closing(Database(_database_in(folder), is_writer=False)) as database:
-        header = database.header()
-        ledger = restore(headers.tournament_to_show(header), database.totals())
-        for notes in database.notes():  # read even if unwanted, so that any damage is reported
-            if notebook:
-                notebook.add(notes)
-    return Result(ledger, workers=0), header["invocation"]
+        header, highlights = database.header(), Highlights()
+        state = restore(headers.tournament_to_show(header), database.totals())
+        for notes in database.notes():
+            highlights.add(notes)
+    return state, highlights, header
+
+
+def _write_config(folder: Path, text: str) -> None:
+    write_bytes(folder / CONFIG, text.encode(errors="backslashreplace"))
 
 
 def _clear_unplayed_run(folder: Path) -> None:
-    """A run that failed before its first chunk should not stand in the way of the mended one."""
+    """Let a new run replace one that failed before its first chunk, and refuse any other."""
     with contextlib.closing(Database(folder / DATABASE, is_writer=True)) as database:
         if database.totals():
             raise InputError(
@@ -121,7 +123,7 @@ def _database_in(folder: Path) -> Path:
 
 @contextlib.contextmanager
 def _only_writer(folder: Path) -> Iterator[None]:
-    """The operating system lets go of the lock when its holder dies, however that happens."""
+    """Lock the folder. The operating system unlocks it if this process dies."""
     lock = filelock.FileLock(folder / _LOCK, timeout=0)
     try:
         lock.acquire()
@@ -136,7 +138,7 @@ def _only_writer(folder: Path) -> Iterator[None]:
 
 
 def _require_same_config(path: Path, header: dict[str, Any]) -> None:
-    """A crash may have come between storing a new length and writing it here, so any will do."""
+    """Refuse an edited config. Any stored length passes: a crash may have left an older one."""
     if not path.exists():
         return
     found, stored = read_file(path).data, read_yaml(header["config"], str(path)).data
@@ -147,7 +149,7 @@ def _require_same_config(path: Path, header: dict[str, Any]) -> None:
         )
 
 
-def _opening(played: Played) -> list[Any]:
+def _opening(played: ChunkResult) -> list[Any]:
     """Figures of the first chunk, which show whether another version plays a config alike."""
     return [played.chunk.span.stop, played.tally.sums["scores"].diagonal().round(6).tolist()]
 

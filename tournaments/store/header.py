@@ -12,9 +12,9 @@ from envs.inputs.errors import InputError
 from envs.players.protocol import Player
 from tournaments.config.entrants import Entrant
 from tournaments.config.loading import assemble, load
+from tournaments.config.tournament import Tournament
 from tournaments.config.writing import config_text
 from tournaments.config.yaml_file import read_yaml
-from tournaments.tournament import Tournament
 from tournaments.version import __version__
 
 
@@ -43,16 +43,22 @@ def stored_config(header: dict[str, Any]) -> dict[str, Any]:
 
 
 def tournament_to_show(header: dict[str, Any]) -> Tournament:
-    """Users' agents are stood in for, so that reading a run needs and runs none of their files."""
-    if header["is_built_in"]:
-        return load(stored_config(header))
+    """The tournament with placeholders for its agents, so that reading a run needs none."""
     agents = header["agents"]
     entrants = [Entrant(each["name"], Player(), tuple(each["place"]), True) for each in agents]
     return assemble(stored_config(header), Path(), entrants)
 
 
+def with_built_ins(header: dict[str, Any]) -> Tournament | None:
+    """The tournament with today's agents, if all of them are built in and still exist."""
+    try:
+        return load(stored_config(header)) if header["is_built_in"] else None
+    except InputError:
+        return None
+
+
 def tournament_to_play(header: dict[str, Any], run_folder: Path) -> Tournament:
-    """The agents' files are sought beside the run folder as they were, and then where they were."""
+    """The tournament with its agents, sought relative to the folder and then at their old path."""
     errors = []
     for folder in (run_folder.resolve() / each for each in header["folders"]):
         try:

@@ -1,45 +1,101 @@
-"""A ledger as plain data, and back."""
+"""A run's state as plain data, and back.
 
+Luck terms and counts are stored with their names and restored by name, so a run still opens after
+a game has gained, lost or reordered some. A new count starts at zero, a new term at its default.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from envs.native.compiler import Array
+from tournaments.config.tournament import Tournament
 from tournaments.execution.chunks import Span
 from tournaments.execution.run_state import RunState
-from tournaments.statistics.tally import Tally
 from tournaments.store.database import Totals
-from tournaments.tournament import Tournament
 
 _NUMBERS = ("chunks", "samples", "seconds", "cpu_seconds")
+# The first release stored no names. These are the ones that it meant, so they never change.
+_UNNAMED_TERMS = {
+    "poker": "showdown flop_by_pot turn_by_pot river_by_pot flop_by_reach turn_by_reach "
+    "river_by_reach hole_equity hole_top_3 hole_top_8 hole_top_20",
+    "dreidel": "spins",
+}
+_UNNAMED_COUNTS = {
+    "style": "hands choices entered raised could_three_bet three_bet later_raises later_calls "
+    "flops showdowns showdowns_won",
+    "positions": "hands big_blinds_won",
+    "starting_hands": "choices entered raised",
+    "choices": "plain careful bold",
+    "places": "games places",
+    "lengths": "tournaments hands cut_short",
+    "finishes": "tournaments places paid",
+}
 
 
-def totals_of(ledger: RunState, last: Span) -> Totals:
-    state = {name: getattr(ledger, name) for name in _NUMBERS}
-    state |= {"first_faults": ledger.first_faults, "stopped": ledger.stopped}
-    arrays = {f"sums.{name}": values for name, values in ledger.tally.sums.items()}
-    arrays |= {f"counts.{name}": values for name, values in ledger.tally.counts.items()}
-    return Totals(state | {"is_whole": last.is_whole}, arrays | {"weights": ledger.luck_weights})
+def totals_of(state: RunState, last: Span) -> Totals:
+    schedule = state.tournament.format
+    data = {name: getattr(state, name) for name in (*_NUMBERS, "first_faults", "stopped")}
+    data |= {"luck_terms": list(schedule.luck_weights), "count_columns": schedule.count_columns}
+    arrays = {f"sums.{name}": values for name, values in state.tally.sums.items()}
+    arrays |= {f"counts.{name}": values for name, values in state.tally.counts.items()}
+    return Totals(data | {"is_whole": last.is_whole}, arrays | {"weights": state.luck_weights})
 
 
 def restore(tournament: Tournament, stored: list[Totals]) -> RunState:
-    """The ledger after the last of `stored`, for a run that may since have been extended."""
-    ledger = RunState(tournament)
+    """The state after the last of `stored`, for a run that may since have been extended."""
+    state = RunState(tournament)
     if not stored:
-        return ledger
-    state, arrays = stored[-1].state, stored[-1].arrays
-    sums, counts = (
+        return state
+    data, arrays = stored[-1].state, stored[-1].arrays
+    state.tally.sums, state.tally.counts = (
         {name.removeprefix(kind): each for name, each in arrays.items() if name.startswith(kind)}
         for kind in ("sums.", "counts.")
     )
-    ledger.tally, ledger.luck_weights = Tally(sums, counts), arrays["weights"]
-    ledger.first_faults = {int(agent): text for agent, text in state["first_faults"].items()}
+    if tournament.format.luck_weights:
+        terms = data.get("luck_terms", _UNNAMED_TERMS.get(tournament.game.name, "").split())
+        _restore_luck(state, arrays["weights"], terms)
+    unnamed = {name: columns.split() for name, columns in _UNNAMED_COUNTS.items()}
+    _restore_counts(state, data.get("count_columns", unnamed))
+    state.first_faults = {int(agent): text for agent, text in data["first_faults"].items()}
     for name in _NUMBERS:
-        setattr(ledger, name, state[name])
-    if ledger.samples >= tournament.samples:
-        ledger.stopped = state["stopped"] or "episodes"
-    elif state["is_whole"] and state["stopped"] != "episodes":
-        ledger.stopped = state["stopped"]
-    return ledger
+        setattr(state, name, data[name])
+    if state.samples >= tournament.samples:
+        state.stopped = data["stopped"] or "episodes"
+    elif data["is_whole"] and data["stopped"] != "episodes":
+        state.stopped = data["stopped"]
+    return state
 
 
 def restore_to_resume(tournament: Tournament, stored: list[Totals]) -> RunState:
-    """A chunk that the run's old end cut short is played again, as an unbroken run has it."""
-    ledger = restore(tournament, stored)
-    is_cut = bool(stored) and not stored[-1].state["is_whole"] and not ledger.stopped
-    return restore(tournament, stored[:-1]) if is_cut else ledger
+    """As `restore`, but without a last chunk that the old end cut short, to play that whole."""
+    state = restore(tournament, stored)
+    is_cut = bool(stored) and not stored[-1].state["is_whole"] and not state.stopped
+    return restore(tournament, stored[:-1]) if is_cut else state
+
+
+def _restore_luck(state: RunState, weights: Array, stored: list[str]) -> None:
+    terms, sums = list(state.tournament.format.luck_weights), state.tally.sums
+    is_stored = [term in stored for term in terms]
+    state.luck_weights = np.where(is_stored, _by_name(weights, stored, terms), state.luck_weights)
+    if "pilot_target" in sums:  # these run over groups of agents, and within each over the terms
+        groups = range(len(sums["pilot_target"]) // len(stored))
+        old, new = ([f"{n} {term}" for n in groups for term in each] for each in (stored, terms))
+        sums["pilot_target"] = _by_name(sums["pilot_target"], old, new)
+        sums["pilot_gram"] = _by_name(_by_name(sums["pilot_gram"].T, old, new).T, old, new)
+
+
+def _restore_counts(state: RunState, stored: dict[str, list[str]]) -> None:
+    schedule, counts = state.tournament.format, state.tally.counts
+    game, columns = schedule.game, schedule.count_columns
+    for name in columns.keys() & stored.keys() & counts.keys():
+        counts[name] = _by_name(counts[name], stored[name], columns[name])
+    if columns.keys() - counts.keys():  # counting no tables gives zeros of the right shapes
+        nobody = np.zeros((0, game.seats), np.int64)
+        state.tally.counts = game.count(game.deal(0, range(0)), nobody, schedule.agents) | counts
+
+
+def _by_name(values: Array, stored: Sequence[str], wanted: Sequence[str]) -> Array:
+    """The `wanted` columns of the last axis, with zeros for those that are not `stored`."""
+    padded = np.insert(values, len(stored), 0, axis=-1)
+    return padded.take([stored.index(name) if name in stored else -1 for name in wanted], axis=-1)

@@ -1,6 +1,5 @@
 """A training run's folder: its policy, checkpoint, snapshots and learning curve."""
 
-import hashlib
 import io
 import json
 import os
@@ -12,10 +11,10 @@ import torch
 from matplotlib.figure import Figure
 
 from envs.inputs.errors import InputError
-from tournaments.output.files import write_bytes
+from envs.inputs.storage import with_checksum, without_checksum
+from tournaments.store.files import write_bytes
 
 FORMAT_VERSION = 1
-_DIGEST_BYTES = 32
 
 
 @dataclass
@@ -56,7 +55,7 @@ class TrainingFolder:
         buffer = io.BytesIO()
         keys = {"format_version": FORMAT_VERSION, "progress": json.dumps(asdict(progress))}
         torch.save(keys | {"state": state}, buffer)
-        write_bytes(self.checkpoint, hashlib.sha256(buffer.getvalue()).digest() + buffer.getvalue())
+        write_bytes(self.checkpoint, with_checksum(buffer.getvalue()))
         write_bytes(self.policy, policy)
 
     def draw_curve(self, progress: Progress, title: str, unit: str) -> None:
@@ -77,10 +76,9 @@ class TrainingFolder:
     def _load(self, identity: dict[str, Any]) -> tuple[Progress, Any]:
         if not self.checkpoint.is_file():
             raise InputError(f"{self.path} holds no checkpoint to resume")
-        content = self.checkpoint.read_bytes()
-        if hashlib.sha256(content[_DIGEST_BYTES:]).digest() != content[:_DIGEST_BYTES]:
+        if not (content := without_checksum(self.checkpoint.read_bytes())):
             raise InputError(f"{self.checkpoint} is damaged")
-        saved = torch.load(io.BytesIO(content[_DIGEST_BYTES:]), weights_only=True)
+        saved = torch.load(io.BytesIO(content), weights_only=True)
         if saved["format_version"] > FORMAT_VERSION:
             raise InputError(f"{self.checkpoint} was written by a newer version of Gelt")
         progress = Progress(**json.loads(saved["progress"]))

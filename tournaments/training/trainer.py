@@ -12,7 +12,7 @@ import agents
 import envs
 from agents.learned.policy_file import export
 from envs.adapters.vector import BatchedEnv
-from tournaments.output.files import write_bytes
+from tournaments.store.files import write_bytes
 from tournaments.training.folder import TrainingFolder
 from tournaments.training.plan import Plan
 
@@ -64,7 +64,7 @@ class Trainer:
         self._seat_opponents()
 
     def train(self, report: Callable[[], None]) -> None:
-        """Ctrl-C leaves a checkpoint and a policy too."""
+        """Train to the config's `steps`, and save a checkpoint and a policy, even after Ctrl-C."""
         config, progress = self.plan.config, self.progress
         saved, has_failed = progress.steps, False
         try:
@@ -102,7 +102,7 @@ class Trainer:
             self.progress.curve.append((self.progress.steps, env.episodes, score))
 
     def _export(self) -> bytes:
-        """Against fixed opponents the likeliest action is best. Self-play needs its mixing."""
+        """The policy as ONNX. It samples after self-play, and else plays its likeliest action."""
         policy: Any = self._model.policy
         linear = [part for part in policy.mlp_extractor.policy_net if isinstance(part, Linear)]
         layers = [

@@ -7,7 +7,7 @@ import pytest
 
 from tournaments.cluster.job_bundle import Unpacked, pack
 from tournaments.config.loading import load
-from tournaments.execution.chunks import Played, spans
+from tournaments.execution.chunks import ChunkResult, spans
 from tournaments.execution.executors import Job
 from tournaments.execution.run_state import RunState
 
@@ -84,7 +84,7 @@ def test_an_entry_file_of_any_type_is_fingerprinted_and_shipped(command, write):
     assert 'bot.yaml, a file of "bo", has changed' in command("resume", "kept").stderr
     chunk = RunState(tournament).chunk(next(spans(tournament)))
     assert isinstance(
-        pickle.loads(Unpacked(bundle).play(pickle.dumps(chunk), lambda: False)), Played
+        pickle.loads(Unpacked(bundle).play(pickle.dumps(chunk), lambda: False)), ChunkResult
     )
 
 

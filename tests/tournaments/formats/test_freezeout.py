@@ -59,7 +59,7 @@ def watch(config, count):
 
     schedule, deals = tournament.format, np.arange(count)
     seatings = schedule.plan(deals).seatings[:1]
-    batch = schedule.play([Dealer(make_roster(tournament))], deals, seatings, True, [spectate])
+    batch = schedule.play([Dealer(make_roster(tournament))], deals, seatings, spectate)
     return [hands[deal] for deal in deals], batch, schedule
 
 

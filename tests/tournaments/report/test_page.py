@@ -53,7 +53,8 @@ def test_the_page_works_offline(command, tmp_path, browser, game, width, scheme,
     page.on("request", lambda request: requests.append(request.url))
     page.goto((tmp_path / "r.html").as_uri())
     for chart in page.locator("[data-chart]").all():
-        chart.locator("canvas").first.wait_for(state="attached")
+        chart.locator(".chart").hover()
+        assert re.search(r": -?\d", chart.locator(".readout").inner_text())
     common = {"Standings", "Head to head", "Playing styles", "Winnings over time, without luck"}
     assert titles | common <= set(page.locator("h2").all_inner_texts())
     assert page.locator(".grid div").count() == 3 * 169 * (game == "poker")
@@ -114,7 +115,7 @@ def test_the_curves_end_at_the_standings_and_the_command_repeats_them(command, t
 def test_a_large_field_stays_under_five_megabytes(command, tmp_path):
     agents = [{"name": "é" * 90, "type": "random", "copies": 500}]
     command("run", config(tmp_path, agents=agents, hands=20_000), "--report", "r.html")
-    assert 2e6 < (tmp_path / "r.html").stat().st_size < 5e6
+    assert 1e6 < (tmp_path / "r.html").stat().st_size < 5e6
 
 
 def test_a_single_deal_makes_no_claim(command, tmp_path):

@@ -6,9 +6,9 @@ from scipy import stats
 
 import tournaments
 from benchmarks import calibration
-from tournaments.config.keys import Stop
 from tournaments.statistics.intervals import sequence_quantile, student_quantile
 from tournaments.statistics.luck import corrections, fit_weights, pilot_sums
+from tournaments.statistics.stopping import Stop
 from tournaments.statistics.tally import Tally
 from tournaments.statistics.verdicts import Verdicts
 
@@ -28,7 +28,14 @@ def verdicts(scores, members=None, swing=1e-6, **stop):
 @pytest.mark.parametrize("tail", [0.025, 0.001])
 def test_student_quantiles(freedom, tail):
     ours = student_quantile(np.array(stats.norm.isf(tail)), np.array(freedom))
-    assert ours == pytest.approx(stats.t.isf(tail, freedom), rel=0.005)
+    assert ours == pytest.approx(stats.t.isf(tail, freedom), rel=1e-6)
+
+
+def test_student_quantiles_stay_finite_and_grow_where_the_tail_underflows():
+    normal = np.array([5.0, 29, 31, 50, 1e9])
+    for freedom in (2, 9, 10**9):
+        ours = student_quantile(normal, np.array(freedom))
+        assert np.isfinite(ours).all() and (np.diff(ours) > 0).all() and (ours >= normal).all()
 
 
 def test_scores_get_t_intervals_and_pairs_get_paired_ones_corrected_for_their_number():

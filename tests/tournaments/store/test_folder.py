@@ -1,14 +1,18 @@
 import hashlib
 import json
+import re
 import shutil
 import signal
 import sqlite3
 import sys
+import zlib
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from envs.registry import game_type
+from tournaments.runner import Run
 from tournaments.store import folder as folders
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="uses signals and limits")
@@ -193,6 +197,19 @@ def test_another_version_resumes_only_if_it_plays_alike(command, monkeypatch):
     assert "plays it differently" in command("resume", "out", "--episodes", 5000).stderr
 
 
+def with_loose_bounds(data):
+    """The first release approximated Student's quantile, so bounds may move a little."""
+    if isinstance(data, list):
+        return list(map(with_loose_bounds, data))
+    if not isinstance(data, dict):
+        return data
+    loose = {key: with_loose_bounds(value) for key, value in data.items()}
+    if data.get("low") is not None:
+        slack = 0.001 * (data["high"] - data["low"])
+        loose |= {key: pytest.approx(data[key], abs=slack) for key in ("low", "high")}
+    return loose
+
+
 @pytest.mark.parametrize("name", ["league", "freezeout"])
 def test_folders_of_format_1_open_whole(command, result_of, name):
     """These folders stand for users' own: never write them again."""
@@ -200,6 +217,88 @@ def test_folders_of_format_1_open_whole(command, result_of, name):
     stored = json.loads(Path("out/result.json").read_text())
     opened = result_of("standings", "out")
     for key in stored.keys() - {"timing", "version"}:
-        assert opened[key] == stored[key]
+        assert opened[key] == with_loose_bounds(stored[key])
     assert command("report", "out").returncode == 0
-    assert result_of("resume", "out")["standings"] == stored["standings"]
+    assert result_of("resume", "out")["standings"] == opened["standings"]
+
+
+@pytest.mark.parametrize("is_named", [True, False])
+def test_stored_numbers_are_restored_by_name(command, monkeypatch, is_named):
+    if is_named:
+        command("run", "poker6", "--out", "out", "--episodes", 50_000, "--workers", 1)
+    else:
+        shutil.copytree(Path(__file__).with_name("format-1") / "league", "out")
+    old, poker = Run.read(Path("out")).state, game_type("poker")
+    terms, style = dict(reversed(poker.luck_weights.items())), poker.count_columns["style"]
+    monkeypatch.setattr(poker, "luck_weights", {"new": 0.5, **terms})
+    monkeypatch.setitem(poker.count_columns, "style", ("new", *reversed(style)))
+    new = Run.read(Path("out")).state
+
+    assert (new.luck_weights[:, 0] == 0.5).all()
+    assert (new.luck_weights[:, :0:-1] == old.luck_weights).all()
+    assert not new.tally.counts["style"][:, 0].any()
+    assert (new.tally.counts["style"][:, :0:-1] == old.tally.counts["style"]).all()
+    agents = len(old.luck_weights)
+    gram = new.tally.sums["pilot_gram"].reshape(agents, len(terms) + 1, agents, -1)
+    assert (gram[:, :0:-1, :, :0:-1].ravel() == old.tally.sums["pilot_gram"].ravel()).all()
+    target = new.tally.sums["pilot_target"].reshape(agents, -1)
+    assert (target[:, :0:-1].ravel() == old.tally.sums["pilot_target"]).all()
+
+
+def test_a_kind_of_count_that_a_run_lacks_starts_at_zero(command):
+    command("run", "poker6", "--out", "out", "--episodes", 60)
+    with folders.resume(Path("out")) as (state, hook, _):
+        (totals,) = hook.database.totals()
+        del totals.arrays["counts.starting_hands"]
+        hook.database.commit_chunk(0, next(hook.database.notes()), totals)
+    zeros = Run.read(Path("out")).state.tally.counts["starting_hands"]
+    assert zeros.shape == state.tally.counts["starting_hands"].shape and not zeros.any()
+    assert command("report", "out").returncode == 0
+
+
+def replays_in_report(command):
+    assert command("report", "out").returncode == 0
+    page = Path("out/report.html").read_text("utf-8")
+    return json.loads(re.search(r'id="data">(.*?)</script>', page)[1])["replays"]
+
+
+def edit_rows(table, column, change):
+    connection = sqlite3.connect("out/run.sqlite")
+    with connection:
+        for row, blob in connection.execute(f"SELECT rowid, {column} FROM {table}").fetchall():
+            data = json.loads(zlib.decompress(blob))
+            change(data)
+            packed = zlib.compress(json.dumps(data).encode())
+            connection.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", [packed, row])
+    connection.close()
+
+
+def rename_random(name):
+    def change(header):
+        assert "random" in header["config"]
+        header["config"] = header["config"].replace("random", name)
+
+    edit_rows("run", "header", change)
+
+
+@pytest.mark.parametrize("game", ["poker", "dreidel"])
+@pytest.mark.parametrize(
+    "now", ["retired", "{type: random, retired: 1}", "{type: random, salt: 1}"]
+)
+def test_reading_a_run_needs_none_of_todays_agents(command, result_of, game, now):
+    Path("mine.yaml").write_text(f"game: {game}\nmatch_length: 2\nagents: [random, random, random]")
+    played = result_of("run", "mine.yaml", "--out", "out", "--episodes", 6000, "--workers", 1)
+    replays = replays_in_report(command)
+    rename_random(now)
+    assert result_of("standings", "out") == played
+    assert len(replays) >= 9 and replays_in_report(command) == replays
+
+
+def test_without_stored_actions_built_ins_play_again_if_they_still_exist(command):
+    Path("mine.yaml").write_text("game: poker\nmatch_length: 2\nagents: [random, maniac]")
+    command("run", "mine.yaml", "--out", "out", "--episodes", 3000, "--workers", 1)
+    replays = replays_in_report(command)
+    edit_rows("chunks", "notes", lambda notes: notes["report"][-1]["actions"].clear())
+    assert len(replays) == 12 and replays_in_report(command) == replays
+    rename_random("retired")
+    assert replays_in_report(command) == []

@@ -1,102 +1,96 @@
 "use strict";
-// Line and bar charts. A line has a colour, a dash pattern and its agent's place at its end.
+// Line and bar charts, as SVG. A line has a colour, a dash pattern and its agent's place at its end.
 
 (() => {
-  const DASHES = [[], [8, 3], [2, 3], [8, 3, 2, 3]];
-  const SVG = "http://www.w3.org/2000/svg";
-  const placeOf = (agent) => String(DATA.order.indexOf(agent) + 1 || "");
-  let shown = [];
+  const DASHES = ["none", "8 3", "2 3", "8 3 2 3"];
+  const HEIGHT = 290, TOP = 10, BOTTOM = 248, LEFT = 60, RIGHT = 24, LABEL_HEIGHT = 13;
+  const brief = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 2 }).format;
+  const exact = new Intl.NumberFormat("en", { maximumFractionDigits: 2 }).format;
 
-  function blankFigure(chart, options) {
-    const figure = Bokeh.Plotting.figure({
-      height: 290, sizing_mode: "stretch_width", toolbar_location: null, tools: [],
-      x_axis_label: chart.x_title, y_axis_label: chart.y_title,
-      background_fill_color: null, border_fill_color: null, outline_line_color: null,
-      context_menu: null, ...options,
-    });
-    for (const axis of [...figure.xaxes, ...figure.yaxes]) {
-      axis.setv({
-        axis_line_color: null, major_tick_line_color: null, minor_tick_line_color: null,
-        major_label_text_color: themed("soft"), axis_label_text_color: themed("soft"),
-        axis_label_text_font_style: "normal", axis_label_text_font_size: "12px",
-      });
-      if (axis instanceof Bokeh.LinearAxis) {
-        axis.formatter = new Bokeh.NumeralTickFormatter({ format: "0.[00]a" });
-      }
-    }
-    figure.xgrid.grid_line_color = null;
-    figure.ygrid.grid_line_color = themed("rule");
-    return figure;
+  function shape(tag, attributes, ...children) {
+    const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+    for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+    made.append(...children);
+    return made;
   }
 
-  function sample(colour, dash) {
-    const [picture, line] = ["svg", "path"].map((tag) => document.createElementNS(SVG, tag));
-    Object.assign(picture.style, { width: "26px", height: "10px" });
-    Object.assign(line.style, { stroke: colour, strokeWidth: 2.5, strokeDasharray: dash.join() });
-    line.setAttribute("d", "M0 5h26");
-    picture.append(line);
-    return picture;
+  // Maps the values, and zero, onto pixels. Its `ticks` are round numbers within that range.
+  function scale(values, from, to) {
+    const least = Math.min(0, ...values), span = Math.max(0, ...values) - least || 1;
+    const power = 10 ** Math.floor(Math.log10(span / 6));
+    const step = power * [1, 2, 5, 10].find((multiple) => multiple * power >= span / 6);
+    const ticks = [];
+    for (let n = Math.ceil(least / step); n * step <= least + span; n++) ticks.push(n * step || 0);
+    return Object.assign((value) => from + (to - from) * (value - least) / span, { ticks });
+  }
+
+  // The grid lines, tick labels and titles. `xLabels` are pairs of a pixel and a text.
+  function axes(chart, width, y, xLabels) {
+    const label = `${chart.title}: ${chart.y_title} by ${chart.x_title}`;
+    return shape("svg", { width, height: HEIGHT, class: "chart", role: "img", "aria-label": label },
+      ...y.ticks.map((tick) => shape("path", { d: `M${LEFT} ${y(tick)}H${width - RIGHT}`, class: "rule" })),
+      ...y.ticks.map((tick) => shape("text", { x: LEFT - 6, y: y(tick), class: "tick" }, brief(tick))),
+      ...xLabels.map(([x, text]) => shape("text", { x, y: BOTTOM + 14 }, text)),
+      shape("text", { x: (LEFT + width - RIGHT) / 2, y: HEIGHT - 8 }, chart.x_title),
+      shape("text", { transform: `translate(8 ${(TOP + BOTTOM) / 2}) rotate(-90)` }, chart.y_title));
   }
 
   // The heights of the labels at the lines' ends, moved apart so that none covers another.
-  function labelHeights(lines) {
-    const all = lines.flatMap(([, , y]) => y), gap = (Math.max(...all) - Math.min(...all)) / 18;
-    const heights = lines.map(([, , y]) => y.at(-1));
-    let floor = -Infinity;
+  function spreadOut(heights) {
+    let above = -Infinity;
     for (const index of [...heights.keys()].sort((a, b) => heights[a] - heights[b])) {
-      floor = heights[index] = Math.max(heights[index], floor + gap);
+      above = heights[index] = Math.max(heights[index], above + LABEL_HEIGHT);
     }
     return heights;
   }
 
-  function lines(chart) {
-    const figure = blankFigure(chart), legend = element("ul", "legend");
-    const colours = themed("series").split(/\s+/), heights = labelHeights(chart.lines);
-    const allCharted = chart.lines.every(([agent]) => DATA.charted.includes(agent));
-    const renderers = chart.lines.map(([agent, x, y], index) => {
-      const look = allCharted ? DATA.charted.indexOf(agent) : index;
-      const colour = colours[look], dash = DASHES[look % DASHES.length];
-      const name = DATA.names[agent], place = placeOf(agent);
-      const source = new Bokeh.ColumnDataSource({ data: { x, y, name: x.map(() => name) } });
-      figure.text({
-        x: [x.at(-1)], y: [heights[index]], text: [place], x_offset: 4, text_color: colour,
-        text_baseline: "middle", text_font_size: "12px", text_font_style: "bold",
-      });
-      legend.append(element("li", "", sample(colour, dash), element("b", "", place), ` ${name}`));
-      const columns = { x: { field: "x" }, y: { field: "y" } };
-      return figure.line({ ...columns, source, line_color: colour, line_dash: dash, line_width: 2 });
+  function lines(chart, width) {
+    const x = scale(chart.lines.flatMap((line) => line[1]), LEFT, width - RIGHT);
+    const y = scale(chart.lines.flatMap((line) => line[2]), BOTTOM, TOP);
+    const picture = axes(chart, width, y, x.ticks.map((tick) => [x(tick), brief(tick)]));
+    const legend = element("ul", "legend"), heights = spreadOut(chart.lines.map((line) => y(line[2].at(-1))));
+    const allCharted = chart.lines.every(([agent]) => DATA.charted.includes(agent)), points = [];
+    chart.lines.forEach(([agent, xs, ys], index) => {
+      const look = allCharted ? DATA.charted.indexOf(agent) : index, colour = themed("series").split(/\s+/)[look];
+      const pen = { fill: "none", stroke: colour, "stroke-width": 2, "stroke-dasharray": DASHES[look % DASHES.length] };
+      const name = DATA.names[agent], place = String(DATA.order.indexOf(agent) + 1 || "");
+      const own = xs.map((at, n) => [x(at), y(ys[n]), `${name}: ${exact(ys[n])} ${chart.y_title} at ${exact(at)}`]);
+      points.push(...own);
+      picture.append(
+        shape("polyline", { points: own.flatMap((point) => point.slice(0, 2)), ...pen }),
+        shape("text", { x: x(xs.at(-1)) + 11, y: heights[index], style: `fill:${colour};font-weight:700` }, place));
+      const sample = shape("svg", { width: 26, height: 10 }, shape("path", { d: "M0 5h26", ...pen }));
+      legend.append(element("li", "", sample, element("b", "", place), ` ${name}`));
     });
-    const tooltips = [["agent", "@name"], [chart.x_title, "@x{0,0}"], [chart.y_title, "@y{0,0.[0]}"]];
-    figure.add_tools(new Bokeh.HoverTool({ renderers, tooltips, line_policy: "nearest" }));
-    return [figure, legend];
+    return [picture, points, legend];
   }
 
-  function bars(chart) {
-    const { labels, values } = chart, x = labels.map((_, index) => index);
-    const figure = blankFigure(chart), every = x.length > 10 ? Math.ceil(x.length / 7) : 1;
-    const source = new Bokeh.ColumnDataSource({ data: { x, labels, values } });
-    figure.vbar({ x: { field: "x" }, top: { field: "values" }, width: 0.8, source, color: themed("up") });
-    figure.xaxis.ticker = new Bokeh.FixedTicker({ ticks: x.filter((index) => index % every === 0) });
-    figure.xaxis.major_label_overrides = new Map(labels.entries());
-    figure.y_range.start = 0;
-    const tooltips = [[chart.x_title, "@labels"], [chart.y_title, "@values{0.00}"]];
-    figure.add_tools(new Bokeh.HoverTool({ tooltips }));
-    return [figure, ""];
+  function bars(chart, width) {
+    const { labels, values } = chart, y = scale(values, BOTTOM, TOP);
+    const slot = (width - RIGHT - LEFT) / labels.length, x = (index) => LEFT + slot * (index + 0.5);
+    const every = Math.ceil((9 * Math.max(...labels.map((label) => label.length))) / slot);
+    const picture = axes(chart, width, y, labels.map((text, n) => [x(n), text]).filter((_, n) => n % every === 0));
+    picture.append(...values.map((value, n) =>
+      shape("path", { d: `M${x(n)} ${y(0)}V${y(value)}`, class: "column", "stroke-width": 0.8 * slot })));
+    return [picture, values.map((value, n) => [x(n), y(value), `${labels[n]}: ${exact(value)} ${chart.y_title}`]), ""];
   }
 
-  async function drawAll() {
-    for (const view of await Promise.all(shown)) view.remove();
-    shown = [...document.querySelectorAll("[data-chart]")].map((holder) => {
-      const chart = DATA.charts[holder.dataset.chart], canvas = element("div");
-      const [figure, legend] = (chart.lines ? lines : bars)(chart);
-      canvas.role = "img";
-      canvas.ariaLabel = `${chart.title}: ${chart.y_title} by ${chart.x_title}`;
-      holder.replaceChildren(canvas, legend);
-      return Bokeh.Plotting.show(figure, canvas);
-    });
+  function draw(holder) {
+    const chart = DATA.charts[holder.dataset.chart], readout = element("p", "note readout");
+    const [picture, points, legend] = (chart.lines ? lines : bars)(chart, holder.clientWidth);
+    const marker = picture.appendChild(shape("circle", {}));
+    picture.onpointermove = picture.onpointerdown = (event) => {
+      const box = picture.getBoundingClientRect(), x = event.clientX - box.x, y = event.clientY - box.y;
+      const distance = (point) => Math.hypot(point[0] - x, chart.lines ? point[1] - y : 0);
+      const [cx, cy, text] = points.reduce((a, b) => (distance(b) < distance(a) ? b : a));
+      Object.entries({ cx, cy, r: 4 }).forEach((pair) => marker.setAttribute(...pair));
+      readout.textContent = text;
+    };
+    holder.replaceChildren(readout, picture, legend);
   }
 
-  Bokeh.set_log_level("warn");
+  const drawAll = () => document.querySelectorAll("[data-chart]").forEach(draw);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawAll);
+  addEventListener("resize", drawAll);
   drawAll();
 })();

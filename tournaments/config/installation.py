@@ -3,7 +3,7 @@
 import importlib.util
 from pathlib import Path
 
-_PACKAGE = Path(__file__).resolve().parent
+_PACKAGE = Path(__file__).resolve().parents[1]
 
 
 class HiddenPackageError(ImportError):
@@ -11,7 +11,7 @@ class HiddenPackageError(ImportError):
 
 
 def require_own_packages() -> None:
-    """`agents` and `envs` are common names, and Python finds the user's own first."""
+    """Raise if a user's own `agents` or `envs` would be imported in place of Gelt's."""
     for name in ("envs", "agents"):
         spec = importlib.util.find_spec(name)
         found = Path(spec.origin).resolve() if spec and spec.origin else None

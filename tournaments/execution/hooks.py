@@ -1,0 +1,38 @@
+"""The one way to follow a run: highlights, histories, the run folder and progress are hooks."""
+
+from typing import Any
+
+from envs.native.compiler import Array
+from tournaments.config.tournament import Tournament
+from tournaments.execution.chunks import ChunkResult
+from tournaments.execution.run_state import RunState
+from tournaments.formats.base import Batch, Finished
+
+
+class Hook:
+    """Override the methods that you need. They are listed in the order of their calls.
+
+    `on_chunk` is called in the run's own process. The others are called where a chunk is played,
+    and only if the hook has a `name`: such a hook is pickled for each worker before play begins.
+    """
+
+    name = ""
+    """The key of its notes in `ChunkResult.notes`."""
+    needs_tables = False
+    """Whether to call `on_tables`, for which every action has to be logged."""
+
+    def on_tables(self, tournament: Tournament, finished: Finished) -> None:
+        """Hands or games have just ended at some tables."""
+
+    def on_batch(self, tournament: Tournament, batch: Batch) -> None:
+        """Every rotation of some deals has been played."""
+
+    def on_scores(self, samples: Array, members: Array, scores: Array, raw: Array) -> None:
+        """Some samples have been scored. The last three arrays are by sample and member."""
+
+    def take_notes(self) -> list[Any]:
+        """Return what was noted during this chunk, as data for JSON, and forget it."""
+        return []
+
+    def on_chunk(self, state: RunState, played: ChunkResult) -> None:
+        """A chunk has been merged into `state`. Chunks come in order."""

@@ -1,0 +1,81 @@
+"""A run's outcome as plain data: all that the terminal, the files and the report are given."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from envs.core.parts import Counts
+from tournaments.statistics.stopping import Stop
+from tournaments.statistics.verdicts import Verdicts
+
+
+@dataclass(frozen=True)
+class Standing:
+    rank: int
+    name: str
+    episodes: int
+    score: float
+    low: float | None
+    high: float | None
+    raw_score: float
+    share_won: float
+    faults: int
+    disqualified: bool
+    details: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Pair:
+    """`a` is the one that stands higher, and `difference` is its score less `b`'s."""
+
+    a: str
+    b: str
+    difference: float
+    low: float | None
+    high: float | None
+    better: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    game: str
+    rules: dict[str, Any]
+    format: str
+    luck: str
+    seed: int
+    stop: Stop
+    max_faults: int
+    names: list[str]
+    """By agent's number, as `verdicts` and `counts` are."""
+    unit: str
+    episode_word: str
+    match_length: int
+    episodes_per_member: int
+    is_luck_adjusted: bool
+    style_columns: dict[str, tuple[str, str]]
+    has_decisions: bool
+    episodes: int
+    deals: int
+    stopped: str
+    timing: dict[str, Any]
+    verdicts: Verdicts
+    counts: Counts
+    standings: list[Standing]
+    details: dict[str, Any]
+    remarks: list[str]
+    """What the game or the format has to say under the standings."""
+
+    def pair(self, a: int, b: int) -> Pair:
+        """Compare two agents, given by their numbers."""
+        verdicts, names = self.verdicts, self.names
+        difference = float(verdicts.rounded_scores[a] - verdicts.rounded_scores[b])
+        low, high = bounds(difference, verdicts.difference_widths[a, b])
+        better = names[a] if verdicts.is_better(a, b) else None
+        better = names[b] if verdicts.is_better(b, a) else better
+        return Pair(names[a], names[b], difference, low, high, better)
+
+
+def bounds(mean: float, half_width: float) -> tuple[float, float] | tuple[None, None]:
+    if math.isnan(half_width):
+        return None, None
+    return mean - float(half_width), mean + float(half_width)
