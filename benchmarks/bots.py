@@ -99,7 +99,7 @@ def _rollouts(count=5000):
 
 
 def _share_of_report():
-    """The time inside the report's recorder and listener, as a percentage of the run's."""
+    """The time inside the report's hook, as a percentage of the run's."""
     tournament, spent = load("poker6", {"hands": 1_200_000}), []
 
     def timed(work):

@@ -14,7 +14,7 @@ from benchmarks.measure import Row
 from tournaments.cluster.executor import Cluster
 from tournaments.config.loading import load
 from tournaments.execution.chunks import Span
-from tournaments.execution.executors import InProcess, Job
+from tournaments.execution.executors import Job
 from tournaments.execution.run_state import RunState
 from tournaments.recording.highlights import HighlightsHook
 from tournaments.store import folder
@@ -85,8 +85,8 @@ def _chunks(scratch):
 
     tournament = load("poker6", {"episodes": 10**9})
     job, state = Job(tournament, [HighlightsHook(tournament)]), RunState(tournament)
-    executor, full = InProcess(job), Span(99, 10**6, 10**6 + 65_536)
-    played = [executor.submit(state.chunk(full))() for _ in range(2)][-1]
+    player, full = job.player(), Span(99, 10**6, 10**6 + 65_536)
+    played = [player.play(state.chunk(full)) for _ in range(2)][-1]
     yield Row("playing a full chunk of `poker6`", 1000 * played.cpu_seconds, "ms")
     with folder.start(scratch, tournament, []) as stored:
         began = time.perf_counter()

@@ -8,6 +8,8 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+_SET_HELP = "override a config key, as in rules.stack=2000; may be repeated"
+
 
 def add_config(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", help="a YAML file, or the name of a bundled one such as poker6")
@@ -25,14 +27,8 @@ def add_episodes(parser: argparse.ArgumentParser, meaning: str, default: int | N
     parser.add_argument("--episodes", "--hands", default=default, metavar="N", help=meaning)
 
 
-def add_set(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="override a config key, as in rules.stack=2000; may be repeated",
-    )
+def add_set(parser: argparse.ArgumentParser, meaning: str = _SET_HELP) -> None:
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help=meaning)
 
 
 def add_agent(parser: argparse.ArgumentParser) -> None:
@@ -41,9 +37,7 @@ def add_agent(parser: argparse.ArgumentParser) -> None:
 
 def add_rules(parser: argparse.ArgumentParser) -> None:
     """For a command without a config."""
-    parser.add_argument(
-        "--set", action="append", default=[], metavar="KEY=VALUE", help="as in rules.seats=3"
-    )
+    add_set(parser, "as in rules.seats=3")
 
 
 def rules(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -72,7 +66,7 @@ def add_seed(parser: argparse.ArgumentParser) -> None:
 
 
 def whole(arguments: argparse.Namespace, name: str, least: int, most: int) -> int:
-    """An option's number, written in any way that a config allows."""
+    """Read an option as a whole number in this range, written in any way that a config allows."""
     from envs.inputs.errors import InputError
     from envs.inputs.settings import whole_number
 

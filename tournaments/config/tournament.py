@@ -19,7 +19,7 @@ class Tournament:
     format: Format
     seed: int
     episodes: int
-    """As asked for. `samples` rounds it up."""
+    """How many the config asks for. `samples` rounds this up to whole rounds."""
     folder: Path
     """What the config's paths are relative to."""
     written: dict[str, Any]

@@ -65,7 +65,10 @@ def _code(character: Any) -> int:
 
 
 class _Reader:
-    """Builds values from the parser's events, so that limits apply before the work is done."""
+    """Builds values from the parser's events, so that limits apply before the work is done.
+
+    `yaml.compose` would build the whole tree first, however deep, and lose the lines of aliases.
+    """
 
     def __init__(self, text: str, document: Document) -> None:
         self._events = yaml.parse(text, _LOADER)

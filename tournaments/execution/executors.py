@@ -39,13 +39,13 @@ def play_or_error(player: Callable[[], ChunkPlayer], chunk: Chunk) -> ChunkResul
 
 class Executor(ABC):
     @property
-    def workers(self) -> int:
-        return 1
+    @abstractmethod
+    def workers(self) -> int: ...
 
     @property
+    @abstractmethod
     def capacity(self) -> int:
         """How many chunks are worth having under way now."""
-        return 1
 
     @abstractmethod
     def submit(self, chunk: Chunk) -> Callable[[], ChunkResult]:
@@ -54,14 +54,3 @@ class Executor(ABC):
     @abstractmethod
     def close(self) -> None:
         """Drop whatever is under way, and end every process that was started."""
-
-
-class InProcess(Executor):
-    def __init__(self, job: Job) -> None:
-        self._player = job.player()
-
-    def submit(self, chunk: Chunk) -> Callable[[], ChunkResult]:
-        return lambda: self._player.play(chunk)
-
-    def close(self) -> None:
-        self._player.close()

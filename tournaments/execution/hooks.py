@@ -31,7 +31,7 @@ class Hook:
         """Some samples have been scored. The last three arrays are by sample and member."""
 
     def take_notes(self) -> list[Any]:
-        """Return what was noted during this chunk, as data for JSON, and forget it."""
+        """Return what was noted during this chunk, and forget it. It travels back by pickle."""
         return []
 
     def on_chunk(self, state: RunState, played: ChunkResult) -> None:

@@ -100,7 +100,7 @@ class ChunkPlayer:
 
     def play(self, chunk: Chunk) -> ChunkResult:
         began = time.process_time()
-        if chunk.span.number <= self._last_chunk:  # played again: nobody may remember its deals
+        if chunk.span.number <= self._last_chunk:  # a repeat, so agents must forget its deals
             self.close()
         self._last_chunk = chunk.span.number
         self._played = ChunkResult(chunk, Tally.empty(self._format.ranked, self._format.agents))
@@ -123,7 +123,7 @@ class ChunkPlayer:
     def _play_samples(self, samples: Array) -> None:
         schedule = self._format
         plan = schedule.plan(samples)
-        shape = len(samples), plan.members.shape[1] + 1  # the last is for those without a score
+        shape = len(samples), plan.members.shape[1] + 1  # a spare column for unscored agents
         results, luck = np.zeros((2, *shape)), np.zeros((*shape, len(schedule.luck_weights)))
         show = self._show if any(hook.needs_tables for hook in self._hooks) else None
         episodes = range(schedule.match_length)

@@ -1,4 +1,8 @@
-"""Play chunks on this machine's cores."""
+"""Play chunks on this machine's cores.
+
+Ready-made pools do not fit: `multiprocessing` imports the user's main script in each worker, and
+`loky` fails every chunk when one worker dies, and leaves workers behind if the run is killed.
+"""
 
 import contextlib
 import functools
@@ -26,7 +30,7 @@ from agents.processes.children import (
 )
 from envs.inputs.errors import InputError
 from tournaments.execution.chunks import Chunk, ChunkResult
-from tournaments.execution.executors import Executor, InProcess, Job, RunError, play_or_error
+from tournaments.execution.executors import Executor, Job, RunError, play_or_error
 
 MAX_WORKERS = 1024
 _ATTEMPTS = 3
@@ -50,7 +54,7 @@ class LocalWorkers(Executor):
         self._is_automatic = workers is None
         self._wanted = workers or usable_cores()
         self._packed_job = self._pack()
-        self._here = InProcess(job)
+        self._here = job.player()
         self._played_here = 0
         self._worth_seconds = _WORTH_WORKERS_SECONDS
         self._tasks: queue.SimpleQueue[tuple[Chunk, Future[ChunkResult]] | None] = (
@@ -105,7 +109,7 @@ class LocalWorkers(Executor):
 
     def _play_here(self, chunk: Chunk) -> ChunkResult:
         began = time.perf_counter()
-        played = self._here.submit(chunk)()
+        played = self._here.play(chunk)
         self._played_here += 1
         span = chunk.span
         chunks_left = (self._job.tournament.samples - span.stop) / (span.stop - span.start)

@@ -49,7 +49,7 @@ class Setup:
 
 @dataclass(frozen=True)
 class Plan:
-    """Who sits where in some samples."""
+    """The seating of a batch of samples."""
 
     members: Array
     """By sample, the agents who get a score from it."""

@@ -22,8 +22,9 @@ def print_result(result: Summary, console: Console) -> None:
     console.print(_standings(result, is_narrow=console.width < _NARROW))
     if 2 < len(result.standings) <= _MOST_IN_MATRIX and result.details.get("head_to_head"):
         console.print(_head_to_head(result))
-    if len(result.standings) <= _MOST_WITH_STYLES and result.episodes:
-        _print_styles(result, console)
+    has_room = len(result.standings) <= _MOST_WITH_STYLES and console.width >= _NARROW
+    if has_room and result.episodes and result.style_columns and result.has_decisions:
+        console.print(_styles(result))
     for line in findings(result):
         console.print(printable(line), soft_wrap=True)
 
@@ -84,13 +85,11 @@ def _head_to_head(result: Summary) -> Table:
     return table
 
 
-def _print_styles(result: Summary, console: Console) -> None:
+def _styles(result: Summary) -> Table:
     columns = result.style_columns
-    if not columns or console.width < _NARROW or not result.has_decisions:
-        return
     table = make_table(["style", *(title for title, _ in columns.values())])
     for row in result.standings:
         values = [(row.details[key], shape) for key, (_, shape) in columns.items()]
         cells = ["-" if value is None else format(value, shape) for value, shape in values]
         table.add_row(Text(printable(row.name)), *cells)
-    console.print(table)
+    return table

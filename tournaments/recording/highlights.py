@@ -20,7 +20,7 @@ from tournaments.execution.run_state import RunState
 from tournaments.formats.base import Batch
 
 HIGHLIGHTS = 3
-"""Of each agent's wins, and of its losses."""
+"""How many of each agent's biggest wins are kept, and as many of its losses."""
 _STEP_BITS = 5
 """The curves have 2 ** this many steps to each doubling of the run."""
 _MOST_ACTIONS = 20_000

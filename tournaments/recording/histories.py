@@ -1,11 +1,10 @@
 """Stream a run's episodes to a file, in one of the game's history formats."""
 
-import base64
 import contextlib
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from envs.core.engine import NOBODY
 from envs.display.scene import Heading
@@ -35,7 +34,7 @@ class HistoryHook(Hook):
             raise InputError(f"{target}: a {game.name} history ends in {' or '.join(writers)}")
         self._write = writers[self._suffix]
         self._texts: list[tuple[int, str]] = []
-        self._packed: list[str] = []
+        self._packed: list[bytes] = []
         self._path = Path(target).absolute()
         self._file: IO[bytes] | None = None
 
@@ -46,9 +45,9 @@ class HistoryHook(Hook):
 
     def on_batch(self, tournament: Tournament, batch: Batch) -> None:
         text, self._texts = "".join(text for _, text in sorted(self._texts)), []
-        self._packed.append(base64.b64encode(zlib.compress(text.encode(), 1)).decode())
+        self._packed.append(zlib.compress(text.encode(), 1))
 
-    def take_notes(self) -> list[Any]:
+    def take_notes(self) -> list[bytes]:
         packed, self._packed = self._packed, []
         return packed
 
@@ -57,7 +56,7 @@ class HistoryHook(Hook):
         try:
             self._file = self._file or self._path.open("wb")
             for packed in played.notes[self.name]:
-                self._file.write(zlib.decompress(base64.b64decode(packed)))
+                self._file.write(zlib.decompress(packed))
             self._file.flush()
         except OSError as error:
             raise RunError(f"{self._path}: cannot be written: {error.strerror}") from None

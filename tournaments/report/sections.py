@@ -68,10 +68,10 @@ def winnings(result: Summary, highlights: Highlights) -> Iterator[Lines]:
     totals = np.cumsum([np.zeros_like(steps[0]), *steps], axis=0) * result.episodes_per_member
     per_hundred = result.unit.endswith(("/100", "%"))
     y_title = result.unit.removesuffix("/100").replace("%", "s") if per_hundred else "total"
-    notes = {2: ("Winnings over time", "As they fell.")}
+    notes = {2: ("Winnings over time", "Actual winnings.")}
     if result.is_luck_adjusted:
         notes = {
-            2: ("Winnings over time, with luck", "As they fell."),
+            2: ("Winnings over time, with luck", "Actual winnings."),
             1: ("Winnings over time, without luck", "Less the luck that could be measured."),
         }
     for column, (title, note) in notes.items():

@@ -38,7 +38,7 @@ def make_card(
     tables = [_play_ladder(*each, play) for each in zip(ladders, games, entries, strict=True)]
     try:
         seconds = _time(games[seated[0]], entries[seated[0]], seed, _TIMED_TURNS)
-    except Fault:  # timing mixes up an agent's notes, but a first turn needs none
+    except Fault:  # later turns may confuse an agent with memory, but a first turn cannot
         seconds = _time(games[seated[0]], entries[seated[0]], seed, 1)
     # Local best response asks thousands of questions a hand, so a slow agent gets fewer hands.
     halvings = min(int(seconds / _QUICK_SECONDS).bit_length(), _MOST_HALVINGS)

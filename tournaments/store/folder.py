@@ -13,8 +13,8 @@ from tournaments.config.tournament import Tournament
 from tournaments.config.writing import config_text
 from tournaments.config.yaml_file import read_file, read_yaml
 from tournaments.execution.chunks import ChunkResult, spans
-from tournaments.execution.executors import InProcess, Job
 from tournaments.execution.hooks import Hook
+from tournaments.execution.playing import ChunkPlayer
 from tournaments.execution.run_state import RunState
 from tournaments.recording.highlights import Highlights, HighlightsHook
 from tournaments.store import header as headers
@@ -155,8 +155,8 @@ def _opening(played: ChunkResult) -> list[Any]:
 
 
 def _require_same_play(folder: Path, made_by: str, tournament: Tournament, opening: Any) -> None:
-    with contextlib.closing(InProcess(Job(tournament))) as executor:
-        played = executor.submit(RunState(tournament).chunk(next(spans(tournament))))()
+    with contextlib.closing(ChunkPlayer(tournament)) as player:
+        played = player.play(RunState(tournament).chunk(next(spans(tournament))))
     if _opening(played) != opening:
         raise InputError(
             f"{folder}: Gelt {made_by} began this run, and {__version__} plays it differently. "

@@ -37,9 +37,9 @@
 
   // The heights of the labels at the lines' ends, moved apart so that none covers another.
   function spreadOut(heights) {
-    let above = -Infinity;
-    for (const index of [...heights.keys()].sort((a, b) => heights[a] - heights[b])) {
-      above = heights[index] = Math.max(heights[index], above + LABEL_HEIGHT);
+    let below = Infinity;
+    for (const index of [...heights.keys()].sort((a, b) => heights[b] - heights[a])) {
+      below = heights[index] = Math.min(heights[index], below - LABEL_HEIGHT);
     }
     return heights;
   }
