@@ -82,7 +82,7 @@ def _look_ahead(table: Table, pot_shares: Array, worth: Array) -> Move:
 
 @kernel
 def _habit(table: Table, seat: Seat) -> int:
-    """1 + the choice that a seat has always made, or 0 if it has no such habit."""
+    """A seat's habit: 1 + the choice that it has made at every spin so far, or else 0."""
     for choice in range(BOLD + 1):
         if table.chosen[seat, choice] == table.turns[seat] >= _SPINS_OF_A_HABIT:
             return 1 + choice

@@ -22,12 +22,12 @@ _EDGE_TO_RERAISE, _EDGE_TO_BET, _EDGE_TO_RAISE, _EDGE_TO_OVERBET = 0.15, 0.2, 0.
 _BET, _OVERBET = 0.7, 2.0  # in pots
 _BLUFF = 0.3
 _EQUITY_DICE = -3
-_HOPELESS = 0.75  # starting hands that this share of all hands beat fold to a costly raise
+_HOPELESS = 0.75  # beyond this percentile, a starting hand folds to a costly raise
 
 
 @kernel
 def _call_or_fold(table: Table, equity: float) -> Move:
-    """Only the chips that it can win count towards the pot odds."""
+    """Call if `equity` pays for it. Only the chips that it can win count towards the pot odds."""
     seat, price, pot = table.actor, to_call(table, table.actor), table.pot
     for other in range(table.seats):
         pot -= max(table.paid[other] - table.paid[seat] - price, 0)

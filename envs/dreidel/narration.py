@@ -48,7 +48,7 @@ def narrate(tables: Tables, row: int, viewer: int | None = None) -> Iterator[Sce
 
 
 def result_sizes(tables: Tables) -> Array:
-    """Every win pays the same, so the biggest wins and losses are the quickest."""
+    """By table and seat. Every win pays the same, so the quickest results count as biggest."""
     out_at = tables.records["out_at"][:, : tables.game.seats]
     wins = tables.payoffs / (1.0 + tables.records["spins"][:, None])
     return np.array(wins - (out_at > 0) / (1.0 + out_at))

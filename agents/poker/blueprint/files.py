@@ -85,5 +85,5 @@ def _read(path: Path, name: str) -> tuple[dict[str, Any], Array]:
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> Array:
-    """Read whole first, so that its checksum is tested before anything parses it."""
+    """One array of an archive. It is read whole, so its checksum is tested before parsing."""
     return np.asarray(np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False))

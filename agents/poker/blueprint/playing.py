@@ -57,7 +57,7 @@ def _nearest_street(nodes: Row[SolvedNode], round_: int, pot: float) -> int:
 
 @kernel
 def _nearest_before_the_bet(nodes: Row[SolvedNode], first: int, table: Table, scale: float) -> int:
-    """The first of the nodes that differ only in the size of the bet that the actor faces."""
+    """The node that best fits the betting before the bet faced, with the smallest such bet."""
     seat, raises = table.actor, table.raise_count[table.street]
     pot, best, least = scale * (opening_pot(table) + 2 * table.bets[seat]), _NONE, np.inf
     for index in range(first, len(nodes)):

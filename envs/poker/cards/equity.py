@@ -18,7 +18,7 @@ def showdown(ranks: Row[HandRank], first: int, step: int, players: int) -> tuple
     """The best rank, and how many players hold it. Theirs lie `step` apart, from `first`."""
     best, winners = ranks[first], 1
     for player in range(1, players):
-        rank = ranks[first + player * step]
+        rank = ranks[np.uint64(first + player * step)]  # unsigned spares a test for below 0
         best, winners = max(best, rank), winners * (rank <= best) + (rank >= best)
     return best, winners
 

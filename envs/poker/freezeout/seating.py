@@ -89,7 +89,7 @@ def _smallest(queues: Array, other_than: int) -> int:
 
 @kernel
 def _move(source: Queue, target: Queue, entrants: Array) -> None:
-    """Whoever is due the big blind moves, and is due it there too, unless they just had it."""
+    """Move whoever is due the big blind. They take it there, unless they just had it."""
     entrant = leave(source, 0)
     join(target, entrants[entrant].had_big_blind, entrant)
 

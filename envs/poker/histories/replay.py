@@ -212,7 +212,7 @@ def _to_act(seat: int) -> str:
 
 
 def _agrees(hand: Hand, recorded: list[Decimal]) -> bool:
-    """Rooms deal out odd chips in different ways, so the winners of a split pot get some slack."""
+    """Whether the stacks match. Rooms differ on odd chips, so split pots get some slack."""
     for seat, chips in enumerate(hand.finishing_stacks):
         ours, theirs = hand.money(chips), recorded[seat]
         gap = abs(ours - theirs) if ours.is_finite() and theirs.is_finite() else 0

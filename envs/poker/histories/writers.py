@@ -49,7 +49,7 @@ WRITERS = {".phhs": write_phh, ".txt": write_pokerstars}
 
 
 def _phh_actions(hand: Hand) -> list[str]:
-    """Hands are shown as soon as the betting is over, before any cards that are still to come."""
+    """PHH's list of actions. Hands are shown when the betting ends, before any last cards."""
     actions = [f"d dh p{seat} {''.join(hole)}" for seat, hole in enumerate(hand.holes, 1)]
     dealt = PREFLOP
     for street, seat, action in hand.moves:
@@ -65,14 +65,14 @@ def _phh_actions(hand: Hand) -> list[str]:
 
 @functools.lru_cache(maxsize=1024)
 def _toml_string(text: str) -> str:
-    """JSON's escapes are TOML's too, except those of surrogates."""
+    """Quote text for TOML. JSON's escapes serve, except those of surrogates."""
     quoted = json.dumps(text.encode(errors="replace").decode(), ensure_ascii=False)
     return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in quoted)
 
 
 @functools.lru_cache(maxsize=1024)
 def _plain_names(names: tuple[str, ...]) -> list[str]:
-    """The format has no quoting, so whatever a reader could take for its syntax is replaced."""
+    """Distinct names without characters that a tracker could take for the format's syntax."""
     plain = [re.sub(r"[^\w .=+'-]", "_", name) for name in names]
     is_distinct = len(set(plain)) == len(plain)
     return plain if is_distinct else [f"{name}_{seat}" for seat, name in enumerate(plain, 1)]

@@ -130,6 +130,6 @@ def _add_all(
             is_settled = table.last_betting_street == RIVER and not unseen & table.live
             if reached_showdown(table) and not is_settled:
                 _showdown_luck(table, unseen, seating, totals[row], undealt[0], streets)
-            if table.live_after[PREFLOP] & ~unseen:  # no street favours one random hand
+            if table.live_after[PREFLOP] & ~unseen:  # random hands are even on every street
                 _street_luck(table, unseen, seating, totals[row], undealt[0], streets)
             _hole_card_luck(table, (1 << table.seats) - 1 & ~unseen, seating, totals[row])

@@ -165,7 +165,7 @@ _PARTS = 2520
 def _share_runouts(
     runouts: Runouts, hands: int, seats: SeatSet, chips: float, shares: Array
 ) -> float:
-    """Returns the chips that went to `seats`, which are some of `hands`."""
+    """Add to `shares` what `seats`, some of `hands`, win of `chips`. Returns their total."""
     best, ties = scratch(_MOST, np.int32), scratch(_MOST, np.int32)
     for sample in range(_MOST):
         best[sample] = ties[sample] = 0

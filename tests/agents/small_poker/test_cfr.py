@@ -33,7 +33,7 @@ def test_values_match_the_published_ones(name):
     game, (spots, value, uniform_exploitability, uniform_value) = make_game(name), KNOWN[name]
     tree = Tree(game)
     uniform, solution = (strategy_of(entry, tree, game) for entry in ("random", "cfr"))
-    assert len(tree.spots(0)) + len(tree.spots(1)) == spots
+    assert len(tree.infosets(0)) + len(tree.infosets(1)) == spots
     assert np.mean(tree.best_replies(uniform)) == pytest.approx(uniform_exploitability, abs=1e-6)
     assert tree.values(uniform, 0)[START] == pytest.approx(uniform_value)
     assert tree.values(solution, 0)[START] == pytest.approx(value, abs=1e-4)
@@ -59,7 +59,7 @@ def test_tournament_intervals_cover_the_exact_value(name, other):
     values = []
     for seat in range(2):
         joint = theirs.copy()
-        joint[tree.spots(seat)] = own[tree.spots(seat)]
+        joint[tree.infosets(seat)] = own[tree.infosets(seat)]
         values.append(tree.values(joint, seat)[START])
     config = {"game": name, "agents": [agents.make("cfr"), other], "hands": 4000}
     runs = [tournaments.run(config, seed=seed, workers=1) for seed in range(200)]
