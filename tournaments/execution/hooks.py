@@ -13,7 +13,8 @@ class Hook:
     """Override the methods that you need. They are listed in the order of their calls.
 
     `on_chunk` is called in the run's own process. The others are called where a chunk is played,
-    and only if the hook has a `name`: such a hook is pickled for each worker before play begins.
+    and only if the hook has a `name`: such a hook is pickled for each worker before play begins,
+    so it should hold only plain data, and look up the rest in the tournament that it is given.
     """
 
     name = ""

@@ -35,18 +35,17 @@ class HighlightsHook(Hook):
 
     def __init__(self, tournament: Tournament) -> None:
         schedule = tournament.format
-        self._narration = tournament.game.narration if schedule.has_plain_episodes else None
+        self._has_replays = schedule.has_plain_episodes and bool(tournament.game.narration)
         self._shape = schedule.agents, schedule.ranked
         self.gathered = Highlights()
         self._dealer: Dealer | None = None
         self._start_afresh()
 
     def on_batch(self, tournament: Tournament, batch: Batch) -> None:
-        if not self._narration:
+        if not (self._has_replays and (narration := tournament.game.narration)):
             return
-        result_sizes = self._narration.result_sizes
         for rotation, tables in enumerate(batch.rotations):
-            sizes, seating = result_sizes(tables), batch.seatings[rotation]
+            sizes, seating = narration.result_sizes(tables), batch.seatings[rotation]
             _keep_biggest(sizes, seating, batch.deals, rotation, self._biggest, self._thresholds)
         if not tournament.is_compiled:
             self._keep_actions(batch)
@@ -75,7 +74,7 @@ class HighlightsHook(Hook):
         """Compiled play keeps no log, so its new highlights are played again for their actions."""
         tournament, notes = state.tournament, played.notes[self.name]
         self.gathered.add(played.notes)
-        if not (self._narration and tournament.is_compiled and tournament.game.has_decisions):
+        if not (self._has_replays and tournament.is_compiled and tournament.game.has_decisions):
             return
         self._dealer = self._dealer or Dealer(make_roster(tournament))
         missing = sorted(self.gathered.episodes() - self.gathered.actions.keys())

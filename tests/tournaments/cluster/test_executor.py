@@ -1,12 +1,22 @@
 """Against a real scheduler and real workers, on loopback."""
 
 import json
+import pickle
 import shutil
 import socket
 import subprocess
+import threading
 from pathlib import Path
 
 import pytest
+
+from tournaments.cluster.job_bundle import Unpacked, pack
+from tournaments.config.loading import load
+from tournaments.execution.chunks import spans
+from tournaments.execution.executors import Job
+from tournaments.execution.run_state import RunState
+from tournaments.recording.highlights import HighlightsHook
+from tournaments.recording.histories import HistoryHook
 
 ROOT = Path(__file__).parents[3]
 LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
@@ -72,6 +82,17 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(
     copy = Path((tmp_path / "sound/copy").read_text())
     assert copy.name == "bot.py"
     wait_for(lambda: not copy.exists())
+
+
+@pytest.mark.parametrize(("config", "file"), [("poker6", "all.phhs"), ("dreidel6", "all.jsonl")])
+def test_hooks_travel_in_a_bundle_and_note_what_they_would_at_home(config, file):
+    tournament = load(config, {"episodes": 60})
+    job = Job(tournament, [HighlightsHook(tournament), HistoryHook(tournament, file)])
+    chunk, is_over = RunState(tournament).chunk(next(spans(tournament))), threading.Event()
+    answer = Unpacked(pack(job)).play(pickle.dumps(chunk), lambda: not is_over.is_set())
+    is_over.set()
+    notes = pickle.loads(answer).notes
+    assert notes == job.player().play(chunk).notes and notes["report"] and notes["history"]
 
 
 def test_a_worker_of_another_version_is_refused(tmp_path, scheduler, start_worker, command):
