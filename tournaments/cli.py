@@ -1,10 +1,12 @@
 """The command line: it finds the command, and turns errors into messages and exit codes."""
 
 import argparse
+import ast
 import importlib
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from tournaments.commands import BAD_INPUT, COMMANDS, FAILED, INTERRUPTED
 from tournaments.config.installation import HiddenPackageError, require_own_packages
@@ -31,8 +33,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _parse(argv: list[str]) -> argparse.Namespace:
-    """Only the chosen command's module is imported, and it imports nothing heavy until it runs."""
-    summaries = {name: summary for group in COMMANDS.values() for name, summary in group.items()}
+    """Parse without importing the command, so that help and usage errors come at once."""
+    commands = {name: each for group in COMMANDS.values() for name, each in group.items()}
     parser = argparse.ArgumentParser(
         prog="gelt",
         usage="%(prog)s COMMAND [options]",
@@ -41,18 +43,20 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"gelt {__version__}")
-    parser.add_argument("command", choices=summaries, metavar="COMMAND", help=argparse.SUPPRESS)
+    parser.add_argument("command", choices=commands, metavar="COMMAND", help=argparse.SUPPRESS)
     name = parser.parse_args(argv[:1] or ["--help"]).command
-    module = importlib.import_module(f"tournaments.commands.{name}")
-    parser = argparse.ArgumentParser(f"gelt {name}", description=module.__doc__, allow_abbrev=False)
-    module.add_arguments(parser)
-    parser.set_defaults(execute=module.execute)
+    source = (Path(__file__).with_name("commands") / f"{name}.py").read_text("utf-8")
+    description = ast.get_docstring(ast.parse(source))
+    parser = argparse.ArgumentParser(f"gelt {name}", description=description, allow_abbrev=False)
+    for add_flag in commands[name].flags:
+        add_flag(parser)
+    parser.set_defaults(command=name)
     return parser.parse_intermixed_args(argv[1:])
 
 
 def _listing() -> str:
     return "\n\n".join(
-        "\n".join([f"{job}:", *(f"  {name:<11}{summary}" for name, summary in group.items())])
+        "\n".join([f"{job}:", *(f"  {name:<11}{each.summary}" for name, each in group.items())])
         for job, group in COMMANDS.items()
     )
 
@@ -71,7 +75,8 @@ def _execute(arguments: argparse.Namespace) -> int:
 
     compile_listeners.append(announce)
     try:
-        return int(arguments.execute(arguments))
+        command = importlib.import_module(f"tournaments.commands.{arguments.command}")
+        return int(command.execute(arguments))
     except InputError as error:
         say(f"error: {error}")
         return BAD_INPUT

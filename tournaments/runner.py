@@ -91,6 +91,7 @@ class Run(contextlib.ExitStack):
         return make_result(self.state, used)
 
     def result(self) -> Result:
+        """The result so far, of a run that was read and not played."""
         return make_result(self.state, workers=0)
 
     def report(self, result: Result, command: str) -> str:

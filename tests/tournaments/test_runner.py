@@ -1,9 +1,11 @@
 """Whole runs, as users make them."""
 
 import csv
+import importlib
 import io
 import json
 import os
+import pickle
 import subprocess
 import sys
 
@@ -12,6 +14,7 @@ import pytest
 
 import agents
 import tournaments
+from agents.catalog import PRESETS, TYPES, agent_type
 from envs.poker import CALL
 from tournaments.commands import COMMANDS
 
@@ -170,7 +173,16 @@ def test_init_writes_a_project_that_runs_and_never_overwrites(command):
 
 def test_agents_lists_every_name_with_its_options(command):
     listing = command("agents").stdout
-    assert all(word in listing for word in ("always-bold", "push-fold", "bluff: 0.15", "weights"))
+    first_words = {line.split()[0] for line in listing.splitlines() if line.strip()}
+    fields = [pair for name in TYPES for pair in agent_type(name).options_type.model_fields.items()]
+    assert first_words >= {*PRESETS, *TYPES, *(field.alias or key for key, field in fields)}
+    assert "bluff: 0.15" in listing
+
+
+def test_a_result_can_be_pickled():
+    result = tournaments.run("poker6", hands=600, workers=1)
+    copy = pickle.loads(pickle.dumps(result))
+    assert (copy.to_dict(), repr(copy)) == (result.to_dict(), repr(result))
 
 
 def test_help_needs_no_heavy_library(environment):
@@ -183,6 +195,22 @@ def test_help_needs_no_heavy_library(environment):
     )
     done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True)
     assert (done.stderr, done.stdout.count(b"usage: gelt")) == (b"", len(names))
+
+
+def test_every_command_has_a_module_that_executes_it():
+    for name in (name for group in COMMANDS.values() for name in group):
+        module = importlib.import_module(f"tournaments.commands.{name}")
+        assert module.__doc__ and callable(module.execute)
+
+
+def test_a_plain_run_imports_no_library_of_reports_clusters_or_training(environment):
+    script = (
+        "import sys\nfrom tournaments.cli import main\n"
+        "assert main(['run', 'poker6', '--hands', '60']) == 0\n"
+        "assert not {'jinja2', 'distributed', 'torch', 'matplotlib'} & set(sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True)
+    assert done.returncode == 0, done.stderr
 
 
 def test_numpy_numbers_and_paths_are_taken_for_what_they_are(write):

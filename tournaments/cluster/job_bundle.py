@@ -14,6 +14,7 @@ from envs.inputs.errors import InputError
 from tournaments.config.loading import load
 from tournaments.execution.executors import Job, play_or_error
 from tournaments.execution.playing import ChunkPlayer
+from tournaments.store.files import file_errors
 
 MAX_BYTES = 500_000_000
 _POLL_SECONDS = 0.5
@@ -22,12 +23,10 @@ _POLL_SECONDS = 0.5
 def pack(job: Job) -> bytes:
     tournament = job.tournament
     paths = {file for entrant in tournament.entrants for file in entrant.files()}
-    try:
+    with file_errors("read"):
         if sum(path.stat().st_size for path in paths) > MAX_BYTES:
             raise InputError(f"--cluster: the agents' files exceed {MAX_BYTES:,} bytes in all")
         files = {_mirrored(path): (path.read_bytes(), path.stat().st_mode) for path in paths}
-    except OSError as error:
-        raise InputError(f"{error.filename}: cannot be read: {error.strerror}") from None
     shipped = {*paths, *(folder for path in paths for folder in path.parents[:-1])}
     written = _with_relative_paths(tournament.written, shipped, tournament.folder)
     return pickle.dumps((written, _mirrored(tournament.folder), files, job.hooks))

@@ -1,7 +1,15 @@
-"""One module for each command, with `add_arguments(parser)` and `execute(arguments)`.
+"""Every command's summary and flags. They are apart from its code, so that `--help` is quick.
 
-They import NumPy, Numba and the rest inside `execute`, so that `--help` stays quick.
+A command is an entry in `COMMANDS` and a module of that name, whose docstring heads its help and
+whose `execute(arguments)` returns an exit code.
 """
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+Flag: TypeAlias = Callable[[Any], object]
+"""Adds an argument to an `argparse` parser."""
 
 DONE = 0
 FAILED = 1
@@ -9,33 +17,211 @@ BAD_INPUT = 2
 CHECK_SAID_NO = 3
 INTERRUPTED = 130
 
-COMMANDS: dict[str, dict[str, str]] = {
+ITERATIONS = 30_000_000
+"""What `solve` plays by default, and what the bundled blueprint was solved with."""
+
+
+def flag(usage: str, meaning: str, **options: Any) -> Flag:
+    """`usage` holds its names, and may end in a placeholder in capitals: `--out DIR`."""
+    names = usage.split()
+    if names[-1].isupper():
+        options["metavar"] = names.pop()
+    return lambda parser: parser.add_argument(*names, help=meaning, **options)
+
+
+def at_most_one(*flags: Flag) -> Flag:
+    def add(parser: Any) -> None:
+        group = parser.add_mutually_exclusive_group()
+        for add_flag in flags:
+            add_flag(group)
+
+    return add
+
+
+class Command:
+    def __init__(self, summary: str, *flags: Flag) -> None:
+        self.summary, self.flags = summary, flags
+
+
+_EPISODES = "--episodes --hands N"  # `--games` would swallow a `--game` given by mistake
+_SETTING = "override a config key, as in rules.stack=2000; may be repeated"
+_SET = flag("--set KEY=VALUE", _SETTING, action="append", default=[])
+_RULES = flag("--set KEY=VALUE", "as in rules.seats=3", action="append", default=[])
+_SEED = flag("--seed N", "the seed; by default drawn")
+_CONFIG_SEED = flag("--seed N", "the seed; by default the config's, or drawn")
+_OVERRIDES = _CONFIG_SEED, flag(_EPISODES, "how many hands or games to play"), _SET
+_CONFIG = flag("config", "a YAML file, or the name of a bundled one such as poker6"), *_OVERRIDES
+_AGENT = flag("agent", "a built-in's name, bot.py:Class, or a YAML or policy file")
+_GAME = flag("--game", "poker, dreidel, kuhn or leduc", default="poker")
+_BOARD = flag("--board", "three to five cards", default="")
+_RUN_FOLDER = flag("folder", "what `run --out` wrote", type=Path)
+_WORKERS = flag("--workers N", "processes; by default all cores", type=int)
+_CLUSTER = flag("--cluster URL", "a Dask scheduler, as tcp://HOST:PORT")
+_JSON = flag("--json FILE", "write JSON; - puts it alone on stdout")
+_CSV = flag("--csv FILE", "write the standings as CSV; - is stdout")
+
+COMMANDS: dict[str, dict[str, Command]] = {
     "Compare agents": {
-        "run": "play a tournament and print the standings",
-        "compare": "play two agents until it is clear which is better",
-        "bench": "play the fixed suite and print an agent's score card",
-        "exploit": "measure how much a best reply wins against an agent",
+        "run": Command(
+            "play a tournament and print the standings",
+            *_CONFIG,
+            _WORKERS,
+            _CLUSTER,
+            _JSON,
+            _CSV,
+            flag("--out DIR", "keep the run, to resume or read", type=Path),
+            flag("--report FILE", "write a web page with charts and replays"),
+            flag(
+                "--history FILE",
+                "write every episode: .phhs (PHH) or .txt (PokerStars) in poker, .jsonl in dreidel",
+            ),
+        ),
+        "compare": Command(
+            "play two agents until it is clear which is better",
+            flag("a A", "the agent in question"),
+            flag("b B", "the agent to measure it against"),
+            flag("--game", "by default poker", default="poker"),
+            flag(
+                "--field AGENT",
+                "play A and B in turn against these, and not against each other",
+                nargs="+",
+                action="extend",
+                default=[],
+            ),
+            at_most_one(
+                flag("--margin X", "a difference this small counts as none"),
+                flag("--precision X", "play on until both scores are within X"),
+            ),
+            flag("--require-better", "exit 3 unless A is better", action="store_true"),
+            *_OVERRIDES,
+            _WORKERS,
+            _JSON,
+        ),
+        "bench": Command(
+            "play the fixed suite and print an agent's score card",
+            _AGENT,
+            _GAME,
+            flag("--suite", "the suite (gelt-1)", default="gelt-1"),
+            flag("--seats N", "play only the table of this size"),
+            flag("--seed N", "for other deals than the suite's own"),
+            _WORKERS,
+            _JSON,
+        ),
+        "exploit": Command(
+            "measure how much a best reply wins against an agent",
+            _AGENT,
+            _GAME,
+            _RULES,
+            flag(_EPISODES, "for hold'em (20,000)", default=20_000),
+            _SEED,
+            _WORKERS,
+            _JSON,
+        ),
     },
     "Write a bot": {
-        "init": "write a starter config and bot",
-        "check": "check a config, and try each of its bots",
-        "agents": "list the built-in agents and their options",
+        "init": Command(
+            "write a starter config and bot",
+            flag("folder", "it is made if it does not exist", type=Path),
+        ),
+        "check": Command("check a config, and try each of its bots", *_CONFIG),
+        "agents": Command("list the built-in agents and their options"),
     },
     "See the games": {
-        "watch": "narrate one episode of a tournament",
-        "play": "take a seat against a config's agents",
-        "ask": "show what an agent does in a poker situation",
-        "replay": "narrate and verify PHH hand histories",
-        "showdown": "name poker hands and their winner",
-        "equity": "work out the equity of poker hands or ranges",
+        "watch": Command(
+            "narrate one episode of a tournament",
+            *_CONFIG,
+            flag("--deal N", "which deal, counted from 0", default=0),
+            flag("--rotation R", "which seating of it, from 0", default=0),
+        ),
+        "play": Command(
+            "take a seat against a config's agents",
+            *_CONFIG,
+            flag(
+                "--against NAME",
+                "an agent of the config to seat; may be repeated. "
+                "The first ones fill the other seats",
+                action="append",
+                default=[],
+            ),
+        ),
+        "ask": Command(
+            "show what an agent does in a poker situation",
+            _AGENT,
+            flag("--hole", "its cards, such as AhKh; by default any", default=""),
+            flag("--board", "cards that are due and not given are dealt", default=""),
+            flag("--actions", 'the hand so far, as in "raise 3bb, call"', default=""),
+            flag("--stacks LIST", 'by seat, as in "2000, 35bb"'),
+            flag("--trials N", "how often to ask (1000)", default=1000),
+            flag("--seed N", "for the dice and unknown cards", default=0),
+            _RULES,
+            _JSON,
+        ),
+        "replay": Command(
+            "narrate and verify PHH hand histories",
+            flag("files FILE", ".phh or .phhs", nargs="+", type=Path),
+            flag(
+                "--verify",
+                "compare with the recorded stacks instead of narrating; exit 3 on a difference",
+                action="store_true",
+            ),
+            flag("--hand N", "only the hand headed [N] in a .phhs file"),
+            _JSON,
+        ),
+        "showdown": Command(
+            "name poker hands and their winner",
+            flag("hands HAND", 'two cards, such as "Ah Kd"', nargs="*"),
+            _BOARD,
+            flag("--players N", "2 to 10; by default one for each hand"),
+            flag("--deals N", "tabulate the categories over this many deals"),
+            _SEED,
+            _JSON,
+        ),
+        "equity": Command(
+            "work out the equity of poker hands or ranges",
+            flag("hands HAND", 'as in AhAs, KK or "22+, AQs+"', nargs="+"),
+            _BOARD,
+            flag("--samples N", "where enumerating would be slow (1,000,000)", default=10**6),
+            flag("--seed N", "for the samples", default=0),
+            _JSON,
+        ),
     },
     "Train and solve": {
-        "train": "train a policy with PPO",
-        "solve": "solve heads-up no-limit poker for the blueprint agent",
+        "train": Command(
+            "train a policy with PPO",
+            flag("config", "a training config, such as the bundled train-poker"),
+            flag("--out DIR", "the folder for this run", required=True),
+            flag("--resume", "go on from the folder's checkpoint", action="store_true"),
+            flag("--steps N", "how many decisions to learn from, in all"),
+            _CONFIG_SEED,
+            _SET,
+        ),
+        "solve": Command(
+            "solve heads-up no-limit poker for the blueprint agent",
+            flag(
+                "config", "a tournament whose rules to solve; by default 100 big blinds", nargs="?"
+            ),
+            flag("--out FILE", "such as mine.npz", required=True),
+            flag("--iterations N", f"deals in all ({ITERATIONS:,})", default=ITERATIONS),
+            flag("--seed N", "for the deals (1)", default=1),
+            flag("--resume", "go on from FILE.checkpoint", action="store_true"),
+            _SET,
+        ),
     },
     "Stored runs": {
-        "resume": "go on with a run that was stored with --out, or extend it",
-        "standings": "print the standings of a stored run",
-        "report": "write the web page of a stored run",
+        "resume": Command(
+            "go on with a run that was stored with --out, or extend it",
+            _RUN_FOLDER,
+            flag(_EPISODES, "extend the run to this many in all"),
+            _WORKERS,
+            _CLUSTER,
+            _JSON,
+            _CSV,
+        ),
+        "standings": Command("print the standings of a stored run", _RUN_FOLDER, _JSON, _CSV),
+        "report": Command(
+            "write the web page of a stored run",
+            _RUN_FOLDER,
+            flag("--report FILE", "by default report.html in the folder"),
+        ),
     },
 }

@@ -4,20 +4,14 @@ import argparse
 import sys
 from typing import Any
 
+from rich.text import Text
+
+from agents.catalog import PRESETS, TYPES, agent_type, make
 from tournaments.commands import DONE
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    pass
+from tournaments.output.console import make_console, make_table
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from rich.text import Text
-
-    from agents.catalog import PRESETS, TYPES, agent_type, make
-    from tournaments.output.console import make_console
-    from tournaments.output.standings import make_table
-
     console = make_console(sys.stdout)
     names = make_table(["built-in name", "type", "settings"], text_columns=range(3))
     for name, entry in PRESETS.items():

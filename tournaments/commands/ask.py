@@ -2,38 +2,26 @@
 
 import argparse
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
+from rich.table import Table
+
+from agents.probe import PolicyProbe
+from envs.core.tables import Tables
+from envs.players.protocol import Player
+from envs.poker import CALL, PokerView
+from envs.poker.analysis.situations import situation_tables, split_list
+from envs.poker.cards.notation import read_cards
 from tournaments.commands import DONE, options, results
-
-if TYPE_CHECKING:
-    from rich.table import Table
-
-    from envs.core.tables import Tables
-    from envs.players.protocol import Player
-    from envs.poker import PokerView
+from tournaments.config.agent_words import read_agent
+from tournaments.output.console import make_table, stdout_to_stderr
 
 _MOST_TRIALS = 100_000
 _MOST_ROWS = 20
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_agent(parser)
-    parser.add_argument("--hole", default="", help="its cards, such as AhKh; by default any")
-    parser.add_argument("--board", default="", help="cards that are due and not given are dealt")
-    parser.add_argument("--actions", default="", help='the hand so far, as in "raise 3bb, call"')
-    parser.add_argument("--stacks", metavar="LIST", help='by seat, as in "2000, 35bb"')
-    parser.add_argument("--trials", default=1000, metavar="N", help="how often to ask (1000)")
-    parser.add_argument("--seed", default=0, metavar="N", help="for the dice and unknown cards")
-    options.add_rules(parser)
-    options.add_json(parser)
-
-
 def execute(arguments: argparse.Namespace) -> int:
-    from envs.poker.analysis.situations import situation_tables, split_list
-    from tournaments.config.agent_words import read_agent
-    from tournaments.output.console import stdout_to_stderr
-
     trials = options.whole(arguments, "trials", 1, _MOST_TRIALS)
     rules = options.rules(arguments)
     stacks = None
@@ -53,21 +41,15 @@ def execute(arguments: argparse.Namespace) -> int:
     return DONE
 
 
-def _answers(agent: "Player", tables: "Tables") -> list[int]:
+def _answers(agent: Player, tables: Tables) -> list[int]:
     """Its action at each table as the engine plays it, so a fold that costs nothing is a check."""
-    import numpy as np
-
-    from agents.probe import PolicyProbe
-
     rows = np.arange(len(tables))
     with PolicyProbe(tables.game, agent) as probe:
         tables.apply(rows, probe.answers(tables.views(rows), rows))
     return list(tables.log["action"][tables.records["last_event"]].tolist())
 
 
-def _in_words(action: int, view: "PokerView") -> str:
-    from envs.poker import CALL
-
+def _in_words(action: int, view: PokerView) -> str:
     if action <= CALL:
         return "fold" if action < CALL else f"call {view.to_call:,}" if view.to_call else "check"
     verb = "raise to" if any(view.bets) else "bet"
@@ -75,9 +57,7 @@ def _in_words(action: int, view: "PokerView") -> str:
     return f"{verb} {action:,} ({action / view.big_blind:,.4g} bb){', all-in' * is_all_in}"
 
 
-def _situation(view: "PokerView", arguments: argparse.Namespace) -> str:
-    from envs.poker.cards.notation import read_cards
-
+def _situation(view: PokerView, arguments: argparse.Namespace) -> str:
     given = len(read_cards(arguments.board))
     board = [*view.board[:given], *["??"] * (len(view.board) - given)]
     return (
@@ -87,9 +67,7 @@ def _situation(view: "PokerView", arguments: argparse.Namespace) -> str:
     )
 
 
-def _table(rows: list[dict[str, Any]]) -> "Table":
-    from tournaments.output.standings import make_table
-
+def _table(rows: list[dict[str, Any]]) -> Table:
     table = make_table(["action", "frequency"])
     for row in rows[:_MOST_ROWS]:
         table.add_row(row["move"], f"{row['frequency']:.1%}")

@@ -4,27 +4,16 @@ import argparse
 from collections.abc import Iterator
 from typing import Any
 
+from envs.core.engine import MAX_SEATS
+from envs.inputs.errors import InputError
+from envs.inputs.settings import keyword
 from tournaments.commands import DONE, options, results
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_agent(parser)
-    parser.add_argument("--game", default="poker", help="poker, dreidel, kuhn or leduc")
-    parser.add_argument("--suite", default="gelt-1", help="the suite (gelt-1)")
-    parser.add_argument("--seats", metavar="N", help="play only the table of this size")
-    parser.add_argument("--seed", metavar="N", help="for other deals than the suite's own")
-    options.add_workers(parser)
-    options.add_json(parser)
+from tournaments.output.console import stdout_to_stderr
+from tournaments.scorecard.card import make_card
+from tournaments.scorecard.suites import SUITES
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from envs.core.engine import MAX_SEATS
-    from envs.inputs.errors import InputError
-    from envs.inputs.settings import keyword
-    from tournaments.output.console import stdout_to_stderr
-    from tournaments.scorecard.card import make_card
-    from tournaments.scorecard.suites import SUITES
-
     results.check_outputs(arguments)
     name = keyword("suite", arguments.suite, SUITES)
     game = keyword("game", arguments.game, SUITES[name].ladders)
@@ -34,7 +23,7 @@ def execute(arguments: argparse.Namespace) -> int:
             raise InputError(f"--seats: {name} plays {game} at {' and '.join(map(str, ladders))}")
         ladders = {seats: ladders[seats]}
     seed = SUITES[name].seed if arguments.seed is None else options.seed(arguments)
-    play = results.player_of_configs(seed, arguments)
+    play = results.config_player(seed, arguments)
     with stdout_to_stderr():
         card = make_card(arguments.agent, name, list(ladders.values()), game, seed, play)
     results.answer(arguments, card, *_lines(card))

@@ -2,27 +2,22 @@
 
 import argparse
 import sys
-from typing import TYPE_CHECKING
 
+import numpy as np
+
+from envs.core.faults import Fault
+from envs.players.dealer import Dealer, Roster
+from envs.players.protocol import Player
+from envs.players.uniform import UniformPlayer
 from tournaments.commands import CHECK_SAID_NO, DONE, options
-
-if TYPE_CHECKING:
-    from envs.core.faults import Fault
-    from envs.players.protocol import Player
-    from tournaments.config.tournament import Tournament
+from tournaments.config.loading import load
+from tournaments.config.tournament import Tournament
+from tournaments.output.console import make_console, print_line, stdout_to_stderr
 
 _EPISODES = 24
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_config(parser)
-
-
 def execute(arguments: argparse.Namespace) -> int:
-    from tournaments.config.loading import load
-    from tournaments.output.console import make_console, stdout_to_stderr
-    from tournaments.output.stories import print_line
-
     tournament = load(arguments.config, options.overrides(arguments))
     schedule, game, console = tournament.format, tournament.game, make_console(sys.stdout)
     episodes = tournament.samples * schedule.episodes_per_sample
@@ -45,14 +40,8 @@ def execute(arguments: argparse.Namespace) -> int:
     return CHECK_SAID_NO if failed else DONE
 
 
-def _first_fault(tournament: "Tournament", agent: "Player") -> "Fault | None":
+def _first_fault(tournament: Tournament, agent: Player) -> Fault | None:
     """Play the agent from every seat against random players, and return its first fault."""
-    import numpy as np
-
-    from envs.core.faults import Fault
-    from envs.players.dealer import Dealer, Roster
-    from envs.players.uniform import UniformPlayer
-
     game = tournament.game
     dealer = Dealer(Roster(game, [UniformPlayer(), agent]))
     try:

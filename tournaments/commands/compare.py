@@ -5,43 +5,22 @@ An agent is a built-in name, an agent's YAML file, bot.py:Class or a policy file
 
 import argparse
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from envs.inputs.errors import InputError
 from tournaments.commands import CHECK_SAID_NO, DONE, INTERRUPTED, options, results
-
-if TYPE_CHECKING:
-    from tournaments.config.tournament import Tournament
+from tournaments.config.agent_words import read_agent
+from tournaments.config.loading import load
+from tournaments.config.tournament import Tournament
+from tournaments.output.console import printable, say
+from tournaments.output.files import STDOUT, write_json
+from tournaments.output.wording import comparison, faults
+from tournaments.runner import Run
 
 _CAP = 5_000_000
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("a", metavar="A", help="the agent in question")
-    parser.add_argument("b", metavar="B", help="the agent to measure it against")
-    parser.add_argument("--game", default="poker", help="by default poker")
-    parser.add_argument(
-        "--field",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="AGENT",
-        help="play A and B in turn against these, and not against each other",
-    )
-    until = parser.add_mutually_exclusive_group()
-    until.add_argument("--margin", metavar="X", help="a difference this small counts as none")
-    until.add_argument("--precision", metavar="X", help="play on until both scores are within X")
-    parser.add_argument("--require-better", action="store_true", help="exit 3 unless A is better")
-    options.add_overrides(parser)
-    options.add_workers(parser)
-    options.add_json(parser)
-
-
 def execute(arguments: argparse.Namespace) -> int:
-    from tournaments.output.console import printable, say
-    from tournaments.output.files import STDOUT, write_json
-    from tournaments.output.wording import comparison, faults
-    from tournaments.runner import Run
-
     tournament = _tournament(arguments)
     results.check_outputs(arguments)
     result = results.play_with_progress(Run(tournament), arguments)
@@ -60,11 +39,7 @@ def execute(arguments: argparse.Namespace) -> int:
     return CHECK_SAID_NO if arguments.require_better and pair.better != pair.a else DONE
 
 
-def _tournament(arguments: argparse.Namespace) -> "Tournament":
-    from envs.inputs.errors import InputError
-    from tournaments.config.agent_words import read_agent
-    from tournaments.config.loading import load
-
+def _tournament(arguments: argparse.Namespace) -> Tournament:
     changes = options.overrides(arguments)
     if arguments.margin is not None:
         changes["stop.margin"] = arguments.margin

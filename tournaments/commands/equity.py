@@ -3,24 +3,12 @@
 import argparse
 from dataclasses import asdict
 
+from envs.poker.analysis.range_equity import FEWEST_SAMPLES, MAX_SAMPLES, equities
 from tournaments.commands import DONE, options, results
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("hands", nargs="+", metavar="HAND", help='as in AhAs, KK or "22+, AQs+"')
-    parser.add_argument("--board", default="", help="three to five cards")
-    parser.add_argument(
-        "--samples", default=10**6, metavar="N", help="where enumerating would be slow (1,000,000)"
-    )
-    parser.add_argument("--seed", default=0, metavar="N", help="for the samples")
-    options.add_json(parser)
+from tournaments.output.console import make_table, printable
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from envs.poker.analysis.range_equity import FEWEST_SAMPLES, MAX_SAMPLES, equities
-    from tournaments.output.console import printable
-    from tournaments.output.standings import make_table
-
     samples = options.whole(arguments, "samples", FEWEST_SAMPLES, MAX_SAMPLES)
     found = equities(
         arguments.hands, arguments.board, samples=samples, seed=options.seed(arguments)

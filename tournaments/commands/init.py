@@ -3,30 +3,24 @@
 import argparse
 from pathlib import Path
 
+from envs.inputs.errors import InputError
 from tournaments.commands import DONE
+from tournaments.output.console import say
+from tournaments.store.files import file_errors
 
 _STARTER = Path(__file__).parents[1] / "starter"
 _FILES = ("tournament.yaml", "my_bot.py")
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", type=Path, help="it is made if it does not exist")
-
-
 def execute(arguments: argparse.Namespace) -> int:
-    from envs.inputs.errors import InputError
-    from tournaments.output.console import say
-
     folder: Path = arguments.folder
-    try:
+    with file_errors("written", folder):
         for name in _FILES:
             if (folder / name).exists():
                 raise InputError(f"{folder / name} already exists, so nothing was written")
         folder.mkdir(parents=True, exist_ok=True)
         for name in _FILES:
             (folder / name).write_bytes((_STARTER / name).read_bytes())
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be written: {error.strerror}") from None
     config, bot = (folder / name for name in _FILES)
     say(f"Wrote {config} and {bot}. Next:\n  python -m tournaments run {config}")
     return DONE

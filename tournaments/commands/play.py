@@ -4,24 +4,12 @@ import argparse
 import sys
 
 from tournaments.commands import DONE, INTERRUPTED, options
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_config(parser)
-    parser.add_argument(
-        "--against",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="an agent of the config to seat; may be repeated. The first ones fill the other seats",
-    )
+from tournaments.config.loading import load
+from tournaments.interactive.session import Session
+from tournaments.output.console import make_console
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from tournaments.config.loading import load
-    from tournaments.interactive.session import Session
-    from tournaments.output.console import make_console
-
     # A config's own seed would deal the same cards at every session.
     overrides = {"seed": options.seed(arguments)} | options.overrides(arguments)
     tournament = load(arguments.config, overrides)

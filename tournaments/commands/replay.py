@@ -6,32 +6,23 @@ from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from tournaments.commands import BAD_INPUT, CHECK_SAID_NO, DONE, options
+from rich.console import Console
 
-if TYPE_CHECKING:
-    from rich.console import Console
-
-    from envs.poker.histories.reader import Entry
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help=".phh or .phhs")
-    parser.add_argument(
-        "--verify",
-        action="store_true",
-        help="compare with the recorded stacks instead of narrating; exit 3 on a difference",
-    )
-    parser.add_argument("--hand", metavar="N", help="only the hand headed [N] in a .phhs file")
-    options.add_json(parser)
+from envs.display.scene import counted
+from envs.inputs.errors import InputError
+from envs.inputs.files import read_text
+from envs.poker.display.narration import tell
+from envs.poker.histories.reader import MAX_FILE_BYTES, Entry, read_recording, split_hands
+from envs.poker.histories.replay import replay
+from tournaments.commands import BAD_INPUT, CHECK_SAID_NO, DONE
+from tournaments.output.console import make_console, print_line, say
+from tournaments.output.files import STDOUT, require_writable, write_json
+from tournaments.output.stories import print_scenes
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from envs.inputs.errors import InputError
-    from tournaments.output.console import make_console, say
-    from tournaments.output.files import STDOUT, require_writable, write_json
-
     if arguments.json:
         require_writable(arguments.json)
     console = make_console(sys.stderr if arguments.json == STDOUT else sys.stdout)
@@ -58,10 +49,7 @@ def execute(arguments: argparse.Namespace) -> int:
     return CHECK_SAID_NO if arguments.verify and outcomes[False] else DONE
 
 
-def _entries(arguments: argparse.Namespace) -> Iterator[tuple[Path, "Entry"]]:
-    from envs.inputs.files import read_text
-    from envs.poker.histories.reader import MAX_FILE_BYTES, split_hands
-
+def _entries(arguments: argparse.Namespace) -> Iterator[tuple[Path, Entry]]:
     for file in arguments.files:
         for entry in split_hands(read_text(file, MAX_FILE_BYTES)):
             if arguments.hand in (None, entry.label):
@@ -69,14 +57,8 @@ def _entries(arguments: argparse.Namespace) -> Iterator[tuple[Path, "Entry"]]:
 
 
 def _replay(
-    entry: "Entry", where: str, arguments: argparse.Namespace, console: "Console"
+    entry: Entry, where: str, arguments: argparse.Namespace, console: Console
 ) -> dict[str, Any]:
-    from envs.poker.display.narration import tell
-    from envs.poker.histories.reader import read_recording
-    from envs.poker.histories.replay import replay
-    from tournaments.output.files import STDOUT
-    from tournaments.output.stories import print_line, print_scenes
-
     recording = read_recording(entry)
     replayed = replay(recording)
     hand, chips = replayed.hand, replayed.hand.finishing_stacks
@@ -99,8 +81,6 @@ def _number(amount: Decimal) -> float | None:
 
 
 def _summary(outcomes: Counter[object]) -> str:
-    from envs.display.scene import counted
-
     others = {False: "different", None: "with no stacks recorded", "error": "not replayed"}
     parts = [f"{outcomes[key]:,} {words}" for key, words in others.items() if outcomes[key]]
     verified = f"{outcomes[True]:,} of {counted(outcomes.total(), 'hand')} verified"

@@ -5,27 +5,24 @@ import functools
 import os
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from rich.table import Table
+
+from envs.inputs.errors import InputError
 from tournaments.commands import DONE, INTERRUPTED, options
-
-if TYPE_CHECKING:
-    from rich.table import Table
-
-    from tournaments.result import Result
-    from tournaments.runner import Run
-
-
-def add_outputs(parser: argparse.ArgumentParser) -> None:
-    options.add_json(parser)
-    parser.add_argument("--csv", metavar="FILE", help="write the standings as CSV; - is stdout")
+from tournaments.config.loading import load
+from tournaments.execution.playing import AgentFaultError
+from tournaments.output.console import make_console, printable, say, stdout_to_stderr
+from tournaments.output.files import STDOUT, require_writable, write_csv, write_json, write_text
+from tournaments.output.progress import ProgressHook, counting
+from tournaments.output.standings import print_result
+from tournaments.result import Result
+from tournaments.runner import Run
 
 
 def check_outputs(arguments: argparse.Namespace, *others: str | None, kept: str = "") -> None:
     """Refuse outputs that clash or cannot be written. `kept` is one that no option names."""
-    from envs.inputs.errors import InputError
-    from tournaments.output.files import require_writable
-
     given = arguments.json, getattr(arguments, "csv", None), *others
     targets = [target for target in given if target is not None]
     paths = list(map(os.path.realpath, targets))
@@ -35,13 +32,8 @@ def check_outputs(arguments: argparse.Namespace, *others: str | None, kept: str 
         require_writable(target, is_history=target == getattr(arguments, "history", None))
 
 
-def play_with_progress(run: "Run", arguments: argparse.Namespace) -> "Result":
+def play_with_progress(run: Run, arguments: argparse.Namespace) -> Result:
     """Play where the arguments say. An agent's fault gets a note on how to see its deal again."""
-    from envs.inputs.errors import InputError
-    from tournaments.execution.playing import AgentFaultError
-    from tournaments.output.console import stdout_to_stderr
-    from tournaments.output.progress import ProgressHook, counting
-
     tournament, invocation, start = run.tournament, run.invocation, None
     if getattr(arguments, "cluster", None) is not None:
         from tournaments.cluster.executor import Cluster
@@ -61,14 +53,10 @@ def play_with_progress(run: "Run", arguments: argparse.Namespace) -> "Result":
         raise
 
 
-def player_of_configs(
-    seed: int, arguments: argparse.Namespace
-) -> Callable[[dict[str, Any]], "Result"]:
+def config_player(seed: int, arguments: argparse.Namespace) -> Callable[[dict[str, Any]], Result]:
     """A function that plays a config to its end. Ctrl-C raises, and gives no partial result."""
-    from tournaments.config.loading import load
-    from tournaments.runner import Run
 
-    def play(config: dict[str, Any]) -> "Result":
+    def play(config: dict[str, Any]) -> Result:
         result = play_with_progress(Run(load(config | {"seed": seed})), arguments)
         if result.stopped == "interrupted":
             raise KeyboardInterrupt
@@ -77,11 +65,8 @@ def player_of_configs(
     return play
 
 
-def answer(arguments: argparse.Namespace, data: dict[str, Any], *parts: "str | Table") -> None:
+def answer(arguments: argparse.Namespace, data: dict[str, Any], *parts: str | Table) -> None:
     """Print lines and tables, unless stdout is for JSON. Write `data` where `--json` says."""
-    from tournaments.output.console import make_console, printable
-    from tournaments.output.files import STDOUT, write_json
-
     console = make_console(sys.stdout)
     for part in parts if arguments.json != STDOUT else ():
         if isinstance(part, str):
@@ -92,18 +77,12 @@ def answer(arguments: argparse.Namespace, data: dict[str, Any], *parts: "str | T
         write_json(arguments.json, data)
 
 
-def write_report(target: str, run: "Run", result: "Result") -> None:
-    from tournaments.output.files import write_text
-
+def write_report(target: str, run: Run, result: Result) -> None:
     again = options.command_line("run", *run.invocation, "--episodes", max(result.episodes, 1))
     write_text(target, run.report(result, again))
 
 
-def show(result: "Result", arguments: argparse.Namespace) -> int:
-    from tournaments.output.console import make_console, say
-    from tournaments.output.files import STDOUT, write_csv, write_json
-    from tournaments.output.standings import print_result
-
+def show(result: Result, arguments: argparse.Namespace) -> int:
     try:
         if arguments.json:
             write_json(arguments.json, result.to_dict())

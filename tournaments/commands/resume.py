@@ -3,20 +3,11 @@
 import argparse
 
 from tournaments.commands import options, results
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_run_folder(parser)
-    options.add_episodes(parser, "extend the run to this many in all")
-    options.add_workers(parser)
-    options.add_cluster(parser)
-    results.add_outputs(parser)
+from tournaments.config.keys import MAX_EPISODES
+from tournaments.runner import Run
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from tournaments.config.keys import MAX_EPISODES
-    from tournaments.runner import Run
-
     episodes = None
     if arguments.episodes is not None:
         episodes = options.whole(arguments, "episodes", 1, MAX_EPISODES)

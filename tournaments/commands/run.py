@@ -1,32 +1,16 @@
 """Play a tournament and print the standings."""
 
 import argparse
-from pathlib import Path
 
+from envs.inputs.errors import InputError
 from tournaments.commands import options, results
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_config(parser)
-    options.add_workers(parser)
-    options.add_cluster(parser)
-    results.add_outputs(parser)
-    parser.add_argument("--out", type=Path, metavar="DIR", help="keep the run, to resume or read")
-    parser.add_argument("--report", metavar="FILE", help="write a web page with charts and replays")
-    parser.add_argument(
-        "--history",
-        metavar="FILE",
-        help="write every episode: .phhs (PHH) or .txt (PokerStars) in poker, .jsonl in dreidel",
-    )
+from tournaments.config.loading import load
+from tournaments.output.files import STDOUT
+from tournaments.runner import Run
+from tournaments.store import folder
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from envs.inputs.errors import InputError
-    from tournaments.config.loading import load
-    from tournaments.output.files import STDOUT
-    from tournaments.runner import Run
-    from tournaments.store import folder
-
     tournament = load(arguments.config, options.overrides(arguments))
     if arguments.report == STDOUT:
         raise InputError("--report needs a file's name, such as report.html")

@@ -1,32 +1,24 @@
 """Name each player's hand and the winner. Cards that are not given are dealt."""
 
 import argparse
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import Any
 
+from rich.table import Table
+
+from envs.core.engine import MAX_SEATS
+from envs.inputs.errors import InputError
+from envs.native.compiler import Array
+from envs.poker.analysis.showdown import best_hand, count_categories, deal_showdowns
+from envs.poker.cards.deck import card_names
+from envs.poker.cards.ranking import CATEGORIES
 from tournaments.commands import DONE, options, results
-
-if TYPE_CHECKING:
-    from rich.table import Table
-
-    from envs.native.compiler import Array
+from tournaments.output.console import make_table
 
 _MOST_DEALS = 10**9
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("hands", nargs="*", metavar="HAND", help='two cards, such as "Ah Kd"')
-    parser.add_argument("--board", default="", help="three to five cards")
-    parser.add_argument("--players", metavar="N", help="2 to 10; by default one for each hand")
-    parser.add_argument("--deals", metavar="N", help="tabulate the categories over this many deals")
-    options.add_seed(parser)
-    options.add_json(parser)
-
-
 def execute(arguments: argparse.Namespace) -> int:
-    from envs.core.engine import MAX_SEATS
-    from envs.inputs.errors import InputError
-    from envs.poker.analysis.showdown import deal_showdowns
-
     if len(arguments.hands) > MAX_SEATS:
         raise InputError(f"a table seats at most {MAX_SEATS} players")
     players = max(len(arguments.hands), 2)
@@ -41,10 +33,7 @@ def execute(arguments: argparse.Namespace) -> int:
     return DONE
 
 
-def _name_hands(cards: "Array") -> dict[str, Any]:
-    from envs.poker.analysis.showdown import best_hand
-    from envs.poker.cards.deck import card_names
-
+def _name_hands(cards: Array) -> dict[str, Any]:
     hands = list(map(best_hand, cards.tolist()))
     return {
         "board": card_names(cards[0, 2:]),
@@ -56,10 +45,7 @@ def _name_hands(cards: "Array") -> dict[str, Any]:
     }
 
 
-def _tabulate(batches: Any, players: int, deals: int) -> dict[str, Any]:
-    from envs.poker.analysis.showdown import count_categories
-    from envs.poker.cards.ranking import CATEGORIES
-
+def _tabulate(batches: Iterator[Array], players: int, deals: int) -> dict[str, Any]:
     totals: Any = sum(map(count_categories, batches))
     categories = [
         {
@@ -74,9 +60,7 @@ def _tabulate(batches: Any, players: int, deals: int) -> dict[str, Any]:
     return {"deals": deals, "players_per_deal": players, "categories": categories[::-1]}
 
 
-def _describe_hands(answer: dict[str, Any]) -> "list[str | Table]":
-    from tournaments.output.standings import make_table
-
+def _describe_hands(answer: dict[str, Any]) -> list[str | Table]:
     players, winners = answer["players"], answer["winners"]
     table = make_table(["player", "cards", "hand", "best five"], text_columns=range(4))
     for number, player in enumerate(players):
@@ -90,9 +74,7 @@ def _describe_hands(answer: dict[str, Any]) -> "list[str | Table]":
     return [f"Board: {board}", table, f"{who}: {players[winners[0]]['category']}."]
 
 
-def _describe_categories(answer: dict[str, Any]) -> "list[str | Table]":
-    from tournaments.output.standings import make_table
-
+def _describe_categories(answer: dict[str, Any]) -> list[str | Table]:
     table = make_table(["category", "hands", "of hands", "of pots", "wins when held"])
     for row in answer["categories"]:
         shares = (f"{row[key]:.4%}" for key in ("share_of_hands", "share_of_pots"))

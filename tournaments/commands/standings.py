@@ -2,17 +2,11 @@
 
 import argparse
 
-from tournaments.commands import DONE, options, results
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_run_folder(parser)
-    results.add_outputs(parser)
+from tournaments.commands import DONE, results
+from tournaments.runner import Run
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from tournaments.runner import Run
-
     results.check_outputs(arguments)
     results.show(Run.read(arguments.folder).result(), arguments)
     return DONE

@@ -3,25 +3,16 @@
 import argparse
 from pathlib import Path
 
+from envs.inputs.errors import import_extra
 from tournaments.commands import DONE, INTERRUPTED, options
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("config", help="a training config, such as the bundled train-poker")
-    parser.add_argument("--out", required=True, metavar="DIR", help="the folder for this run")
-    parser.add_argument("--resume", action="store_true", help="go on from the folder's checkpoint")
-    parser.add_argument("--steps", metavar="N", help="how many decisions to learn from, in all")
-    parser.add_argument("--seed", metavar="N", help="the seed; by default the config's, or drawn")
-    options.add_set(parser)
+from tournaments.output.console import printable, say, stdout_to_stderr
+from tournaments.output.progress import counting
+from tournaments.training.plan import load_plan
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from envs.inputs.errors import import_extra
-    from tournaments.output.console import printable, say, stdout_to_stderr
-    from tournaments.output.progress import counting
-    from tournaments.training.plan import load_plan
-
     plan = load_plan(arguments.config, options.overrides(arguments, ("seed", "steps")))
+    # The trainer is imported only now, so that a missing library gets a plain message.
     for module in ("sb3_contrib", "onnx", "onnxruntime", "matplotlib"):
         import_extra(module, "rl")
     from tournaments.training.folder import TrainingFolder, recent_score

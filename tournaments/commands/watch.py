@@ -4,22 +4,15 @@ import argparse
 import sys
 
 from tournaments.commands import DONE, options
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_config(parser)
-    parser.add_argument("--deal", default=0, metavar="N", help="which deal, counted from 0")
-    parser.add_argument("--rotation", default=0, metavar="R", help="which seating of it, from 0")
+from tournaments.config.keys import MAX_EPISODES
+from tournaments.config.loading import load
+from tournaments.execution.playing import make_roster
+from tournaments.execution.rerun import rerun
+from tournaments.output.console import make_console, print_line, printable, say, stdout_to_stderr
+from tournaments.output.stories import narration, print_scenes
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from tournaments.config.keys import MAX_EPISODES
-    from tournaments.config.loading import load
-    from tournaments.execution.playing import make_roster
-    from tournaments.execution.rerun import rerun
-    from tournaments.output.console import make_console, printable, say, stdout_to_stderr
-    from tournaments.output.stories import narration, print_line, print_scenes
-
     tournament = load(arguments.config, options.overrides(arguments))
     narrate = narration(tournament.game).narrate
     deal = options.whole(arguments, "deal", 0, MAX_EPISODES)

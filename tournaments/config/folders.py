@@ -15,29 +15,9 @@ from tournaments.config.yaml_file import read_file
 
 _ENTRY_FILE = "bot.yaml"
 _IGNORED_PREFIXES = (".", "_", "test_", "conftest.", "setup.")
-_BOT_SUFFIXES = (
-    ".py",
-    ".ipynb",
-    ".zip",
-    ".js",
-    ".java",
-    ".jar",
-    ".c",
-    ".cpp",
-    ".rs",
-    ".go",
-    ".onnx",
-)
+_BOT_SUFFIXES = ("py", "ipynb", "zip", "js", "java", "jar", "c", "cpp", "rs", "go", "onnx")
 """Files that were probably meant as a bot, so that leaving one out deserves a warning."""
-_SHARED_KEYS = [
-    "isolate",
-    "time_limit",
-    "time_bank",
-    "load_limit",
-    "memory_limit",
-    "copies",
-    "salt",
-]
+_LIMIT_KEYS = ["time_limit", "time_bank", "load_limit", "memory_limit"]
 
 
 def is_folder_entry(entry: Any) -> bool:
@@ -48,7 +28,7 @@ def folder_entries(entry: Mapping[str, Any], base: Path) -> list[tuple[Any, Path
     """An entry for each bot in the folder, with the file to which its paths are relative."""
     shared = Settings.spell_keys(entry)
     written = shared.pop("folder")
-    Settings.require_known(shared, _SHARED_KEYS)
+    Settings.require_known(shared, ["isolate", *_LIMIT_KEYS, "copies", "salt"])
     if not isinstance(written, str | Path):
         raise InputError("expected the name of a folder", ("folder",))
     folder = base / str(written).replace("\\", "/")
@@ -100,7 +80,7 @@ def _entries(folder: Path) -> Iterator[tuple[str, Path]]:
             yield file.stem, file
         elif file.is_dir() and not any(file in helper.parents for helper in helpers):
             yield from _submission(file)
-        elif file.suffix.lower() in _BOT_SUFFIXES and file not in helpers:
+        elif file.suffix[1:].lower() in _BOT_SUFFIXES and file not in helpers:
             _warn_of_no_bot(file)
 
 

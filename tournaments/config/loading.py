@@ -56,11 +56,8 @@ def find_config(path: Path) -> Path:
     try:
         if path.exists() and not path.is_dir():
             return path
-        if (
-            path.stem in bundled
-            and path.name in (path.stem, f"{path.stem}.yaml")
-            and not path.parent.name
-        ):
+        is_bare_name = path.name in (path.stem, f"{path.stem}.yaml") and not path.parent.name
+        if is_bare_name and path.stem in bundled:
             return bundled[path.stem]
         if path.is_dir():
             raise InputError(f"{path}: this is a folder. Name the YAML file in it.")

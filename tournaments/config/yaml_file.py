@@ -49,7 +49,7 @@ def read_yaml(text: str, name: str) -> Document:
     try:
         document.data = _Reader(text, document).read()
     except yaml.reader.ReaderError as error:
-        line = text.count("\n", 0, max(text.find(chr(_code(error.character))), 0)) + 1
+        line = text.count("\n", 0, max(text.find(chr(max(error.character, 0))), 0)) + 1
         raise InputError(f"{name}:{line}: this line holds a character that is not text") from None
     except yaml.MarkedYAMLError as error:
         raise _explain_syntax(error, text.split("\n"), name) from None
@@ -58,10 +58,6 @@ def read_yaml(text: str, name: str) -> Document:
 
 def _line(event: Any) -> int:
     return int(event.start_mark.line) + 1
-
-
-def _code(character: Any) -> int:
-    return ord(character) if isinstance(character, str) else max(int(character), 0)
 
 
 class _Reader:

@@ -57,9 +57,7 @@ class LocalWorkers(Executor):
         self._here = job.player()
         self._played_here = 0
         self._worth_seconds = _WORTH_WORKERS_SECONDS
-        self._tasks: queue.SimpleQueue[tuple[Chunk, Future[ChunkResult]] | None] = (
-            queue.SimpleQueue()
-        )
+        self._tasks = queue.SimpleQueue[tuple[Chunk, Future[ChunkResult]] | None]()
         self._threads: list[threading.Thread] = []
         self._children: list[subprocess.Popen[bytes]] = []
         self._lock = threading.Lock()
@@ -149,7 +147,7 @@ class LocalWorkers(Executor):
         if child:
             end_child(child)
 
-    def _start_worker(self) -> "subprocess.Popen[bytes]":
+    def _start_worker(self) -> subprocess.Popen[bytes]:
         with self._lock:
             if self._closed:
                 raise EOFError
@@ -168,7 +166,7 @@ def _exchange(child: Any, message: Any) -> Any:
         raise
 
 
-def _await(future: "Future[ChunkResult]") -> ChunkResult:
+def _await(future: Future[ChunkResult]) -> ChunkResult:
     while not wait([future], timeout=0.2).done:  # Windows cannot interrupt an endless wait
         pass
     return future.result()

@@ -107,11 +107,8 @@ class Freezeout(Format):
         return np.array((batch.best == 1) / batch.worst)
 
     def count(self, batch: Any) -> list[Counts]:
-        measures = (
-            np.ones(batch.best.shape),
-            (batch.best + batch.worst) / 2,
-            self.payoffs(batch) > 0,
-        )
+        places, is_paid = (batch.best + batch.worst) / 2, self.payoffs(batch) > 0
+        measures = np.ones(places.shape), places, is_paid
         agents = batch.seatings.ravel()
         sums = [np.bincount(agents, each.ravel(), self.agents) for each in measures]
         return [*batch.counts, {"finishes": np.column_stack(sums)}]

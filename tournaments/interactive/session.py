@@ -18,9 +18,8 @@ from envs.native.compiler import Array
 from envs.players.dealer import Dealer, Roster
 from tournaments.config.tournament import Tournament
 from tournaments.execution.playing import AgentFaultError
-from tournaments.output.console import printable
-from tournaments.output.standings import make_table
-from tournaments.output.stories import narration, print_line, print_scenes
+from tournaments.output.console import make_table, print_line, printable
+from tournaments.output.stories import narration, print_scenes
 
 _PERSON = 0
 _QUITS = ("q", "quit", "exit")

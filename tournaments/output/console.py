@@ -4,10 +4,13 @@ import contextlib
 import os
 import sys
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
+from rich import box
 from rich.console import Console
+from rich.table import Table
+from rich.text import Text
 
 _PIPE_WIDTH = 200
 _REORDERING = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
@@ -34,6 +37,25 @@ def make_console(file: IO[str], **options: Any) -> Console:
     if not file.isatty() and "COLUMNS" not in os.environ:
         options.setdefault("width", _PIPE_WIDTH)
     return Console(file=file, markup=False, emoji=False, highlight=False, **options)
+
+
+def print_line(console: Console, text: str, style: str = "") -> None:
+    """The terminal wraps a long line itself, so that a pipe gets it whole."""
+    if console.color_system:
+        console.print(Text(printable(text, keep="\n"), style), soft_wrap=True)
+    else:  # many times quicker
+        print(text if text.isprintable() else printable(text, keep="\n"), file=console.file)
+
+
+def make_table(headings: Sequence[str], text_columns: Sequence[int] = (0,)) -> Table:
+    """Numbers are set right and never cut short. Text folds when the terminal is narrow."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, padding=(0, 1))
+    for index, title in enumerate(headings):
+        if index in text_columns:
+            table.add_column(Text(printable(title)), overflow="fold")
+        else:
+            table.add_column(Text(printable(title)), justify="right", no_wrap=True)
+    return table
 
 
 def say(message: object) -> None:

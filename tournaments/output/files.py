@@ -12,7 +12,7 @@ from typing import Any
 from envs.inputs.errors import InputError
 from tournaments.output.console import printable
 from tournaments.output.summary import Standing, Summary
-from tournaments.store.files import DATABASE, write_bytes
+from tournaments.store.files import DATABASE, file_errors, write_bytes
 
 STDOUT = "-"
 _INPUT_SUFFIXES = (".yaml", ".yml", ".py", ".js", ".onnx", ".phh", ".phhs")
@@ -25,7 +25,7 @@ def require_writable(target: str, *, is_history: bool = False) -> None:
     if target == STDOUT:
         return
     path = Path(target)
-    try:
+    with file_errors("written", path):
         if path.is_dir():
             raise InputError(f"{path}: this is a folder, and a file's name is needed")
         if path.name == DATABASE:
@@ -36,8 +36,6 @@ def require_writable(target: str, *, is_history: bool = False) -> None:
             raise InputError(f"{path}: there is no folder {path.parent}")
         if not os.access(path if path.exists() else path.parent, os.W_OK):
             raise InputError(f"{path}: no permission to write here")
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
 
 
 def write_text(target: str, text: str, encoding: str = "utf-8") -> None:

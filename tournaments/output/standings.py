@@ -1,14 +1,12 @@
 """The standings in a terminal."""
 
 import io
-from collections.abc import Sequence
 
-from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from tournaments.output.console import make_console, printable
+from tournaments.output.console import make_console, make_table, printable
 from tournaments.output.summary import Standing, Summary
 from tournaments.output.wording import decimals, findings, heading
 
@@ -33,17 +31,6 @@ def as_text(result: Summary) -> str:
     text = io.StringIO()
     print_result(result, make_console(text, force_jupyter=False, color_system=None))
     return text.getvalue().rstrip()
-
-
-def make_table(headings: Sequence[str], text_columns: Sequence[int] = (0,)) -> Table:
-    """Numbers are set right and never cut short. Text folds when the terminal is narrow."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, padding=(0, 1))
-    for index, title in enumerate(headings):
-        if index in text_columns:
-            table.add_column(Text(printable(title)), overflow="fold")
-        else:
-            table.add_column(Text(printable(title)), justify="right", no_wrap=True)
-    return table
 
 
 def _standings(result: Summary, *, is_narrow: bool) -> Table:

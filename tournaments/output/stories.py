@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from rich.console import Console
-from rich.text import Text
 
 from envs.core.game import Game
 from envs.core.parts import Narration
 from envs.display.scene import Scene
 from envs.inputs.errors import InputError
-from tournaments.output.console import printable
+from tournaments.output.console import print_line, printable
 
 _COLOURS = (
     *("cyan", "magenta", "green", "yellow", "bright_blue", "red"),
@@ -21,14 +20,6 @@ def narration(game: Game) -> Narration:
     if not game.narration:
         raise InputError(f"{game.name} has no narration, so it cannot be shown here")
     return game.narration
-
-
-def print_line(console: Console, text: str, style: str = "") -> None:
-    """The terminal wraps a long line itself, so that a pipe gets it whole."""
-    if console.color_system:
-        console.print(Text(printable(text, keep="\n"), style), soft_wrap=True)
-    else:  # many times quicker
-        print(text if text.isprintable() else printable(text, keep="\n"), file=console.file)
 
 
 def print_scenes(

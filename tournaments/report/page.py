@@ -58,9 +58,7 @@ def render(
         scripts=list(map(_asset, _SCRIPTS)),
     )
     room = MAX_BYTES - len(page(replays=[]).encode())
-    found = (
-        replays(game.narration, result.verdicts.order, highlights, find) if game.narration else []
-    )
+    found = replays(game.narration, result.verdicts.order, highlights, find)
     return page(replays=list(within(min(room - 10_000, _MOST_REPLAY_BYTES), found)))
 
 
@@ -112,7 +110,5 @@ def _templates() -> jinja2.Environment:
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     templates.filters["printable"] = printable
-    templates.filters["figure"] = lambda value, places: f"{value:,.{places}f}".replace(
-        "-", "\u2212"
-    )
+    templates.filters["figure"] = lambda x, places: f"{x:,.{places}f}".replace("-", "\u2212")
     return templates

@@ -16,9 +16,11 @@ FindEpisode: TypeAlias = Callable[[int, int], Episode | None]
 
 
 def replays(
-    narration: Narration, order: list[int], highlights: Highlights, find: FindEpisode
+    narration: Narration | None, order: list[int], highlights: Highlights, find: FindEpisode
 ) -> Iterator[dict[str, Any]]:
     """The replayer's data for each highlight: every agent's biggest before anyone's second."""
+    if not narration:
+        return
     for place, agent, is_win in itertools.product(range(HIGHLIGHTS), order, (1, 0)):
         noted = highlights.biggest[agent, bool(is_win)]
         for size, deal, rotation, seat in noted[place : place + 1]:

@@ -34,10 +34,8 @@ def verdict(result: Summary) -> str:
 def standings(result: Summary) -> dict[str, Any]:
     """The table of standings, with each interval's place on a common scale in percent."""
     rows = result.standings
-    ends = [
-        0.0,
-        *(end for row in rows for end in (row.low, row.score, row.high) if end is not None),
-    ]
+    bars = [(row.low, row.score, row.high) for row in rows]
+    ends = [0.0, *(end for bar in bars for end in bar if end is not None)]
     least, span = min(ends), max(ends) - min(ends) or 1.0
 
     def along(value: float | None) -> float | None:
@@ -45,7 +43,7 @@ def standings(result: Summary) -> dict[str, Any]:
 
     return {
         "rows": rows,
-        "bars": [tuple(map(along, (row.low, row.score, row.high))) for row in rows],
+        "bars": [tuple(map(along, bar)) for bar in bars],
         "close": result.verdicts.close_calls(),
         "zero": along(0.0),
         "places": decimals(result),

@@ -42,13 +42,12 @@ def make_card(
         seconds = _time(games[seated[0]], entries[seated[0]], seed, 1)
     # Local best response asks thousands of questions a hand, so a slow agent gets fewer hands.
     halvings = min(int(seconds / _QUICK_SECONDS).bit_length(), _MOST_HALVINGS)
+    hands = SUITES[suite].response_hands >> halvings
     return card | {
         "seed": seed,
         "confidence": CONFIDENCE,
         "tables": tables,
-        "exploitability": _exploit(
-            games[0], entries[0], SUITES[suite].response_hands >> halvings, play
-        ),
+        "exploitability": _exploit(games[0], entries[0], hands, play),
         "timing": {"seconds_per_decision": seconds},
     }
 
@@ -67,11 +66,8 @@ def _play_ladder(
     if isinstance(agent, InputError):
         return table | {"rungs": [], "highest_beaten": None, "left_out": str(agent)}
     config = {"game": game.name, "rules": ladder.rules, "episodes": ladder.most_episodes}
-    config |= {
-        "format": "gauntlet",
-        "challengers": [agent],
-        "stop": {"precision": ladder.precision},
-    }
+    config |= {"format": "gauntlet", "challengers": [agent]}
+    config["stop"] = {"precision": ladder.precision}
     rungs, highest = [], None
     for name in ladder.rungs:
         (row,) = play(config | {"agents": [{"type": name, "copies": game.seats - 1}]}).standings

@@ -63,15 +63,13 @@ def sequence_quantile(error: Array, alpha: float, scale: float) -> Array:
 
 
 def estimate_scores(tally: Tally, swing: float) -> Estimates:
-    samples = np.diag(tally.sums["together"])
-    means, covariances = _means_and_covariances(tally)
+    means, covariances, samples = _moments(tally)
     return _with_unseen_events(means, np.diag(covariances), samples, swing)
 
 
 def estimate_differences(tally: Tally, swing: float) -> Estimates:
     """Each row's score less each column's, paired on the samples that they share."""
-    samples = np.diag(tally.sums["together"])
-    means, covariances = _means_and_covariances(tally)
+    means, covariances, samples = _moments(tally)
     variances = np.diag(covariances)
     paired = variances[:, None] + variances - 2 * covariances
     # What one agent loses in a rare pot the other may win, which doubles the swing.
@@ -90,7 +88,8 @@ def estimate_head_to_head(tally: Tally, swing: float) -> Estimates:
     return _with_unseen_events(means, variances, sums["together"], swing)
 
 
-def _means_and_covariances(tally: Tally) -> tuple[Array, Array]:
+def _moments(tally: Tally) -> tuple[Array, Array, Array]:
+    """The mean scores, the covariances of those means, and each agent's number of samples."""
     together, scores = tally.sums["together"], tally.sums["scores"]
     samples = np.maximum(np.diag(together), 2)
     means = np.diag(scores) / np.maximum(np.diag(together), 1)
@@ -101,7 +100,7 @@ def _means_and_covariances(tally: Tally) -> tuple[Array, Array]:
         + together * np.outer(means, means)
     )
     weights = 1 / np.sqrt(samples * (samples - 1))
-    return means, centred * np.outer(weights, weights)
+    return means, centred * np.outer(weights, weights), np.diag(together)
 
 
 def _with_unseen_events(mean: Array, variance: Array, samples: Array, swing: float) -> Estimates:

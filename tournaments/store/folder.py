@@ -19,7 +19,7 @@ from tournaments.execution.run_state import RunState
 from tournaments.recording.highlights import Highlights, HighlightsHook
 from tournaments.store import header as headers
 from tournaments.store.database import Database
-from tournaments.store.files import DATABASE, write_bytes
+from tournaments.store.files import DATABASE, file_errors, write_bytes
 from tournaments.store.totals import restore, restore_to_resume, totals_of
 from tournaments.version import __version__
 
@@ -41,10 +41,8 @@ class FolderHook(Hook):
 
 
 def make(folder: Path) -> None:
-    try:
+    with file_errors("made a run folder", folder):
         folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be made a run folder: {error.strerror}") from None
 
 
 @contextlib.contextmanager
@@ -113,28 +111,20 @@ def _clear_unplayed_run(folder: Path) -> None:
 
 
 def _database_in(folder: Path) -> Path:
-    try:
+    with file_errors("read", folder):
         if (folder / DATABASE).is_file():
             return folder / DATABASE
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be read: {error.strerror}") from None
     raise InputError(f"{folder}: there is no run here. `run CONFIG --out DIR` makes a run folder.")
 
 
-@contextlib.contextmanager
-def _only_writer(folder: Path) -> Iterator[None]:
-    """Lock the folder. The operating system unlocks it if this process dies."""
+def _only_writer(folder: Path) -> contextlib.AbstractContextManager[object]:
+    """Lock the folder for a `with` block. The operating system unlocks it if this process dies."""
     lock = filelock.FileLock(folder / _LOCK, timeout=0)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        raise InputError(f"{folder}: another process is already playing this run") from None
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be written: {error.strerror}") from None
-    try:
-        yield
-    finally:
-        lock.release()
+    with file_errors("written", folder):
+        try:
+            return lock.acquire()
+        except filelock.Timeout:
+            raise InputError(f"{folder}: another process is already playing this run") from None
 
 
 def _require_same_config(path: Path, header: dict[str, Any]) -> None:

@@ -15,6 +15,7 @@ from tournaments.config.loading import assemble, load
 from tournaments.config.tournament import Tournament
 from tournaments.config.writing import config_text
 from tournaments.config.yaml_file import read_yaml
+from tournaments.store.files import file_errors
 from tournaments.version import __version__
 
 
@@ -89,11 +90,8 @@ def _require_same_agents(tournament: Tournament, stored: list[dict[str, Any]]) -
 def _fingerprints(entrant: Entrant, tournament: Tournament) -> dict[str, str]:
     fingerprints = {}
     for file in entrant.files():
-        try:
-            with file.open("rb") as content:
-                digest = hashlib.file_digest(content, "sha256").hexdigest()
-        except OSError as error:
-            raise InputError(f"{file}: cannot be read: {error.strerror}") from None
+        with file_errors("read", file), file.open("rb") as content:
+            digest = hashlib.file_digest(content, "sha256").hexdigest()
         fingerprints[_relative(file, tournament.folder)] = digest
     return fingerprints
 

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from envs.inputs.errors import InputError
 from envs.inputs.storage import with_checksum, without_checksum
-from tournaments.store.files import write_bytes
+from tournaments.store.files import file_errors, write_bytes
 
 FORMAT_VERSION = 1
 
@@ -36,7 +36,7 @@ class TrainingFolder:
 
     def open(self, identity: dict[str, Any], *, resume: bool) -> tuple[Progress, Any]:
         """The progress so far, and the network's and optimiser's state if there is any."""
-        try:
+        with file_errors("used"):
             if resume:
                 return self._load(identity)
             if self.checkpoint.exists() or self.policy.exists():
@@ -45,8 +45,6 @@ class TrainingFolder:
                     "Add --resume to go on with it, or choose another folder"
                 )
             self.path.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"{error.filename}: cannot be used: {error.strerror}") from None
         if not os.access(self.path, os.W_OK):
             raise InputError(f"{self.path}: no permission to write here")
         return Progress(identity), None
