@@ -37,7 +37,7 @@ def execute(arguments: argparse.Namespace) -> int:
         for action, count in answers.most_common()
     ]
     data = {"agent": agent.name, "trials": trials, "actions": rows}
-    results.answer(arguments, data, f"{agent.name}, {_situation(view, arguments)}", _table(rows))
+    results.show_data(arguments, data, f"{agent.name}, {_situation(view, arguments)}", _table(rows))
     return DONE
 
 

@@ -23,10 +23,10 @@ def execute(arguments: argparse.Namespace) -> int:
             raise InputError(f"--seats: {name} plays {game} at {' and '.join(map(str, ladders))}")
         ladders = {seats: ladders[seats]}
     seed = SUITES[name].seed if arguments.seed is None else options.seed(arguments)
-    play = results.config_player(seed, arguments)
+    play = results.make_play(seed, arguments)
     with stdout_to_stderr():
         card = make_card(arguments.agent, name, list(ladders.values()), game, seed, play)
-    results.answer(arguments, card, *_lines(card))
+    results.show_data(arguments, card, *_lines(card))
     return DONE
 
 

@@ -19,5 +19,5 @@ def execute(arguments: argparse.Namespace) -> int:
         table.add_row(printable(hand), f"{equity:.2%}", *[interval] * (not found.exact))
     how = "Exact, over all" if found.exact else "Sampled, from"
     data = {"hands": arguments.hands, **asdict(found)}
-    results.answer(arguments, data, table, f"{how} {found.showdowns:,} showdowns.")
+    results.show_data(arguments, data, table, f"{how} {found.showdowns:,} showdowns.")
     return DONE

@@ -14,6 +14,7 @@ from tournaments.config.yaml_file import read_yaml
 
 
 def rules(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The rules that `--set` gives a command without a config."""
     return {key.removeprefix("rules."): value for key, value in overrides(arguments, ()).items()}
 
 
@@ -36,6 +37,7 @@ def seed(arguments: argparse.Namespace) -> int:
 def overrides(
     arguments: argparse.Namespace, flags: tuple[str, ...] = ("seed", "episodes")
 ) -> dict[str, Any]:
+    """The config keys that `--set` and these `flags` change, with their new values."""
     changes: dict[str, Any] = {}
     for setting in arguments.set:
         key, equals, value = setting.partition("=")

@@ -1,4 +1,4 @@
-"""What the commands that end in standings share: playing, and writing the result."""
+"""What commands share: checking their outputs, playing a run, and showing what came of it."""
 
 import argparse
 import functools
@@ -15,7 +15,7 @@ from tournaments.config.loading import load
 from tournaments.execution.playing import AgentFaultError
 from tournaments.output.console import make_console, printable, say, stdout_to_stderr
 from tournaments.output.files import STDOUT, require_writable, write_csv, write_json, write_text
-from tournaments.output.progress import ProgressHook, counting
+from tournaments.output.progress import ProgressHook, progress_bar
 from tournaments.output.standings import print_result
 from tournaments.result import Result
 from tournaments.runner import Run
@@ -43,7 +43,7 @@ def play_with_progress(run: Run, arguments: argparse.Namespace) -> Result:
         start = functools.partial(Cluster, arguments.cluster)
     total = tournament.samples * tournament.format.episodes_per_sample
     try:
-        with stdout_to_stderr(), counting(total, f"{tournament.format.episode_word}s") as show:
+        with stdout_to_stderr(), progress_bar(total, f"{tournament.format.episode_word}s") as show:
             run.hooks.append(ProgressHook(show))
             return run.play(arguments.workers, start)
     except AgentFaultError as fault:
@@ -53,7 +53,7 @@ def play_with_progress(run: Run, arguments: argparse.Namespace) -> Result:
         raise
 
 
-def config_player(seed: int, arguments: argparse.Namespace) -> Callable[[dict[str, Any]], Result]:
+def make_play(seed: int, arguments: argparse.Namespace) -> Callable[[dict[str, Any]], Result]:
     """A function that plays a config to its end. Ctrl-C raises, and gives no partial result."""
 
     def play(config: dict[str, Any]) -> Result:
@@ -65,7 +65,7 @@ def config_player(seed: int, arguments: argparse.Namespace) -> Callable[[dict[st
     return play
 
 
-def answer(arguments: argparse.Namespace, data: dict[str, Any], *parts: str | Table) -> None:
+def show_data(arguments: argparse.Namespace, data: dict[str, Any], *parts: str | Table) -> None:
     """Print lines and tables, unless stdout is for JSON. Write `data` where `--json` says."""
     console = make_console(sys.stdout)
     for part in parts if arguments.json != STDOUT else ():
@@ -82,7 +82,8 @@ def write_report(target: str, run: Run, result: Result) -> None:
     write_text(target, run.report(result, again))
 
 
-def show(result: Result, arguments: argparse.Namespace) -> int:
+def show_result(result: Result, arguments: argparse.Namespace) -> int:
+    """Write the JSON and CSV that are asked for, print the standings, and return the exit code."""
     try:
         if arguments.json:
             write_json(arguments.json, result.to_dict())

@@ -14,4 +14,4 @@ def execute(arguments: argparse.Namespace) -> int:
     results.check_outputs(arguments)
     with Run.resume(arguments.folder, episodes) as run:
         result = results.play_with_progress(run, arguments)
-    return results.show(result, arguments)
+    return results.show_result(result, arguments)

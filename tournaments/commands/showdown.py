@@ -29,7 +29,7 @@ def execute(arguments: argparse.Namespace) -> int:
     batches = deal_showdowns(players, arguments.hands, arguments.board, seed, deals)
     answer = _name_hands(next(batches)[0]) if is_single else _tabulate(batches, players, deals)
     parts = _describe_hands(answer) if is_single else _describe_categories(answer)
-    results.answer(arguments, answer | {"seed": seed}, *parts)
+    results.show_data(arguments, answer | {"seed": seed}, *parts)
     return DONE
 
 

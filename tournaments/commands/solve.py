@@ -17,7 +17,7 @@ from tournaments.config.keys import read_keys
 from tournaments.config.loading import read_config
 from tournaments.output.console import printable, say
 from tournaments.output.files import STDOUT, require_writable
-from tournaments.output.progress import counting
+from tournaments.output.progress import progress_bar
 from tournaments.store.files import write_bytes
 
 _AT_ONCE = 20_000
@@ -56,7 +56,7 @@ def _solve(solver: Solver, total: int, out: Path, checkpoint: Path) -> int:
     code, saved = DONE, time.monotonic()
     solver.iterate(0)  # compiles, before an interruption could count iterations that never ran
     try:
-        with counting(total, "iterations") as show:
+        with progress_bar(total, "iterations") as show:
             while solver.iterations < total:
                 solver.iterate(min(_AT_ONCE, total - solver.iterations))
                 show(solver.iterations, "")

@@ -8,5 +8,5 @@ from tournaments.runner import Run
 
 def execute(arguments: argparse.Namespace) -> int:
     results.check_outputs(arguments)
-    results.show(Run.read(arguments.folder).result(), arguments)
+    results.show_result(Run.read(arguments.folder).result(), arguments)
     return DONE

@@ -6,7 +6,7 @@ from pathlib import Path
 from envs.inputs.errors import import_extra
 from tournaments.commands import DONE, INTERRUPTED, options
 from tournaments.output.console import printable, say, stdout_to_stderr
-from tournaments.output.progress import counting
+from tournaments.output.progress import progress_bar
 from tournaments.training.plan import load_plan
 
 
@@ -19,7 +19,7 @@ def execute(arguments: argparse.Namespace) -> int:
     from tournaments.training.trainer import Trainer
 
     folder, unit, code = TrainingFolder(Path(arguments.out)), plan.encoding.game.unit, DONE
-    with stdout_to_stderr(), counting(plan.config.steps, "steps") as show:
+    with stdout_to_stderr(), progress_bar(plan.config.steps, "steps") as show:
         trainer = Trainer(plan, folder, resume=arguments.resume)
         progress = trainer.progress
         try:

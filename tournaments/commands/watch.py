@@ -9,7 +9,7 @@ from tournaments.config.loading import load
 from tournaments.execution.playing import make_roster
 from tournaments.execution.rerun import rerun
 from tournaments.output.console import make_console, print_line, printable, say, stdout_to_stderr
-from tournaments.output.stories import narration, print_scenes
+from tournaments.output.episodes import narration, print_scenes
 
 
 def execute(arguments: argparse.Namespace) -> int:

@@ -115,18 +115,16 @@ def assemble(
     _refuse_stray_rules(data)
     config, options = read_keys(data)
     entrants = entrants or read_entrants(options.entries() | {"agents": config.agents}, folder)
-    kind = FORMATS[config.format]
+    kind, agents = FORMATS[config.format], len(entrants)
     challengers = sum(entrant.place[0] != "agents" for entrant in entrants)
     implied = options.implied_rules(game_type(config.game))
     with under("rules"):
         rules = Settings.spell_keys(config.rules) | implied
         if rules.get("seats") is None:
-            rules["seats"] = kind.default_seats(config.game, len(entrants), challengers)
+            rules["seats"] = kind.default_seats(config.game, agents, challengers)
         game = make_game(config.game, rules)
     seed = secrets.randbelow(2**53) if config.seed is None else config.seed
-    setup = Setup(
-        game, len(entrants), challengers, seed, config.match_length, config.luck, config.stop
-    )
+    setup = Setup(game, agents, challengers, seed, config.match_length, config.luck, config.stop)
     schedule = kind(setup, options)
     check_entrants(entrants, game)
     episodes = config.asked_episodes or schedule.default_episodes

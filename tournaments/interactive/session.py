@@ -19,7 +19,7 @@ from envs.players.dealer import Dealer, Roster
 from tournaments.config.tournament import Tournament
 from tournaments.execution.playing import AgentFaultError
 from tournaments.output.console import make_table, print_line, printable
-from tournaments.output.stories import narration, print_scenes
+from tournaments.output.episodes import narration, print_scenes
 
 _PERSON = 0
 _QUITS = ("q", "quit", "exit")

@@ -14,7 +14,7 @@ from tournaments.output.console import make_console
 
 
 @contextlib.contextmanager
-def counting(total: int, unit: str) -> Iterator[Callable[[int, str], None]]:
+def progress_bar(total: int, unit: str) -> Iterator[Callable[[int, str], None]]:
     """Show a bar, and yield a function that takes how many are done and a note to show."""
     with Progress(
         BarColumn(),

@@ -11,7 +11,7 @@ from tournaments.statistics.tally import Tally
 CONFIDENCE = 0.95
 MIN_SAMPLES = 10
 UNSEEN_EVENTS = 2.5
-"""Every variance allows for this many big samples beyond those that were seen.
+"""Every variance allows for this many unseen samples of size `swing`: one rare big result.
 
 With no variation at all, the half-width is then about 3 swings over the number of samples: the
 rule of three for an event that has not happened yet.

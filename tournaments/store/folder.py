@@ -20,7 +20,7 @@ from tournaments.recording.highlights import Highlights, HighlightsHook
 from tournaments.store import header as headers
 from tournaments.store.database import Database
 from tournaments.store.files import DATABASE, file_errors, write_bytes
-from tournaments.store.totals import restore, restore_to_resume, totals_of
+from tournaments.store.totals import restore, totals_of
 from tournaments.version import __version__
 
 CONFIG, _LOCK = "config.yaml", ".lock"
@@ -71,10 +71,11 @@ def resume(folder: Path, episodes: int | None = None) -> Iterator[tuple[RunState
         if episodes is not None:
             header["lengths"].append(episodes)
         tournament = headers.tournament_to_play(header, folder)
-        so_far = restore(tournament, totals)
-        if so_far.samples > tournament.samples:
-            raise InputError(f"--episodes: {folder} already holds {so_far.episodes:,} episodes")
-        state = restore_to_resume(tournament, totals)
+        state = restore(tournament, totals)
+        if state.samples > tournament.samples:
+            raise InputError(f"--episodes: {folder} already holds {state.episodes:,} episodes")
+        if totals and not totals[-1].state["is_whole"] and not state.stopped:
+            state = restore(tournament, totals[:-1])  # to play whole what the old end cut short
         made_by = header["versions"]["gelt"]
         if made_by != __version__ and state.chunks and not state.stopped:
             _require_same_play(folder, made_by, tournament, openings[0])

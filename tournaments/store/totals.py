@@ -67,13 +67,6 @@ def restore(tournament: Tournament, stored: list[Totals]) -> RunState:
     return state
 
 
-def restore_to_resume(tournament: Tournament, stored: list[Totals]) -> RunState:
-    """As `restore`, but without a last chunk that the old end cut short, to play that whole."""
-    state = restore(tournament, stored)
-    is_cut = bool(stored) and not stored[-1].state["is_whole"] and not state.stopped
-    return restore(tournament, stored[:-1]) if is_cut else state
-
-
 def _restore_luck(state: RunState, weights: Array, stored: list[str]) -> None:
     terms, sums = list(state.tournament.format.luck_weights), state.tally.sums
     is_stored = [term in stored for term in terms]
