@@ -42,11 +42,15 @@ class PolicyProbe:
 
     def close(self) -> None:
         self._dealer.close()
+        self._dealer.roster.close()
+
+    def seed(self, seed: int, first: int) -> None:
+        self._dealer.seed(seed, first)
 
     def require_no_memory(self) -> None:
-        if any(each.observes() for each in self._dealer.instances.values()):
+        if self._dealer.roster.factories and self._dealer.instances_of(0).observes():
             raise InputError("the agent has an observe method, so it learns as it plays")
-        if self._dealer.instances and self._keeps_notes():
+        if self._dealer.roster.factories and self._keeps_notes():
             raise InputError(
                 "the agent keeps notes between its decisions, so a view alone does not tell how it "
                 "plays. Have it work them out from view.history"
@@ -131,7 +135,6 @@ class PolicyProbe:
         samples = min(max(_SAMPLES_IN_ALL // len(views), _FEWEST_SAMPLES), _MOST_SAMPLES)
         chance, shares = np.random.default_rng(0), []
         for first in range(0, len(views), _AT_ONCE):
-            # Copies of a bot share its generator's state, so spread a view over many batches.
             rows = np.tile(np.arange(len(views))[first : first + _AT_ONCE], samples)
             found = self.answers(views, rows, dice=any_dice(chance, len(rows)))
             shares.append((found.reshape(samples, -1, 1) == actions).mean(axis=0))

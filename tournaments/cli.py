@@ -62,7 +62,7 @@ def _listing() -> str:
 
 
 def _execute(arguments: argparse.Namespace) -> int:
-    from envs.core.faults import Fault
+    from envs.core.faults import Fault, MachineError
     from envs.inputs.errors import InputError
     from envs.native.cache import compile_listeners
     from tournaments.execution.executors import RunError
@@ -83,7 +83,7 @@ def _execute(arguments: argparse.Namespace) -> int:
     except Fault as fault:
         say(f"error: the agent {fault}")
         return FAILED
-    except (AgentFaultError, RunError) as error:
+    except (AgentFaultError, MachineError, RunError) as error:
         say("\n".join([f"error: {error}", *getattr(error, "__notes__", ())]))
         return FAILED
     finally:

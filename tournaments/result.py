@@ -5,6 +5,9 @@ from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from envs.display.scene import counted
 from envs.inputs.errors import import_extra
 from tournaments.execution.run_state import RunState
 from tournaments.output.summary import Pair, Standing, Summary, bounds
@@ -14,6 +17,7 @@ from tournaments.version import __version__
 
 FORMAT_VERSION = 1
 _RUN_KEYS = ("game", "rules", "format", "luck", "seed", "episodes", "deals", "stopped", "unit")
+_MASKED = "chose a masked action {}, and the nearest legal one was played. Check its masking"
 
 
 class Result(Summary):
@@ -105,7 +109,16 @@ def _details(state: RunState, verdicts: Verdicts) -> dict[str, Any]:
             {"name": names[agent], "count": int(tally.sums["faults"][agent]), "first": first}
             for agent, first in sorted(state.first_faults.items())
         ]
-    return details
+    masked = tally.sums.get("masked", np.zeros(0)).tolist()
+    warnings = [
+        {"name": names[agent], "text": text} for agent, text in sorted(state.warnings.items())
+    ]
+    warnings += [
+        {"name": name, "text": _MASKED.format(counted(count, "time")), "masked_actions": count}
+        for name, count in zip(names, masked, strict=False)
+        if count
+    ]
+    return details | ({"warnings": warnings} if warnings else {})
 
 
 def _meeting(verdicts: Verdicts, names: list[str], a: int, b: int) -> dict[str, Any]:

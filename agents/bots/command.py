@@ -1,5 +1,6 @@
 """Start a bot's processes when they are needed, and again after a fault."""
 
+import errno
 import os
 import re
 import shutil
@@ -16,7 +17,7 @@ from pydantic import BeforeValidator, Field
 from agents.base import ConfiguredAgent, FactoryAgent
 from agents.loading.sources import listed_files, with_siblings
 from agents.processes.children import start_guarded
-from agents.processes.connection import BotProcess, Budget
+from agents.processes.connection import BotProcess, Budget, out_of_resources
 from agents.processes.limits import BotOptions
 from agents.processes.log import Log
 from envs.core.faults import Fault
@@ -24,6 +25,8 @@ from envs.core.game import Game
 from envs.inputs.errors import InputError, shorten
 from envs.native.cache import cache_folder
 from envs.players.instances import PlayerFactory
+
+_EXHAUSTION = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN)
 
 
 class ProcessFactory(PlayerFactory):
@@ -46,6 +49,8 @@ class ProcessFactory(PlayerFactory):
             raise self._failure.with_traceback(None)
         try:
             self._processes[key] = self.start()
+        except OSError as error:
+            raise out_of_resources(error.strerror) from None
         except Fault as fault:
             self._failure = None if self._has_loaded else fault.while_loading()
             raise fault.while_loading() from None
@@ -63,6 +68,8 @@ class ProcessFactory(PlayerFactory):
             command = [_find_program(program, folder), *arguments, *more]
             child = start_guarded(command, cwd=folder, stdout=subprocess.PIPE, **streams)
         except OSError as error:
+            if error.errno in _EXHAUSTION:
+                raise
             raise Fault(f'could not be loaded: "{shorten(program)}": {error.strerror}') from None
         return BotProcess(child, self.budget)
 

@@ -18,6 +18,8 @@ from typing import IO, Any
 
 import numpy as np
 
+from agents.base import ConfiguredAgent
+from agents.bots.class_factory import ClassFactory
 from agents.bots.command import ProcessFactory
 from agents.processes.children import ONE_THREAD, connect_to_parent, pack, start_child
 from agents.processes.connection import BotProcess
@@ -26,6 +28,7 @@ from envs.core.faults import Fault, read_action
 from envs.core.game import Game
 from envs.core.views import Views
 from envs.native.compiler import Array
+from envs.players.generators import run_seed, seeded_run
 from envs.players.instances import PlayerInstances
 from envs.players.local import LocalFactory, LocalInstances
 
@@ -43,10 +46,14 @@ class _Session:
 
 
 class IsolatedFactory(ProcessFactory):
-    _numbers = itertools.count()
+    def __init__(self, agent: ConfiguredAgent, game: Game) -> None:
+        super().__init__(agent, game)
+        self.numbers = itertools.count()
+        self.released: list[int] = []
+        """The numbers of instances that the process is yet to be told to drop."""
 
     def instances(self) -> PlayerInstances:
-        return _IsolatedInstances(self, next(self._numbers))
+        return _IsolatedInstances(self, next(self.numbers))
 
     def start(self) -> BotProcess:
         environment = ONE_THREAD | dict(os.environ) | {"PYTHONIOENCODING": "utf-8"}
@@ -57,7 +64,7 @@ class IsolatedFactory(ProcessFactory):
             process.send(pack(self.game))
             process.reply_to_start(_BOOT_SECONDS)
         try:
-            process.send(pack(self.agent))
+            process.send(pack((self.agent, run_seed())))
             process.state = _Session(*_read(process, process.reply_to_start()))
         except Exception as error:
             process.end()
@@ -68,7 +75,8 @@ class IsolatedFactory(ProcessFactory):
 class _IsolatedInstances(PlayerInstances):
     def __init__(self, factory: IsolatedFactory, number: int) -> None:
         self._factory, self._number = factory, number
-        self._pending: list[tuple[str, dict[str, Any]]] = []
+        self._warning = ""
+        self._pending: dict[str, dict[str, Any]] = {}
         """Calls for the instances in the process. They are sent with the next views."""
 
     def width(self) -> int:
@@ -82,10 +90,25 @@ class _IsolatedInstances(PlayerInstances):
 
     def begin_matches(self, *, lasting: bool) -> None:
         if lasting:
-            self._pending = [("begin_matches", {"lasting": True})]
+            self._pending.pop("restart", None)
+        self._pending["begin_matches"] = {"lasting": lasting or self._is_lasting_pending()}
+
+    def seed(self, seed: int, first: int) -> None:
+        self._pending["seed"] = {"seed": seed, "first": first}
+
+    def warning(self) -> str:
+        return self._warning
+
+    def release(self) -> None:
+        self._factory.released.append(self._number)
+        self._number = next(self._factory.numbers)
+
+    def _is_lasting_pending(self) -> bool:
+        return bool(self._pending.get("begin_matches", {}).get("lasting"))
 
     def restart(self, tables: Array) -> None:
-        self._pending.append(("restart", {"tables": tables}))
+        earlier = self._pending.get("restart", {}).get("tables", tables)
+        self._pending["restart"] = {"tables": np.union1d(earlier, tables)}
 
     def act_each(self, views: Views) -> Iterator[Any]:
         return self._exchange("act_each", views)
@@ -103,11 +126,24 @@ class _IsolatedInstances(PlayerInstances):
         known, used = known * (log is views.log), int(views.log["previous"][0]) + 1
         process.state.logs_sent[self._number] = views.log, used
         new_events = len(views.log), known, views.log[known:used].tobytes()
-        pending, self._pending = self._pending, []
+        pending, self._pending = self._pending, {}
+        released, self._factory.released = self._factory.released, []
+        for number in released:
+            process.state.logs_sent.pop(number, None)
         process.send(
-            pack((self._number, pending, method, views.records.tobytes(), views.tables, new_events))
+            pack(
+                (
+                    released,
+                    self._number,
+                    pending,
+                    method,
+                    views.records.tobytes(),
+                    views.tables,
+                    new_events,
+                )
+            )
         )
-        _read(process, process.reply_to_start())
+        self._warning = _read(process, process.reply_to_start()) or self._warning
         for _ in range(len(views)):
             line = process.reply()
             yield int(line) if line.isdigit() else _read(process, line)
@@ -132,8 +168,13 @@ def serve() -> None:
     game = next(messages)
     game.warm_up()
     _write(replies, "booted")
-    agent = next(messages)
-    factory = LocalFactory(game, agent.build)
+    agent, seed = next(messages)
+    with seeded_run(seed):
+        _serve_requests(agent, game, messages, replies)
+
+
+def _serve_requests(agent: Any, game: Game, messages: Iterator[Any], replies: IO[bytes]) -> None:
+    factory = ClassFactory(agent.options, agent.folder, game)
     try:
         _write(replies, [factory.instances().width(), factory.instances().observes()])
     except Fault as fault:
@@ -141,10 +182,12 @@ def serve() -> None:
     servers: dict[int, _Server] = defaultdict(
         lambda: _Server(factory, game, agent.options.time_limit)
     )
-    for number, *request in messages:
+    for released, number, *request in messages:
+        for each in released:
+            servers.pop(each, None)
         try:
             for answer in servers[number].serve(*request):
-                replies.write(b"%d\n" % answer)
+                replies.write(b"%d\n" % answer if type(answer) is int else _line(answer))
                 replies.flush()
         except Fault as fault:
             _write(replies, fault)
@@ -153,8 +196,12 @@ def serve() -> None:
 def _write(replies: IO[bytes], reply: Any) -> None:
     if isinstance(reply, Fault):
         reply = {"reason": reply.reason, "trace": reply.trace}
-    replies.write(f"{json.dumps(reply)}\n".encode())
+    replies.write(_line(reply))
     replies.flush()
+
+
+def _line(reply: Any) -> bytes:
+    return f"{json.dumps(reply)}\n".encode()
 
 
 class _Server:
@@ -169,7 +216,7 @@ class _Server:
         self, pending: Any, method: str, records: bytes, tables: Array, new_events: Any
     ) -> Any:
         instances, (size, known, events) = self._instances, new_events
-        for name, arguments in pending:
+        for name, arguments in pending.items():
             getattr(instances, name)(**arguments)
         if not known:
             self._log = np.zeros(size, EVENT)
@@ -177,7 +224,7 @@ class _Server:
         rows = np.frombuffer(bytearray(records), self._game.engine.dtype)
         views = self._game.views_type(self._game, rows, self._log, tables)
         instances.build_for(views)
-        yield 0
+        yield instances.warning()
         if method == "observe_each":
             yield from (0 for _ in instances.observe_each(views))
         else:

@@ -14,6 +14,7 @@ from envs.core.game import Game
 from envs.core.views import Views
 from envs.inputs.errors import shorten
 from envs.native.compiler import Array
+from envs.players.generators import derive_seed
 from envs.players.instances import PlayerFactory, PlayerInstances
 
 PROTOCOL = 1
@@ -62,7 +63,10 @@ class _JsonLinesInstances(PlayerInstances):
     def __init__(self, factory: _JsonLinesFactory) -> None:
         self._factory = factory
         self._key: Hashable = None if factory.agent.options.stateless else object()
-        self._is_new_match = False
+        self._is_new_match, self._seed = False, 0
+
+    def seed(self, seed: int, first: int) -> None:
+        self._seed = derive_seed(seed, first)
 
     def observes(self) -> bool:
         return bool(self._factory.process(self._key).state.observes)
@@ -79,6 +83,10 @@ class _JsonLinesInstances(PlayerInstances):
     def observe_each(self, outcomes: Views) -> Iterator[Any]:
         return self._exchange("observe", "outcomes", outcomes, "id")
 
+    def release(self) -> None:
+        if self._key is not None:
+            self.close()
+
     def restart(self, tables: Array) -> None:
         self.close()
 
@@ -88,7 +96,7 @@ class _JsonLinesInstances(PlayerInstances):
     def _exchange(self, kind: str, key: str, views: Views, wanted: str) -> Iterator[Any]:
         process = self._factory.process(self._key)
         if self._is_new_match:
-            _send(process, {"type": "new_matches"})
+            _send(process, {"type": "new_matches", "seed": self._seed})
             self._is_new_match = False
         ids = range(process.state.asked, process.state.asked + len(views))
         process.state.asked = ids.stop

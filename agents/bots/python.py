@@ -7,15 +7,15 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from agents.base import FactoryAgent, FilePath
-from agents.bots.pypokerengine import adapted
-from agents.loading.classes import can_play, load_class, source_files, split_reference
+from agents.bots.class_factory import ClassFactory
+from agents.bots.isolated import IsolatedFactory
+from agents.loading.classes import source_files, split_reference
 from agents.loading.sources import listed_files
 from agents.processes.limits import BotOptions, Limits
 from envs.core.game import Game
 from envs.inputs.errors import InputError
 from envs.inputs.settings import with_types
 from envs.players.instances import PlayerFactory
-from envs.players.local import LocalFactory
 
 
 def _read_reference(text: str) -> str:
@@ -68,16 +68,7 @@ class PythonAgent(FactoryAgent):
         sources = source_files(self.options.reference, self.folder)
         return [*sources, *listed_files(self.options.files, self.folder)]
 
-    def build(self) -> Any:
-        """A new instance of the user's class."""
-        bot = load_class(self.options.reference, self.folder)(**self.options.params)
-        if not can_play(type(bot)):
-            raise InputError(f"{self.options.reference} must define act or act_batch")
-        return adapted(bot)
-
     def make_factory(self, game: Game) -> PlayerFactory:
         if not self.options.is_isolated:
-            return LocalFactory(game, self.build)
-        from agents.bots.isolated import IsolatedFactory
-
+            return ClassFactory(self.options, self.folder, game)
         return IsolatedFactory(self, game)

@@ -8,6 +8,7 @@ import hashlib
 import importlib
 import importlib.util
 import sys
+from collections import Counter
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -15,9 +16,11 @@ from typing import Any
 
 from agents.loading.sources import module_files, with_siblings
 
-_PREFIX = "gelt_bot_"
+_PREFIX, _DIGITS = "gelt_bot_", 16
 _added_folders: set[str] = set()
 """Bots' folders that were put on `sys.path`, for imports such as pickle's."""
+_generations: Counter[str] = Counter()
+"""By a bot's digest, how often its package has been retired."""
 
 
 def import_file(file: Path, folder: Path) -> ModuleType:
@@ -25,7 +28,8 @@ def import_file(file: Path, folder: Path) -> ModuleType:
     digest = hashlib.sha256(bytes(folder))
     for each in with_siblings(file, folder):
         digest.update(bytes(each) + each.read_bytes())
-    name = _PREFIX + digest.hexdigest()[:16]
+    name = _PREFIX + digest.hexdigest()[:_DIGITS]
+    name += f"_{_generations[name]}" if _generations[name] else ""
     if name not in sys.modules:
         sys.modules[name] = _Package(name, folder, file)
         importlib.invalidate_caches()
@@ -35,6 +39,23 @@ def import_file(file: Path, folder: Path) -> ModuleType:
         sys.path.append(str(folder))
         _added_folders.add(str(folder))
     return importlib.import_module(sys.modules[name].main)
+
+
+def is_own_import(module: str) -> bool:
+    """Whether `import_file` made this module, and so can make it again."""
+    return module.startswith(_PREFIX)
+
+
+def retire(module: str) -> None:
+    """Have the next import of the files behind a bot's module run them afresh."""
+    _generations[module[: len(_PREFIX) + _DIGITS]] += 1
+
+
+def unload(module: str) -> None:
+    """Free a retired package that nothing uses any more."""
+    package = module.partition(".")[0]
+    for name in [name for name in sys.modules.copy() if name.partition(".")[0] == package]:
+        del sys.modules[name]
 
 
 def is_imported(name: str, file: Path) -> bool:

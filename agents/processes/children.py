@@ -41,7 +41,11 @@ class _Children:
         with self._lock:
             child = subprocess.Popen(command, **_own_group(), **options)
             self.pids.add(child.pid)
-            self._update_reaper()
+            try:
+                self._update_reaper()
+            except OSError:
+                self.kill(child)
+                raise
         return child
 
     def kill(self, child: "subprocess.Popen[bytes]") -> None:

@@ -22,7 +22,7 @@ import psutil
 from agents.processes.children import kill_child
 from agents.processes.limits import Limits
 from agents.processes.log import Log
-from envs.core.faults import Fault, without_our_frames
+from envs.core.faults import Fault, MachineError, without_our_frames
 
 MAX_LINE_BYTES = 2**18
 _CHUNK_BYTES = 2**16
@@ -179,13 +179,23 @@ class BotProcess:
         return self.fault(f"exited with code {code}")
 
 
+def out_of_resources(cause: object) -> MachineError:
+    return MachineError(
+        f"this machine cannot start another bot's process: {cause}. Raise its limit (ulimit -n "
+        'for open files), or give bots that keep no notes "stateless: true"'
+    )
+
+
 class _TimeoutFault(Fault):
     pass
 
 
 def _in_thread(work: Callable[..., None], *arguments: Any) -> threading.Thread:
     thread = threading.Thread(target=work, args=arguments, daemon=True)
-    thread.start()
+    try:
+        thread.start()
+    except RuntimeError as error:
+        raise out_of_resources(error) from None
     return thread
 
 

@@ -52,6 +52,9 @@ class Episodes:
         old = self.opponents
         self._seat(read_pool(None, pool, self.encoding.game.seats))
         old.dealer.close()
+        self.opponents.forget(
+            int(self.state["deal"].sum()) * len(self.state) + (self._seeds[0] or 0)
+        )
 
     def seed(self, rows: Iterable[int], seeds: Iterable[int | None]) -> None:
         """A table that is given no seed goes on with its deals, or draws a seed if it has none."""
@@ -60,6 +63,10 @@ class Episodes:
                 seed = self._seeds[row] = secrets.randbits(63) if seed is None else seed
                 keys = [stream(seed, purpose) for purpose in ("chance", "dice", "draws")]
                 self.state[["chance", "dice", "draws", "deal"]][row] = (*keys, 0)
+
+    def forget(self) -> None:
+        """Give the opponents new instances, whose own generators follow from the seed."""
+        self.opponents.forget(self._seeds[0] or 0)
 
     def restart(self, rows: Sequence[int] | Array, options: Any, observations: Array) -> None:
         """Start new episodes, from the situation in `options` if there is one."""
@@ -116,8 +123,8 @@ class Episodes:
         self._plan["pool_size"] = len(pool)
         # Repeated, since the hands under way may hold labels from a longer pool.
         self._plan["players"][0, 1:] = np.resize(self.opponents.numbers, stepping.MAX_POOL)
-        self._plan["shows_outcomes"] = bool(self.opponents.dealer.instances)
-        if self.opponents.dealer.instances and len(self.tables.log) == 1:
+        self._plan["shows_outcomes"] = bool(self.opponents.roster.factories)
+        if self.opponents.roster.factories and len(self.tables.log) == 1:
             self.tables.make_room(_SPARE_EVENTS)  # they may read `view.history`
 
     def _meet_needs(self, needs: int) -> None:

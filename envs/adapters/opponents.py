@@ -60,12 +60,14 @@ class Opponents:
                 self.numbers.append(players.index(player))
         self.roster = Roster(game, players)
         self.dealer = Dealer(self.roster)
+        self.dealer.seed(0, 0)
 
-    def forget(self) -> None:
-        """Start again with instances that have seen nothing."""
-        if self.dealer.instances:
+    def forget(self, seed: int = 0) -> None:
+        """Start again with instances that have seen nothing. Table 0's draw from `seed`."""
+        if self.roster.factories:
             self.dealer.close()
             self.dealer = Dealer(self.roster)
+            self.dealer.seed(0, seed)
 
     def __reduce__(self) -> tuple[Any, ...]:
         memories = {player: each.get_memory() for player, each in self.dealer.instances.items()}
@@ -75,12 +77,12 @@ class Opponents:
         copies = {id(player): own_copy(player) for player in self.pool}
         twin = Opponents(self.roster.game, [copies[id(player)] for player in self.pool])
         for player, each in self.dealer.instances.items():
-            twin.dealer.instances[player].set_memory(each.get_memory())
+            twin.dealer.instances_of(player).set_memory(each.get_memory())
         return twin
 
 
 def _restore(game: Game, pool: bytes, memories: dict[int, bytes]) -> Opponents:
     opponents = Opponents(game, cloudpickle.loads(pool))
-    for player, each in opponents.dealer.instances.items():
-        each.set_memory(memories[player])
+    for player, memory in memories.items():
+        opponents.dealer.instances_of(player).set_memory(memory)
     return opponents

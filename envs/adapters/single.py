@@ -51,7 +51,7 @@ class SingleEnv(gymnasium.Env[Any, Any]):
         if seed is not None or not self._has_begun:
             super().reset(seed=seed)
             episodes.seed([0], [int(self.np_random.integers(2**63)) if seed is None else seed])
-            episodes.opponents.forget()
+            episodes.forget()
         if options is None:
             episodes.requests[0] = RESTART
             episodes.step(self._observations)
@@ -95,7 +95,7 @@ class SingleEnv(gymnasium.Env[Any, Any]):
         return next(iter(self._episodes.render(self.render_mode)), None)
 
     def close(self) -> None:
-        self._episodes.opponents.forget()
+        self._episodes.forget()
 
     def _link_arrays(self) -> None:
         """Take NumPy views of the arrays that each step writes. A copied env needs new ones."""

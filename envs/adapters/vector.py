@@ -57,8 +57,8 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
         episodes.seed(rows, [seeds[row] for row in rows])
         if chosen.all():
             observations = episodes.blank_observations()
-            if seed is not None:
-                episodes.opponents.forget()
+            if seed is not None or not self._has_begun:
+                episodes.forget()
         else:
             views = episodes.tables.views(range(self.num_envs), episodes.state["seat"])
             observations = episodes.encoding.encode(views)[0]
@@ -122,7 +122,7 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
 
     def close_extras(self, **_: Any) -> None:
         if hasattr(self, "episodes"):
-            self.episodes.opponents.forget()
+            self.episodes.forget()
 
     def _finished(self) -> Array:
         return np.array(self.episodes.state["terminated"] | self.episodes.state["truncated"])

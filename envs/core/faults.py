@@ -19,6 +19,10 @@ _IMPORTING = re.compile(r"^<frozen importlib|(importlib.__init__|agents.loading.
 _LOADING = " while it was loading"
 
 
+class MachineError(RuntimeError):
+    """The machine has run out of something that a player needs. That is no player's fault."""
+
+
 class Fault(RuntimeError):
     """`reason` completes a sentence that starts with the player's name."""
 
@@ -41,7 +45,7 @@ class Fault(RuntimeError):
 
         Ctrl-C is raised again. Any other `BaseException` counts, as a Rust library's panic does.
         """
-        if isinstance(error, KeyboardInterrupt | GeneratorExit):
+        if isinstance(error, KeyboardInterrupt | GeneratorExit | MachineError):
             raise error
         if isinstance(error, Fault):
             return error

@@ -13,6 +13,7 @@ from envs.core.policy import Policy, constant_policy
 from envs.core.tables import Tables
 from envs.core.views import Views
 from envs.native.compiler import Array
+from envs.players.generators import derive_seed
 from envs.players.instances import ANY_WIDTH, PlayerFactory, PlayerInstances
 from envs.players.protocol import Player
 
@@ -52,6 +53,10 @@ class Roster:
         """Whether every table can play to its end without returning to Python."""
         return bool(self.slots["address"].all())
 
+    def close(self) -> None:
+        for factory in self.factories.values():
+            factory.close()
+
     def disqualify(self, player: int, *, undo: bool = False) -> None:
         """Have a player forfeit every decision without being asked."""
         if player in self.factories and undo == (player in self.disqualified):
@@ -70,8 +75,10 @@ class Dealer:
     def __init__(self, roster: Roster, on_fault: FaultHandler = raise_fault) -> None:
         self.roster = roster
         self.on_fault = on_fault
-        self.instances = {player: each.instances() for player, each in roster.factories.items()}
-        self._is_in_python = np.isin(np.arange(len(roster.slots)), list(self.instances))
+        self.instances: dict[int, PlayerInstances] = {}
+        """Of the players who have been seated here."""
+        self._seed: tuple[int, int] | None = None
+        self._is_in_python = np.isin(np.arange(len(roster.slots)), list(roster.factories))
         self._buffer = np.empty(0, roster.game.engine.dtype)
 
     def buffer(self, tables: int) -> Array:
@@ -83,11 +90,27 @@ class Dealer:
     @property
     def width(self) -> int:
         """How many tables it is worth playing at once."""
-        widths = [_if_loaded(each.width) or ANY_WIDTH for _, each in self._in_play()]
+        asked = self.roster.factories.keys() - self.roster.disqualified
+        widths = [
+            _if_loaded(self.instances_of(player).width) or ANY_WIDTH for player in sorted(asked)
+        ]
         return min(widths, default=ANY_WIDTH)
 
+    def instances_of(self, player: int) -> PlayerInstances:
+        if player not in self.instances:
+            self.instances[player] = self.roster.factories[player].instances()
+            self.instances[player].begin_matches(lasting=False)
+            self._seed_player(player)
+        return self.instances[player]
+
+    def seed(self, seed: int, first: int) -> None:
+        """Seed the players' own generators for the next batch, whose tables count from `first`."""
+        self._seed = seed, first
+        for player in self.instances:
+            self._seed_player(player)
+
     def begin_matches(self, *, lasting: bool) -> None:
-        for _, instances in self._in_play():
+        for instances in self.instances.values():
             instances.begin_matches(lasting=lasting)
 
     def play(self, tables: Tables, seating: Array) -> None:
@@ -97,7 +120,7 @@ class Dealer:
 
     def ask_due(self, tables: Tables, due: Array) -> bool:
         """Ask the player who is `due` at most tables, for large batches. False if none is."""
-        if not self.instances:
+        if not self.roster.factories:
             return False
         waiting = (
             np.bincount(due - NOBODY, minlength=len(self._is_in_python) + 1)[1:]
@@ -114,17 +137,20 @@ class Dealer:
         """What a player would do in the views, whoever's turn it is. Nothing is played."""
         if not self.roster.game.has_decisions:
             return np.zeros(len(views), np.int64)
-        if player not in self.instances:
+        if player not in self.roster.factories:
             return self.roster.policies[player].act(views)
         views.tables = np.arange(len(views))  # so that the same instances serve batch after batch
         return self._ask(player, views.tables, views)
 
     def show_outcomes(self, tables: Tables, seating: Array, rows: Array | None = None) -> None:
         """Tell those who `observe` how the tables `rows`, by default all, have ended."""
-        for player, instances in self._in_play():
-            seated = seating == player
-            if not seated.any() or not _if_loaded(instances.observes):
+        factories = self.roster.factories
+        for player in np.unique(seating).tolist() if factories else ():
+            if player not in factories or player in self.roster.disqualified:
                 continue
+            if not _if_loaded((instances := self.instances_of(player)).observes):
+                continue
+            seated = seating == player
             held = np.flatnonzero(seated.any(axis=1))
             held = held if rows is None else np.intersect1d(held, rows)
             while len(held) and player not in self.roster.disqualified:
@@ -138,13 +164,18 @@ class Dealer:
         for instances in self.instances.values():
             instances.close()
 
-    def _in_play(self) -> list[tuple[int, PlayerInstances]]:
-        return [item for item in self.instances.items() if item[0] not in self.roster.disqualified]
+    def release(self) -> None:
+        for instances in self.instances.values():
+            instances.release()
+
+    def _seed_player(self, player: int) -> None:
+        if self._seed:
+            self.instances[player].seed(derive_seed(self._seed[0], player), self._seed[1])
 
     def _ask(self, player: int, rows: Array, views: Views) -> Array:
         """Actions for the first of the rows, which after a fault may not be all."""
         try:
-            actions, faults = self.instances[player].act(views)
+            actions, faults = self.instances_of(player).act(views)
         except Fault as fault:
             actions, faults = np.zeros(len(rows), np.int64), dict.fromkeys(range(len(rows)), fault)
         if len(actions) < len(rows):
@@ -158,7 +189,7 @@ class Dealer:
 
     def _report(self, player: int, rows: Array, views: Views, faults: Faults) -> int:
         """Pass on each fault. Returns the index of the one that disqualifies, or `len(rows)`."""
-        self.instances[player].restart(views.tables[list(faults)])
+        self.instances_of(player).restart(views.tables[list(faults)])
         for index in sorted(faults):
             self.on_fault(player, int(rows[index]), faults[index])
             if player in self.roster.disqualified:

@@ -58,6 +58,13 @@ class PlayerInstances:
     def begin_matches(self, *, lasting: bool) -> None:
         """Every table is about to start a match, which if `lasting` has more than one episode."""
 
+    def seed(self, seed: int, first: int) -> None:
+        """Seed any random generators of the player's own. Table 0 has the number `first`."""
+
+    def warning(self) -> str:
+        """What may make its score mislead, to complete a sentence that starts with its name."""
+        return ""
+
     def restart(self, tables: Array) -> None:
         """The player has faulted at these tables, and starts afresh."""
 
@@ -68,6 +75,10 @@ class PlayerInstances:
     def set_memory(self, memory: bytes) -> None:
         """Go on from what `get_memory` returned."""
 
+    def release(self) -> None:
+        """Forget everything, as cheaply as will free the memory."""
+        self.close()
+
     def close(self) -> None:
         """Forget everything, and end any process. It can still play afterwards."""
 
@@ -75,6 +86,9 @@ class PlayerInstances:
 class PlayerFactory(ABC):
     @abstractmethod
     def instances(self) -> PlayerInstances: ...
+
+    def close(self) -> None:  # noqa: B027
+        """The run is over. It can still make instances afterwards."""
 
 
 def _until_fault(replies: Iterator[Any]) -> tuple[list[Any], Faults]:

@@ -13,10 +13,18 @@ from envs.core.game import Game
 from envs.core.views import Views
 from envs.inputs.errors import InputError
 from envs.native.compiler import Array
+from envs.players import generators
 from envs.players.instances import ANY_WIDTH, PlayerFactory, PlayerInstances
+from envs.players.reach import fingerprint, reachable
 
 _MOST_INSTANCES = 1024
 _COPY_BUDGET_BYTES = 2**18
+_EARLY_LOOKS = 32
+"""Shared state is looked at so many times, and then only as often as costs little."""
+_SHARED_STATE = (
+    "changed state that its instances share, on a class, a module or a stateless object. It may "
+    "have seen a deal twice, so its score may mislead. Keep notes on self, or enter it from a file"
+)
 
 
 class Traits(NamedTuple):
@@ -53,6 +61,11 @@ class LocalFactory(PlayerFactory):
         self._failure: Fault | None = None
         self.copies_at_once = 0
         """How many copies are cheap to hold. 0 if the bot cannot be copied."""
+        self.shared_generators: list[Any] = []
+        self.shares_memory = False
+        """Whether its instances have been seen to change something that they share."""
+        self._fingerprint = self._looks = self._next_look = self._decisions = 0
+        self._last_user = 0
 
     def instances(self) -> PlayerInstances:
         return LocalInstances(self)
@@ -69,23 +82,63 @@ class LocalFactory(PlayerFactory):
                 raise
             self._traits = Traits.of(self._original)
             self.copies_at_once = _affordable_copies(self._original)
+            reached = reachable(self._original)
+            self.shared_generators = generators.generators_among(reached)
+            self._fingerprint = fingerprint(reached)
         return self._traits
 
-    def new_instance(self) -> Any:
+    def new_instance(self, previous: Any) -> tuple[Any, list[Any]]:
+        """An instance, and the random generators that are its own."""
         if self.load().is_shared:
-            return self._original
+            return self._original, []
         if self.copies_at_once:
             try:
-                return copy.deepcopy(self._original)
+                self._adopt_generators(previous)
+                copies: dict[int, Any] = {}
+                bot = copy.deepcopy(self._original, copies)
+                return bot, generators.generators_among(copies.values())
             except (Exception, SystemExit):
                 self.copies_at_once = 0
-        return self._prepared()
+        found = generators.generators_among(reachable(bot := self._prepared()))
+        return bot, [each for each in found if each not in self.shared_generators]
+
+    def note_use(self, user: object, decisions: int) -> None:
+        """Look at the shared state whenever play passes to another rotation's instances."""
+        self.load()
+        self._decisions += decisions
+        if self._last_user != id(user) and self._decisions >= self._next_look:
+            self.look_at_shared_state()
+        self._last_user = id(user)
+
+    def look_at_shared_state(self) -> None:
+        if self._traits and not self.shares_memory:
+            reached = reachable(self._original)
+            self.shares_memory, self._looks = (
+                fingerprint(reached) != self._fingerprint,
+                self._looks + 1,
+            )
+            self._next_look = self._decisions + 4 * len(reached) * (self._looks > _EARLY_LOOKS)
+
+    def apart(self) -> "LocalFactory | None":
+        """A factory whose bot shares no state with this one's, if there can be such a one."""
+        return None
+
+    def _adopt_generators(self, previous: Any) -> None:
+        """A generator that a bot makes at its first decision joins the original, to be seeded."""
+        made = getattr(previous, "__dict__", {})
+        for generator in generators.generators_among(made.values()):
+            name = next(name for name, value in made.items() if value is generator)
+            if getattr(self._original, name, None) is None:
+                self.look_at_shared_state()
+                vars(self._original)[name] = copy.deepcopy(generator)
+                self._fingerprint = fingerprint(reachable(self._original))
 
     def _prepared(self) -> Any:
         try:
-            bot = self._build()
-            if Traits.of(bot).prepare:
-                bot.prepare(self._game.name, self._game.rules)
+            with generators.building():
+                bot = self._build()
+                if Traits.of(bot).prepare:
+                    bot.prepare(self._game.name, self._game.rules)
         except InputError as error:
             raise Fault(f"could not be loaded: {error}") from None
         except BaseException as error:
@@ -106,9 +159,13 @@ def _affordable_copies(bot: Any) -> int:
 
 class LocalInstances(PlayerInstances):
     def __init__(self, factory: LocalFactory) -> None:
-        self._factory = factory
+        self._factory = self._common_factory = factory
         self._bots: dict[int, Any] = {}
         """By table, or under 0 where one serves every table."""
+        self._generators: dict[int, list[Any]] = {}
+        self._seed = self._first = self._restarts = 0
+        self._is_seeded = True
+        self._warning = ""
 
     def width(self) -> int:
         is_one_a_table = self._factory.load().needs_own_table
@@ -125,25 +182,42 @@ class LocalInstances(PlayerInstances):
     def load(self) -> None:
         self._factory.load()
 
+    def seed(self, seed: int, first: int) -> None:
+        self._seed, self._first, self._restarts, self._is_seeded = seed, first, 0, False
+
+    def warning(self) -> str:
+        return self._warning
+
     def build_for(self, views: Views) -> None:
         """Build the instances that these tables lack."""
+        self._get_ready(views)
         for key in sorted(set(self._keys(views.tables)).difference(self._bots)):
             self._bot(key)
 
     def begin_matches(self, *, lasting: bool) -> None:
-        if lasting and self._bots and self._factory.load().needs_own_table:
+        must_move = self._factory is self._common_factory and self._factory.shares_memory
+        if self._bots and lasting and self._factory.load().needs_own_table:
             self._bots.clear()
+        elif must_move and not self._warning:
+            self._move_apart()
 
     def restart(self, tables: Array) -> None:
+        self._restarts += 1
         for key in self._keys(tables) if self._bots else ():
             self._bots.pop(key, None)
 
+    def release(self) -> None:
+        self.close()
+        self._factory = self._common_factory
+
     def close(self) -> None:
         self._bots.clear()
+        self._generators.clear()
 
     def act(self, views: Views) -> tuple[Array, Faults]:
         if not self.batches():
             return super().act(views)
+        self._get_ready(views)
         try:
             return read_actions(self._bot(0).act_batch(views), len(views))
         except BaseException as error:
@@ -162,12 +236,17 @@ class LocalInstances(PlayerInstances):
 
     def get_memory(self) -> bytes:
         has_memory = self._bots and not self._factory.load().is_shared
-        return bytes(cloudpickle.dumps(self._bots)) if has_memory else b""
+        return (
+            bytes(cloudpickle.dumps((self._bots, self._generators, self._first)))
+            if has_memory
+            else b""
+        )
 
     def set_memory(self, memory: bytes) -> None:
         if memory:
             self.load()  # the file that defines their class
-            self._bots = pickle.loads(memory)
+            self._bots, self._generators, self._first = pickle.loads(memory)
+            self._is_seeded = True
 
     def _keys(self, tables: Array) -> list[int]:
         """Which instance serves each table."""
@@ -175,11 +254,40 @@ class LocalInstances(PlayerInstances):
 
     def _bot(self, key: int) -> Any:
         if key not in self._bots:
-            self._bots[key] = self._factory.new_instance()
+            previous = next(reversed(self._bots.values()), None)
+            self._bots[key], self._generators[key] = self._factory.new_instance(previous)
+            self._seed_instance(key)
         return self._bots[key]
+
+    def _seed_instance(self, key: int) -> None:
+        if own := self._generators[key]:
+            generators.reseed(own, self._seed, self._first + key, self._restarts)
+
+    def _get_ready(self, views: Views) -> None:
+        """Leave a class that has turned out to hold memory, and seed the generators."""
+        if self._factory is self._common_factory and not self._warning:
+            self._factory.note_use(self, len(views))
+            if self._factory.shares_memory and not self._bots:
+                self._move_apart()
+        if not self._is_seeded:
+            self.load()
+            self._is_seeded = True
+            generators.reseed_shared(
+                self._factory.shared_generators, self._seed, self._first, "all"
+            )
+            for key in self._bots:
+                self._seed_instance(key)
+
+    def _move_apart(self) -> None:
+        if own := self._factory.apart():
+            self.close()
+            self._factory, self._is_seeded = own, False
+        else:
+            self._warning = _SHARED_STATE
 
     def _each(self, views: Views, call: Callable[[Any, Any], Any] | None) -> Iterator[Any]:
         """With no `call`, it is `act`: this loop is where plain Python bots spend their time."""
+        self._get_ready(views)
         bots, view_type = self._bots, views.view_type
         try:
             for row, key in enumerate(self._keys(views.tables)):

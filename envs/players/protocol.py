@@ -48,6 +48,10 @@ class Player(MaybeCompiled):
         policy = self.compiled_policy(views.game)
         return policy.probabilities(views) if policy else None
 
+    def take_masked_actions(self) -> int:
+        """How many illegal choices it has mended for its policy since the last call."""
+        return 0
+
     def copy(self) -> Self:
         try:
             return copy.deepcopy(self)

@@ -62,8 +62,8 @@ def play(agent, game, count, inspect=None):
     seating = seating[np.arange(count) % game.seats]
     dealer = Dealer(Roster(game, [agents.make("random"), agent]))
     if inspect:
-        act = dealer.instances[1].act
-        dealer.instances[1].act = lambda views: inspect(tables, views) or act(views)
+        act = dealer.instances_of(1).act
+        dealer.instances_of(1).act = lambda views: inspect(tables, views) or act(views)
     try:
         dealer.play(tables, seating)
         dealer.show_outcomes(tables, seating)

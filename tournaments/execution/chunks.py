@@ -49,6 +49,8 @@ class ChunkResult:
     tally: Tally
     first_faults: dict[int, str] = field(default_factory=dict)
     """By agent, what it first did wrong."""
+    warnings: dict[int, str] = field(default_factory=dict)
+    """By agent, why its score may mislead."""
     notes: dict[str, list[Any]] = field(default_factory=dict)
     """What the hooks noted, by their names."""
     cpu_seconds: float = 0.0

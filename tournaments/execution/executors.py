@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from envs.core.faults import MachineError
 from envs.inputs.errors import InputError
 from tournaments.config.tournament import Tournament
 from tournaments.execution.chunks import Chunk, ChunkResult
@@ -31,7 +32,7 @@ def play_or_error(player: Callable[[], ChunkPlayer], chunk: Chunk) -> ChunkResul
     """Play a chunk in a worker. An error is returned, for the run's own process to raise."""
     try:
         return player().play(chunk)
-    except (AgentFaultError, InputError) as error:
+    except (AgentFaultError, InputError, MachineError) as error:
         return error
     except Exception:
         return RunError(f"a worker failed:\n{traceback.format_exc()}")

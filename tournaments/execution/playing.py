@@ -1,7 +1,10 @@
 """Play one chunk, in whichever process is asked to."""
 
+import functools
+import itertools
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -10,10 +13,11 @@ from envs.core.faults import Fault
 from envs.core.tables import Tables
 from envs.native.compiler import Array, entry
 from envs.players.dealer import Dealer, Roster
+from envs.players.generators import derive_seed, seeded_run
 from tournaments.config.tournament import Tournament
-from tournaments.execution.chunks import Chunk, ChunkResult
+from tournaments.execution.chunks import Chunk, ChunkResult, Span
 from tournaments.execution.hooks import Hook
-from tournaments.formats.base import Batch, Finished, Format, Show
+from tournaments.formats.base import Batch, Finished, Format, Plan, Show
 from tournaments.statistics.luck import corrections, pilot_sums
 from tournaments.statistics.tally import Tally, add_counts
 
@@ -58,6 +62,7 @@ class RotationDealer(Dealer):
             forfeit(agent, error)
 
         super().__init__(roster, on_fault)
+        self.rotation = rotation
 
     def play(self, tables: Tables, seating: Array) -> None:
         self.latest = tables, seating
@@ -76,6 +81,7 @@ def play_matches(
     """Play these episodes of each sample's match, and yield after each. The button moves on."""
     for dealer in dealers:
         dealer.begin_matches(lasting=schedule.match_length > 1)
+        dealer.seed(derive_seed(schedule.seed, dealer.rotation), int(samples[0]))
     for episode in episodes:
         deals = samples * schedule.match_length + episode
         for dealer in dealers:
@@ -106,12 +112,9 @@ class ChunkPlayer:
         self._played = ChunkResult(chunk, Tally.empty(self._format.ranked, self._format.agents))
         for agent, faults_left in enumerate(chunk.faults_left.tolist()):
             self._roster.disqualify(agent, undo=faults_left > 0)
-        step_cost = self._format.cost / self._format.match_length
-        at_once = min(_TABLES_AT_ONCE // self._format.rotations, int(_COST_AT_ONCE / step_cost))
-        cached = max(at_once, _FEWEST_TABLES)
-        width = min(self._dealers[0].width, cached)
-        for start in range(chunk.span.start, chunk.span.stop, width):
-            self._play_samples(np.arange(start, min(start + width, chunk.span.stop)))
+        with seeded_run(self._format.seed):
+            self._play_span(chunk.span)
+        self._note_doubts()
         self._played.notes = {hook.name: hook.take_notes() for hook in self._hooks}
         self._played.cpu_seconds = time.process_time() - began
         return self._played
@@ -119,20 +122,54 @@ class ChunkPlayer:
     def close(self) -> None:
         for dealer in self._dealers:
             dealer.close()
+        self._roster.close()
 
-    def _play_samples(self, samples: Array) -> None:
-        schedule = self._format
-        plan = schedule.plan(samples)
-        shape = len(samples), plan.members.shape[1] + 1  # a spare column for unscored agents
-        results, luck = np.zeros((2, *shape)), np.zeros((*shape, len(schedule.luck_weights)))
-        show = self._show if any(hook.needs_tables for hook in self._hooks) else None
+    def _play_span(self, span: Span) -> None:
+        """Each group of rotations plays the whole span, and then frees its agents' instances."""
+        schedule, groups = self._format, self._format.rotation_groups(self._roster.factories)
+        step_cost = schedule.cost / schedule.match_length
+        at_once = min(_TABLES_AT_ONCE // schedule.rotations, int(_COST_AT_ONCE / step_cost))
+        width = min(self._dealers[0].width, max(at_once, _FEWEST_TABLES))
+        unscored: dict[int, tuple[Array, Array]] = {}
+        for group, start in itertools.product(groups, range(span.start, span.stop, width)):
+            samples = np.arange(start, min(start + width, span.stop))
+            plan = schedule.plan(samples)
+            if group is groups[0]:
+                shape = len(samples), plan.members.shape[1] + 1  # a spare column for the unscored
+                terms = len(schedule.luck_weights)
+                unscored[start] = np.zeros((2, *shape)), np.zeros((*shape, terms))
+            self._play_samples(samples, plan, group, *unscored[start])
+            if group is groups[-1]:
+                results, luck = unscored.pop(start)
+                self._score(samples, plan.members, results[..., :-1], luck)
+            if len(groups) > 1 and start + width >= span.stop:
+                self._note_doubts()
+                for dealer in self._dealers[group]:
+                    dealer.release()
+
+    def _play_samples(
+        self, samples: Array, plan: Plan, group: slice, results: Array, luck: Array
+    ) -> None:
+        schedule, dealers, seatings = self._format, self._dealers[group], plan.seatings[group]
+        needs_tables = any(hook.needs_tables for hook in self._hooks)
+        show = functools.partial(self._show, group.start) if needs_tables else None
         episodes = range(schedule.match_length)
-        for batch in play_matches(schedule, self._dealers, samples, plan.seatings, episodes, show):
+        for batch in play_matches(schedule, dealers, samples, seatings, episodes, show):
             self._measure(batch, plan.members, results, luck)
             add_counts(self._played.tally.counts, schedule.count(batch))
             for hook in self._hooks:
-                hook.on_batch(self._tournament, batch)
-        self._score(samples, plan.members, results[..., :-1], luck)
+                hook.on_batch(self._tournament, replace(batch, first_rotation=group.start))
+
+    def _note_doubts(self) -> None:
+        """What may make a score mislead, though it is no fault."""
+        masked = np.zeros(self._format.agents, np.int64)
+        for agent in self._roster.factories:
+            masked[agent] = self._tournament.entrants[agent].agent.take_masked_actions()
+        add_counts(self._played.tally.sums, [{"masked": masked}])
+        for dealer in self._dealers if self._roster.factories else ():
+            for agent, instances in dealer.instances.items():
+                if warning := instances.warning():
+                    self._played.warnings[agent] = warning
 
     def _measure(self, batch: Batch, members: Array, results: Array, luck: Array) -> None:
         """Add each seat's payoff, win and luck to the totals of the member who sat there."""
@@ -159,9 +196,11 @@ class ChunkPlayer:
         for hook in self._hooks:
             hook.on_scores(samples, members, scores, raw)
 
-    def _show(self, finished: Finished) -> None:
+    def _show(self, first_rotation: int, finished: Finished) -> None:
         for hook in self._hooks:
-            hook.on_tables(self._tournament, finished)
+            hook.on_tables(
+                self._tournament, replace(finished, rotation=first_rotation + finished.rotation)
+            )
 
     def _forfeit(self, agent: int, error: AgentFaultError) -> None:
         faults = self._played.tally.sums["faults"]

@@ -7,6 +7,7 @@ import numpy as np
 from envs.core.tables import Tables
 from envs.native.compiler import Array
 from envs.players.dealer import Roster
+from envs.players.generators import seeded_run
 from tournaments.config.tournament import Tournament
 from tournaments.execution.playing import AgentFaultError, RotationDealer, play_matches
 from tournaments.formats.base import Finished, Format
@@ -40,9 +41,10 @@ def rerun(
     seatings = schedule.plan(samples).seatings[rotation : rotation + 1]
     dealer = RotationDealer(tournament, roster, rotation, lambda _, error: faults.append(error))
     try:
-        for batch in play_matches(schedule, [dealer], samples, seatings, numbers, keep):
-            if batch.deals[0] != deal:
-                del episodes[:], faults[:]
+        with seeded_run(schedule.seed):
+            for batch in play_matches(schedule, [dealer], samples, seatings, numbers, keep):
+                if batch.deals[0] != deal:
+                    del episodes[:], faults[:]
     except AgentFaultError as error:
         episodes.append(_episode(*dealer.latest))
         faults.append(error)

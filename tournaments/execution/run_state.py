@@ -19,6 +19,7 @@ class RunState:
         self.samples = 0
         self.seconds = self.cpu_seconds = 0.0
         self.first_faults: dict[int, str] = {}
+        self.warnings: dict[int, str] = {}
         self.stopped: str | None = None
         self.luck_weights: Array = np.tile([*schedule.luck_weights.values()], (schedule.ranked, 1))
 
@@ -57,6 +58,7 @@ class RunState:
             "samples": span.stop,
             "cpu_seconds": self.cpu_seconds + played.cpu_seconds,
             "first_faults": played.first_faults | self.first_faults,
+            "warnings": played.warnings | self.warnings,
         }
         self.__dict__.update(merged)
         if played.chunk.is_pilot and not self._is_pilot(span.stop):

@@ -1,8 +1,8 @@
 """What every format offers to the runner."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
@@ -65,6 +65,8 @@ class Batch:
     seatings: Array
     """Agents by rotation, deal and seat."""
     rotations: list[Tables]
+    first_rotation: int = field(default=0, kw_only=True)
+    """Above 0 where the rotations are played in groups."""
 
 
 @dataclass(frozen=True)
@@ -157,6 +159,10 @@ class Format(ABC):
         """How far one rare big episode might move a sample's score."""
         return float(self.game.swing * self.score_per_payoff / self.episodes_per_member**0.5)
 
+    def rotation_groups(self, uncompiled: Collection[int]) -> list[slice]:
+        """The rotations whose instances have to be held together, given who has instances."""
+        return [slice(0, self.rotations)]
+
     def seatings_of(self, deals: Array, rotations: Array) -> Array:
         """The agents by table and seat, for one given rotation of each deal."""
         samples, episodes = np.divmod(deals, self.match_length)
@@ -166,7 +172,7 @@ class Format(ABC):
 
     def play(self, dealers: Sequence[Dealer], deals: Array, seatings: Array, show: Show) -> Batch:
         """Play each deal once for each rotation, and each rotation with a dealer of its own."""
-        logged = bool(show or dealers[0].instances)
+        logged = bool(show or dealers[0].roster.factories)
         setup = self.game.setup(len(deals), dealers[-1].buffer(len(deals)))
         dealt = Tables(self.game, setup, logged=logged).begin(self.seed, deals)
         if self.match_length > 1:

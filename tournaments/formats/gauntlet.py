@@ -1,5 +1,6 @@
 """A gauntlet: each challenger in turn takes the same seat against the same field."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from tournaments.formats.base import MAX_AGENTS, Format, Options, Plan, Setup, r
 from tournaments.formats.designs import Design, shuffled
 
 _CHALLENGER = -1
+_MOST_ROTATIONS_AT_ONCE = 12
 
 
 class GauntletOptions(Options):
@@ -42,6 +44,13 @@ class Gauntlet(Format):
     @property
     def episodes_per_member(self) -> int:
         return self._seats_held * self.match_length
+
+    def rotation_groups(self, uncompiled: Collection[int]) -> list[slice]:
+        """The field needs instances in every rotation, so challengers take turns to limit them."""
+        if max(uncompiled, default=0) < self.ranked:
+            return super().rotation_groups(uncompiled)
+        size = max(_MOST_ROTATIONS_AT_ONCE // self._seats_held, 1) * self._seats_held
+        return [slice(first, first + size) for first in range(0, self.rotations, size)]
 
     def plan(self, samples: Array) -> Plan:
         field = self._design.sets(samples) + self.ranked

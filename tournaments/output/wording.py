@@ -53,7 +53,9 @@ def faults(result: Summary) -> list[str]:
             cause += f" ({trace[-1].strip()})"
         count = counted(agent["count"], "fault") + ", and was disqualified" * is_out
         lines.append(f"{agent['name']} had {count}. The first: {cause}")
-    return lines
+    return lines + [
+        f"Warning: {w['name']} {w['text']}." for w in result.details.get("warnings", ())
+    ]
 
 
 def comparison(result: Summary) -> str:

@@ -44,8 +44,9 @@ class HighlightsHook(Hook):
     def on_batch(self, tournament: Tournament, batch: Batch) -> None:
         if not (self._has_replays and (narration := tournament.game.narration)):
             return
-        for rotation, tables in enumerate(batch.rotations):
-            sizes, seating = narration.result_sizes(tables), batch.seatings[rotation]
+        played = zip(batch.rotations, batch.seatings, strict=True)
+        for rotation, (tables, seating) in enumerate(played, batch.first_rotation):
+            sizes = narration.result_sizes(tables)
             _keep_biggest(sizes, seating, batch.deals, rotation, self._biggest, self._thresholds)
         if not tournament.is_compiled:
             self._keep_actions(batch)
@@ -100,7 +101,9 @@ class HighlightsHook(Hook):
         for deal, rotation in fresh.astype(np.int64).tolist() + [[0, 0]] * (0 in batch.deals):
             if (deal, rotation) not in self._actions:
                 row = int(np.searchsorted(batch.deals, deal))
-                self._actions[deal, rotation] = _actions(batch.rotations[rotation], row)
+                self._actions[deal, rotation] = _actions(
+                    batch.rotations[rotation - batch.first_rotation], row
+                )
 
 
 class Highlights:

@@ -35,7 +35,9 @@ _UNNAMED_COUNTS = {
 
 def totals_of(state: RunState, last: Span) -> Totals:
     schedule = state.tournament.format
-    data = {name: getattr(state, name) for name in (*_NUMBERS, "first_faults", "stopped")}
+    data = {
+        name: getattr(state, name) for name in (*_NUMBERS, "first_faults", "warnings", "stopped")
+    }
     data |= {"luck_terms": list(schedule.luck_weights), "count_columns": schedule.count_columns}
     arrays = {f"sums.{name}": values for name, values in state.tally.sums.items()}
     arrays |= {f"counts.{name}": values for name, values in state.tally.counts.items()}
@@ -58,6 +60,7 @@ def restore(tournament: Tournament, stored: list[Totals]) -> RunState:
     unnamed = {name: columns.split() for name, columns in _UNNAMED_COUNTS.items()}
     _restore_counts(state, data.get("count_columns", unnamed))
     state.first_faults = {int(agent): text for agent, text in data["first_faults"].items()}
+    state.warnings = {int(agent): text for agent, text in data.get("warnings", {}).items()}
     for name in _NUMBERS:
         setattr(state, name, data[name])
     if state.samples >= tournament.samples:

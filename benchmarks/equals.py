@@ -1,0 +1,52 @@
+"""Are equal bots called equal, however they are written? `python -m benchmarks.equals [REPEATS]`"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import tournaments
+
+BOTS = Path(__file__).with_name("equal_bots.py")
+WITH_DICE = (
+    *("OwnGenerator", "SeededGenerator", "NestedGenerators", "LateGenerator", "Uncopyable"),
+    *("GlobalGenerators", "ModuleGenerator", "Batched", "Cached"),
+)
+WITH_MEMORY = ("ClassMemory", "ModuleMemory")
+MATCH_LENGTHS = (1, 10)
+
+
+def entry(bot, **keys):
+    return {"type": "python", "class": f"{BOTS}:{bot}", **keys}
+
+
+def play(bot, seed, match_length, hands=2000, workers=1, **keys):
+    """Against the bot that uses `view.random()`. One with a memory meets a copy in a gauntlet."""
+    config = {"game": "kuhn", "hands": hands, "seed": seed, "match_length": match_length}
+    if bot in WITH_MEMORY:
+        config |= {"format": "gauntlet", "challengers": [entry(bot, copies=2, **keys)]}
+        return tournaments.run(config, agents=["always-call"], workers=workers)
+    return tournaments.run(config, agents=[entry(bot, **keys), entry("ViewDice")], workers=workers)
+
+
+def false_verdicts(bot, match_length, seeds, **keys):
+    return np.mean([bool(play(bot, seed, match_length, **keys).pairs[0].better) for seed in seeds])
+
+
+def main(repeats):
+    print("| equals declared different | `match_length` 1 | 10 |\n|---|---|---|")
+    for bot in (*WITH_DICE, *WITH_MEMORY):
+        shares = (false_verdicts(bot, length, range(repeats)) for length in MATCH_LENGTHS)
+        print(f"| {bot} | {' | '.join(f'{share:.1%}' for share in shares)} |", flush=True)
+    # A process takes a second to start, so the bots with dice share one row, and one set of runs.
+    shares = [
+        false_verdicts(
+            WITH_DICE[seed % len(WITH_DICE)], MATCH_LENGTHS[seed % 2], [seed], isolate=True
+        )
+        for seed in range(repeats)
+    ]
+    print(f"\nIsolated, the bots with dice and both lengths in turn: {np.mean(shares):.1%}")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 1000)

@@ -1,0 +1,114 @@
+"""Seed the random generators that bots use: their own, and those of `random`, NumPy and torch.
+
+Copies of a bot would otherwise all draw the same numbers, and a run would not follow its seed.
+"""
+
+import contextlib
+import hashlib
+import random
+import sys
+from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
+from typing import Any
+
+import numpy as np
+
+_Saved = dict[int, tuple[Any, Any]]
+_run: ContextVar[tuple[int, _Saved] | None] = ContextVar("run", default=None)
+
+
+def derive_seed(*parts: object) -> int:
+    """A seed of 53 bits, which any language can hold. It does not give away its parts."""
+    return int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=8).digest()) >> 11
+
+
+def generators_among(objects: Iterable[Any]) -> list[Any]:
+    kinds: Any = (random.Random, np.random.RandomState, np.random.Generator)
+    kinds += (np.random.BitGenerator, getattr(sys.modules.get("torch"), "Generator", ()))
+    found = [each for each in objects if issubclass(type(each), kinds)]
+    return [each for each in found if not isinstance(each, random.SystemRandom)]
+
+
+def reseed(generators: Iterable[Any], *parts: object) -> None:
+    for number, each in enumerate(generators):
+        seed = derive_seed(*parts, number)
+        if each is random or isinstance(each, random.Random):
+            each.seed(seed)
+        elif each is np.random or isinstance(each, np.random.RandomState):
+            _seed_legacy(each, seed)
+        elif isinstance(each, np.random.Generator | np.random.BitGenerator):
+            _bits(each).state = type(_bits(each))(seed).state
+        else:
+            each.manual_seed(seed)
+
+
+@contextlib.contextmanager
+def seeded_run(seed: int) -> Iterator[None]:
+    """In the block, generators that the caller owns may be seeded. They are put back after it."""
+    saved: _Saved = {}
+    token = _run.set((derive_seed(seed, "build"), saved))
+    try:
+        yield
+    finally:
+        _run.reset(token)
+        for generator, state in reversed(saved.values()):
+            _set_state(generator, state)
+
+
+def run_seed() -> int:
+    """The seed under which bots are built in the current run, or 0 outside one."""
+    return run[0] if (run := _run.get()) else 0
+
+
+def reseed_shared(generators: Iterable[Any], *parts: object) -> None:
+    """Seed these and the global generators, if a `seeded_run` will put them back."""
+    if run := _run.get():
+        shared = [*generators, *_global_generators()]
+        for each in shared:
+            if id(each) not in run[1]:
+                run[1][id(each)] = each, _get_state(each)
+        reseed(shared, *parts)
+
+
+@contextlib.contextmanager
+def building() -> Iterator[None]:
+    """In a run, every process builds a bot alike, and a `random.seed(0)` there does not last."""
+    run = _run.get()
+    with seeded_run(0) if run else contextlib.nullcontext():
+        reseed_shared([], run and run[0])
+        yield
+
+
+def _seed_legacy(generator: Any, seed: int) -> None:
+    try:
+        generator.seed(divmod(seed, 2**32))
+    except TypeError:  # only its usual algorithm can be seeded in place
+        kind = getattr(np.random, generator.get_state(legacy=False)["bit_generator"])
+        generator.set_state(np.random.RandomState(kind(seed)).get_state(legacy=False))
+
+
+def _global_generators() -> list[Any]:
+    torch = getattr(sys.modules.get("torch"), "default_generator", None)
+    return [random, np.random, *([torch] if torch else [])]
+
+
+def _bits(generator: Any) -> Any:
+    return generator.bit_generator if isinstance(generator, np.random.Generator) else generator
+
+
+def _get_state(generator: Any) -> Any:
+    if generator is random or isinstance(generator, random.Random):
+        return generator.getstate()
+    if generator is np.random or isinstance(generator, np.random.RandomState):
+        return generator.get_state(legacy=False)
+    bits = _bits(generator)
+    return bits.state if isinstance(bits, np.random.BitGenerator) else generator.get_state()
+
+
+def _set_state(generator: Any, state: Any) -> None:
+    if generator is random or isinstance(generator, random.Random):
+        generator.setstate(state)
+    elif isinstance(bits := _bits(generator), np.random.BitGenerator):
+        bits.state = state
+    else:
+        generator.set_state(state)

@@ -1,0 +1,94 @@
+"""Bots' own random generators, and the global ones, follow the run's seed and are put back."""
+
+import random
+
+import gymnasium
+import numpy as np
+import pytest
+import torch
+
+import tournaments
+from benchmarks import equals
+from envs.poker import CALL, FOLD
+
+
+def scores(result):
+    return [(row.name, row.score, row.details) for row in result.standings]
+
+
+@pytest.mark.parametrize("match_length", equals.MATCH_LENGTHS)
+@pytest.mark.parametrize("bot", [*equals.WITH_DICE, *equals.WITH_MEMORY])
+def test_equals_are_seldom_told_apart_however_they_are_written(bot, match_length):
+    """At the promised 5%, more than 4 of 12 has a chance of 1 in 5,000."""
+    assert equals.false_verdicts(bot, match_length, range(12), hands=1000) <= 4 / 12
+
+
+@pytest.mark.parametrize("bot", equals.WITH_DICE)
+def test_one_seed_gives_one_result_and_another_seed_another(bot):
+    first, again, other = (equals.play(bot, seed, 1, hands=400) for seed in (1, 1, 2))
+    assert scores(first) == scores(again) != scores(other)
+
+
+@pytest.mark.parametrize("bot", ["OwnGenerator", "GlobalGenerators"])
+def test_workers_draw_what_one_process_would(bot):
+    one, two = (equals.play(bot, 1, 1, hands=3000, workers=workers) for workers in (1, 2))
+    assert scores(one) == scores(two)
+
+
+SHOVER = """
+import numpy as np
+
+class Shover:
+    def __init__(self):
+        self.rng = np.random.default_rng(0)
+
+    def act(self, view):
+        return view.raise_to(10**6) if not view.turn and self.rng.random() < 0.1 else 0
+"""
+
+
+@pytest.mark.parametrize("isolate", [False, True])
+def test_each_match_draws_other_numbers(duel, write, isolate):
+    write("bot.py", SHOVER)
+    entry = {"type": "python", "class": "bot.py", "isolate": isolate}
+    result = duel(entry, "always-call", episodes=4000, match_length=2)
+    (row,) = (row for row in result.standings if row.name == "Bot")
+    assert row.details["pfr"] == pytest.approx(0.1, abs=0.015)
+
+
+def test_the_callers_generators_are_seeded_for_the_run_and_put_back():
+    class Gambler:
+        stateless, rng, dice = True, np.random.default_rng(), torch.Generator()
+
+        def act(self, view):
+            roll = random.random() + np.random.rand() + float(torch.rand(())) + self.rng.random()
+            return CALL if roll + float(torch.rand((), generator=self.dice)) < 2.5 else FOLD
+
+    def states():
+        found = random.getstate(), np.random.get_state()[1].tolist(), np.random.get_state()[2]
+        own = Gambler.rng.bit_generator.state, Gambler.dice.get_state().tolist()
+        return *found, *own, torch.get_rng_state().tolist()
+
+    config, results = {"game": "poker", "agents": [Gambler(), "random"], "hands": 200}, []
+    for _ in range(2):
+        Gambler().act(None)
+        before = states()
+        results.append(scores(tournaments.run(config, seed=1, workers=1)))
+        assert states() == before
+    assert results[0] == results[1]
+
+
+def test_an_environments_tables_get_opponents_with_numbers_of_their_own():
+    class Coin:
+        def __init__(self):
+            self.rng = random.Random(0)
+
+        def act(self, view):
+            return int(self.rng.random() < 0.5 and view.can_raise)
+
+    def facing_a_bet(seed):
+        env = gymnasium.make_vec("envs:gelt/Kuhn-v0", 400, opponents=Coin(), seat=1)
+        return env.reset(seed=seed)[1]["action_mask"][:, 1]
+
+    assert facing_a_bet(1).mean() == pytest.approx(0.5, abs=0.08)
+    assert (facing_a_bet(1) == facing_a_bet(1)).all()

@@ -1,0 +1,98 @@
+"""Memory outside an instance never sees a deal twice, or else the result says that it may have."""
+
+import logging
+from collections import Counter
+
+import numpy as np
+import pytest
+
+import tournaments
+from envs.players.reach import fingerprint, reachable
+
+PLACES = {
+    "class": ("class Base:\n    seen = set()", "self.seen"),
+    "module": ("SEEN = set()\nclass Base: ...", "SEEN"),
+    "sibling": ("import notes\nclass Base: ...", "notes.seen"),
+    "default": ("def seen(kept=set()):\n    return kept\nclass Base: ...", "seen()"),
+    "stateless": (
+        "class Base:\n    stateless = True\n    def __init__(s): s.seen = set()",
+        "self.seen",
+    ),
+}
+BOT = """
+{}
+class Bot(Base):
+    def act(self, view):
+        if view.street == "river":
+            assert view.board not in {seen}, "this deal again"
+            {seen}.add(view.board)
+        return 0
+"""
+
+
+@pytest.mark.parametrize("keys", [{}, {"match_length": 3}, {"isolate": True}], ids=str)
+@pytest.mark.parametrize("place", PLACES)
+def test_a_file_that_keeps_notes_outside_its_instances_meets_no_deal_twice(
+    write, duel, place, keys
+):
+    if "isolate" in keys and place != "class":
+        keys = {"luck": "adjusted"}
+    write("notes.py", "seen = set()")
+    write("bot.py", BOT.format(PLACES[place][0], seen=PLACES[place][1]))
+    entry = {"type": "python", "class": "bot.py:Bot", "isolate": keys.get("isolate")}
+    for _ in range(2):  # nor in a later run of the same seed
+        rest = {key: value for key, value in keys.items() if key != "isolate"}
+        result = duel(entry, "always-call", episodes=300, **rest)
+        assert not any(row.faults for row in result.standings) and "warnings" not in result.details
+
+
+def warnings_about(bot):
+    config = {"game": "poker", "agents": [bot, "always-call"], "hands": 100, "seed": 1}
+    result = tournaments.run(config, workers=1)
+    assert ("may have seen a deal twice" in repr(result)) == ("warnings" in result.details)
+    return [each["name"] for each in result.to_dict()["details"].get("warnings", ())]
+
+
+def test_an_object_whose_class_keeps_notes_gets_a_warning():
+    class Learner:
+        boards = Counter()  # noqa: RUF012
+
+        def act(self, view):
+            self.boards[view.board] += 1
+            return 0
+
+    assert warnings_about(Learner()) == ["Learner"]
+
+
+def test_notes_on_the_instance_a_logger_and_generators_get_none():
+    class Tidy:
+        log, rng = logging.getLogger("tidy"), np.random.default_rng()
+
+        def __init__(self):
+            self.boards = Counter()
+
+        def act(self, view):
+            self.log.debug("%s", self.rng.random())
+            self.boards[view.board] += 1
+            return 0
+
+    assert warnings_about(Tidy()) == []
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda kind: kind.table.__setitem__(5, 1),
+        lambda kind: kind.long.append(0),
+        lambda kind: kind.nested["a"][0].add(2),
+        lambda kind: setattr(kind, "hands", 1),
+        lambda kind: setattr(kind, "new", 0),
+    ],
+)
+def test_a_change_in_place_changes_the_fingerprint(change):
+    kind = type("Bot", (), {"table": np.zeros(9), "long": [0] * 9999, "hands": 0})
+    kind.nested, bot = {"a": [{1}]}, kind()
+    before = fingerprint(reachable(bot))
+    assert fingerprint(reachable(bot)) == before
+    change(kind)
+    assert fingerprint(reachable(bot)) != before
