@@ -57,6 +57,8 @@ class ConfiguredAgent(Agent, Player):
     games: ClassVar[Collection[str]] = ()
     """The names of the games that it plays. Empty for every game."""
     type_name = ""
+    goes_by_type: ClassVar[bool] = True
+    """Whether an object that is given no name takes its type's, and not its class's."""
 
     def __init__(self, options: Any, folder: Path) -> None:
         self.options = options
@@ -67,6 +69,9 @@ class ConfiguredAgent(Agent, Player):
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "loaded": {}}
+
+    def default_name(self) -> str | None:
+        return self.type_name if self.goes_by_type else None
 
     def settings(self) -> dict[str, Any]:
         """What it plays by, for `gelt agents`."""

@@ -15,9 +15,8 @@ from envs.native.compiler import Array
 def solved(solve: Callable[[Game], Array], game: Game) -> Array:
     """`solve(game)`, from the cache unless the rules or any code that it reaches has changed."""
     code = hash_with_imports(Path(solve.__code__.co_filename))
-    key = hashlib.sha256(
-        f"{code} {solve.__qualname__} {game.rules.model_dump_json()}".encode()
-    ).hexdigest()[:24]
+    problem = f"{code} {solve.__qualname__} {game.rules.model_dump_json()}"
+    key = hashlib.sha256(problem.encode()).hexdigest()[:24]
     path = cache_folder() / "solutions" / f"{game.name}-{key}"
     if content := load_checked(path):
         return np.asarray(np.load(io.BytesIO(content), allow_pickle=False))

@@ -1,12 +1,13 @@
 """What each game offers to the agents and tools that work for many games. All of it is optional."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 
 from agents.probe import PolicyProbe
+from envs.core.engine import Move
 from envs.core.game import Game
 from envs.core.parts import Part, lazy
 from envs.native.compiler import Array, Record
@@ -17,7 +18,7 @@ from envs.players.protocol import Player
 class Heuristic:
     """A game's rules of thumb, for `type: heuristic`."""
 
-    decide: Callable[[Record, Any], int]
+    decide: Callable[[Record, Any], Move]
     numbers: np.dtype[Any]
     """The record of one style."""
     styles: Mapping[str, tuple[float, ...]]
@@ -29,13 +30,14 @@ class ScriptLanguage:
     """A game's conditions and actions, for `type: scripted`. A rule is a record of an array."""
 
     conditions: Sequence[str]
-    card_conditions: set[str]
-    """Those that look at the agent's cards."""
-    blank_rules: Callable[[int], Array]
+    blank_rule: Array
+    """One record, whose conditions all hold."""
     set_action: Callable[[Record, str], None]
     set_condition: Callable[[Record, str, Any], None]
-    play_first_match: Callable[[Record, Any], int]
-    play_in_turn: Callable[[Record, Any], int]
+    play_first_match: Callable[[Record, Any], Move]
+    play_in_turn: Callable[[Record, Any], Move]
+    card_conditions: Set[str]
+    """Those that look at the agent's cards."""
 
 
 class BestReply(Protocol):

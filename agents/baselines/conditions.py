@@ -2,12 +2,17 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Set
 from typing import Any
 
+import numpy as np
+
+from agents.support import ScriptLanguage
+from envs.core.engine import Move
 from envs.inputs.errors import InputError, shorten
-from envs.inputs.settings import real_number
-from envs.native.compiler import Array, kernel
+from envs.inputs.settings import keyword, real_number
+from envs.native.compiler import Record, kernel
+from envs.native.records import Row
 
 ANYTHING = (-math.inf, math.inf)
 _COMPARISON = re.compile(r"(>=|<=|==|=|>|<|)(.+)", re.S)
@@ -44,11 +49,42 @@ def read_share(written: Any) -> float:
     return share
 
 
+def simple_language(
+    actions: Mapping[str, Move],
+    readers: Mapping[str, Callable[[str], float]],
+    play_first_match: Callable[[Record, Any], Move],
+    play_in_turn: Callable[[Record, Any], Move],
+    card_conditions: Set[str] = frozenset(),
+) -> ScriptLanguage:
+    """A language whose actions are words, and whose conditions each compare a number.
+
+    A rule has an `action`, a `chance`, and bounds for each condition, which `readers` parse.
+    """
+
+    def set_action(rule: Record, written: str) -> None:
+        rule["action"] = actions[keyword("action", written, actions)]
+
+    def set_condition(rule: Record, name: str, written: Any) -> None:
+        rule[name] = read_bounds(written, readers[name])
+
+    layout = [("action", "i8"), ("chance", "f8"), *((name, "f8", 2) for name in readers)]
+    blank = np.array([(0, 1.0, *[ANYTHING] * len(readers))], layout)
+    return ScriptLanguage(
+        [*readers],
+        blank,
+        set_action,
+        set_condition,
+        play_first_match,
+        play_in_turn,
+        card_conditions,
+    )
+
+
 @kernel
-def within(bounds: Array, value: Any) -> Any:
+def within(bounds: Row[float], value: float) -> bool:
     return (bounds[0] <= value) & (value <= bounds[1])
 
 
 @kernel
-def is_bounded(bounds: Array) -> Any:
+def is_bounded(bounds: Row[float]) -> bool:
     return (bounds[0] > -math.inf) | (bounds[1] < math.inf)

@@ -22,9 +22,6 @@ class RandomAgent(CompiledAgent):
 
     options_type = RandomOptions
 
-    def default_name(self) -> str:
-        return "random"
-
     def build_policy(self, game: Game) -> Policy:
         weights = self.options.weights
         with under("weights"):

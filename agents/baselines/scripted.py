@@ -11,7 +11,7 @@ from envs.core.game import Game
 from envs.core.policy import Policy
 from envs.inputs.errors import InputError, under
 from envs.inputs.settings import Settings, as_list
-from envs.native.compiler import Array
+from envs.native.compiler import Record
 
 MAX_RULES = 1000
 _LANGUAGES = {game: each.script for game, each in SUPPORT.items() if each.script}
@@ -49,28 +49,28 @@ class ScriptedAgent(CompiledAgent):
 
     options_type = ScriptedOptions
     games = _LANGUAGES.keys()
+    goes_by_type = False
 
     def build_policy(self, game: Game) -> Policy:
         language = _LANGUAGES[game.name]
         if self.options.actions:
-            rules = language.blank_rules(len(self.options.actions))
+            rules = language.blank_rule.repeat(len(self.options.actions))
             for index, action in enumerate(self.options.actions):
                 with under("actions", index):
                     language.set_action(rules[index], action)
             return Policy(language.play_in_turn, rules, ignores_cards=True)
-        rules = language.blank_rules(len(self.options.script))
+        rules = language.blank_rule.repeat(len(self.options.script))
         used = set()
         for index, rule in enumerate(self.options.script):
             with under("script", index, "do"):
                 language.set_action(rules[index], rule.do)
             with under("script", index, "if"):
                 used |= _set_conditions(language, rules[index], rule.conditions)
-        return Policy(
-            language.play_first_match, rules, ignores_cards=not used & language.card_conditions
-        )
+        looks_at_cards = used & language.card_conditions
+        return Policy(language.play_first_match, rules, ignores_cards=not looks_at_cards)
 
 
-def _set_conditions(language: ScriptLanguage, rule: Array, written: dict[str, Any]) -> set[str]:
+def _set_conditions(language: ScriptLanguage, rule: Record, written: dict[str, Any]) -> set[str]:
     """Write conditions into a rule's record, and return their names."""
     spelled = Settings.spell_keys(written)
     known = [*language.conditions, "chance"]

@@ -143,10 +143,8 @@ class _Mirror:
     def allows(self, view: PokerView, total: float) -> bool:
         """Whether PyPokerEngine would play this raise. It folds a player whose raise is illegal."""
         where = self.table.seats.players, self.places[view.seat], self.state["small_blind_amount"]
-        checker = _engine_class("action_checker", "ActionChecker")
-        return (
-            not math.isnan(total) and checker.correct_action(*where, "raise", total)[0] == "raise"
-        )
+        correct = _engine_class("action_checker", "ActionChecker").correct_action
+        return not math.isnan(total) and correct(*where, "raise", total)[0] == "raise"
 
     def _open_streets(self, hand: Hand, seat: int, last: int, actor: int) -> Iterator[Any]:
         for street in range(self._streets, last + 1):
@@ -203,9 +201,7 @@ class _Mirror:
                 evaluator = _engine_class("hand_evaluator", "HandEvaluator")
                 made = evaluator.gen_hand_rank_info(_cards(hand.holes[seat]), board)
                 shown.append({"uuid": self.players[seat].uuid, "hand": made})
-        winners = [
-            player for player, won in zip(self.players, hand.collected(), strict=True) if won
-        ]
+        winners = [self.players[seat] for seat, won in enumerate(hand.collected()) if won]
         winners.sort(key=self.table.seats.players.index)
         self.state["street"], number = RIVER + 1, self.state["round_count"]
         return _builder().build_round_result_message(number, winners, shown, self.state)

@@ -33,9 +33,6 @@ class OptimalAgent(CompiledAgent):
 
     games = ("dreidel",)
 
-    def default_name(self) -> str:
-        return "optimal"
-
     def build_policy(self, game: Game) -> Policy:
         if game.seats != 2:
             raise InputError(

@@ -13,17 +13,8 @@ from envs.core.chance import Key, below, branch, stream, uniform
 from envs.core.engine import MAX_SEATS, NOBODY, Move, Seat, first_after
 from envs.core.game import Game
 from envs.core.policy import Policy
-from envs.dreidel.spinning import (
-    BOLD,
-    CAREFUL,
-    FACES,
-    PLAIN,
-    TABLE,
-    Table,
-    land,
-    players_left,
-    start,
-)
+from envs.dreidel import spinning
+from envs.dreidel.spinning import BOLD, CAREFUL, FACES, PLAIN, TABLE, Table, players_left
 from envs.native.compiler import Array, entry, kernel
 from envs.native.intrinsics import lowest_bit, scratch
 
@@ -71,7 +62,7 @@ def _look_ahead(table: Table, pot_shares: Array, worth: Array) -> Move:
         for face in range(_FACES):
             spare[0] = table
             after.spins, after.max_spins = 0, 2
-            land(after, choice, face)
+            spinning.land(after, choice, face)
             _add_worth(after, pot_shares, trial)
         if choice == PLAIN or trial[table.actor] > worth[table.actor]:
             best = choice
@@ -125,11 +116,11 @@ def _self_play(tables: Array, pot_shares: Array, visits: Array, key: Key, steps:
         if step == 0 or table.actor == NOBODY:
             tables[1] = tables[0]
             table.max_spins = _LONGEST_GAME
-            start(table)
+            spinning.start(table)
         dice, choice = branch(key, step), _learn(table, pot_shares, visits)
         if uniform(dice, 0) < _EXPLORATION:
             choice = below(dice, 1, BOLD + 1)
-        land(table, choice, below(dice, 2, _FACES))
+        spinning.land(table, choice, below(dice, 2, _FACES))
 
 
 def fit(game: Game) -> Array:
@@ -147,9 +138,6 @@ class PlannerAgent(CompiledAgent):
     """Dreidel at any table, by a fitted value and exact endings. Made on first use, and cached."""
 
     games = ("dreidel",)
-
-    def default_name(self) -> str:
-        return "planner"
 
     def build_policy(self, game: Game) -> Policy:
         return Policy(decide, solved(fit, game))

@@ -28,6 +28,7 @@ class AdaptiveAgent(FactoryAgent):
     """Poker: learns how each opponent folds and raises during a match, and exploits it."""
 
     games = ("poker",)
+    goes_by_type = False
 
     def make_factory(self, game: Game) -> PlayerFactory:
         return _OpponentModels()
@@ -117,9 +118,8 @@ def _decide(table: Table, counts: Array) -> Move:
         if total != CALL:
             risk, increase = total - table.bets[seat], total - table.bet
             # A bigger bet is called only by better hands, unless the caller calls with anything.
-            called = _equity_against(
-                equity, held * calls ** max(increase / (table.pot + price), 1.0)
-            )
+            calling_share = held * calls ** max(increase / (table.pot + price), 1.0)
+            called = _equity_against(equity, calling_share)
             outcome = called * (table.pot + risk + increase) - risk
             worth = all_fold * table.pot + (1 - all_fold) * outcome
             if worth > value:

@@ -18,20 +18,12 @@ from envs.core.faults import Faults
 from envs.core.game import Game
 from envs.core.tables import Tables
 from envs.core.views import Views
-from envs.native.compiler import Array, entry
+from envs.native.compiler import Array, Record, entry
 from envs.native.intrinsics import count_bits, scratch
 from envs.players.instances import PlayerFactory, PlayerInstances
 from envs.players.protocol import Player
-from envs.poker.cards.deck import (
-    CARD_BITS,
-    DECK_SIZE,
-    NO_CARD,
-    CardSet,
-    card_bit,
-    card_set,
-    draw_cards,
-    fill_deck,
-)
+from envs.poker.cards import deck
+from envs.poker.cards.deck import CARD_BITS, DECK_SIZE, NO_CARD, CardSet, card_set
 from envs.poker.cards.ranking import rank_cards
 from envs.poker.rules.table import CALL, FOLD, STREETS
 from envs.poker.views import PokerView
@@ -96,10 +88,8 @@ class _Responder(PlayerFactory, PlayerInstances):
                 self._ranges[views.tables[row]] = _Range(np.ones(len(_CARDS)))
             self._chance = np.random.default_rng(record["dice"])
             held = self._ranges[views.tables[row]]
-            hole, board = (
-                card_set(record["hole"][view.seat].tolist()),
-                card_set(record["board"].tolist()),
-            )
+            hole = card_set(record["hole"][view.seat].tolist())
+            board = card_set(record["board"].tolist())
             held.weights *= _SETS & (hole | board) == 0
             if not held.weights.any():  # the board has shown the few guesses to be wrong
                 held.weights += _SETS & (hole | board) == 0
@@ -110,7 +100,7 @@ class _Responder(PlayerFactory, PlayerInstances):
                 actions[row] = self._best_move(view, table, held.weights, hole, board)
         return actions, {}
 
-    def _replay(self, view: PokerView, record: Any, held: _Range) -> Tables:
+    def _replay(self, view: PokerView, record: Record, held: _Range) -> Tables:
         """Rebuild the hand from the view, and narrow the range by the opponent's new actions."""
         setup = self._game.setup(1)
         setup["stacks"], setup["stack_spread"] = record["stacks"] + record["paid"], 0
@@ -180,11 +170,11 @@ def _add_shares(
     hole: CardSet, board: CardSet, holdings: Array, key: Key, shares: Array, run_outs: Array
 ) -> None:
     """Add up the pots won against each holding, on every river or some longer run-outs."""
-    deck, to_come = scratch(DECK_SIZE, np.int64), 5 - count_bits(board)
-    count = fill_deck(deck, hole | board)
+    unseen, to_come = scratch(DECK_SIZE, np.int64), 5 - count_bits(board)
+    count = deck.fill_deck(unseen, hole | board)
     for run_out in range(_RUN_OUTS if to_come > 1 else count if to_come else 1):
-        full = board | card_bit(deck[run_out]) if to_come == 1 else board
-        full |= draw_cards(deck, count, 0, 5 - count_bits(full), branch(key, run_out))
+        full = board | deck.card_bit(unseen[run_out]) if to_come == 1 else board
+        full |= deck.draw_cards(unseen, count, 0, 5 - count_bits(full), branch(key, run_out))
         own = rank_cards(hole | full)
         for index in range(len(holdings)):
             theirs, is_possible = rank_cards(holdings[index] | full), holdings[index] & full == 0

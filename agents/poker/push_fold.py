@@ -42,6 +42,7 @@ class PushFoldAgent(CompiledAgent):
 
     games = ("poker",)
     options_type = PushFoldOptions
+    goes_by_type = False
 
     def build_policy(self, game: Game) -> Policy:
         return Policy(push_or_fold, np.array([self.options.looseness]))

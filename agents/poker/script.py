@@ -55,8 +55,8 @@ RULE = np.dtype(
 )
 
 
-def blank_rules(count: int) -> Array:
-    rules = np.zeros(count, RULE)
+def _blank_rule() -> Array:
+    rules = np.zeros(1, RULE)
     rules["chance"] = 1
     for name in (*_SETS, "hand"):
         rules[name] = -1
@@ -146,12 +146,7 @@ def play_in_turn(table: Table, rules: Array) -> Move:
     return nearest_legal(table, move_action(table, rule.kind, rule.amount))
 
 
+_ON_CARDS = {"hand", "made_hand", "equity"}
 LANGUAGE = ScriptLanguage(
-    CONDITIONS,
-    {"hand", "made_hand", "equity"},
-    blank_rules,
-    set_action,
-    set_condition,
-    play_first_match,
-    play_in_turn,
+    CONDITIONS, _blank_rule(), set_action, set_condition, play_first_match, play_in_turn, _ON_CARDS
 )

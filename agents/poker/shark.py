@@ -86,8 +86,5 @@ class SharkAgent(CompiledAgent):
 
     games = ("poker",)
 
-    def default_name(self) -> str:
-        return "shark"
-
     def build_policy(self, game: Game) -> Policy:
         return Policy(decide, np.zeros(1))

@@ -25,9 +25,8 @@ def solve(game: Game) -> Array:
         for seat, infosets in enumerate(by_seat):
             average += iteration**2 * tree.reach(strategy, seat)[:START].reshape(INFOSETS, 3)
             moves = tree.values(strategy, seat)[:START].reshape(INFOSETS, 3)[infosets]
-            own = (
-                regrets[infosets] + moves - (moves * strategy[infosets]).sum(axis=1, keepdims=True)
-            )
+            expected = (moves * strategy[infosets]).sum(axis=1, keepdims=True)
+            own = regrets[infosets] + moves - expected
             regrets[infosets] = own * np.where(own > 0, growth / (growth + 1), 0.5)
             strategy[infosets] = _in_proportion(own, tree.legal[infosets])
     return _in_proportion(average, tree.legal).ravel()
@@ -55,9 +54,6 @@ class CfrAgent(CompiledAgent):
     """Kuhn and Leduc poker, all but unbeatably. Solved on first use, and cached."""
 
     games = ("kuhn", "leduc")
-
-    def default_name(self) -> str:
-        return "cfr"
 
     def build_policy(self, game: Game) -> Policy:
         return Policy(decide, solved(solve, game), weigh=weigh)

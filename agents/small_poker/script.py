@@ -1,34 +1,14 @@
 """The conditions and actions of a Kuhn or Leduc script."""
 
-from typing import Any
-
-import numpy as np
-
-from agents.baselines.conditions import ANYTHING, read_bounds, within
-from agents.support import ScriptLanguage
+from agents.baselines.conditions import simple_language, within
 from envs.core.chance import uniform
 from envs.core.engine import Move
 from envs.inputs.settings import keyword, whole_number
-from envs.native.compiler import Array, Record, kernel
+from envs.native.compiler import Array, kernel
 from envs.small_poker.hand import CALL, FOLD, RAISE, RANKS, Table, has_pair, nearest_legal, to_call
 
-CONDITIONS = ("hand", "to_call")
-
-RULE = np.dtype([("action", "i8"), ("chance", "f8"), *((name, "f8", 2) for name in CONDITIONS)])
 _ACTIONS = {"fold": FOLD, "check": FOLD, "call": CALL, "raise": RAISE, "min-raise": RAISE}
 _HANDS = ("j", "q", "k", "pair")
-
-
-def blank_rules(count: int) -> Array:
-    return np.array([(FOLD, 1.0, ANYTHING, ANYTHING)] * count, RULE)
-
-
-def set_action(rule: Record, written: str) -> None:
-    rule["action"] = _ACTIONS[keyword("action", written, _ACTIONS)]
-
-
-def set_condition(rule: Record, name: str, written: Any) -> None:
-    rule[name] = read_bounds(written, _read_hand if name == "hand" else whole_number)
 
 
 def _read_hand(word: str) -> int:
@@ -52,6 +32,5 @@ def play_in_turn(table: Table, rules: Array) -> Move:
     return nearest_legal(table, rules[table.turns[table.actor] % len(rules)].action)
 
 
-LANGUAGE = ScriptLanguage(
-    CONDITIONS, {"hand"}, blank_rules, set_action, set_condition, play_first_match, play_in_turn
-)
+_CONDITIONS = {"hand": _read_hand, "to_call": whole_number}
+LANGUAGE = simple_language(_ACTIONS, _CONDITIONS, play_first_match, play_in_turn, {"hand"})

@@ -9,18 +9,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from envs.core import engine
 from envs.core.chance import below, branch, draw_into
 from envs.core.encoding import Codec, loops
-from envs.core.engine import (
-    MAX_SEATS,
-    NEEDS_PLAYER,
-    NEEDS_ROOM,
-    NOBODY,
-    PLAYED,
-    BaseTable,
-    Engine,
-    log_is_full,
-)
+from envs.core.engine import MAX_SEATS, NEEDS_PLAYER, NEEDS_ROOM, NOBODY, PLAYED, BaseTable
 from envs.native.compiler import Array, Record, entry, kernel, named
 from envs.native.intrinsics import scratch
 
@@ -118,10 +110,10 @@ def _take_request(episode: Record, request: int, mask: Array) -> None:
 
 
 @functools.cache
-def compile_step(engine: Engine, codec: Codec) -> Callable[..., int]:
-    begin, move, encode = engine.begin, engine.move, loops(codec).encode
+def compile_step(game_loops: engine.Engine, codec: Codec) -> Callable[..., int]:
+    begin, move, encode = game_loops.begin, game_loops.move, loops(codec).encode
     move_for, is_out, carry_over = codec.move_for, codec.is_out, codec.carry_over
-    own, take_turn = named(codec.name), engine.take_turn
+    own, take_turn = named(codec.name), game_loops.take_turn
 
     @kernel
     @own
@@ -191,7 +183,7 @@ def compile_step(engine: Engine, codec: Codec) -> Callable[..., int]:
             while episode.phase != IDLE and not need:
                 phase = episode.phase
                 if phase == ACTING:
-                    if log_is_full(log):
+                    if engine.log_is_full(log):
                         need = NEEDS_ROOM
                         continue
                     if table.actor == episode.seat:

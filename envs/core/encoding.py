@@ -13,9 +13,9 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from envs.core.engine import BaseTable, Seat
+from envs.core.engine import BaseTable, Move, Seat
 from envs.core.tables import Tables
-from envs.core.views import AnyGame, Views
+from envs.core.views import AnyGame, View, Views
 from envs.inputs.errors import InputError
 from envs.inputs.settings import Settings
 from envs.native.compiler import Array, Record, entry, kernel, named
@@ -44,13 +44,13 @@ class Codec:
     """An encoding's kernels. `numbers` is the record in `Encoding.numbers`."""
 
     name: str
-    observe: Callable[[Record, int, Record, Array], None]
+    observe: Callable[[Record, Seat, Record, Array], None]
     """Write what (table, seat, numbers) shows into a zeroed row. It reads nothing hidden."""
     fill_mask: Callable[[Record, Record, Array], None]
     """Set the actor's legal choices in a mask that holds only choice 0."""
-    move_for: Callable[[Record, Record, int, float], int]
+    move_for: Callable[[Record, Record, int, float], Move]
     """The legal action nearest to a choice, with its size from 0 to 1 if sizes are free."""
-    is_out: Callable[[Record, int], bool] = never_out
+    is_out: Callable[[Record, Seat], bool] = never_out
     """Whether a seat's episode is over, and its payoff settled, while others play on."""
     carry_over: Callable[[Array, int, Array, Array], None] = no_carry_over
     """Turn a finished row into the next hand's setup, and give each new seat's old one."""
@@ -71,15 +71,15 @@ class Encoding:
     # What a subclass sets when it is built:
     blocks: list[Block]
     choices: tuple[str, ...]
-    numbers: Array
-    """One record, with whatever the kernels need."""
     reward_per_payoff = 1.0
     has_free_sizes = False
     """If so, an action is two numbers from -1 to 1: which choice, and what size."""
 
-    def __init__(self, game: AnyGame, options: Any) -> None:
+    def __init__(self, game: AnyGame, options: EncodingOptions) -> None:
         self.game = game
         self.options = options
+        self.numbers: Array = np.array([(options.features,)], [("features", "?")])
+        """One record, with whatever the kernels need."""
 
     @functools.cached_property
     def slices(self) -> dict[str, slice]:
@@ -97,9 +97,8 @@ class Encoding:
         return spaces.Dict(observation=box, action_mask=mask) if with_mask else box
 
     def action_space(self) -> spaces.Space[Any]:
-        return (
-            spaces.Box(-1, 1, (2,)) if self.has_free_sizes else spaces.Discrete(len(self.choices))
-        )
+        count = len(self.choices)
+        return spaces.Box(-1, 1, (2,)) if self.has_free_sizes else spaces.Discrete(count)
 
     def read_actions(self, actions: Any, shape: tuple[int, ...]) -> tuple[Array, Array | float]:
         """Check actions from outside, and split them into choices and sizes."""
@@ -140,7 +139,7 @@ class Encoding:
         loops(self.codec).find_out(views.records, out)
         return out
 
-    def action_for(self, view: Any, move: int) -> Any:
+    def action_for(self, view: View, move: Move) -> Any:
         """The legal action of the action space that comes nearest to one of the game's own."""
         views = view.as_batch()
         legal = np.flatnonzero(self.encode(views)[1][0])
@@ -196,10 +195,8 @@ class _Loops:
         @own
         def decode_all(views: Array, numbers: Array, sizes: Array, moves: Array) -> None:
             for row in range(len(views)):
-                is_due = views[row].actor == views[row].viewer
-                moves[row] = (
-                    move_for(views[row], numbers[0], moves[row], sizes[row]) if is_due else 0
-                )
+                view, is_due = views[row], views[row].actor == views[row].viewer
+                moves[row] = move_for(view, numbers[0], moves[row], sizes[row]) if is_due else 0
 
         @entry
         @own

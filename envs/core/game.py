@@ -1,9 +1,10 @@
 """What a game offers to the runner, the environments and the agents."""
 
+import dataclasses
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,6 +28,13 @@ class Rules(Settings):
     """Whether the game is only played with the default number of seats."""
 
 
+class Event(NamedTuple):
+    """An entry of `view.history`, in a game that has no type of its own for them."""
+
+    seat: int
+    action: int
+
+
 class Game(ABC):
     """A game with its rules settled. In every game, action 0 is always legal."""
 
@@ -35,12 +43,14 @@ class Game(ABC):
     views_type: ClassVar[type[Views]]
     engine: ClassVar[Engine]
     unit: ClassVar[str]
+    """What a score is measured in, such as "chips/hand"."""
     episode_word: ClassVar[str]
     """What players call an episode, such as "hand"."""
     forfeit_action: ClassVar[int]
     """What is played for an agent that has faulted."""
     move_names: ClassVar[tuple[str, ...]]
-    """The moves among which `random_policy` chooses."""
+    random_play: ClassVar[Policy]
+    """Chooses among the legal moves. Its `items` are a weight for each of `move_names`, all 1."""
     margin: ClassVar[float] = 0.5
     """In the `unit`, a difference too small to matter. `compare` stops at it by default."""
     luck_weights: ClassVar[Mapping[str, float]] = {}
@@ -94,37 +104,33 @@ class Game(ABC):
         return True
 
     @property
-    @abstractmethod
     def score_per_payoff(self) -> float:
         """Turns a mean payoff into the `unit`."""
+        return 1.0
 
     @property
     @abstractmethod
     def swing(self) -> float:
         """The payoff at stake in a big episode. Intervals allow for rare events of this size."""
 
-    @abstractmethod
-    def set_up(self, records: Array) -> None:
-        """Write the rules into blank records."""
+    def set_up(self, records: Array) -> None:  # noqa: B027
+        """Write the rules into records that are zero but for `seats` and `labels`."""
 
-    @abstractmethod
     def event(self, seat: int, action: int, detail: int) -> Any:
-        """An entry of the log, as players read it."""
+        """An entry of the log as players read it, which has at least a `seat` and an `action`."""
+        return Event(seat, action)
 
     @abstractmethod
     def why_illegal(self, view: Any, action: int) -> str:
         """Explain to a bot's author what was wrong with an action."""
 
-    @abstractmethod
     def random_policy(self, weights: Mapping[str, float] | None = None) -> Policy:
-        """Chooses among the legal moves, uniformly or by their weights."""
-
-    def move_weights(self, weights: Mapping[str, float] | None) -> Array:
-        """The weights in the order of `move_names`. A move that is left out has none."""
+        """Chooses among the legal moves, uniformly or by weight. A move left out has none."""
         if weights is None:
-            return np.ones(len(self.move_names))
+            return self.random_play
         known = {keyword("move", move, self.move_names): weight for move, weight in weights.items()}
-        return np.array([known.get(move, 0.0) for move in self.move_names], np.float64)
+        items = np.array([known.get(move, 0.0) for move in self.move_names], np.float64)
+        return dataclasses.replace(self.random_play, items=items)
 
     @abstractmethod
     def deal_unseen(self, records: Array) -> None:

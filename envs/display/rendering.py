@@ -23,9 +23,8 @@ def render(scene: Scene, names: list[str], mode: str) -> Any:
 def as_text(scene: Scene, names: list[str]) -> str:
     names = [f"{'>' if seat == scene.actor else ' '} {name}" for seat, name in enumerate(names)]
     holes, bets = map(" ".join, scene.holes), [bet and f"bet {bet}" for bet in scene.bets]
-    rows = list(
-        zip_longest(names, scene.badges, holes, scene.stacks, bets, scene.notes, fillvalue="")
-    )
+    columns = names, scene.badges, holes, scene.stacks, bets, scene.notes
+    rows = list(zip_longest(*columns, fillvalue=""))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [
         "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width)

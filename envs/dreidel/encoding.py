@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-import numpy as np
 from pydantic import BeforeValidator, Field
 
 from envs.core.encoding import Block, Codec, Encoding, EncodingOptions
@@ -18,13 +17,12 @@ from envs.native.compiler import Array, Record, kernel
 _SMALL = 8
 """Pots and banks up to this many coins also get a flag each: one coin changes the best play."""
 _CHOICES = len(CHOICES)
+_Bank = Annotated[ChipCount, Field(ge=1)]
 _SEATS_AT = 2 + 2 * _SMALL
 
 
 class _Situation(Settings):
-    banks: Annotated[list[Annotated[ChipCount, Field(ge=1)]], BeforeValidator(as_list)] | None = (
-        None
-    )
+    banks: Annotated[list[_Bank], BeforeValidator(as_list)] | None = None
     pot: ChipCount = 0
 
 
@@ -56,7 +54,7 @@ def observe(table: Table, seat: Seat, numbers: Record, row: Array) -> None:
 
 
 @kernel
-def offer(table: Table, numbers: Record, mask: Array) -> None:
+def fill_mask(table: Table, numbers: Record, mask: Array) -> None:
     mask[CAREFUL] = mask[BOLD] = table.choices
 
 
@@ -71,13 +69,12 @@ def is_out(table: Table, seat: Seat) -> bool:
 
 
 class DreidelEncoding(Encoding):
-    codec = Codec("dreidel", observe, offer, move_for, is_out)
+    codec = Codec("dreidel", observe, fill_mask, move_for, is_out)
     situation_keys = ("banks", "pot")
     choices = CHOICES
 
     def __init__(self, game: Game, options: EncodingOptions) -> None:
         super().__init__(game, options)
-        self.numbers = np.array([(options.features,)], [("features", "?")])
         self.blocks = [
             Block("to_act", 1),
             Block("pot", 1),

@@ -47,6 +47,7 @@ class Dreidel(Game):
     episode_word = "game"
     forfeit_action = PLAIN
     move_names = CHOICES
+    random_play = Policy(spin_randomly, np.ones(3), weigh=weigh_spins)
     score_per_payoff = 100.0
     swing = 1.0
     luck_weights: ClassVar = {"spins": 1.0}
@@ -88,9 +89,6 @@ class Dreidel(Game):
         if self.rules.choices:
             return "an action is PLAIN (0), CAREFUL (1) or BOLD (2)"
         return "with choices: false the only action is PLAIN (0)"
-
-    def random_policy(self, weights: Mapping[str, float] | None = None) -> Policy:
-        return Policy(spin_randomly, self.move_weights(weights), weigh=weigh_spins)
 
     def add_luck(
         self, rotations: list[Tables], ignores_cards: Array, owners: Array, totals: Array

@@ -35,13 +35,11 @@ def narrate(tables: Tables, row: int, viewer: int | None = None) -> Iterator[Sce
         pot, banks = turn.pot, turn.banks
     if record["actor"] == NOBODY:
         size = f"{game.seats} players, a starting bank of {counted(game.rules.bank, 'coin')}"
-        yield table_scene(
-            NOBODY, f"Game over: {size}, {counted(record['spins'], 'spin')}", pot, banks
-        )
+        length = counted(record["spins"], "spin")
+        yield table_scene(NOBODY, f"Game over: {size}, {length}", pot, banks)
         for seat in np.flatnonzero(record["payoff"]).tolist():
-            yield table_scene(
-                seat, f"is the winner, with {counted(banks[seat], 'coin')}", pot, banks
-            )
+            coins = counted(banks[seat], "coin")
+            yield table_scene(seat, f"is the winner, with {coins}", pot, banks)
         if not record["payoff"].any():
             cause = "the game reached max_spins" if record["truncated"] else "everyone is out"
             yield table_scene(NOBODY, f"Nobody wins: {cause}", pot, banks)

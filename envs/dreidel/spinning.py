@@ -2,19 +2,9 @@
 
 import numpy as np
 
+from envs.core import engine
 from envs.core.chance import branch, uniform
-from envs.core.engine import (
-    MAX_SEATS,
-    NOBODY,
-    BaseTable,
-    Chips,
-    Engine,
-    Move,
-    Rulebook,
-    Seat,
-    SeatSet,
-    first_after,
-)
+from envs.core.engine import MAX_SEATS, NOBODY, BaseTable, Chips, Move, Seat, SeatSet
 from envs.native.compiler import kernel
 from envs.native.intrinsics import count_bits, lowest_bit
 from envs.native.records import Grid, Row, record_dtype, stored_as
@@ -112,7 +102,7 @@ def pass_turn(table: Table, seat: Seat) -> None:
     elif table.spins >= table.max_spins:
         table.actor, table.truncated = NOBODY, True
     else:
-        table.actor = first_after(table.live, seat)
+        table.actor = engine.first_after(table.live, seat)
 
 
 @kernel
@@ -163,7 +153,8 @@ def conceal(table: Table, viewer: Seat) -> None:
     """Only the spins to come are hidden, and the engine blanks those."""
 
 
-ENGINE = Engine(Rulebook("dreidel", TABLE, start, nearest_legal, is_legal, apply, conceal))
+_RULEBOOK = engine.Rulebook("dreidel", TABLE, start, nearest_legal, is_legal, apply, conceal)
+ENGINE = engine.Engine(_RULEBOOK)
 
 
 @kernel

@@ -1,7 +1,8 @@
 """Texas hold'em behind the game protocol."""
 
-from collections.abc import Mapping
 from typing import Any
+
+import numpy as np
 
 from envs.core.game import Game
 from envs.core.parts import Counts, lazy
@@ -28,6 +29,7 @@ class Poker(Game):
     episode_word = "hand"
     forfeit_action = FOLD
     move_names = MOVE_NAMES
+    random_play = Policy(play_randomly, np.ones(5), ignores_cards=True, weigh=weigh_moves)
     margin = 5.0
     luck_weights = WEIGHTS
     count_columns = style.COUNT_COLUMNS
@@ -75,11 +77,6 @@ class Poker(Game):
         legal = f"raises run from {view.min_raise_to} to {view.max_raise_to} here"
         problem = legal if view.can_raise else "raising is not allowed here"
         return f"{problem}; view.raise_to(n) gives the nearest legal move"
-
-    def random_policy(self, weights: Mapping[str, float] | None = None) -> Policy:
-        return Policy(
-            play_randomly, self.move_weights(weights), ignores_cards=True, weigh=weigh_moves
-        )
 
     def warm_up(self) -> Any:
         view = super().warm_up()

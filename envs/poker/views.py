@@ -25,14 +25,7 @@ from envs.native.intrinsics import count_bits
 from envs.poker.cards.deck import CARD_NAMES, NO_CARD, card_names
 from envs.poker.cards.equity import sample_equity
 from envs.poker.cards.preflop import PREFLOP_EQUITY
-from envs.poker.rules.betting import (
-    ALL_IN,
-    largest_raise,
-    may_raise,
-    raise_by_pot,
-    smallest_raise,
-    to_call,
-)
+from envs.poker.rules import betting
 from envs.poker.rules.table import (
     CALL,
     POSITIONS,
@@ -110,7 +103,7 @@ class PokerView(View):
         """The legal raise nearest to a fraction of the pot, or `CALL` when there is none."""
         if math.isnan(fraction):
             raise ValueError("cannot raise by NaN")
-        return _pot_raise_at(self._batch.records, self._row, float(min(fraction, ALL_IN)))
+        return _pot_raise_at(self._batch.records, self._row, float(min(fraction, betting.ALL_IN)))
 
     def equity(self) -> float:
         """The expected share of the pot at a showdown against random holdings."""
@@ -203,17 +196,17 @@ def _view_equities(views: Array, equities: Array) -> None:
 def _fill_options(views: Array, options: Array) -> None:
     for row in range(len(views)):
         view, seat = views[row], views[row].viewer
-        can_raise = view.actor == seat and may_raise(view, seat)
+        can_raise = view.actor == seat and betting.may_raise(view, seat)
         options[0, row] = position_of(seat, view.seats)
-        options[1, row] = to_call(view, seat)
-        options[2, row] = smallest_raise(view, seat) * can_raise
-        options[3, row] = largest_raise(view, seat) * can_raise
+        options[1, row] = betting.to_call(view, seat)
+        options[2, row] = betting.smallest_raise(view, seat) * can_raise
+        options[3, row] = betting.largest_raise(view, seat) * can_raise
 
 
 @entry
 def _pot_raise_at(views: Array, row: int, fraction: float) -> Move:
     view = views[row]
-    return raise_by_pot(view, fraction) if view.actor == view.viewer else CALL
+    return betting.raise_by_pot(view, fraction) if view.actor == view.viewer else CALL
 
 
 @entry

@@ -1,23 +1,11 @@
 """Kuhn and Leduc poker for a learner. docs/environments.md lists the numbers."""
 
-import numpy as np
-
 from envs.core.encoding import Block, Codec, Encoding, EncodingOptions
 from envs.core.engine import Move, Seat
 from envs.core.game import Game
 from envs.native.compiler import Array, Record, kernel
-from envs.small_poker.hand import (
-    BOARD,
-    CALL,
-    FOLD,
-    RAISE,
-    RANKS,
-    Table,
-    has_pair,
-    may_raise,
-    nearest_legal,
-    to_call,
-)
+from envs.small_poker import hand
+from envs.small_poker.hand import BOARD, CALL, FOLD, RAISE, RANKS, Table
 
 _CALLING, _FOLDING, _RAISING = range(3)
 _HOLE_AT, _BOARD_AT, _BETTING_AT, _PAIR_AT = 3, 6, 9, 15
@@ -33,27 +21,26 @@ def observe(table: Table, seat: Seat, numbers: Record, row: Array) -> None:
         at, raises = _BETTING_AT + 3 * round_, table.raises[round_]
         row[at], row[at + 1], row[at + 2] = table.checked[round_], raises >= 1, raises >= 2
     if numbers.features:
-        row[_PAIR_AT] = has_pair(table, seat)
+        row[_PAIR_AT] = hand.has_pair(table, seat)
 
 
 @kernel
-def offer(table: Table, numbers: Record, mask: Array) -> None:
-    mask[_FOLDING], mask[_RAISING] = to_call(table, table.actor) > 0, may_raise(table)
+def fill_mask(table: Table, numbers: Record, mask: Array) -> None:
+    mask[_FOLDING], mask[_RAISING] = hand.to_call(table, table.actor) > 0, hand.may_raise(table)
 
 
 @kernel
 def move_for(table: Table, numbers: Record, choice: int, size: float) -> Move:
     wish = FOLD if choice == _FOLDING else RAISE if choice == _RAISING else CALL
-    return nearest_legal(table, wish)
+    return hand.nearest_legal(table, wish)
 
 
 class SmallPokerEncoding(Encoding):
-    codec = Codec("small_poker", observe, offer, move_for)
+    codec = Codec("small_poker", observe, fill_mask, move_for)
     choices = ("call", "fold", "raise")
 
     def __init__(self, game: Game, options: EncodingOptions) -> None:
         super().__init__(game, options)
-        self.numbers = np.array([(options.features,)], [("features", "?")])
         self.blocks = [Block("to_act", 1), Block("seat", 2)]
         self.blocks += [Block("hole", RANKS), Block("board", RANKS), Block("betting", 6)]
         if options.features:

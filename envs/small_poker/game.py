@@ -1,8 +1,8 @@
 """Kuhn and Leduc poker behind the game protocol."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
+import numpy as np
 from pydantic import AfterValidator
 
 from envs.core.game import Game, Rules
@@ -13,7 +13,7 @@ from envs.inputs.settings import Whole
 from envs.native.compiler import Array
 from envs.small_poker import hand
 from envs.small_poker.hand import FOLD, RAISE, deal_unseen_cards, play_by_weights, weigh_moves
-from envs.small_poker.views import Action, SmallPokerViews
+from envs.small_poker.views import Action, SmallPokerView, SmallPokerViews
 
 
 def _require_two(seats: int) -> int:
@@ -35,7 +35,7 @@ class SmallPoker(Game):
     episode_word = "hand"
     forfeit_action = FOLD
     move_names = hand.MOVE_NAMES
-    score_per_payoff = 1.0
+    random_play = Policy(play_by_weights, np.ones(3), ignores_cards=True, weigh=weigh_moves)
     deal_unseen = staticmethod(deal_unseen_cards)
 
     encoding = lazy("envs.small_poker.encoding:SmallPokerEncoding")
@@ -59,15 +59,10 @@ class SmallPoker(Game):
     def event(self, seat: int, action: int, detail: int) -> Action:
         return Action(detail, seat, action)
 
-    def why_illegal(self, view: Any, action: int) -> str:
+    def why_illegal(self, view: SmallPokerView, action: int) -> str:
         if action == RAISE:
             return "raising is not allowed here, as view.can_raise says"
         return "an action is FOLD (-1), CALL (0) or RAISE (1)"
-
-    def random_policy(self, weights: Mapping[str, float] | None = None) -> Policy:
-        return Policy(
-            play_by_weights, self.move_weights(weights), ignores_cards=True, weigh=weigh_moves
-        )
 
 
 class Kuhn(SmallPoker):

@@ -40,6 +40,17 @@ def game(request):
     return make_game(request.param)
 
 
+@pytest.mark.parametrize("name", GAMES)
+def test_it_sets_every_attribute_that_has_no_default(name):
+    missing = [key for key in Game.__annotations__ if not hasattr(game_type(name), key)]
+    assert not missing, f"{name} must set {', '.join(missing)}"
+
+
+def test_random_play_has_an_even_weight_for_each_move(game):
+    weights = game.random_play.items
+    assert weights.dtype == float and weights.tolist() == [1] * len(game.move_names)
+
+
 def test_it_has_its_registered_name_and_pickles(game):
     twin = pickle.loads(pickle.dumps(game))
     assert game_type(game.name) is type(game) and twin.setup(1).tobytes() == game.setup(1).tobytes()

@@ -67,11 +67,9 @@ def rank_hands(hands: ArrayLike) -> Array:
     cards = np.ascontiguousarray(cards, np.int8 if cards.itemsize == 1 else np.int64)
     ranks = np.empty(len(cards), np.int64)
     if (row := rank_rows(cards, ranks)) >= 0:
-        are_cards = 0 <= cards[row].min() <= cards[row].max() < DECK_SIZE
-        problem = (
-            "holds a card twice" if are_cards else f"is wrong: cards run from 0 to {DECK_SIZE - 1}"
-        )
-        raise InputError(f"row {row} {problem}")
+        if 0 <= cards[row].min() <= cards[row].max() < DECK_SIZE:
+            raise InputError(f"row {row} holds a card twice")
+        raise InputError(f"row {row} is wrong: cards run from 0 to {DECK_SIZE - 1}")
     return ranks
 
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from envs.core.engine import NOBODY, Seat
+from envs.core.engine import NOBODY, Move, Seat
 from envs.core.faults import Fault, read_action
 from envs.core.game import Game
 from envs.core.tables import Tables
 from envs.inputs.errors import InputError, shorten
-from envs.native.compiler import Array, entry
+from envs.native.compiler import Array, Record, entry
 from envs.poker.analysis.moves import CHECKS, GOES_ALL_IN, move_action, read_move
 from envs.poker.cards.notation import Cards, cards_for, read_cards, require_distinct
 from envs.poker.game import Poker
@@ -48,7 +48,7 @@ def situation(
 def situation_tables(
     hole: Cards,
     board: Cards,
-    stacks: Any,
+    stacks: Sequence[int | str] | None,
     actions: Actions,
     seed: int,
     rules: dict[str, Any],
@@ -90,7 +90,7 @@ def play_situation(
     return tables
 
 
-def give_cards(record: Any, holes: dict[int, Cards], board: Cards) -> None:
+def give_cards(record: Record, holes: dict[Seat, Cards], board: Cards) -> None:
     """Put chosen cards into a table that has not begun. The rest are dealt."""
     given = cards_for("board", board, (0, 3, 4, 5))
     record["board"][: len(given)] = given
@@ -140,5 +140,5 @@ def legal_action(tables: Tables, written: str | int) -> int:
 
 
 @entry
-def _action_at(tables: Array, kind: int, amount: float) -> int:
+def _action_at(tables: Array, kind: int, amount: float) -> Move:
     return move_action(tables[0], kind, amount)

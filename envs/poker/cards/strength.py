@@ -2,23 +2,9 @@
 
 from envs.native.compiler import kernel
 from envs.native.intrinsics import bit_length, count_bits
+from envs.poker.cards import ranking
 from envs.poker.cards.deck import CardSet
-from envs.poker.cards.ranking import (
-    FLUSH,
-    FULL_HOUSE,
-    HIGH_CARD,
-    STRAIGHT,
-    TRIPS,
-    TWO_PAIR,
-    RankSet,
-    category_of,
-    making_ranks,
-    rank_cards,
-    ranks_present,
-    straights,
-    suit_ranks,
-    with_low_ace,
-)
+from envs.poker.cards.ranking import RankSet, making_ranks, ranks_present, straights, suit_ranks
 
 
 @kernel
@@ -33,7 +19,7 @@ def has_flush_draw(hole: CardSet, board: CardSet) -> bool:
 @kernel
 def completing_ranks(ranks: RankSet) -> RankSet:
     """The ranks that would make a straight with four of these."""
-    held = with_low_ace(ranks)
+    held = ranking.with_low_ace(ranks)
     one_below, one_above = held << 1, held >> 1
     two_below, two_above = one_below & held << 2, one_above & held >> 2
     three_below, three_above = two_below & held << 3, two_above & held >> 3
@@ -79,24 +65,25 @@ def _pair_strength(own_pair: RankSet, own_ranks: RankSet, board_ranks: RankSet) 
 @kernel
 def made_strength(hole: CardSet, board: CardSet) -> float:
     """From 0 to 1: about 0.7 for top pair and 0.9 for a set. The board's own hand is ignored."""
-    rank = rank_cards(hole | board)
-    category, own_ranks, board_ranks = category_of(rank), ranks_present(hole), ranks_present(board)
+    rank = ranking.rank_cards(hole | board)
+    category = ranking.category_of(rank)
+    own_ranks, board_ranks = ranks_present(hole), ranks_present(board)
     own_making = making_ranks(rank) & own_ranks
     suited = longest_suit(board)
-    if category >= STRAIGHT:
-        if category >= FULL_HOUSE:
+    if category >= ranking.STRAIGHT:
+        if category >= ranking.FULL_HOUSE:
             return 0.98 if own_making else 0.7
-        if category == FLUSH:
+        if category == ranking.FLUSH:
             return 0.95 if suited == 3 else 0.6 + 0.025 * bit_length(own_making)
         strength = 0.5 if straights(board_ranks) >= making_ranks(rank) else 0.92
-    elif category == HIGH_CARD or not own_making:
+    elif category == ranking.HIGH_CARD or not own_making:
         strength = 0.04 + 0.02 * bit_length(own_ranks)
-    elif category == TRIPS:
+    elif category == ranking.TRIPS:
         strength = 0.9
-    elif category == TWO_PAIR and own_making == making_ranks(rank):
+    elif category == ranking.TWO_PAIR and own_making == making_ranks(rank):
         strength = 0.84
     else:
         strength = _pair_strength(own_making, own_ranks, board_ranks)
     danger = 0.25 if suited >= 4 else 0.05 * (suited == 3)
-    danger += 0.12 * ((category < STRAIGHT) & (completing_ranks(board_ranks) != 0))
+    danger += 0.12 * ((category < ranking.STRAIGHT) & (completing_ranks(board_ranks) != 0))
     return strength * (1 - danger)

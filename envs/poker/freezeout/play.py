@@ -17,16 +17,9 @@ from envs.core.tables import Tables, integers
 from envs.native.compiler import Array, Record, entry, kernel
 from envs.native.records import record_dtype
 from envs.players.dealer import Dealer
+from envs.poker.freezeout import seating
 from envs.poker.freezeout.levels import level_table, opening_rules
-from envs.poker.freezeout.seating import (
-    Entrant,
-    Queue,
-    entrant_at,
-    give_places,
-    join,
-    move_big_blind,
-    reseat,
-)
+from envs.poker.freezeout.seating import Entrant, Queue, entrant_at
 from envs.poker.rules.hand import ENGINE
 from envs.poker.rules.table import Table, big_blind_seat
 from envs.poker.scoring.style import count_hand, empty_counts
@@ -96,10 +89,10 @@ def _draw_seats(entrants: Array, queues: Array, setup: Array, deals: Array, chan
             queue = queues[row, number % queues.shape[1]]
             extra = below(key, number, rules.stack_spread + 1)
             entrants[row, number].stack = rules.stacks[queue.size] + extra
-            join(queue, queue.size, number)
+            seating.join(queue, queue.size, number)
         for queue in queues[row]:
             if queue.size > 2:  # so that the first to sit down has seat 0
-                move_big_blind(queue)
+                seating.move_big_blind(queue)
 
 
 @kernel
@@ -109,21 +102,21 @@ def _record_stacks(table: Table, clock: Clock, queue: Queue, entrants: Array) ->
         entrant.staked, entrant.stack = entrant.stack, table.stacks[seat]
         entrant.had_big_blind = seat == big_blind_seat(table.seats)
         clock.has_bust |= entrant.stack == 0
-    move_big_blind(queue)
+    seating.move_big_blind(queue)
 
 
 @kernel
 def _end_round(clock: Clock, queues: Array, entrants: Array, levels: Array, seats: int) -> None:
     if clock.has_bust:
-        clock.left = give_places(entrants)
-        reseat(queues, entrants, clock.left, seats)
+        clock.left = seating.give_places(entrants)
+        seating.reseat(queues, entrants, clock.left, seats)
     clock.round, clock.queue, clock.has_bust = clock.round + 1, 0, False
     clock.level += clock.round == levels[clock.level].ends
     if clock.left == 1 or clock.level == len(levels):
         clock.is_cut_short = clock.left > 1
         for entrant in entrants:
             entrant.staked, entrant.stack = entrant.stack, 0
-        clock.left = give_places(entrants)
+        clock.left = seating.give_places(entrants)
 
 
 @kernel
@@ -158,11 +151,11 @@ def _play_until_paused(
 ) -> None:
     """Record each finished hand, and play on until one is dealt to a player in `pauses`."""
     for row in range(len(clocks)):
-        clock, table, seating, field = clocks[row], tables[row], seatings[row], entrants[row]
+        clock, table, seated, field = clocks[row], tables[row], seatings[row], entrants[row]
         is_paused = False
         while clock.left and not is_paused:
             if clock.hands:
-                count_hand(table, seating, counts[0], counts[1], counts[2])
+                count_hand(table, seated, counts[0], counts[1], counts[2])
                 _record_stacks(table, clock, queues[row, clock.queue], field)
                 clock.queue += 1
             while clock.queue == queues.shape[1] or queues[row, clock.queue].size < 2:
@@ -175,12 +168,12 @@ def _play_until_paused(
                 tables[row] = setup[0]
                 _set_table(table, clock, queues[row, clock.queue], field, levels[clock.level])
                 for seat in range(MAX_SEATS):
-                    seating[seat] = draws[row, table.labels[seat]] if seat < table.seats else NOBODY
-                    is_paused |= seat < table.seats and pauses[seating[seat]]
+                    seated[seat] = draws[row, table.labels[seat]] if seat < table.seats else NOBODY
+                    is_paused |= seat < table.seats and pauses[seated[seat]]
                 _begin(table, clock.hands, branch(chance, deals[row]), branch(dice, deals[row]))
                 clock.hands += 1
                 if not is_paused:
-                    _play_on(table, seating, slots, no_log)
+                    _play_on(table, seated, slots, no_log)
 
 
 FREEZEOUTS = Freezeouts(opening_rules, level_table, FreezeoutBatch)

@@ -18,15 +18,7 @@ from envs.native.intrinsics import scratch
 from envs.native.records import record_dtype
 from envs.poker.analysis.situations import play_situation
 from envs.poker.learning.observation import MAX_RAISE_SIZES, Numbers, layout, observe
-from envs.poker.rules.betting import (
-    largest_raise,
-    may_raise,
-    nearest_legal,
-    pot_raise,
-    sized_raise,
-    smallest_raise,
-    to_call,
-)
+from envs.poker.rules import betting
 from envs.poker.rules.table import CALL, FOLD, Table, big_blind_seat
 from envs.poker.settings import read_chips
 
@@ -50,16 +42,16 @@ class PokerOptions(EncodingOptions):
 
 
 @kernel
-def offer(table: Table, numbers: Numbers, mask: Array) -> None:
+def fill_mask(table: Table, numbers: Numbers, mask: Array) -> None:
     seat = table.actor
-    mask[_FOLDING] = to_call(table, seat) > 0
-    if may_raise(table, seat):
+    mask[_FOLDING] = betting.to_call(table, seat) > 0
+    if betting.may_raise(table, seat):
         mask[_FIRST_RAISE + numbers.size_count] = 1
         for index in range(numbers.size_count):
-            total = sized_raise(table, seat, numbers.sizes[index])
+            total = betting.sized_raise(table, seat, numbers.sizes[index])
             is_new = total != CALL
             for earlier in range(index):  # in a tiny pot, two fractions can round to one raise
-                is_new &= total != pot_raise(table, seat, numbers.sizes[earlier])
+                is_new &= total != betting.pot_raise(table, seat, numbers.sizes[earlier])
             mask[_FIRST_RAISE + index] = is_new
 
 
@@ -69,13 +61,13 @@ def move_for(table: Table, numbers: Numbers, choice: int, size: float) -> Move:
     if choice < _FIRST_RAISE:
         wish = FOLD if choice == _FOLDING else CALL
     elif numbers.any_size:
-        least, most = smallest_raise(table, seat), largest_raise(table, seat)
+        least, most = betting.smallest_raise(table, seat), betting.largest_raise(table, seat)
         wish = int(least * (most / least) ** size + 0.5)
     elif choice - _FIRST_RAISE < numbers.size_count:
-        wish = max(pot_raise(table, seat, numbers.sizes[choice - _FIRST_RAISE]), 1)
+        wish = max(betting.pot_raise(table, seat, numbers.sizes[choice - _FIRST_RAISE]), 1)
     else:
-        wish = largest_raise(table, seat)
-    return nearest_legal(table, wish)
+        wish = betting.largest_raise(table, seat)
+    return betting.nearest_legal(table, wish)
 
 
 @kernel
@@ -96,7 +88,7 @@ def carry_over(tables: Array, row: int, setup: Array, origins: Array) -> None:
 
 
 class PokerEncoding(Encoding):
-    codec = Codec("poker", observe, offer, move_for, carry_over=carry_over)
+    codec = Codec("poker", observe, fill_mask, move_for, carry_over=carry_over)
     options_type = PokerOptions
     situation_keys = ("hole", "board", "stacks", "actions")
 
