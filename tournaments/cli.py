@@ -65,6 +65,7 @@ def _execute(arguments: argparse.Namespace) -> int:
     from envs.core.faults import Fault, MachineError
     from envs.inputs.errors import InputError
     from envs.native.cache import compile_listeners
+    from envs.native.compiler import NoCompilerError
     from tournaments.execution.executors import RunError
     from tournaments.execution.playing import AgentFaultError
     from tournaments.output.console import say
@@ -77,7 +78,7 @@ def _execute(arguments: argparse.Namespace) -> int:
     try:
         command = importlib.import_module(f"tournaments.commands.{arguments.command}")
         return int(command.execute(arguments))
-    except InputError as error:
+    except (InputError, NoCompilerError) as error:
         say(f"error: {error}")
         return BAD_INPUT
     except Fault as fault:

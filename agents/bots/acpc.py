@@ -33,7 +33,8 @@ class AcpcAgent(CommandAgent):
     def check(self, game: Game) -> None:
         super().check(game)
         rules = game.rules
-        if rules.ante or rules.betting == "pot-limit" or rules.stacks_and_spread()[1]:
+        has_antes = rules.ante or rules.big_blind_ante
+        if has_antes or rules.betting == "pot-limit" or rules.stacks_and_spread()[1]:
             raise InputError("ACPC cannot tell a bot of antes, pot-limit or a range of stacks")
         if game.payouts:
             raise InputError("ACPC cannot tell a bot of a freezeout's changing stacks and blinds")

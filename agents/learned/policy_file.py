@@ -135,10 +135,13 @@ def _is_respelling(game: Game, key: str, value: Any) -> bool:
 def _encoding_for(label: _Label, name: str, game: Game) -> Encoding:
     if label.game != game.name:
         raise InputError(f"{name} was trained for {shorten(label.game)}, and not {game.name}")
+    # A rule that the file does not mention had its default.
+    trained = {key: field.default for key, field in game.rules_type.model_fields.items()}
+    trained |= label.rules
     differences = [
-        f"{key}: {shorten(label.rules.get(key))} (here {value})"
-        for key, value in game.rules.model_dump(mode="json").items()
-        if label.rules.get(key) != value and not _is_respelling(game, key, label.rules.get(key))
+        f"{key}: {shorten(trained[key])} (here {value})"
+        for key, value in (dict(game.rules) | game.rules.model_dump(mode="json")).items()
+        if trained[key] != value and not _is_respelling(game, key, trained[key])
     ]
     if differences:
         raise InputError(f"{name} was trained for other rules: {', '.join(differences)}")

@@ -55,7 +55,7 @@ def _pushing_share(table: Table, seat: Seat) -> float:
     for other in range(table.seats):
         if other != seat and has(table.live, other):
             deepest = max(deepest, all_in_total(table, other))
-    forced = table.small_blind + table.big_blind + table.ante * table.seats
+    forced = table.small_blind + table.big_blind + table.ante * table.seats + table.big_blind_ante
     orbits = max(min(all_in_total(table, seat), deepest), 1) / forced
     behind = max((big_blind_seat(table.seats) - seat) % table.seats, 1)
     return float(1.5 / np.sqrt(orbits) * min(_DEEP / orbits, 1.0) / behind**0.8)

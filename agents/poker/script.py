@@ -50,15 +50,15 @@ RULE = np.dtype(
         ("chance", "f8"),
         *((name, "i8") for name in _SETS),  # one bit for each that is allowed
         *((name, "f8", 2) for name in _BOUNDED),
-        ("hand", "i8", DECK_SIZE),  # for each card, a bit for each card that goes with it
+        ("hand", "f4", (DECK_SIZE, DECK_SIZE)),  # the weight of each pair of cards
     ]
 )
 
 
 def _blank_rule() -> Array:
     rules = np.zeros(1, RULE)
-    rules["chance"] = 1
-    for name in (*_SETS, "hand"):
+    rules["chance"] = rules["hand"] = 1
+    for name in _SETS:
         rules[name] = -1
     for name in _BOUNDED:
         rules[name] = ANYTHING
@@ -71,7 +71,7 @@ def set_action(rule: Record, written: str) -> None:
 
 def set_condition(rule: Record, name: str, written: Any) -> None:
     if name == "hand":
-        rule[name] = read_range(written) @ (1 << np.arange(DECK_SIZE))
+        rule[name] = read_range(written)
     elif name in _SETS:
         rule[name] = _read_set(name, written)
     elif name in _NUMBERS:
@@ -107,7 +107,6 @@ def _situation_matches(table: Table, rule: Record) -> bool:
     price, stack = to_call(table, seat), table.stacks[seat]
     return bool(
         has(rule.street, table.street)
-        and has(rule.hand[table.hole[seat, 0]], table.hole[seat, 1])
         and has(rule.position, position_of(seat, table.seats))
         and within(rule.players_left, players_left(table))
         and within(rule.raises, table.raise_count[table.street])
@@ -128,7 +127,8 @@ def play_first_match(table: Table, rules: Array) -> Move:
     kind, amount, equity = CHECKS, 0.0, -1.0
     for index in range(len(rules)):
         rule = rules[index]
-        if not _situation_matches(table, rule) or uniform(table.dice, index) >= rule.chance:
+        chance = rule.chance * rule.hand[table.hole[table.actor, 0], table.hole[table.actor, 1]]
+        if not (chance and _situation_matches(table, rule)) or uniform(table.dice, index) >= chance:
             continue
         if rule.made_hand != -1 and not has(rule.made_hand, _made_hand(table)):
             continue

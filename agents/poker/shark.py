@@ -30,7 +30,7 @@ def _call_or_fold(table: Table, equity: float) -> Move:
     """Call if `equity` pays for it. Only the chips that it can win count towards the pot odds."""
     seat, price, pot = table.actor, to_call(table, table.actor), table.pot
     for other in range(table.seats):
-        pot -= max(table.paid[other] - table.paid[seat] - price, 0)
+        pot -= max(table.bets[other] - table.bets[seat] - price, 0)
     return CALL if equity * (pot + price) > price else FOLD
 
 

@@ -53,7 +53,7 @@ NO_CHOICE = 1
 
 
 PLAYED, NEEDS_PLAYER, NEEDS_ROOM = range(3)
-"""How a turn went: played, left to a player in Python, or put off until the log has room."""
+"""How a turn went: played, left to a player in Python, or put off until `Tables.make_room`."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,8 @@ class Rulebook:
     """Make a legal move and pass the turn on. Returns the event's `detail`."""
     conceal: Callable[[Record, int], None]
     """Blank out what a seat may not know."""
+    max_turns: int = 2**31
+    """The most decisions by one seat in an episode, where the rules alone would allow too many."""
 
 
 @kernel
@@ -104,6 +106,7 @@ class Engine:
 
     def __init__(self, rulebook: Rulebook) -> None:
         self.dtype = rulebook.dtype
+        self.max_turns = max_turns = rulebook.max_turns
         start, apply, conceal = rulebook.start, rulebook.apply, rulebook.conceal
         nearest_legal, is_legal = rulebook.nearest_legal, rulebook.is_legal
         own = named(rulebook.name)
@@ -127,6 +130,8 @@ class Engine:
         @own
         def take_turn(table: BaseTable, slot: Record, log: Array) -> int:
             """Have the player in `slot` move, if it is compiled. Returns how the turn went."""
+            if table.turns[table.actor] > max_turns:
+                return NEEDS_ROOM  # which is refused
             wish = 0
             if slot.address != NO_CHOICE:
                 roll_dice(table, slot.salt)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from envs.core.chance import stream
 from envs.core.engine import EVENT, NOBODY, compact_log, roll_all_dice
 from envs.core.views import AnyGame, Views, log_reader
+from envs.inputs.errors import InputError
 from envs.native.compiler import Array
 
 _EVENTS_PER_TABLE = 24
@@ -104,6 +105,12 @@ class Tables:
 
     def make_room(self, events: int) -> None:
         """Move to a fresh log without finished episodes. Views keep the old one, unchanged."""
+        if self.records["turns"].max(initial=0) > (limit := self.game.engine.max_turns):
+            raise InputError(
+                f"a player has made more than the limit of {limit:,} decisions in one "
+                f"{self.game.episode_word}, as when agents keep raising each other by the minimum. "
+                "Use smaller stacks or larger stakes"
+            )
         live = int(self.records["turns"].sum())
         fresh = np.zeros(max(2 * (live + events), _EVENTS_PER_TABLE * len(self)) + 1, EVENT)
         last_events = self.records["last_event"].copy()

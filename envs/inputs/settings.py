@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from envs.inputs.commas import require_clear_commas
 from envs.inputs.errors import InputError, shorten, unknown
 
 MAX_CHIPS = 10**12
@@ -93,7 +94,9 @@ def one_of(kind: str, known: Iterable[str]) -> BeforeValidator:
 def as_list(value: Any) -> list[Any]:
     """A list, from a list, from `a, b` or from a single value."""
     if isinstance(value, str):
-        return [part.strip() for part in value.split(",")]
+        parts = value.split(",")
+        require_clear_commas(parts)
+        return [part.strip() for part in parts]
     if isinstance(value, Iterable) and not isinstance(value, Mapping):
         return list(value)
     return [value]
@@ -166,11 +169,8 @@ _EXPECTED = {
     "list_type": "a list, such as [a, b]",
     "tuple_type": "a list, such as [a, b]",
     "string_type": "text",
-    "greater_than": "more than {gt:,}",
-    "greater_than_equal": "at least {ge:,}",
-    "less_than": "less than {lt:,}",
-    "less_than_equal": "at most {le:,}",
 }
+_BOUNDS = {"gt": "more than", "ge": "at least", "lt": "less than", "le": "at most"}
 
 
 def _explain(error: Any) -> InputError:
@@ -184,8 +184,7 @@ def _explain(error: Any) -> InputError:
         return InputError(f"at most {context['max_length']:,} entries are allowed", place)
     if error["type"] == "too_short":
         return InputError(f"at least {context['min_length']} must be given", place)
-    if error["type"] in _EXPECTED:
-        expected = _EXPECTED[error["type"]]
-        expected = expected.format(**context) if context else expected
+    bounds = (f"{words} {context[key]:,}" for key, words in _BOUNDS.items() if key in context)
+    if expected := _EXPECTED.get(error["type"]) or next(bounds, None):
         return InputError(f'expected {expected}, got "{shorten(error["input"])}"', place)
     return InputError(error["msg"].removeprefix("Value error, "), place)

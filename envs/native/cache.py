@@ -30,6 +30,11 @@ SOURCE_ROOT = Path(__file__).resolve().parents[__name__.count(".")]
 """The folder that holds Gelt's packages."""
 _OURS = r"((?:envs|agents|tournaments)\b[\w.]*)"
 _IMPORT = re.compile(rf"^(?:from {_OURS} import (\([^)]*\)|.*)|import {_OURS})", re.M)
+_CODE_SETTINGS = (
+    *("OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "ENABLE_AVX", "DISABLE_INTEL_SVML"),
+    *("BOUNDSCHECK", "DEBUGINFO_DEFAULT", "EXTEND_VARIABLE_LIFETIMES", "ENABLE_PROFILING"),
+    *("DEBUG_JIT", "DEBUG_NRT", "LLVM_REFPRUNE_PASS", "LLVM_REFPRUNE_FLAGS", "JIT_COVERAGE"),
+)
 _KEPT_UNUSED_SECONDS = 30 * 24 * 3600
 
 compile_listeners: list[Callable[[], None]] = []
@@ -86,9 +91,14 @@ class KernelCache:
         _remove_unused(self.cache_path)
 
     def _path(self, signature: Any, codegen: Any) -> Path:
-        tools = (sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK)
+        tools = (sys.version, numba.__version__, np.__version__, _compiler_settings())
         key = repr((self._sources, str(signature), codegen.magic_tuple(), tools))
         return self.cache_path / f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:24]}"
+
+
+def _compiler_settings() -> list[tuple[str, str]]:
+    """Numba's settings that change machine code, as the environment or its own file gave them."""
+    return [(name, repr(getattr(numba.config, name, None))) for name in _CODE_SETTINGS]
 
 
 def _describe(function: Any) -> Iterator[str]:

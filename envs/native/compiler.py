@@ -23,6 +23,10 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 
 
+class NoCompilerError(RuntimeError):
+    pass
+
+
 def kernel(function: _Function) -> _Function:
     """Make a function callable from compiled code, where it is inlined."""
     return cast(_Function, register_jitable(forceinline=True, **_OPTIONS)(function))
@@ -30,6 +34,8 @@ def kernel(function: _Function) -> _Function:
 
 def entry(function: _Function) -> _Function:
     """Compile a function that Python calls, on first use, and keep the result on disk."""
+    if numba.config.DISABLE_JIT:
+        return cast(_Function, _refuse_to_interpret)
     dispatcher = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
     dispatcher._cache = KernelCache(function)
     return cast(_Function, dispatcher)
@@ -49,9 +55,15 @@ def compile_callback(
     function: Callable[..., int], table: np.dtype[Any], item: np.dtype[Any]
 ) -> Any:
     """Compile `function(table, pointer to items, count)` for `call_at`, which takes `.address`."""
+    if numba.config.DISABLE_JIT:
+        _refuse_to_interpret()
     pointer = numba.types.CPointer(numba.from_dtype(item))
     arguments = (numba.from_dtype(table), pointer, numba.int64)
     callback: Any = CFunc(function, (arguments, numba.int64), locals={}, options=dict(_OPTIONS))
     callback._cache = KernelCache(function)
     callback.compile()
     return callback
+
+
+def _refuse_to_interpret(*_: Any) -> None:
+    raise NoCompilerError("NUMBA_DISABLE_JIT is set, but Gelt's games only run compiled. Unset it")

@@ -55,7 +55,10 @@ class Poker(Game):
         stacks, spread = self.rules.stacks_and_spread()
         contested = sorted(stacks)[-2] + spread
         if self.rules.betting == "limit":
-            return min(contested, self.rules.ante + 6 * LIMIT_CAP * self.rules.blinds[1])
+            return min(
+                contested,
+                self.rules.ante + self.rules.big_blind_ante + 6 * LIMIT_CAP * self.rules.blinds[1],
+            )
         return contested
 
     def set_up(self, records: Array) -> None:
@@ -63,7 +66,7 @@ class Poker(Game):
         records["betting"] = BETTING.index(self.rules.betting)
         records["small_blind"], records["big_blind"] = self.rules.blinds
         records["entrants_left"] = self.seats
-        records["ante"] = self.rules.ante
+        records["ante"], records["big_blind_ante"] = self.rules.ante, self.rules.big_blind_ante
         records["stacks"][:, : self.seats] = stacks
         records["stack_spread"] = spread
         records["hole"] = records["board"] = NO_CARD

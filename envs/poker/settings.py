@@ -3,11 +3,20 @@
 import re
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, ValidationInfo, model_serializer, model_validator
 
 from envs.core.game import Rules
 from envs.inputs.errors import InputError, shorten, under
-from envs.inputs.settings import MAX_CHIPS, ChipCount, as_list, one_of, real_number, whole_number
+from envs.inputs.settings import (
+    MAX_CHIPS,
+    ChipCount,
+    Unquoted,
+    as_list,
+    one_of,
+    real_number,
+    whole_number,
+    with_types,
+)
 from envs.poker.rules.table import BETTING
 
 
@@ -24,6 +33,17 @@ def _read_blinds(value: Any) -> tuple[int, int]:
 
 
 Blinds = Annotated[tuple[int, int], BeforeValidator(_read_blinds)]
+
+
+def _read_big_blind_ante(value: Any, info: ValidationInfo) -> Any:
+    """Chips, big blinds, or `true` for the usual one big blind."""
+    text, big_blind = str(value).strip().lower(), info.data.get("blinds", (0, 0))[1]
+    if isinstance(truth := with_types(Unquoted(text)), bool):
+        return big_blind * truth
+    return round(real_number(text[:-2]) * big_blind) if text.endswith("bb") else value
+
+
+BigBlindAnte = Annotated[ChipCount, BeforeValidator(_read_big_blind_ante)]
 
 
 def _read_stack(value: Any) -> Any:
@@ -51,6 +71,7 @@ def read_chips(value: Any, big_blind: int) -> int:
 class PokerRules(Rules):
     blinds: Blinds = (50, 100)
     ante: ChipCount = 0
+    big_blind_ante: BigBlindAnte = 0
     stack: Annotated[Any, BeforeValidator(_read_stack)] = 10_000
     """One amount, one for each seat, or a range such as `20bb..200bb`."""
     betting: Annotated[str, one_of("betting", BETTING)] = "no-limit"
@@ -60,6 +81,11 @@ class PokerRules(Rules):
         with under("stack"):
             self.stacks_and_spread()
         return self
+
+    @model_serializer(mode="wrap")
+    def _without_unused_ante(self, dump: Any) -> Any:
+        """Stored rules are compared as they are written, and most have no big-blind ante."""
+        return {key: value for key, value in dump(self).items() if value or key != "big_blind_ante"}
 
     def stacks_and_spread(self) -> tuple[list[int], int]:
         """Each seat's smallest stack, and the most that a deal may add to it."""

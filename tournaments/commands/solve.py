@@ -12,7 +12,6 @@ from envs.inputs.errors import InputError, under
 from envs.inputs.settings import Settings
 from envs.registry import make_game
 from tournaments.commands import DONE, INTERRUPTED, options
-from tournaments.commands import ITERATIONS as ITERATIONS
 from tournaments.config.keys import read_keys
 from tournaments.config.loading import read_config
 from tournaments.output.console import printable, say

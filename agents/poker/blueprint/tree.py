@@ -69,6 +69,9 @@ def require_heads_up_no_limit(game: Game) -> None:
 def build_tree(game: Game) -> tuple[Array, int]:
     """The nodes, and the index of the first decision."""
     require_heads_up_no_limit(game)
+    if game.rules.big_blind_ante:
+        cause = "solving needs equal antes. A blueprint solved without this one can still play"
+        raise InputError(cause, ("rules", "big_blind_ante"))
     (first, second), spread = game.rules.stacks_and_spread()
     depth = (first - game.rules.ante) / game.rules.blinds[1]
     if spread or first != second or not MIN_DEPTH <= depth <= MAX_DEPTH:

@@ -13,7 +13,7 @@ Cards: TypeAlias = str | Iterable[str | int]
 _SUIT_SIGNS = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f")
 _RANK = r"(10|[2-9tjqka])"
 _CARD = re.compile(rf"{_RANK}([cdhs])|([cdhs])-{_RANK}")
-_GAP = re.compile(r"[\s,]*")
+_GAP = re.compile(r"""[\s,;|/()\[\]'"]*""")
 
 
 def read_cards(cards: Cards) -> list[int]:
@@ -21,6 +21,8 @@ def read_cards(cards: Cards) -> list[int]:
 
     >>> [read_cards(name) for name in ("Td", "10d", "TD", "T♦", "D-10", "2c As")]
     [[33], [33], [33], [33], [33], [0, 51]]
+    >>> read_cards("[2c 2d 2h] [As]")
+    [0, 1, 2, 51]
     """
     found: list[int] = []
     for part in cards if isinstance(cards, Iterable) and not isinstance(cards, str) else [cards]:

@@ -123,6 +123,7 @@ def _end_round(clock: Clock, queues: Array, entrants: Array, levels: Array, seat
 def _set_table(table: Table, clock: Clock, queue: Queue, entrants: Array, level: Record) -> None:
     table.seats, table.stack_spread = queue.size, 0
     table.small_blind, table.big_blind, table.ante = level.small_blind, level.big_blind, level.ante
+    table.big_blind_ante = level.big_blind_ante
     table.level, table.entrants_left = clock.level + 1, clock.left
     for seat in range(MAX_SEATS):
         table.stacks[seat] = 0
@@ -172,8 +173,7 @@ def _play_until_paused(
                     is_paused |= seat < table.seats and pauses[seated[seat]]
                 _begin(table, clock.hands, branch(chance, deals[row]), branch(dice, deals[row]))
                 clock.hands += 1
-                if not is_paused:
-                    _play_on(table, seated, slots, no_log)
+                is_paused = is_paused or not _play_on(table, seated, slots, no_log)
 
 
 FREEZEOUTS = Freezeouts(opening_rules, level_table, FreezeoutBatch)

@@ -97,8 +97,10 @@ class _Replay:
         self._blinds = abs(blinds)
         if not full_blind:
             self._blinds = np.minimum(self._blinds, recording.stacks - self._antes)
-        is_tied_heads_up = seats == 2 and blinds[0] == blinds[1] > 0
-        last = 0 if is_tied_heads_up else seats - 1 - int(blinds[::-1].argmax())
+        last = seats - 1 - int(blinds[::-1].argmax())
+        if seats == 2 and abs(blinds[0]) == abs(blinds[1]) > 0:  # rooms differ on who is first
+            movers = (step.seat for step in recording.steps if step.verb in ("f", "cc", "cbr"))
+            last = 1 - next(movers, 1)
         _begin(self._records, antes, self._blinds, last, recording.trims_antes)
 
     def run(self) -> Replayed:

@@ -17,7 +17,17 @@ UNKNOWN_STACK = 10**16
 """Stands for a stack that a history does not give. It covers any bet that a history may hold."""
 
 _FIELDS = (
-    *("seats", "betting", "small_blind", "big_blind", "ante", "actor", "street", "live"),
+    *(
+        "seats",
+        "betting",
+        "small_blind",
+        "big_blind",
+        "ante",
+        "big_blind_ante",
+        "actor",
+        "street",
+        "live",
+    ),
     *("stacks", "paid", "payoff", "bets", "street_bets", "hole", "board"),
 )
 
@@ -49,6 +59,7 @@ class Hand:
     betting: str
     stakes: tuple[int, int]
     ante: int
+    big_blind_ante: int
     blinds: list[int]
     """As they were due. A short stack posts less."""
     antes: list[int]
@@ -147,8 +158,8 @@ def hand_seen(view: PokerView) -> Hand:
 
 def read_hands(records: Array, moves: Sequence[list[PlayedMove]]) -> Iterator[Hand]:
     columns = zip(moves, *(records[name].tolist() for name in _FIELDS), strict=True)
-    for played, seats, betting, small, big, ante, actor, street, live, *chips in columns:
-        stacks, paid, payoffs, bets, closed, holes, board = chips
+    for played, seats, betting, small, big, ante, big_blind_ante, *state in columns:
+        actor, street, live, stacks, paid, payoffs, bets, closed, holes, board = state
         is_over = actor == NOBODY
         totals = [row[:seats] for row in (*closed[:street], closed[street] if is_over else bets)]
         won = [payoffs[seat] + paid[seat] if is_over else 0 for seat in range(seats)]
@@ -158,6 +169,7 @@ def read_hands(records: Array, moves: Sequence[list[PlayedMove]]) -> Iterator[Ha
             betting=BETTING[betting],
             stakes=(small, big),
             ante=ante,
+            big_blind_ante=big_blind_ante,
             blinds=blinds,
             antes=[paid[seat] - sum(each) for seat, each in enumerate(zip(*totals, strict=True))],
             starting_stacks=[stacks[seat] + paid[seat] - won[seat] for seat in range(seats)],

@@ -23,12 +23,13 @@ def write_phh(tables: Tables, headings: Sequence[Heading]) -> Iterator[str]:
         seats, big = len(hand.seats), hand.stakes[1]
         is_limit = hand.betting == "limit"
         sizes = f"small_bet = {big}\nbig_bet = {2 * big}" if is_limit else f"min_bet = {big}"
+        antes = [hand.ante + hand.big_blind_ante * (place == 1) for place in range(seats)]
         yield (
             f"[{heading.number}]\n"
             f"variant = '{'FT' if is_limit else 'NT'}'\n"
-            "ante_trimming_status = true\n"
-            f"antes = {[hand.ante] * seats}\n"
-            f"blinds_or_straddles = {[*hand.stakes, *[0] * (seats - 2)]}\n"
+            f"ante_trimming_status = {'false' if hand.big_blind_ante else 'true'}\n"
+            f"antes = {antes}\n"
+            f"blinds_or_straddles = {_phh_blinds(hand)}\n"
             f"{sizes}\n"
             f"starting_stacks = {hand.starting_stacks}\n"
             f"actions = {_phh_actions(hand)}\n"
@@ -46,6 +47,15 @@ def write_pokerstars(tables: Tables, headings: Sequence[Heading]) -> Iterator[st
 
 
 WRITERS = {".phhs": write_phh, ".txt": write_pokerstars}
+
+
+def _phh_blinds(hand: Hand) -> list[int]:
+    """Heads-up with equal blinds, PokerKit has the button act first only if its blind is negative.
+
+    A negative blind is posted in full, but has no say in who acts first.
+    """
+    (small, big), seats = hand.stakes, len(hand.seats)
+    return [-small, big] if seats == 2 and small == big else [small, big, *[0] * (seats - 2)]
 
 
 def _phh_actions(hand: Hand) -> list[str]:

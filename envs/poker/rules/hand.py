@@ -25,6 +25,9 @@ from envs.poker.rules.table import (
 _DECK, _STACKS, LUCK_SAMPLES = range(3)
 """The branches of a table's `chance` key, one for each use."""
 
+MAX_TURNS = 5000
+"""For a seat in one hand. With deep stacks, minimum raises could otherwise go on for hours."""
+
 
 @kernel
 def deal_missing_cards(table: Table, key: Key) -> None:
@@ -84,6 +87,8 @@ def start(table: Table) -> None:
             table.stacks[seat] += below(branch(table.chance, _STACKS), seat, table.stack_spread + 1)
         post_ante(table, seat, table.ante)
     big = big_blind_seat(table.seats)
+    if table.big_blind_ante:
+        post_ante(table, big, table.big_blind_ante)
     post_blind(table, 1 - big, table.small_blind)
     post_blind(table, big, table.big_blind)
     open_betting(table, big)
@@ -163,4 +168,4 @@ def conceal(table: Table, viewer: Seat) -> None:
         table.board[index] = NO_CARD
 
 
-ENGINE = Engine(Rulebook("poker", TABLE, start, nearest_legal, is_legal, apply, conceal))
+ENGINE = Engine(Rulebook("poker", TABLE, start, nearest_legal, is_legal, apply, conceal, MAX_TURNS))

@@ -37,6 +37,20 @@ def split_into_pots(
 
 
 @kernel
+def final_pots(table: Table, pots: Array, claims: Array) -> int:
+    """`split_into_pots` once the betting is over. With a big-blind ante, only bets make stakes."""
+    stakes = scratch(MAX_SEATS, np.int64)
+    for seat in range(MAX_SEATS):
+        stakes[seat] = table.paid[seat]
+    if table.big_blind_ante:
+        for seat in range(MAX_SEATS):
+            stakes[seat] = 0
+            for street in range(RIVER + 1):
+                stakes[seat] += table.street_bets[street, seat]
+    return split_into_pots(stakes, table.seats, table.live, table.pot, pots, claims)
+
+
+@kernel
 def best_hands(ranks: Array, among: SeatSet) -> SeatSet:
     """The set of seats, out of `among`, that hold the best hand."""
     best, winners = -1, 0
@@ -51,7 +65,7 @@ def best_hands(ranks: Array, among: SeatSet) -> SeatSet:
 def award_pots(table: Table, ranks: Array, won: Array) -> None:
     """Add each seat's winnings to `won`. Odd chips go to the winners nearest the button's left."""
     pots, claims = scratch(MAX_SEATS, np.int64), scratch(MAX_SEATS, np.int64)
-    for pot in range(split_into_pots(table.paid, table.seats, table.live, table.pot, pots, claims)):
+    for pot in range(final_pots(table, pots, claims)):
         winners, chips = best_hands(ranks, claims[pot]), pots[pot]
         while winners & winners - 1:
             table.has_split_pot = True

@@ -30,6 +30,7 @@ class Table(BaseTable):
     small_blind: Chips
     big_blind: Chips
     ante: Chips
+    big_blind_ante: Chips
     stack_spread: Chips  # each stack gains a random number of chips up to this
     level: int = stored_as("i4")  # of a freezeout, from 1
     entrants_left: int = stored_as("i4")  # in a freezeout, at all its tables

@@ -13,7 +13,7 @@ from envs.native.compiler import Array, entry, kernel
 from envs.native.intrinsics import lowest_bit, same_array_at, scratch
 from envs.poker.cards.preflop import COMBINATIONS, PERCENTILE, PREFLOP_EQUITY
 from envs.poker.rules.hand import reached_showdown
-from envs.poker.rules.pots import best_hands, rank_live_hands, split_into_pots
+from envs.poker.rules.pots import best_hands, final_pots, rank_live_hands
 from envs.poker.rules.table import FLOP, PREFLOP, RIVER, STREETS, Table, has, starting_hand
 from envs.poker.scoring.runouts import Undealt, forget_deal, share_evenly, share_pot, workspace
 
@@ -61,7 +61,7 @@ def _showdown_luck(
         luck[seat] = (table.payoff[seat] + table.paid[seat]) * (not table.has_split_pot)
     if table.has_split_pot:
         rank_live_hands(table, ranks)
-    for pot in range(split_into_pots(table.paid, table.seats, table.live, table.pot, pots, claims)):
+    for pot in range(final_pots(table, pots, claims)):
         if table.has_split_pot:
             share_evenly(best_hands(ranks, claims[pot]), float(pots[pot]), luck)
         # A pot that only one seat can win needs no run-outs, so its cards can go unseen too.

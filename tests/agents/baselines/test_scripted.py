@@ -128,3 +128,11 @@ def test_any_script_is_refused_or_plays_legally(condition, value, amount):
     for rule in ({"if": {condition: value}, "do": "call"}, {"do": f"raise {amount}"}):
         with contextlib.suppress(InputError):
             assert scripted(rule).act(view) in (FOLD, CALL, *range(600, 9701))
+
+
+def test_a_weighted_hand_matches_that_share_of_the_time(result_of, write):
+    rules = [{"if": {"hand": "AA, KQo:0.25"}, "do": "call"}]
+    bot = write("bot.yaml", {"type": "scripted", "script": rules})
+    asked = result_of("ask", bot, "--hole", "KhQd", "--trials", 4000)
+    shares = {row["move"]: row["frequency"] for row in asked["actions"]}
+    assert shares == pytest.approx({"call 100": 0.25, "fold": 0.75}, abs=0.025)

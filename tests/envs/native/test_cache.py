@@ -30,9 +30,9 @@ def project(tmp_path, environment):
     (tmp_path / "envs" / "__init__.py").touch()
     (tmp_path / "caller.py").write_text(CALLER)
 
-    def run(answer, cache):
+    def run(answer, cache, **more):
         (tmp_path / "envs" / "callee.py").write_text(CALLEE.format(answer))
-        variables = environment | {"PYTHONPATH": "", "GELT_CACHE_DIR": str(cache)}
+        variables = environment | {"PYTHONPATH": "", "GELT_CACHE_DIR": str(cache)} | more
         command = [sys.executable, "-B", tmp_path / "caller.py"]
         return subprocess.check_output(command, env=variables, text=True).split()
 
@@ -57,3 +57,14 @@ def test_a_callee_is_followed_through_a_plain_import_too(project, tmp_path):
 
 def test_a_cache_that_cannot_be_written_only_costs_time(project, tmp_path):
     assert project(1, tmp_path / "caller.py" / "cache") == ["compiling", "1"]
+
+
+def test_unoptimised_code_is_not_served_to_a_later_run(project, tmp_path):
+    assert project(1, tmp_path / "cache", NUMBA_OPT="0") == ["compiling", "1"]
+    assert project(1, tmp_path / "cache") == ["compiling", "1"]
+
+
+def test_a_disabled_compiler_is_named(gelt):
+    done = gelt("run", "poker6", env={"NUMBA_DISABLE_JIT": "1"})
+    assert done.returncode == 2 and "NUMBA_DISABLE_JIT" in done.stderr
+    assert "Traceback" not in done.stderr

@@ -28,6 +28,9 @@ def final_stacks(history):
     [
         {"seats": 2, "ante": 10},
         {"stack": "5bb..40bb", "ante": 25},
+        {"seats": 2, "blinds": [100, 100]},
+        {"seats": 2, "big_blind_ante": 70},
+        {"stack": "3bb..40bb", "big_blind_ante": True},
         {"betting": "pot-limit"},
         {"betting": "limit"},
     ],
@@ -53,8 +56,9 @@ def test_pokerkit_replays_our_hands_to_the_same_stacks(command, tmp_path, rules)
     assert set(won) == set(NAMES)
 
 
-def test_our_own_replay_verifies_short_stacks_at_a_full_table(command):
-    rules = "--set", "rules.stack=1..600", "--set", "rules.ante=20"
+@pytest.mark.parametrize("antes", [(20, 0), (0, 100), (20, 100)])
+def test_our_own_replay_verifies_short_stacks_at_a_full_table(command, antes):
+    rules = "--set", "rules={{stack: 1..600, ante: {}, big_blind_ante: {}}}".format(*antes)
     command("run", "poker6", *rules, "--episodes", 600, "--history", "run.phhs")
     assert command("replay", "--verify", "run.phhs").stdout == "600 of 600 hands verified.\n"
 

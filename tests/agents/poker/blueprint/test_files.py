@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from agents.poker.blueprint.agent import SHIPPED
 from agents.poker.blueprint.files import read_strategy
 from envs.inputs.errors import InputError
-from tournaments.commands.solve import ITERATIONS
+from tournaments.commands import ITERATIONS
 
 
 @pytest.fixture(scope="module")

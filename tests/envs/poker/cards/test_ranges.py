@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pokerkit import parse_range
@@ -41,3 +42,38 @@ def test_any_text_is_refused_or_holds_pairs_of_different_cards(text):
         assert '"' in str(error)  # it quotes the term, or an example
     else:
         assert held.any() and (held == held.T).all() and not held.diagonal().any()
+
+
+@pytest.mark.parametrize(
+    ("short", "spelled_out"),
+    [
+        ("AXs", "A2s+"),
+        ("Kxo, QX", "K2o+, Q2+"),
+        ("JJ-", "22-JJ"),
+        ("A4s-, 55-", "A2s A3s A4s 22-55"),
+        ("JJ- AQs+", "22-JJ AQs+"),
+        ("22 - 44", "22-44"),
+        ("top 1%", "KK+"),
+        ("[AA, KK]", "KK+"),
+        ("TT+, QQ:0", "TT-JJ, KK+"),
+    ],
+)
+def test_shorthand_holds_what_pokerkit_reads_in_full(short, spelled_out):
+    assert holdings(short) == {frozenset(map(repr, pair)) for pair in parse_range(spelled_out)}
+
+
+def test_percentages_are_nested_shares_of_all_holdings():
+    assert abs(len(holdings("15%")) - 0.15 * 1326) <= 6
+    assert holdings("5%-15%") == holdings("15%") - holdings("5%")
+    assert holdings("100%") == holdings("any")
+
+
+@pytest.mark.parametrize("written", ["AA,KQo:.5", "AA KQo: 50%", ["AA", {"KQo": "0.5"}]])
+def test_weights_are_kept(written):
+    assert (read_range(written) == read_range("AA") + read_range("KQo") / 2).all()
+
+
+@pytest.mark.parametrize("written", ["KQo:50", "KQo:", "KQo:0,5", "KQo:0", "150%", "2Xs"])
+def test_an_impossible_weight_or_share_is_refused(written):
+    with pytest.raises(InputError):
+        read_range(written)

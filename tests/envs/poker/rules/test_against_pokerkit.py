@@ -22,14 +22,16 @@ class PotLimitTexasHoldem(
     pass
 
 
-def pokerkit_state(betting, ante, stacks):
+def pokerkit_state(betting, ante, big_blind_ante, stacks):
     kind = {
         "no-limit": NoLimitTexasHoldem,
         "pot-limit": PotLimitTexasHoldem,
         "limit": FixedLimitTexasHoldem,
     }[betting]
     bets = (100, 200) if betting == "limit" else (100,)
-    return kind(AUTOMATIC, True, ante, (50, 100), *bets, mode=Mode.TOURNAMENT)(stacks, len(stacks))
+    antes = [ante + big_blind_ante * (place == 1) for place in range(len(stacks))]
+    game = kind(AUTOMATIC, not big_blind_ante, antes, (50, 100), *bets, mode=Mode.TOURNAMENT)
+    return game(stacks, len(stacks))
 
 
 def catch_up(state, board):
@@ -44,13 +46,16 @@ def raise_sizes(view, chance):
     return [low, high, chance.randint(low, high), chance.randint(low, min(high, 2 * low))]
 
 
-def play_both(betting, chance, seen):
+def play_both(betting, big_blind_ante, chance, seen):
     seats, ante = chance.randint(2, 10), chance.choice([0, 0, 10, 25])
     stacks = [chance.randint(1, chance.choice([300, 1000, 5000])) for _ in range(seats)]
     big_blind = 0 if seats == 2 else 1
-    stacks[big_blind] = max(stacks[big_blind], ante + 100)  # exempt: a short big blind
-    game = make_game("poker", {"seats": seats, "ante": ante, "stack": stacks, "betting": betting})
-    tables, state = game.deal(chance.getrandbits(50), 0), pokerkit_state(betting, ante, stacks)
+    stacks[big_blind] = max(
+        stacks[big_blind], ante + big_blind_ante + 100
+    )  # exempt: a short big blind
+    rules = {"ante": ante, "big_blind_ante": big_blind_ante, "stack": stacks, "betting": betting}
+    tables = make_game("poker", {"seats": seats, **rules}).deal(chance.getrandbits(50), 0)
+    state = pokerkit_state(betting, ante, big_blind_ante, stacks)
     record = tables.records[0]
     board = card_names(record["board"])
     for seat in range(seats):
@@ -103,9 +108,12 @@ def check_raise_sizes(state, view, betting):
     assert largest == (smallest if betting == "limit" else view.max_raise_to)
 
 
-@pytest.mark.parametrize("betting", ["no-limit", "pot-limit", "limit"])
-def test_random_hands_agree_with_pokerkit(betting):
+@pytest.mark.parametrize(
+    ("betting", "big_blind_ante"),
+    [("no-limit", 0), ("pot-limit", 0), ("limit", 0), ("no-limit", 100)],
+)
+def test_random_hands_agree_with_pokerkit(betting, big_blind_ante):
     chance, seen = random.Random(betting), Counter()
     for _ in range(700):
-        play_both(betting, chance, seen)
+        play_both(betting, big_blind_ante, chance, seen)
     assert seen["side pots"] > 100 and seen["splits"] > 10 and seen["sizes"] > 5 * seen["exempt"]

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from scipy.stats import chisquare
 
 from envs.core.engine import NOBODY
@@ -51,3 +52,12 @@ def test_a_hand_that_wins_without_a_showdown_is_not_shown():
     tables = make_game("poker", {"seats": 2}).deal(1, 0)
     tables.apply(0, FOLD)
     assert tables.views(0, 1)[0].shown[0] == ()
+
+
+@pytest.mark.parametrize("keys", [{"hands": 60}, {"format": "freezeout", "episodes": 2}])
+def test_a_hand_of_endless_raises_is_refused(command, write, keys):
+    raisers = [{"type": "scripted", "actions": ["min-raise"], "copies": 2}]
+    rules = {"stack": 10**12, "blinds": [1, 2]}
+    config = write("deep.yaml", {"game": "poker", "rules": rules, "agents": raisers, **keys})
+    done = command("run", config, "--workers", 1)
+    assert done.returncode == 2 and "limit of 5,000 decisions in one hand" in done.stderr

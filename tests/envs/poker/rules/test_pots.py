@@ -36,3 +36,15 @@ def test_a_stack_short_of_the_ante_wins_only_what_it_matched():
 
 def test_an_uncalled_bet_goes_back():
     assert finishing_stacks([1000] * 3, (), "", "raise 600, fold, fold") == [950, 900, 1150]
+
+
+def test_a_short_stack_can_win_all_of_a_big_blind_ante():
+    holes, actions = ["3c4d", "KsKd", "AsAd"], "call, fold"
+    stacks = finishing_stacks([1000, 1000, 30], holes, DRY_BOARD, actions, big_blind_ante=100)
+    assert stacks == [950, 890, 190]
+
+
+def test_a_big_blind_who_can_only_pay_its_ante_can_only_win_that_back():
+    holes, actions = ["KsKd", "AsAd", "QsQd"], "all-in, call"
+    stacks = finishing_stacks([500, 80, 500], holes, DRY_BOARD, actions, big_blind_ante="1bb")
+    assert stacks == [1000, 80, 0]
