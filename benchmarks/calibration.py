@@ -24,20 +24,48 @@ FIELDS = {
     "dreidel, tight": {"game": "dreidel", "agents": ["survivor", "always-careful"]},
     "dreidel, wild": {"game": "dreidel", "agents": ["always-bold", "random"]},
 }
+_KINGS = {
+    "name": "Kings",
+    "type": "scripted",
+    "script": [{"if": {"hand": "KK+"}, "do": "all-in"}, {"do": "fold"}],
+}
+_SHOVERS = [{"type": "scripted", "name": f"Shover {n}", "actions": ["all-in"]} for n in range(9)]
+RARE = {
+    "built-in": {"game": "poker", "luck": "none", "agents": [_KINGS, *_SHOVERS]},
+    "black box": {
+        "game": "poker",
+        "luck": "none",
+        "agents": [{"name": "Kings", "type": "python", "class": f"{__file__}:Kings"}, *_SHOVERS],
+    },
+}
+"""An agent that plays only KK+ against nine who always shove. Its rare win is nine stacks."""
+RARE_LENGTHS = (300, 500, 2000)
 EQUALS = {
     "poker, tight": ("poker", "tight-aggressive", 2),
     "poker, wild": ("poker", "maniac", 2),
     "poker, six seats": ("poker", "loose-aggressive", 6),
     "dreidel": ("dreidel", "random", 2),
 }
-LENGTHS = (50, 1000, 12_000)
+LENGTHS = (50, 100, 1000, 12_000)
 """In deals. The longest goes on past the pilot, and so uses fitted weights."""
 _TRUTH_DEALS = 3_000_000
 _TRUTH_SEED = 2**40
 
 
+class Kings:
+    """The same agent in Python, which Gelt cannot simulate."""
+
+    stateless = True
+
+    def act_batch(self, views):
+        ranks = views.hole // 4
+        return np.where(
+            (ranks[:, 0] == ranks[:, 1]) & (ranks[:, 0] >= 11), views.raise_pot(1000), -1
+        )
+
+
 def play(config, deals, seed, **keys):
-    episodes = deals * len(config["agents"])
+    episodes = deals * (1 if config.get("luck") == "none" else len(config["agents"]))
     return tournaments.run(config, episodes=episodes, seed=seed, workers=1, **keys)
 
 
@@ -52,15 +80,19 @@ def _truth(config, deals, luck):
     return {row.name: row for row in result.standings}
 
 
-def coverage(config, true, deals, repeats):
-    """How often an agent's interval holds its true score, and all pairs' their differences."""
-    agents, pairs = [], []
+def coverage(config, true, deals, repeats, only=None):
+    """How often an agent's interval holds its true score, and all pairs' their differences; and
+    the intervals' mean half-width over the real error, which is 1.96 standard deviations."""
+    rows, pairs = [], []
     for seed in range(repeats):
         result = play(config, deals, seed)
-        agents += [row.low <= true[row.name].score <= row.high for row in result.standings]
+        rows += [row for row in result.standings if only in (None, row.name)]
         gaps = [(pair, true[pair.a].score - true[pair.b].score) for pair in result.pairs]
         pairs.append(all(pair.low <= gap <= pair.high for pair, gap in gaps))
-    return np.mean(agents), np.mean(pairs)
+    covered = [row.low <= true[row.name].score <= row.high for row in rows]
+    error = 1.96 * np.sqrt(np.mean([(row.score - true[row.name].score) ** 2 for row in rows]))
+    width = np.mean([(row.high - row.low) / 2 for row in rows])
+    return np.mean(covered), np.mean(pairs), width / error
 
 
 def false_alarms(game, agent, seats, deals, repeats, **keys):
@@ -98,20 +130,31 @@ def _row(*cells):
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
+def _cell(one, every, width):
+    return f"{one:.1%}, {every:.1%}, {width:.2f}"
+
+
 def main(repeats):
-    _table("coverage: one agent, all pairs", *(f"{deals:,} deals" for deals in LENGTHS))
+    def runs(deals):
+        """Long runs are repeated less often."""
+        return max(repeats // (1 if deals < 1000 else 2 if deals < 10_000 else 4), 1)
+
+    _table("one agent, all pairs, width", *(f"{deals:,} deals" for deals in LENGTHS))
     for name, config in FIELDS.items():
-        shares = (coverage(config, truth(config), deals, repeats) for deals in LENGTHS)
-        _row(name, *(f"{one:.1%}, {every:.1%}" for one, every in shares))
+        _row(name, *(_cell(*coverage(config, truth(config), n, runs(n))) for n in LENGTHS))
+    _table("KK+ against nine shovers", *(f"{hands:,} hands" for hands in RARE_LENGTHS))
+    true = truth(RARE["built-in"], luck="none")
+    for name, config in RARE.items():
+        _row(name, *(_cell(*coverage(config, true, n, runs(n), "Kings")) for n in RARE_LENGTHS))
     _table("equals declared different", "1,000 deals", "12,000 deals", "stopping when decided")
     for name, equals in EQUALS.items():
-        shares = [false_alarms(*equals, deals, repeats) for deals in LENGTHS[1:]]
-        shares.append(false_alarms(*equals, LENGTHS[-1], repeats, stop={"decided": True}))
+        shares = [false_alarms(*equals, deals, runs(deals)) for deals in LENGTHS[-2:]]
+        shares.append(false_alarms(*equals, LENGTHS[-1], runs(10**4), stop={"decided": True}))
         _row(name, *(f"{share:.1%}" for share in shares))
     _table("field", "edge of twice the margin found", "`adjusted` less `none`, in errors")
     for name, config in FIELDS.items():
         is_pair = len(config["agents"]) == 2
-        found = f"{power(config, truth(config), repeats):.1%}" if is_pair else ""
+        found = f"{power(config, truth(config), runs(10**4)):.1%}" if is_pair else ""
         _row(name, found, f"{disagreement(truth(config), truth(config, luck='none')):.1f}")
 
 

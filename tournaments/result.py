@@ -10,7 +10,7 @@ import numpy as np
 from envs.display.scene import counted
 from envs.inputs.errors import import_extra
 from tournaments.execution.run_state import RunState
-from tournaments.output.summary import Pair, Standing, Summary, bounds
+from tournaments.output.summary import Pair, Standing, Summary
 from tournaments.statistics.intervals import CONFIDENCE
 from tournaments.statistics.verdicts import Verdicts
 from tournaments.version import __version__
@@ -68,14 +68,18 @@ def make_result(state: RunState, workers: int) -> Result:
         luck=config.luck,
         seed=tournament.seed,
         stop=config.stop,
-        max_faults=config.max_faults,
+        disqualified=[tournament.names[agent] for agent in state.disqualified],
         names=tournament.names,
         unit=schedule.unit,
+        unit_meaning=schedule.unit_meaning,
         episode_word=schedule.episode_word,
         match_length=schedule.match_length,
         episodes_per_member=schedule.episodes_per_member,
         is_luck_adjusted=bool(schedule.luck_weights),
         style_columns=schedule.style_columns,
+        style_glossary=schedule.style_glossary(),
+        asked_episodes=tournament.episodes,
+        rounds=schedule.rounds,
         has_decisions=tournament.game.has_decisions,
         episodes=state.episodes,
         deals=state.samples * schedule.match_length,
@@ -109,6 +113,10 @@ def _details(state: RunState, verdicts: Verdicts) -> dict[str, Any]:
             {"name": names[agent], "count": int(tally.sums["faults"][agent]), "first": first}
             for agent, first in sorted(state.first_faults.items())
         ]
+    if state.disqualified:
+        details["disqualified"] = [names[agent] for agent in state.disqualified]
+    if state.tournament.not_entered:
+        details["not_entered"] = state.tournament.not_entered
     masked = tally.sums.get("masked", np.zeros(0)).tolist()
     warnings = [
         {"name": names[agent], "text": text} for agent, text in sorted(state.warnings.items())
@@ -123,7 +131,7 @@ def _details(state: RunState, verdicts: Verdicts) -> dict[str, Any]:
 
 def _meeting(verdicts: Verdicts, names: list[str], a: int, b: int) -> dict[str, Any]:
     score = float(verdicts.head_to_head.mean[a, b])
-    low, high = bounds(score, verdicts.head_to_head_widths[a, b])
+    low, high = verdicts.score_bounds(score, verdicts.head_to_head_widths[a, b])
     return {"a": names[a], "b": names[b], "score": score, "low": low, "high": high}
 
 
@@ -131,9 +139,9 @@ def _standing(state: RunState, verdicts: Verdicts, agent: int) -> Standing:
     schedule, tally = state.tournament.format, state.tally
     samples = int(verdicts.scores.samples[agent])
     score = float(verdicts.rounded_scores[agent])
-    low, high = bounds(score, verdicts.score_widths[agent])
+    low, high = verdicts.score_bounds(score, verdicts.score_widths[agent])
     return Standing(
-        rank=1 + int((verdicts.rounded_scores > score).sum()),
+        rank=verdicts.rank(agent),
         name=state.tournament.names[agent],
         episodes=samples * schedule.episodes_per_member,
         score=score,
@@ -142,6 +150,6 @@ def _standing(state: RunState, verdicts: Verdicts, agent: int) -> Standing:
         raw_score=round(float(tally.sums["raw"][agent]) / max(samples, 1), 9) + 0.0,
         share_won=float(tally.sums["wins"][agent]) / max(samples, 1),
         faults=int(tally.sums["faults"][agent]),
-        disqualified=bool(state.faults_left[agent] <= 0),
+        disqualified=agent not in verdicts.contenders,
         details=schedule.describe_agent(tally.counts, agent) if tally.counts else {},
     )

@@ -20,6 +20,7 @@ from tournaments.execution.hooks import Hook
 from tournaments.execution.playing import make_roster
 from tournaments.execution.rerun import Episode, from_actions, rerun
 from tournaments.execution.run_state import RunState
+from tournaments.execution.simulation import simulation_for
 from tournaments.execution.workers import MAX_WORKERS, LocalWorkers
 from tournaments.recording.highlights import Highlights, HighlightsHook
 from tournaments.recording.histories import HistoryHook
@@ -57,6 +58,11 @@ class Run(contextlib.ExitStack):
         run = cls(state.tournament, header["invocation"])
         run.state, run._highlights, run._header = state, highlights, header
         return run
+
+    def words(self) -> list[str]:
+        """The invocation, with what seats the agents alike in a run of any length."""
+        settled = self.tournament.format.settled_keys.items() if self.invocation else ()
+        return [*self.invocation, *(f"--set={key}={value}" for key, value in settled)]
 
     def record(self, *, report: bool, history: str | None, folder: Path | None) -> None:
         """Before play, add the hooks for a report, a file of histories and a run folder."""
@@ -113,6 +119,8 @@ class Run(contextlib.ExitStack):
             played = under_way.popleft()()
             if not state.accepts(played):
                 played = executor.submit(state.chunk(played.chunk.span))()
+            if state.needs_intervals(played.chunk.span):
+                state.simulation = simulation_for(state, played.chunk.span.stop)
             state.merge(played)
             state.seconds = time.perf_counter() - began
             for hook in self.hooks:

@@ -43,6 +43,8 @@ class Game(ABC):
     views_type: ClassVar[type[Views]]
     engine: ClassVar[Engine]
     unit: ClassVar[str]
+    unit_meaning: ClassVar[str] = "the mean result"
+    """The `unit` in words, for someone who has never seen it."""
     """What a score is measured in, such as "chips/hand"."""
     episode_word: ClassVar[str]
     """What players call an episode, such as "hand"."""
@@ -112,6 +114,11 @@ class Game(ABC):
     @abstractmethod
     def swing(self) -> float:
         """The payoff at stake in a big episode. Intervals allow for rare events of this size."""
+
+    @property
+    def payoff_range(self) -> tuple[float, float]:
+        """The least and the most that one episode can pay a seat."""
+        return -self.swing, (self.seats - 1) * self.swing
 
     def set_up(self, records: Array) -> None:  # noqa: B027
         """Write the rules into records that are zero but for `seats` and `labels`."""

@@ -1,6 +1,6 @@
 """The optional parts of a game, such as its narration. Each is imported on first use."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any, Generic, Protocol, TypeAlias, TypeVar
@@ -49,11 +49,15 @@ class Narration:
     result_sizes: Callable[[Tables], Array]
     """By table and seat, how big a win (above 0) or loss (below 0) was. The biggest are shown."""
     caption: Callable[[Tables, int, int], str]
-    """The result of a row and seat in a few words."""
+    """The result of a row and seat in a few words, which can follow the player's name."""
     prompt: Callable[[Any], str]
     """Describes a view to a person. Its last line lists the moves."""
     read_action: Callable[[Tables, str], int]
     """The action that a person's words mean at a single table."""
+    key: Callable[[Tables, int], str] = lambda tables, row: ""
+    """Explains the amounts and the marks in the pictures of a row."""
+    ends_when_out: bool = False
+    """Whether a player's replay ends as it goes out, since the others may play on for long."""
 
 
 @dataclass(frozen=True)
@@ -78,8 +82,8 @@ class Charts:
     """What a game adds to a report."""
 
     make: Callable[[ChartData], Iterator[Chart]]
-    glossary: str
-    """Explains the game's style columns."""
+    glossary: Mapping[str, str]
+    """What each of the game's style columns means, by its key."""
 
 
 @dataclass(frozen=True)

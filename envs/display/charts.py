@@ -33,6 +33,11 @@ class Matrix(Chart):
     rows: list[tuple[str, list[float | None]]]
     unsure: frozenset[tuple[int, int]] = frozenset()
     """The cells, by row and column, whose sign is not certain."""
+    centre: float = 0.0
+    """The figure that is neither good nor bad."""
+    suffix: str = ""
+    is_ranked: bool = False
+    """Whether the columns are the rows' agents again, so that numbers can stand for them."""
 
 
 @dataclass(frozen=True)

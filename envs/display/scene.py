@@ -34,6 +34,8 @@ class Scene(NamedTuple):
     board_slots: int = 0
     top: str = ""
     """The face that a spinning top shows in the middle, if the game has one."""
+    gathered: str = ""
+    """The pot without the `bets`, for a picture that shows both."""
 
     @property
     def is_heading(self) -> bool:

@@ -8,7 +8,12 @@ from envs.core.tables import Tables
 from envs.display.charts import Bars, Chart, Lines
 from envs.dreidel.transcript import opening, turns
 
-GLOSSARY = "The share of spins made each way, and the mean finishing place, where 1 is the winner."
+GLOSSARY = {
+    "share_plain": "spins by the classic rules",
+    "share_careful": "spins that pay 1 or take half the pot",
+    "share_bold": "spins that pay in or take the whole pot",
+    "mean_place": "its average finishing place, where 1 is the best",
+}
 _MOST_POINTS = 1000
 
 

@@ -44,12 +44,14 @@ class Dreidel(Game):
     views_type = DreidelViews
     engine = ENGINE
     unit = "win%"
+    unit_meaning = "games won in 100"
     episode_word = "game"
     forfeit_action = PLAIN
     move_names = CHOICES
     random_play = Policy(spin_randomly, np.ones(3), weigh=weigh_spins)
     score_per_payoff = 100.0
     swing = 1.0
+    payoff_range = 0.0, 1.0
     luck_weights: ClassVar = {"spins": 1.0}
     count_columns: ClassVar = {"choices": CHOICES, "places": ("games", "places")}
     style_columns = statistics.STYLE_COLUMNS

@@ -55,8 +55,8 @@ def result_sizes(tables: Tables) -> Array:
 def caption(tables: Tables, row: int, seat: int) -> str:
     record = tables.records[row]
     if record["payoff"][seat]:
-        return f"won in {counted(record['spins'], 'spin')}"
-    return f"out after {counted(record['out_at'][seat] // 2, 'spin')}"
+        return f"wins in {counted(record['spins'], 'spin')}"
+    return f"is out after {counted(record['out_at'][seat] // 2, 'spin')}"
 
 
 def prompt(view: DreidelView) -> str:
@@ -105,4 +105,8 @@ def table_scene(seat: int, text: str, pot: int, banks: Sequence[int]) -> Scene:
     return Scene(seat, text, f"{pot:,}", stacks, out)
 
 
-NARRATION = Narration(narrate, result_sizes, caption, prompt, read_action)
+def key(tables: Tables, row: int) -> str:
+    return "Amounts are coins. A player with none is out, and the last one left wins."
+
+
+NARRATION = Narration(narrate, result_sizes, caption, prompt, read_action, key, ends_when_out=True)

@@ -26,6 +26,7 @@ class Poker(Game):
     views_type = PokerViews
     engine = ENGINE
     unit = "bb/100"
+    unit_meaning = "big blinds won per 100 hands"
     episode_word = "hand"
     forfeit_action = FOLD
     move_names = MOVE_NAMES
@@ -60,6 +61,12 @@ class Poker(Game):
                 self.rules.ante + self.rules.big_blind_ante + 6 * LIMIT_CAP * self.rules.blinds[1],
             )
         return contested
+
+    @property
+    def payoff_range(self) -> tuple[float, float]:
+        """A seat can lose its stake once, and win it from every other seat that has as much."""
+        stacks, spread = self.rules.stacks_and_spread()
+        return -self.swing, sum(min(stack + spread, self.swing) for stack in sorted(stacks)[:-1])
 
     def set_up(self, records: Array) -> None:
         stacks, spread = self.rules.stacks_and_spread()

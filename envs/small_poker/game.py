@@ -32,6 +32,7 @@ class SmallPoker(Game):
     views_type = SmallPokerViews
     engine = hand.ENGINE
     unit = "chips/hand"
+    unit_meaning = "chips won in an average hand"
     episode_word = "hand"
     forfeit_action = FOLD
     move_names = hand.MOVE_NAMES

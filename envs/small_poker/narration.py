@@ -52,7 +52,12 @@ def narrate(tables: Tables, row: int, viewer: int | None = None) -> Iterator[Sce
 
 
 def caption(tables: Tables, row: int, seat: int) -> str:
-    return f"{tables.payoffs[row, seat]:+} with {names_of(tables.records['cards'][row, seat])[0]}"
+    won, (card,) = int(tables.payoffs[row, seat]), names_of(tables.records["cards"][row, seat])
+    return f"{'loses' if won < 0 else 'wins'} {counted(abs(won), 'chip')} with {card}"
+
+
+def key(tables: Tables, row: int) -> str:
+    return "Under each name are the chips that it has won or lost in this hand so far."
 
 
 def prompt(view: SmallPokerView) -> str:
@@ -71,4 +76,4 @@ def read_action(tables: Tables, text: str) -> int:
     return _WORDS[word]
 
 
-NARRATION = Narration(narrate, lambda tables: tables.payoffs, caption, prompt, read_action)
+NARRATION = Narration(narrate, lambda tables: tables.payoffs, caption, prompt, read_action, key)

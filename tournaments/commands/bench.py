@@ -37,8 +37,8 @@ def _lines(card: dict[str, Any]) -> Iterator[str]:
         if "left_out" in table:
             yield f"{table['seats']} seats: left out. {table['left_out']}"
             continue
-        narrowest = min(rung["high"] - rung["score"] for rung in table["rungs"])
-        shape = f",.{1 if narrowest >= 1 else 2 if narrowest >= 0.05 else 3}f"
+        narrowest = min((rung["high"] - rung["low"]) / 2 for rung in table["rungs"])
+        shape = f"z,.{1 if narrowest >= 1 else 2 if narrowest >= 0.05 else 3}f"
         yield f"{table['seats']} seats, against{card['unit']:>13}  {'95% interval':^22}"
         for rung in table["rungs"]:
             score, low, high = (format(rung[key], shape) for key in ("score", "low", "high"))

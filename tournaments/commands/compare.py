@@ -5,6 +5,7 @@ An agent is a built-in name, an agent's YAML file, bot.py:Class or a policy file
 
 import argparse
 import sys
+from dataclasses import replace
 from typing import Any
 
 from envs.inputs.errors import InputError
@@ -25,10 +26,14 @@ def execute(arguments: argparse.Namespace) -> int:
     results.check_outputs(arguments)
     result = results.play_with_progress(Run(tournament), arguments)
     pair, sentence = result.pair(0, 1), comparison(result)
+    data = result.to_dict() if arguments.json else {}
+    if result.disqualified:  # even in the field, which is then not the one that was asked for
+        pair = replace(pair, better=None)
+        data["pairs"] = [each | {"better": None} for each in data.get("pairs", ())]
     for line in faults(result):
         say(line)
     if arguments.json:
-        write_json(arguments.json, result.to_dict() | vars(pair) | {"sentence": sentence})
+        write_json(arguments.json, data | vars(pair) | {"sentence": sentence})
     if arguments.json == STDOUT:
         say(sentence)
     else:

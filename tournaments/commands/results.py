@@ -34,7 +34,7 @@ def check_outputs(arguments: argparse.Namespace, *others: str | None, kept: str 
 
 def play_with_progress(run: Run, arguments: argparse.Namespace) -> Result:
     """Play where the arguments say. An agent's fault gets a note on how to see its deal again."""
-    tournament, invocation, start = run.tournament, run.invocation, None
+    tournament, invocation, start = run.tournament, run.words(), None
     if getattr(arguments, "cluster", None) is not None:
         from tournaments.cluster.executor import Cluster
 
@@ -78,7 +78,7 @@ def show_data(arguments: argparse.Namespace, data: dict[str, Any], *parts: str |
 
 
 def write_report(target: str, run: Run, result: Result) -> None:
-    again = options.command_line("run", *run.invocation, "--episodes", max(result.episodes, 1))
+    again = options.command_line("run", *run.words(), "--episodes", max(result.episodes, 1))
     write_text(target, run.report(result, again))
 
 

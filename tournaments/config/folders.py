@@ -1,8 +1,9 @@
 """A `folder` entry stands for an entry for each bot in that folder. No bot's code is run."""
 
 import ast
+import itertools
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,7 @@ def folder_entries(entry: Mapping[str, Any], base: Path) -> list[tuple[Any, Path
         raise InputError("expected the name of a folder", ("folder",))
     folder = base / str(written).replace("\\", "/")
     try:
-        found = sorted(_entries(folder.resolve()), key=lambda each: each[0])
+        found = sorted(_entries(folder.resolve(), _warn_of_no_bot), key=lambda each: each[0])
     except InputError:
         raise
     except (OSError, ValueError) as error:
@@ -42,6 +43,32 @@ def folder_entries(entry: Mapping[str, Any], base: Path) -> list[tuple[Any, Path
     if not found:
         raise InputError(f"there is no bot in {folder}", ("folder",))
     return [(_entry(name[:MAX_NAME_LENGTH], file, shared), file) for name, file in found]
+
+
+def not_entered(lists: Mapping[str, list[Any]], base: Path) -> list[dict[str, str]]:
+    """What was probably meant as a bot in the folders of checked entries, and does not play."""
+    reasons: dict[str, str] = {}
+    for entry in filter(is_folder_entry, itertools.chain(*lists.values())):
+        written = Path(str(Settings.spell_keys(entry)["folder"]).replace("\\", "/"))
+        folder, without_bot = (base / written).resolve(), list[Path]()
+        entered = [file for _, file in _entries(folder, without_bot.append)]
+        used = {each for file in entered if file.suffix == ".py" for each in with_siblings(file)}
+        for path in without_bot:
+            reasons[(written / path.name).as_posix()] = _why_no_bot(path)
+        for path in sorted({*folder.glob("[!.]*.py")} - {*_visible(folder), *used}):
+            if path.is_file() and _defines_a_bot(path):
+                reasons[(written / path.name).as_posix()] = (
+                    "its name marks it as a test or a helper"
+                )
+    return [{"file": file, "reason": reason} for file, reason in reasons.items()]
+
+
+def _why_no_bot(path: Path) -> str:
+    if path.is_dir():
+        return f"it holds no .py file with a class, and no {_ENTRY_FILE}"
+    if path.suffix == ".py":
+        return "it defines no class"
+    return f"it is not a .py file, so it needs a folder with a {_ENTRY_FILE}"
 
 
 def _entry(name: str, file: Path, shared: dict[str, Any]) -> Any:
@@ -72,19 +99,19 @@ def _applicable(keys: dict[str, Any], kind: str) -> dict[str, Any]:
     return {key: value for key, value in keys.items() if key in known}
 
 
-def _entries(folder: Path) -> Iterator[tuple[str, Path]]:
+def _entries(folder: Path, on_no_bot: Callable[[Path], None]) -> Iterator[tuple[str, Path]]:
     """Each bot's name, and its Python file or entry file."""
     bots, helpers = _sort_files(folder)
     for file in _visible(folder):
         if file in bots:
             yield file.stem, file
         elif file.is_dir() and not any(file in helper.parents for helper in helpers):
-            yield from _submission(file)
+            yield from _submission(file, on_no_bot)
         elif file.suffix[1:].lower() in _BOT_SUFFIXES and file not in helpers:
-            _warn_of_no_bot(file)
+            on_no_bot(file)
 
 
-def _submission(folder: Path) -> Iterator[tuple[str, Path]]:
+def _submission(folder: Path, on_no_bot: Callable[[Path], None]) -> Iterator[tuple[str, Path]]:
     if (folder / _ENTRY_FILE).is_file():
         yield folder.name, folder / _ENTRY_FILE
         return
@@ -95,7 +122,7 @@ def _submission(folder: Path) -> Iterator[tuple[str, Path]]:
     for file in bots:
         yield f"{folder.name}/{file.stem}" if bots[1:] else folder.name, file
     if not bots:
-        _warn_of_no_bot(folder)
+        on_no_bot(folder)
 
 
 def _sort_files(folder: Path) -> tuple[list[Path], set[Path]]:

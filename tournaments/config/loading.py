@@ -10,6 +10,7 @@ from envs.inputs.errors import InputError, shorten, under, unknown
 from envs.inputs.settings import Settings, key_word, plain_word
 from envs.registry import GAMES, game_type, make_game
 from tournaments.config.entrants import Entrant, check_entrants, read_entrants
+from tournaments.config.folders import not_entered
 from tournaments.config.installation import bundled_configs
 from tournaments.config.keys import EPISODE_KEYS, read_keys
 from tournaments.config.tournament import Tournament
@@ -114,7 +115,9 @@ def assemble(
         raise InputError(cause, ("opponents",))
     _refuse_stray_rules(data)
     config, options = read_keys(data)
-    entrants = entrants or read_entrants(options.entries() | {"agents": config.agents}, folder)
+    lists, left_out = options.entries() | {"agents": config.agents}, []
+    if not entrants:
+        entrants, left_out = read_entrants(lists, folder), not_entered(lists, folder)
     kind, agents = FORMATS[config.format], len(entrants)
     challengers = sum(entrant.place[0] != "agents" for entrant in entrants)
     implied = options.implied_rules(game_type(config.game))
@@ -124,13 +127,15 @@ def assemble(
             rules["seats"] = kind.default_seats(config.game, agents, challengers)
         game = make_game(config.game, rules)
     seed = secrets.randbelow(2**53) if config.seed is None else config.seed
-    setup = Setup(game, agents, challengers, seed, config.match_length, config.luck, config.stop)
+    episodes = config.asked_episodes or kind.default_episodes
+    setup = Setup(
+        game, agents, challengers, seed, config.match_length, config.luck, config.stop, episodes
+    )
     schedule = kind(setup, options)
     check_entrants(entrants, game)
-    episodes = config.asked_episodes or schedule.default_episodes
-    written = {key: value for key, value in data.items() if key not in EPISODE_KEYS}
-    written |= {"episodes": episodes, "seed": seed}
-    return Tournament(config, game, entrants, schedule, seed, episodes, folder, written)
+    written = {key: value for key, value in data.items() if key not in (*EPISODE_KEYS, "rounds")}
+    written |= {"episodes": episodes, "seed": seed, **schedule.settled_keys}
+    return Tournament(config, game, entrants, schedule, seed, episodes, folder, written, left_out)
 
 
 def _refuse_stray_rules(data: dict[str, Any]) -> None:

@@ -24,6 +24,8 @@ class Tournament:
     """What the config's paths are relative to."""
     written: dict[str, Any]
     """The config with its overrides and seed, from which this tournament can be loaded again."""
+    not_entered: list[dict[str, str]]
+    """The `file` and the `reason` for each one in a folder of bots that does not play."""
 
     @cached_property
     def names(self) -> list[str]:

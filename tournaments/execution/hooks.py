@@ -22,6 +22,10 @@ class Hook:
     needs_tables = False
     """Whether to call `on_tables`, for which every action has to be logged."""
 
+    def wants_tables(self, samples: Array) -> bool:
+        """Override this in place of `needs_tables` to have only some batches logged."""
+        return self.needs_tables
+
     def on_tables(self, tournament: Tournament, finished: Finished) -> None:
         """Hands or games have just ended at some tables."""
 

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeAlias
@@ -11,6 +12,7 @@ import numpy as np
 
 from envs.core.faults import Fault
 from envs.core.tables import Tables
+from envs.core.views import Views
 from envs.native.compiler import Array, entry
 from envs.players.dealer import Dealer, Roster
 from envs.players.generators import derive_seed, seeded_run
@@ -56,18 +58,27 @@ class RotationDealer(Dealer):
 
     def __init__(self, tournament: Tournament, roster: Roster, rotation: int, forfeit: Forfeit):
         def on_fault(agent: int, row: int, fault: Fault) -> None:
+            self._faults += 1
             error = AgentFaultError(tournament.names[agent], int(self.deals[row]), rotation, fault)
             if tournament.config.on_fault == "stop":
                 raise error
             forfeit(agent, error)
 
         super().__init__(roster, on_fault)
-        self.rotation = rotation
+        self.rotation, self._faults = rotation, 0
+        self.answers: Counter[int] = Counter()
+        """By agent, how many legal answers it has given in Python."""
 
     def play(self, tables: Tables, seating: Array) -> None:
         self.latest = tables, seating
         """Where play stands, if a fault stops it."""
         super().play(tables, seating)
+
+    def _ask(self, player: int, rows: Array, views: Views) -> Array:
+        earlier = self._faults
+        actions = super()._ask(player, rows, views)
+        self.answers[player] += max(len(actions) - (self._faults - earlier), 0)
+        return actions
 
 
 def play_matches(
@@ -115,6 +126,10 @@ class ChunkPlayer:
         with seeded_run(self._format.seed):
             self._play_span(chunk.span)
         self._note_doubts()
+        answers = self._played.tally.sums["answers"] = np.zeros(self._format.agents, np.int64)
+        for dealer in self._dealers:
+            for agent in list(dealer.answers):
+                answers[agent] += dealer.answers.pop(agent)
         self._played.notes = {hook.name: hook.take_notes() for hook in self._hooks}
         self._played.cpu_seconds = time.process_time() - began
         return self._played
@@ -151,7 +166,7 @@ class ChunkPlayer:
         self, samples: Array, plan: Plan, group: slice, results: Array, luck: Array
     ) -> None:
         schedule, dealers, seatings = self._format, self._dealers[group], plan.seatings[group]
-        needs_tables = any(hook.needs_tables for hook in self._hooks)
+        needs_tables = any(hook.wants_tables(samples) for hook in self._hooks)
         show = functools.partial(self._show, group.start) if needs_tables else None
         episodes = range(schedule.match_length)
         for batch in play_matches(schedule, dealers, samples, seatings, episodes, show):

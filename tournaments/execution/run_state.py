@@ -1,5 +1,7 @@
 """The state of a run: its chunks, merged in order."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from envs.native.compiler import Array
@@ -10,11 +12,19 @@ from tournaments.statistics.tally import Tally
 from tournaments.statistics.verdicts import Verdicts
 
 
+class Simulation(NamedTuple):
+    """The run's tables, played on other deals."""
+
+    samples: int
+    tally: Tally
+
+
 class RunState:
     def __init__(self, tournament: Tournament) -> None:
         self.tournament = tournament
         schedule = tournament.format
         self.tally = Tally.empty(schedule.ranked, schedule.agents)
+        self.simulation: Simulation | None = None
         self.chunks = 0
         self.samples = 0
         self.seconds = self.cpu_seconds = 0.0
@@ -31,8 +41,21 @@ class RunState:
     def faults_left(self) -> Array:
         return np.array(self.tournament.config.max_faults - self.tally.sums["faults"])
 
+    @property
+    def disqualified(self) -> list[int]:
+        """Who has used up `max_faults`, or has faulted and never once given a legal answer."""
+        sums = self.tally.sums
+        is_mute = (sums["faults"] > 0) & (sums.get("answers", 1) == 0)
+        return list(np.flatnonzero((self.faults_left <= 0) | is_mute).tolist())
+
     def verdicts(self) -> Verdicts:
-        return Verdicts(self.tally, self.tournament.format.swing, self.tournament.config.stop)
+        stakes, stop = self.tournament.format.stakes, self.tournament.config.stop
+        simulated = self.simulation.tally if self.simulation else None
+        return Verdicts(self.tally, stakes, stop, simulated, self.disqualified)
+
+    def needs_intervals(self, span: Span) -> bool:
+        """Whether they are looked at once this chunk is merged."""
+        return self.tournament.config.stop.is_early or span.stop >= self.tournament.samples
 
     def can_send(self, span: Span) -> bool:
         """False for a chunk that needs the fitted luck weights, until the pilot has given them."""

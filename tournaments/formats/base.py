@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, TypeAlias
+from typing import Annotated, Any, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -12,10 +12,12 @@ from envs.core.game import Game
 from envs.core.parts import Counts
 from envs.core.tables import Tables
 from envs.inputs.errors import InputError
-from envs.inputs.settings import Settings
+from envs.inputs.settings import Settings, one_of
 from envs.native.compiler import Array, entry
 from envs.players.dealer import Dealer
 from envs.registry import game_type
+from tournaments.formats.designs import ROUNDS, Design, choose_rounds
+from tournaments.statistics.intervals import Stakes
 from tournaments.statistics.stopping import Stop
 
 MAX_AGENTS = 500
@@ -23,6 +25,8 @@ MAX_AGENTS = 500
 
 class Options(Settings):
     """The config keys that belong to one format."""
+
+    rounds: Annotated[str, one_of("kind of round", ("auto", *ROUNDS))] = "auto"
 
     def entries(self) -> dict[str, list[Any]]:
         """Its own lists of agents, by key. They are numbered before the config's `agents`."""
@@ -45,6 +49,8 @@ class Setup:
     match_length: int
     luck: str
     stop: Stop
+    episodes: int
+    """How many are asked for."""
 
 
 @dataclass(frozen=True)
@@ -110,6 +116,10 @@ class Format(ABC):
         """How many agents, from the first, are in the standings."""
         self.rotates = setup.luck != "none" and game.has_decisions
         self.unit, self.episode_word = game.unit, game.episode_word
+        self.unit_meaning = game.unit_meaning
+        self.rounds = "whole"
+        self.settled_keys: dict[str, Any] = {}
+        """What a written config must say to seat the agents alike, whatever its length."""
         self.style_columns, self.count_columns = dict(game.style_columns), dict(game.count_columns)
         self.luck_weights = dict(game.luck_weights) if setup.luck == "adjusted" else {}
 
@@ -127,6 +137,14 @@ class Format(ABC):
                 f'{agents}. Add agents, give one "copies: N", or lower rules.seats.',
                 ("agents",),
             )
+
+    def make_design(self, agents: int, size: int, setup: Setup, options: Options) -> Design:
+        """Who shares a table, in rounds that suit the run's length. Set `rotations` first."""
+        suited = choose_rounds(agents, size, setup.episodes / self.episodes_per_sample)
+        self.rounds = suited if options.rounds == "auto" else options.rounds
+        if {self.rounds, suited} != {"whole"}:
+            self.settled_keys = {"rounds": self.rounds}
+        return Design(agents, size, self.seed, self.rounds)
 
     @abstractmethod
     def plan(self, samples: Array) -> Plan: ...
@@ -155,9 +173,18 @@ class Format(ABC):
         return self.game.score_per_payoff
 
     @property
-    def swing(self) -> float:
-        """How far one rare big episode might move a sample's score."""
-        return float(self.game.swing * self.score_per_payoff / self.episodes_per_member**0.5)
+    def stakes(self) -> Stakes:
+        """A rare sample may hold the biggest pot that the table allows. Or it may put the game's
+        swing at stake in each of its episodes, whose results then partly cancel."""
+        least, most = (float(end * self.score_per_payoff) for end in self.game.payoff_range)
+        episodes = self.episodes_per_member
+        in_each = self.game.swing * self.score_per_payoff / episodes**0.5
+        swings = max(in_each, most / episodes), max(2 * in_each, (most - least) / episodes)
+        return Stakes(*swings, least, most)
+
+    def style_glossary(self) -> dict[str, str]:
+        """What the style columns mean, by key."""
+        return dict(self.game.charts.glossary) if self.game.charts else {}
 
     def rotation_groups(self, uncompiled: Collection[int]) -> list[slice]:
         """The rotations whose instances have to be held together, given who has instances."""

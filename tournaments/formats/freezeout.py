@@ -16,6 +16,7 @@ from envs.native.compiler import Array
 from envs.players.dealer import Dealer
 from tournaments.formats.base import Batch, Finished, Format, Options, Plan, Setup, Show, rotated
 from tournaments.formats.designs import shuffled
+from tournaments.statistics.intervals import Stakes
 
 _HANDS_PER_ENTRANT = 15
 _COUNT_COLUMNS = {
@@ -23,6 +24,12 @@ _COUNT_COLUMNS = {
     "finishes": ("tournaments", "places", "paid"),
 }
 _MOST_GAME_COLUMNS = 2
+_MOST_PLACES = 12
+"""Finishes are counted place by place down to this one, which also stands for all lower ones."""
+_GLOSSARY = {
+    "in_the_money": "tournaments in which it won a prize",
+    "mean_place": "its average finishing place, where 1 is the best",
+}
 
 
 @dataclass(frozen=True)
@@ -60,6 +67,7 @@ class Freezeout(Format):
         # Across several tables players are soon moved, and a rotation would meet other cards.
         self.rotations = agents if self.rotates and agents == game.seats else 1
         self.unit, self.episode_word, self.luck_weights = "prize%", "tournament", {}
+        self.unit_meaning = "the percentage of all prize money that it wins"
         self.count_columns |= _COUNT_COLUMNS
         own_columns = {"in_the_money": ("in the money", ".1%"), "mean_place": ("mean place", ".2f")}
         self.style_columns = own_columns | dict([*game.style_columns.items()][:_MOST_GAME_COLUMNS])
@@ -73,8 +81,14 @@ class Freezeout(Format):
         return 1.0
 
     @property
-    def swing(self) -> float:
-        return float(max(self.game.payouts) / self.rotations**0.5)
+    def stakes(self) -> Stakes:
+        prizes = np.diff(self._paid_up_to)
+        least, most = float(prizes.min()), float(prizes.max())
+        swing = max(most - least, 1e-9) / self.rotations**0.5
+        return Stakes(swing, 2 * swing, least, most)
+
+    def style_glossary(self) -> dict[str, str]:
+        return super().style_glossary() | _GLOSSARY
 
     def plan(self, samples: Array) -> Plan:
         members = np.tile(np.arange(self.agents), (len(samples), 1))
@@ -111,7 +125,15 @@ class Freezeout(Format):
         measures = np.ones(places.shape), places, is_paid
         agents = batch.seatings.ravel()
         sums = [np.bincount(agents, each.ravel(), self.agents) for each in measures]
-        return [*batch.counts, {"finishes": np.column_stack(sums)}]
+        by_place = self._count_places(agents, batch.best.ravel(), batch.worst.ravel())
+        return [*batch.counts, {"finishes": np.column_stack(sums), "by_place": by_place}]
+
+    def _count_places(self, agents: Array, best: Array, worst: Array) -> Array:
+        """By agent and place. Those who share places get an equal part of each."""
+        starts = np.arange(1, min(self.agents, _MOST_PLACES) + 1)[:, None]
+        this_or_lower = np.clip((worst + 1 - starts) / (worst + 1 - best), 0, 1)
+        shares = -np.diff(this_or_lower, axis=0, append=0)
+        return np.column_stack([np.bincount(agents, each, self.agents) for each in shares])
 
     def describe(self, counts: Counts) -> dict[str, Any]:
         tournaments, hands, cut_short = counts["lengths"].tolist()

@@ -9,7 +9,7 @@ from pydantic import Field
 from envs.inputs.errors import InputError
 from envs.native.compiler import Array
 from tournaments.formats.base import MAX_AGENTS, Format, Options, Plan, Setup, rotated
-from tournaments.formats.designs import Design, shuffled
+from tournaments.formats.designs import shuffled
 
 _CHALLENGER = -1
 _MOST_ROTATIONS_AT_ONCE = 12
@@ -35,11 +35,12 @@ class Gauntlet(Format):
             cause = 'one challenger has no rival to be told from. Use "precision", or add another'
             raise InputError(cause, ("stop", "decided"))
         self.require_agents(self.agents - challengers, seats - 1)
-        self._design = Design(self.agents - challengers, seats - 1, self.seed)
         self._seats_held = seats if self.rotates else 1
         self.ranked = challengers
-        self.round = self._design.round
         self.rotations = challengers * self._seats_held
+        self._design = self.make_design(self.agents - challengers, seats - 1, setup, options)
+        # Every challenger plays in every sample, so a short run can end after any.
+        self.round = 1 if self.rounds == "short" else self._design.round
 
     @property
     def episodes_per_member(self) -> int:

@@ -2,7 +2,7 @@
 
 from envs.native.compiler import Array
 from tournaments.formats.base import Format, Options, Plan, Setup, rotated
-from tournaments.formats.designs import Design, shuffled
+from tournaments.formats.designs import shuffled
 
 
 class League(Format):
@@ -10,10 +10,10 @@ class League(Format):
         super().__init__(setup, options)
         seats = self.game.seats
         self.require_agents(self.agents, seats)
-        self._design = Design(self.agents, seats, self.seed)
         self.is_head_to_head = seats == 2
-        self.round = self._design.round
         self.rotations = seats if self.rotates else 1
+        self._design = self.make_design(self.agents, seats, setup, options)
+        self.round = self._design.round
 
     def plan(self, samples: Array) -> Plan:
         members = self._design.sets(samples)

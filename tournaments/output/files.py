@@ -55,10 +55,15 @@ def write_csv(target: str, result: Summary) -> None:
     styles = list(result.style_columns)
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow([*columns, *styles])
+    left_out = result.details.get("not_entered", [])
+    writer.writerow([*columns, *styles, *["not_entered"] * bool(left_out)])
     for row in result.standings:
         cells = vars(row) | {"name": _spreadsheet_text(row.name)}
-        writer.writerow([*(cells[key] for key in columns), *map(row.details.get, styles)])
+        figures = [*(cells[key] for key in columns), *map(row.details.get, styles)]
+        writer.writerow(figures + [None] * bool(left_out))
+    for each in left_out:
+        cells = {"name": _spreadsheet_text(each["file"])}
+        writer.writerow([*map(cells.get, [*columns, *styles]), each["reason"]])
     # Excel only reads UTF-8 as such after a byte order mark, which plain ASCII does not need.
     write_text(target, text.getvalue(), "utf-8" if text.getvalue().isascii() else "utf-8-sig")
 

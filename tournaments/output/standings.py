@@ -8,7 +8,7 @@ from rich.text import Text
 
 from tournaments.output.console import make_console, make_table, printable
 from tournaments.output.summary import Standing, Summary
-from tournaments.output.wording import decimals, findings, heading
+from tournaments.output.wording import columns, decimals, findings, heading, legend, style_columns
 
 _MOST_IN_MATRIX = 12
 _MOST_WITH_STYLES = 20
@@ -17,12 +17,18 @@ _NARROW = 64
 
 def print_result(result: Summary, console: Console) -> None:
     console.print(Text(heading(result), "bold"))
-    console.print(_standings(result, is_narrow=console.width < _NARROW))
-    if 2 < len(result.standings) <= _MOST_IN_MATRIX and result.details.get("head_to_head"):
+    console.print(table := _standings(result, is_narrow=console.width < _NARROW))
+    shown = {str(column.header) for column in table.columns}
+    _explain(console, {title: text for title, text in columns(result).items() if title in shown})
+    if 2 < len(result.verdicts.contenders) <= _MOST_IN_MATRIX and result.details.get(
+        "head_to_head"
+    ):
         console.print(_head_to_head(result))
+        _explain(console, {"each row": "its score against each column", "~": "not settled"})
     has_room = len(result.standings) <= _MOST_WITH_STYLES and console.width >= _NARROW
     if has_room and result.episodes and result.style_columns and result.has_decisions:
         console.print(_styles(result))
+        _explain(console, style_columns(result))
     for line in findings(result):
         console.print(printable(line), soft_wrap=True)
 
@@ -33,12 +39,17 @@ def as_text(result: Summary) -> str:
     return text.getvalue().rstrip()
 
 
+def _explain(console: Console, meanings: dict[str, str]) -> None:
+    if meanings:
+        console.print(Text(legend(meanings), "dim"), soft_wrap=True, end="\n\n")
+
+
 def _standings(result: Summary, *, is_narrow: bool) -> Table:
     places, rows = decimals(result), result.standings
     headings = ["#", "agent", result.unit, "95% interval"]
     extras = {"won": [f"{row.share_won:.1%}" for row in rows]}
     if result.is_luck_adjusted:
-        extras = {"raw": [f"{row.raw_score:,.{places}f}" for row in rows], **extras}
+        extras = {"raw": [f"{row.raw_score:z,.{places}f}" for row in rows], **extras}
     if any(row.faults for row in rows):
         extras["faults"] = [f"{row.faults:,}" for row in rows]
     extras = {} if is_narrow else extras
@@ -46,9 +57,9 @@ def _standings(result: Summary, *, is_narrow: bool) -> Table:
     is_close = result.verdicts.close_calls()
     for index, row in enumerate(rows):
         table.add_row(
-            f"{'~' * is_close[index]}{row.rank}",
+            "-" if row.disqualified else f"{'~' * is_close[index]}{row.rank}",
             Text(printable(row.name) + " (disqualified)" * row.disqualified),
-            Text(f"{row.score:,.{places}f}", "bold"),
+            Text(f"{row.score:z,.{places}f}", "bold"),
             _interval(row, places),
             *(column[index] for column in extras.values()),
         )
@@ -58,25 +69,28 @@ def _standings(result: Summary, *, is_narrow: bool) -> Table:
 
 
 def _interval(row: Standing, places: int) -> str:
-    return "-" if row.low is None else f"{row.low:,.{places}f} to {row.high:,.{places}f}"
+    return "-" if row.low is None else f"{row.low:z,.{places}f} to {row.high:z,.{places}f}"
 
 
 def _head_to_head(result: Summary) -> Table:
     verdicts, places = result.verdicts, decimals(result)
-    means, order = verdicts.head_to_head.mean, verdicts.order
+    means, order = verdicts.head_to_head.mean, verdicts.contenders
+    met, is_sure = verdicts.head_to_head.samples > 0, verdicts.beats | verdicts.beats.T
     table = make_table([f"{result.unit} against", *(str(n + 1) for n in range(len(order)))])
     for number, a in enumerate(order, 1):
-        is_sure = abs(means[a] - means[:, a]) / 2 > verdicts.head_to_head_widths[a]
-        cells = [f"{'~' * (not is_sure[b])}{means[a, b]:,.{places}f}" * (a != b) for b in order]
+        cells = [
+            f"{'~' * (not is_sure[a, b])}{means[a, b]:z,.{places}f}" * bool(a != b and met[a, b])
+            for b in order
+        ]
         table.add_row(Text(f"{number} {printable(result.names[a])}"), *cells)
     return table
 
 
 def _styles(result: Summary) -> Table:
-    columns = result.style_columns
-    table = make_table(["style", *(title for title, _ in columns.values())])
+    shown = result.style_columns
+    table = make_table(["style", *(title for title, _ in shown.values())])
     for row in result.standings:
-        values = [(row.details[key], shape) for key, (_, shape) in columns.items()]
+        values = [(row.details[key], shape) for key, (_, shape) in shown.items()]
         cells = ["-" if value is None else format(value, shape) for value, shape in values]
         table.add_row(Text(printable(row.name)), *cells)
     return table

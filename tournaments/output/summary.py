@@ -1,6 +1,5 @@
 """A run's outcome as plain data: all that the terminal, the files and the report are given."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,16 +43,21 @@ class Summary:
     luck: str
     seed: int
     stop: Stop
-    max_faults: int
+    disqualified: list[str]
+    """In a gauntlet these may be of the field, and so not in the standings."""
     names: list[str]
     """By agent's number, as `verdicts` and `counts` are."""
     unit: str
+    unit_meaning: str
     episode_word: str
     match_length: int
     episodes_per_member: int
     is_luck_adjusted: bool
     style_columns: dict[str, tuple[str, str]]
+    style_glossary: dict[str, str]
     has_decisions: bool
+    asked_episodes: int
+    rounds: str
     episodes: int
     deals: int
     stopped: str
@@ -65,17 +69,16 @@ class Summary:
     remarks: list[str]
     """What the game or the format has to say under the standings."""
 
+    @property
+    def is_duel(self) -> bool:
+        """Whether two agents play only each other, so that one's score says it all."""
+        return len(self.names) == len(self.standings) == 2
+
     def pair(self, a: int, b: int) -> Pair:
         """Compare two agents, given by their numbers."""
         verdicts, names = self.verdicts, self.names
         difference = float(verdicts.rounded_scores[a] - verdicts.rounded_scores[b])
-        low, high = bounds(difference, verdicts.difference_widths[a, b])
+        low, high = verdicts.difference_bounds(difference, verdicts.difference_widths[a, b])
         better = names[a] if verdicts.is_better(a, b) else None
         better = names[b] if verdicts.is_better(b, a) else better
         return Pair(names[a], names[b], difference, low, high, better)
-
-
-def bounds(mean: float, half_width: float) -> tuple[float, float] | tuple[None, None]:
-    if math.isnan(half_width):
-        return None, None
-    return mean - float(half_width), mean + float(half_width)

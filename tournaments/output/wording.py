@@ -4,15 +4,17 @@ import itertools
 import math
 
 from envs.display.scene import counted
-from tournaments.output.summary import Summary
+from tournaments.output.summary import Pair, Summary
 
 _MOST_NEIGHBOURS = 8
 _FEW_SAMPLES = 200
+_MOST_OVERRUN = 2
+_SHARES = {"win%": "games", "prize%": "prize money"}
 
 
 def decimals(result: Summary) -> int:
     """How many decimal places show two digits of the narrowest interval."""
-    widths = [row.high - row.score for row in result.standings if row.high is not None]
+    widths = [width for width in result.verdicts.score_widths.tolist() if width > 0]
     return min(max(1 - math.floor(math.log10(min(widths))), 1), 4) if widths else 1
 
 
@@ -36,46 +38,120 @@ def heading(result: Summary) -> str:
     )
 
 
+def columns(result: Summary) -> dict[str, str]:
+    """What the figures of the standings mean, by their headings."""
+    luck = ", with luck removed" * result.is_luck_adjusted
+    meanings = {result.unit: f"{result.unit_meaning}{luck}"}
+    meanings["95% interval"] = "where the true score lies, 19 times in 20"
+    if result.is_luck_adjusted:
+        meanings["raw"] = "the score with luck left in"
+    size = ", big or small, which does not decide the rank" * (not result.unit.endswith("%"))
+    meanings["won"] = f"{result.episode_word}s won{size}"
+    if any(row.faults for row in result.standings):
+        meanings["faults"] = "crashes, timeouts and illegal moves"
+    return meanings
+
+
+def style_columns(result: Summary) -> dict[str, str]:
+    """What the style columns that this result shows mean, by their headings."""
+    meanings = result.style_glossary
+    shown = result.style_columns.items()
+    return {title: meanings[key] for key, (title, _) in shown if key in meanings}
+
+
+def legend(meanings: dict[str, str]) -> str:
+    return "; ".join(f"{title}: {meaning}" for title, meaning in meanings.items()) + "."
+
+
 def findings(result: Summary) -> list[str]:
     """Why it stopped, who cannot be told apart, cycles and faults."""
-    lines = [*_stopping(result), *_neighbours(result)]
+    lines = [*_stopping(result), *_neighbours(result), *_upsets(result)]
     for ring in result.details.get("cycles", ()):
         lines.append(f"A cycle: {' beats '.join([*ring, ring[0]])}.")
-    return [*lines, *faults(result), *result.remarks]
+    return [*lines, *faults(result), *_schedule(result), *result.remarks]
 
 
 def faults(result: Summary) -> list[str]:
-    lines = []
-    for agent in result.details.get("faults", ()):
-        is_out = agent["count"] >= result.max_faults
+    """What went wrong with the agents: faults, warnings, and files that were not entered."""
+    lines, details = [], result.details
+    for agent in details.get("faults", ()):
+        is_out = agent["name"] in result.disqualified
         cause, *trace = agent["first"].splitlines()
         if trace:
             cause += f" ({trace[-1].strip()})"
         count = counted(agent["count"], "fault") + ", and was disqualified" * is_out
         lines.append(f"{agent['name']} had {count}. The first: {cause}")
-    return lines + [
-        f"Warning: {w['name']} {w['text']}." for w in result.details.get("warnings", ())
-    ]
+    if result.disqualified and result.verdicts.contenders:
+        lines.append("The others' scores include their play against a seat that only forfeits.")
+    lines += [f"Warning: {each['name']} {each['text']}." for each in details.get("warnings", ())]
+    left_out = details.get("not_entered", ())
+    return lines + [f"{each['file']} was not entered: {each['reason']}." for each in left_out]
+
+
+def win_rate(result: Summary, a: int, b: int) -> str:
+    """What one agent wins when it meets another heads-up, as a player would say it."""
+    name, other = result.names[a], result.names[b]
+    verdicts = result.verdicts
+    mean = verdicts.rounded_scores[a] if result.is_duel else verdicts.head_to_head.mean[a, b]
+    score = f"{mean:z,.{decimals(result)}f}"
+    if whole := _SHARES.get(result.unit):
+        return f"{name} wins {score}% of the {whole} against {other}"
+    return f"{name} wins {score} {result.unit} from {other}"
 
 
 def comparison(result: Summary) -> str:
     """The first two agents of a tournament, in one sentence."""
-    pair, unit = result.pair(0, 1), result.unit
-    how = "heads-up" if len(result.names) == 2 else "against the field"
+    how = "heads-up" if result.is_duel else "against the field"
     after = f"{result.episodes:,} {result.episode_word}s {how} with seed {result.seed}"
-    if pair.low is None:
+    if out := result.disqualified:
+        who = f"{' and '.join(out)} {'were' if out[1:] else 'was'}"
+        return f"No verdict: {who} disqualified, after {after}."
+    if (pair := result.pair(0, 1)).low is None:
         return f"{pair.a} and {pair.b} cannot be told apart: {after} are too few."
-    pair, places = result.pair(*result.verdicts.order[:2]), decimals(result)
-    first, second = (f"{row.score:,.{places}f}" for row in result.standings[:2])
-    lead = f"{pair.difference:,.{places}f} {unit}"
-    figures = f"95% interval {pair.low:,.{places}f} to {pair.high:,.{places}f}"
-    figures = f"({figures}; scores {first} and {second}), after {after}"
+    a, b = result.verdicts.order[:2]
+    pair = result.pair(a, b)
+    figures = f"{_lead(result, pair)}, after {after}"
     if pair.better:
-        return f"{pair.a} is better than {pair.b} by {lead} {figures}."
-    closeness = _closeness(result, *result.verdicts.order[:2])
-    verdict, _, advice = closeness.partition("; ")
-    advice = f"; {advice}" if advice else ""
-    return f"{pair.a} and {pair.b} {verdict}: the difference is {lead} {figures}{advice}."
+        return f"{pair.a} is better than {pair.b}{': ' if result.is_duel else ' by '}{figures}."
+    verdict, _, advice = _closeness(result, a, b).partition("; ")
+    figures = figures if result.is_duel else f"the difference is {figures}"
+    return f"{pair.a} and {pair.b} {verdict}: {figures}{'; ' * bool(advice)}{advice}."
+
+
+def _lead(result: Summary, pair: Pair) -> str:
+    """The lead with its interval. Heads-up that is the winner's score, and not twice as much."""
+    shape, (first, second) = f"z,.{decimals(result)}f", result.standings[:2]
+    if result.is_duel:
+        rate = win_rate(result, *result.verdicts.order)
+        return f"{rate} (95% interval {first.low:{shape}} to {first.high:{shape}})"
+    interval = f"95% interval {pair.low:{shape}} to {pair.high:{shape}}"
+    scores = f"scores {first.score:{shape}} and {second.score:{shape}}"
+    return f"{pair.difference:{shape}} {result.unit} ({interval}; {scores})"
+
+
+def _upsets(result: Summary) -> list[str]:
+    """Where the best average against a heads-up field hides who beats whom."""
+    order = result.verdicts.contenders
+    if len(order) < 3 or "head_to_head" not in result.details:
+        return []
+    beats, leader = result.verdicts.beats, order[0]
+    winners = [agent for agent in order if beats[agent, leader]]
+    lines = [
+        f"The order is by average against the field: head to head, {win_rate(result, a, leader)}."
+        for a in winners[:1]
+    ]
+    champions = (agent for agent in order if beats[agent].sum() == len(order) - 1)
+    return lines + [f"{result.names[a]} beats every other agent head to head." for a in champions]
+
+
+def _schedule(result: Summary) -> list[str]:
+    lines, word = [], result.episode_word
+    if result.rounds != "whole":
+        lines.append("The tables are a balanced sample of all those that these agents could form.")
+    if result.episodes > _MOST_OVERRUN * result.asked_episodes:
+        asked = counted(result.asked_episodes, word)
+        lines.append(f"This is more than the {asked} asked for, so that every agent plays alike.")
+    return lines
 
 
 def _stopping(result: Summary) -> list[str]:
@@ -83,10 +159,12 @@ def _stopping(result: Summary) -> list[str]:
     if result.stopped == "interrupted":
         state = "Interrupted" if result.timing["workers"] else "Interrupted or still under way"
         return [f"{state}: these are the standings so far."]
+    if result.stopped == "disqualified":
+        return ["Stopped early: too few agents are left to compare."]
     if result.stopped == "precision":
         return [f"Stopped early: every interval is within {stop.precision:g} {unit} of its score."]
     if result.stopped == "decided":
-        margin = f", or within {stop.margin:g} {unit} of each other" if stop.margin else ""
+        margin = f", or {_margin(result)}" if stop.margin else ""
         return [f"Stopped early: all neighbours in the standings are told apart{margin}."]
     return ["Reached the cap on episodes before the stop condition was met."] * stop.is_early
 
@@ -94,16 +172,20 @@ def _stopping(result: Summary) -> list[str]:
 def _neighbours(result: Summary) -> list[str]:
     verdicts, names = result.verdicts, result.names
     samples = "matches" if result.match_length > 1 else "deals"
-    if any(row.low is None for row in result.standings):
+    order = verdicts.contenders
+    if not order:
+        return []
+    if any(row.low is None for row in result.standings[: len(order)]):
         return [f"Too few {samples} for intervals: this order says nothing yet."]
     lines = []
-    close = [pair for pair in itertools.pairwise(verdicts.order) if not verdicts.is_better(*pair)]
+    close = [pair for pair in itertools.pairwise(order) if not verdicts.is_better(*pair)]
     for a, b in close[:_MOST_NEIGHBOURS]:
         lines.append(f"{names[a]} and {names[b]} {_closeness(result, a, b)}.")
     if len(close) > _MOST_NEIGHBOURS:
         lines.append(f"In all, {len(close)} pairs of neighbours cannot be told apart.")
-    if not close and len(verdicts.order) > 1:
-        lines.append("Each agent is better than the next, with 95% confidence for all at once.")
+    if not close and len(order) > 1:
+        who = "agent" if order == verdicts.order else "agent that was not disqualified"
+        lines.append(f"Each {who} is better than the next, with 95% confidence for all at once.")
     if verdicts.scores.samples.min() < _FEW_SAMPLES:
         lines.append(
             f"With so few {samples}, the intervals are wide to allow for rare big results."
@@ -111,9 +193,16 @@ def _neighbours(result: Summary) -> list[str]:
     return lines
 
 
+def _margin(result: Summary) -> str:
+    """Heads-up, scores that differ by the margin are each half of it from even."""
+    if result.is_duel:
+        return f"within {result.stop.margin / 2:g} {result.unit} of an even match"
+    return f"within {result.stop.margin:g} {result.unit} of each other"
+
+
 def _closeness(result: Summary, a: int, b: int) -> str:
     if result.verdicts.is_within_margin(a, b):
-        return f"are within {result.stop.margin:g} {result.unit} of each other"
+        return f"are {_margin(result)}"
     growth = result.verdicts.growth_to_settle(a, b)
     if growth is None:
         return "cannot be told apart, and may well be equal"

@@ -17,7 +17,8 @@ from tournaments.execution.chunks import ChunkResult
 from tournaments.execution.hooks import Hook
 from tournaments.execution.playing import make_roster
 from tournaments.execution.run_state import RunState
-from tournaments.formats.base import Batch
+from tournaments.formats.base import Batch, Finished
+from tournaments.recording.opening_hands import OpeningHands
 
 HIGHLIGHTS = 3
 """How many of each agent's biggest wins are kept, and as many of its losses."""
@@ -25,6 +26,7 @@ _STEP_BITS = 5
 """The curves have 2 ** this many steps to each doubling of the run."""
 _MOST_ACTIONS = 20_000
 _REPLAYED_AT_ONCE = 64
+_LARGE_FIELD = 30
 _SIZE, _DEAL, _ROTATION, _SEAT = range(4)
 
 
@@ -39,7 +41,16 @@ class HighlightsHook(Hook):
         self._shape = schedule.agents, schedule.ranked
         self.gathered = Highlights()
         self._dealer: Dealer | None = None
+        self._has_hands = not schedule.has_plain_episodes and bool(tournament.game.narration)
+        self._hands = OpeningHands(HIGHLIGHTS if schedule.agents <= _LARGE_FIELD else 1)
         self._start_afresh()
+
+    def wants_tables(self, samples: Array) -> bool:
+        return self._has_hands and bool(samples[0] == 0)
+
+    def on_tables(self, tournament: Tournament, finished: Finished) -> None:
+        if self._has_hands and (narration := tournament.game.narration):
+            self._hands.add(narration, finished)
 
     def on_batch(self, tournament: Tournament, batch: Batch) -> None:
         if not (self._has_replays and (narration := tournament.game.narration)):
@@ -63,6 +74,8 @@ class HighlightsHook(Hook):
             {"kind": "step", "step": step, "sums": np.round(sums, 2).tolist()}
             for step, sums in self._steps.items()
         ]
+        if hands := self._hands.take():
+            notes.append({"kind": "hands", "replays": hands})
         by_agent = self._biggest.reshape(self._shape[0], -1, 4).tolist()
         kept = [[agent, *row] for agent, rows in enumerate(by_agent) for row in rows]
         rows = [[agent, size, *map(int, where)] for agent, size, *where in kept if size]
@@ -116,6 +129,8 @@ class Highlights:
         """By agent and whether they are wins: size, deal, rotation and seat, the biggest first."""
         self.actions: dict[tuple[int, int], list[int] | None] = {}
         """By deal and rotation. None if they were too many to keep."""
+        self.hands: list[dict[str, Any]] = []
+        """Of a freezeout, as the replayer takes them."""
 
     def episodes(self) -> set[tuple[int, int]]:
         """The deal and rotation of every highlight, and of the run's first episode."""
@@ -128,6 +143,8 @@ class Highlights:
                 self.steps[note["step"]] = self.steps.get(note["step"], 0) + np.array(note["sums"])
             elif note["kind"] == "highlights":
                 self._add_highlights(note)
+            elif note["kind"] == "hands":
+                self.hands = note["replays"]
 
     def _add_highlights(self, note: dict[str, Any]) -> None:
         for agent, *row in note["rows"]:

@@ -15,15 +15,17 @@ from envs.display.charts import Chart, Matrix
 from envs.inputs.errors import shorten
 from tournaments.output.console import printable
 from tournaments.output.summary import Summary
-from tournaments.output.wording import findings, heading
+from tournaments.output.wording import findings, heading, style_columns
 from tournaments.recording.highlights import Highlights
 from tournaments.report import sections
+from tournaments.report.labels import short_names
 from tournaments.report.replays import FindEpisode, replays, within
 from tournaments.version import __version__
 
 MAX_BYTES = 4_900_000
 _MOST_REPLAY_BYTES = 1_500_000
 _LONGEST_CONFIG = 50_000
+_SEAT_LABEL = 18
 _SCRIPTS = ("page.js", "charts.js", "grids.js", "replayer.js")
 _ASSETS = Path(__file__).with_name("assets")
 
@@ -40,6 +42,7 @@ def render(
     charts = list(_charts(result, game, highlights, find)) if result.episodes else []
     data = {
         "names": list(map(printable, result.names)),
+        "labels": short_names(list(map(printable, result.names)), _SEAT_LABEL),
         "order": result.verdicts.order,
         "charted": sections.charted(result),
         "charts": [None if isinstance(each, Matrix) else asdict(each) for each in charts],
@@ -49,7 +52,8 @@ def render(
         **_standings_part(result),
         charts=[(type(chart).__name__.lower(), chart) for chart in charts],
         styles=sections.styles(result),
-        glossary=game.charts.glossary if game.charts else "",
+        glossary=style_columns(result),
+        opening_only=bool(highlights.hands),
         config=printable(shorten(config, _LONGEST_CONFIG), keep="\n"),
         command=printable(command),
         version=__version__,
@@ -80,6 +84,7 @@ def _standings_part(result: Summary) -> dict[str, Any]:
 def _charts(
     result: Summary, game: Game, highlights: Highlights, find: FindEpisode
 ) -> Iterator[Chart]:
+    yield from sections.places(result)
     yield from sections.winnings(result, highlights)
     yield from sections.head_to_head(result)
     if game.charts:
@@ -110,5 +115,5 @@ def _templates() -> jinja2.Environment:
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     templates.filters["printable"] = printable
-    templates.filters["figure"] = lambda x, places: f"{x:,.{places}f}".replace("-", "\u2212")
+    templates.filters["figure"] = lambda x, places: f"{x:z,.{places}f}".replace("-", "\u2212")
     return templates

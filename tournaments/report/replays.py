@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias
 
 from envs.core.parts import Narration
-from envs.display.scene import Scene
 from tournaments.execution.rerun import Episode
+from tournaments.recording.frames import replay_of
 from tournaments.recording.highlights import HIGHLIGHTS, Highlights
 
-_MOST_FRAMES = 600
 FindEpisode: TypeAlias = Callable[[int, int], Episode | None]
 """Gives the episode of a deal and rotation, or None if it cannot be played again."""
 
@@ -21,6 +20,7 @@ def replays(
     """The replayer's data for each highlight: every agent's biggest before anyone's second."""
     if not narration:
         return
+    yield from highlights.hands
     for place, agent, is_win in itertools.product(range(HIGHLIGHTS), order, (1, 0)):
         noted = highlights.biggest[agent, bool(is_win)]
         for size, deal, rotation, seat in noted[place : place + 1]:
@@ -28,7 +28,11 @@ def replays(
             # An agent that has changed since the run may now play this deal to another end.
             if episode and narration.result_sizes(episode.tables)[0, seat] == size:
                 where = {"agent": agent, "isWin": is_win, "deal": deal, "rotation": rotation}
-                yield where | _replay(narration, episode, seat)
+                yield (
+                    where
+                    | {"agents": episode.agents}
+                    | replay_of(narration, episode.tables, 0, seat)
+                )
 
 
 def within(size: int, items: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
@@ -38,20 +42,3 @@ def within(size: int, items: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any
         if size < 0:
             return
         yield item
-
-
-def _replay(narration: Narration, episode: Episode, seat: int) -> dict[str, Any]:
-    scenes = (scene for scene in narration.narrate(episode.tables, 0) if not scene.is_setup)
-    frames = list(_frames(itertools.islice(scenes, _MOST_FRAMES)))
-    caption, is_cut = narration.caption(episode.tables, 0, seat), next(scenes, None) is not None
-    return {"agents": episode.agents, "caption": caption, "frames": frames, "isCut": is_cut}
-
-
-def _frames(scenes: Iterator[Scene]) -> Iterator[dict[str, Any]]:
-    """Each holds what has changed since the one before."""
-    before: dict[str, Any] = {}
-    for scene in scenes:
-        shown = ("seat", "text", "pot", "stacks", "out", "bets", "holes", "board")
-        now = {key: getattr(scene, key) for key in shown} | {"out": list(map(int, scene.out))}
-        yield {key: value for key, value in now.items() if before.get(key) != value}
-        before = now

@@ -8,27 +8,42 @@ import numpy as np
 
 from envs.display.charts import Lines, Matrix
 from tournaments.output.summary import Summary
-from tournaments.output.wording import decimals
+from tournaments.output.wording import columns, decimals, win_rate
 from tournaments.recording.highlights import Highlights
 
 MOST_LINES = 10
 _MOST_IN_MATRIX = 20
+_TOTALS = {
+    "bb/100": "big blinds won",
+    "chips/hand": "chips won",
+    "win%": "games won",
+    "prize%": "prize pools won",
+}
 
 
 def verdict(result: Summary) -> str:
-    rows, places, unit = result.standings, decimals(result), result.unit
-    first = rows[0]
+    verdicts, first = result.verdicts, result.standings[0]
+    if not verdicts.contenders:
+        return "No verdict: every agent was disqualified."
+    leader, *others = verdicts.contenders
+    if not others and result.standings[1:]:
+        return f"No verdict: every agent but {first.name} was disqualified."
     if first.low is None:
         return "Too little was played to say who is better."
-    if len(rows) == 1:
-        return f"{first.name} scores {first.score:,.{places}f} {unit}."
-    leader, *others = result.verdicts.order
-    rivals = [agent for agent in others if not result.verdicts.is_better(leader, agent)]
-    gap = f"{first.score - rows[1].score:,.{places}f} {unit}"
-    if not rivals:
-        return f"{first.name} is the best, {gap} ahead of {rows[1].name}."
-    more = f" or {len(rivals) - 1} more" * (len(rivals) > 1)
-    return f"{first.name} leads, but cannot be told from {result.names[rivals[0]]}{more}."
+    score = f"{first.score:z,.{decimals(result)}f} {result.unit}"
+    if not others:
+        return f"{first.name} scores {score}."
+    if rivals := [agent for agent in others if not verdicts.is_better(leader, agent)]:
+        more = f" or {len(rivals) - 1} more" * (len(rivals) > 1)
+        return f"{first.name} leads, but cannot be told from {result.names[rivals[0]]}{more}."
+    if result.is_duel:
+        return f"{win_rate(result, leader, others[0])}."
+    best = f"{first.name} does best against this field, averaging {score}"
+    if "head_to_head" in result.details:
+        for rival in others:
+            if verdicts.beats[rival, leader]:
+                return f"{best}, but loses to {result.names[rival]} head to head."
+    return f"{best}."
 
 
 def standings(result: Summary) -> dict[str, Any]:
@@ -47,6 +62,7 @@ def standings(result: Summary) -> dict[str, Any]:
         "close": result.verdicts.close_calls(),
         "zero": along(0.0),
         "places": decimals(result),
+        "meanings": columns(result),
         "has_raw": result.is_luck_adjusted,
         "has_faults": any(row.faults for row in rows),
     }
@@ -65,51 +81,80 @@ def winnings(result: Summary, highlights: Highlights) -> Iterator[Lines]:
     steps = [highlights.steps[step] for step in sorted(highlights.steps)]
     totals = np.cumsum([np.zeros_like(steps[0]), *steps], axis=0) * result.episodes_per_member
     per_hundred = result.unit.endswith(("/100", "%"))
-    y_title = result.unit.removesuffix("/100").replace("%", "s") if per_hundred else "total"
-    notes = {2: ("Winnings over time", "Actual winnings.")}
+    y_title, stakes = _TOTALS.get(result.unit, "total"), result.verdicts.stakes
+    notes = {2: ("Winnings over time", "Each agent's actual winnings, as a running total.")}
     if result.is_luck_adjusted:
         notes = {
-            2: ("Winnings over time, with luck", "Actual winnings."),
-            1: ("Winnings over time, without luck", "Less the luck that could be measured."),
+            2: ("Winnings over time, with luck", notes[2][1]),
+            1: ("Winnings over time, without luck", "The same, less the measured luck."),
         }
     for column, (title, note) in notes.items():
-        won = np.round(totals[:, column] / (100 if per_hundred else 1), 2)
+        possible = np.clip(
+            totals[:, column], *(end * totals[:, 0] for end in (stakes.least, stakes.most))
+        )
+        won = np.round(possible / (100 if per_hundred else 1), 2)
         lines = [(a, totals[:, 0, a].tolist(), won[:, a].tolist()) for a in charted(result)]
         yield Lines(title, note, f"{result.episode_word}s played", y_title, lines)
 
 
 def head_to_head(result: Summary) -> Iterator[Matrix]:
-    verdicts, names = result.verdicts, result.names
-    order = verdicts.order[:_MOST_IN_MATRIX]
+    verdicts, names, unit = result.verdicts, result.names, f"{result.unit} ({result.unit_meaning})"
+    order = verdicts.contenders[:_MOST_IN_MATRIX]
     if len(order) < 2:
         return
-    means, widths = verdicts.differences.mean, verdicts.difference_widths
-    met = ~np.eye(len(means), dtype=np.bool_)
-    note = f"How far the row's agent is ahead of the column's, in {result.unit}."
-    if "head_to_head" in result.details:
-        meetings = verdicts.head_to_head
-        means, widths = (meetings.mean - meetings.mean.T) / 2, verdicts.head_to_head_widths
-        met &= meetings.samples > 0
-        note = f"The row's edge over the column when the two meet, in {result.unit}."
-    if len(order) < len(verdicts.order):
+    means, centre = verdicts.differences.mean, 0.0
+    is_sure, met = abs(means) > verdicts.difference_widths, ~np.eye(len(means), dtype=np.bool_)
+    note = f"The row's score less the column's, in {unit}."
+    if "head_to_head" in result.details or result.is_duel:
+        means, is_sure = verdicts.head_to_head.mean, verdicts.beats | verdicts.beats.T
+        met &= verdicts.head_to_head.samples > 0
+        centre = float(means[met].mean()) if met.any() else 0.0
+        note = f"The row's score against the column when the two meet, in {unit}."
+    if len(order) < len(verdicts.contenders):
         note += f" These are the top {len(order)}."
-    cells, unsure = itertools.product(enumerate(order), repeat=2), met & ~(abs(means) > widths)
+    cells, unsure = itertools.product(enumerate(order), repeat=2), met & ~is_sure
     yield Matrix(
         "Head to head",
-        note,
+        f"{note} Columns are numbered like the rows.",
         [names[agent] for agent in order],
         [(names[a], [float(means[a, b]) if met[a, b] else None for b in order]) for a in order],
         frozenset((i, j) for (i, a), (j, b) in cells if unsure[a, b]),
+        centre,
+        is_ranked=True,
+    )
+
+
+def places(result: Summary) -> Iterator[Matrix]:
+    """How often each agent took each place of a freezeout."""
+    if "by_place" not in result.counts:
+        return
+    counts = result.counts["by_place"]
+    shares, prizes = 100 * counts / counts.sum(axis=1, keepdims=True), result.details["payouts"]
+    titles = [str(place + 1) for place in range(counts.shape[1])]
+    titles[-1] += " or lower" * (len(titles) < len(counts))
+    paid = ", ".join(f"{prize:.3g}%" for prize in prizes[: len(titles)])
+    yield Matrix(
+        "Finishing places",
+        "The share of its tournaments in which each agent took each place. "
+        f"From first place down, the prizes are {paid}{' and more' * bool(prizes[len(titles) :])}.",
+        titles,
+        [(result.names[agent], shares[agent].tolist()) for agent in result.verdicts.order],
+        suffix="%",
     )
 
 
 def styles(result: Summary) -> list[tuple[str, list[tuple[str, int]]]]:
-    """For each measure, each agent's figure and its size beside the largest, in percent."""
-    measures = []
+    """For each measure, each agent's figure and the length of its bar, in percent."""
+    measures, last_place = (
+        [],
+        result.rules["seats"] if result.format != "freezeout" else len(result.names),
+    )
     for key, (title, shape) in result.style_columns.items():
         values = [row.details.get(key) for row in result.standings]
-        most = 1 if "%" in shape else max(abs(value or 0) for value in values) or 1
         texts = ["-" if value is None else format(value, shape) for value in values]
+        most = 1 if "%" in shape else max(abs(value or 0) for value in values) or 1
+        if key == "mean_place":  # the lowest is the best, and gets the longest bar
+            values, most = [last_place - (value or last_place) for value in values], last_place - 1
         sizes = [round(100 * abs(value or 0) / most) for value in values]
         measures.append((title, list(zip(texts, sizes, strict=True))))
     return measures if result.has_decisions else []

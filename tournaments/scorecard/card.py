@@ -70,8 +70,9 @@ def _play_ladder(
     config["stop"] = {"precision": ladder.precision}
     rungs, highest = [], None
     for name in ladder.rungs:
-        (row,) = play(config | {"agents": [{"type": name, "copies": game.seats - 1}]}).standings
-        is_beaten = row.low is not None and row.low > ladder.even
+        result = play(config | {"agents": [{"type": name, "copies": game.seats - 1}]})
+        (row,) = result.standings
+        is_beaten = not result.disqualified and row.low is not None and row.low > ladder.even
         figures = {key: getattr(row, key) for key in ("episodes", "score", "low", "high")}
         rungs.append({"opponent": name, **figures, "beaten": is_beaten})
         highest = name if is_beaten else highest

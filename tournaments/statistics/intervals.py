@@ -1,7 +1,9 @@
 """Means and their confidence intervals. docs/statistics.md explains the methods."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +23,26 @@ _FARTHEST_QUANTILE = 30.0
 """Tails much beyond this underflow, so farther quantiles are scaled up from this one."""
 _SCALES = np.array([1.0, 5.0, 25.0, 125.0, 625.0])
 _SCALE_SHARES = np.array([0.6, 0.1, 0.1, 0.1, 0.1])
+
+
+@dataclass(frozen=True)
+class Stakes:
+    """What can happen at a run's tables, in the unit of its scores."""
+
+    swing: float
+    """How far one rare big episode might move a sample's score."""
+    pair_swing: float
+    """How far it might move the difference between two scores."""
+    least: float = -np.inf
+    most: float = np.inf
+    """No true score lies beyond these."""
+
+
+class Moments(NamedTuple):
+    mean: Array
+    variance: Array
+    """Of the mean."""
+    samples: Array
 
 
 @dataclass(frozen=True)
@@ -62,30 +84,56 @@ def sequence_quantile(error: Array, alpha: float, scale: float) -> Array:
     return np.array(np.sqrt(squares.min(axis=-1)))
 
 
-def estimate_scores(tally: Tally, swing: float) -> Estimates:
+def estimate(
+    moments: Callable[[Tally], Moments], tally: Tally, simulation: Tally | None, swing: float
+) -> Estimates:
+    """The means, with errors that allow for rare results that the run has not met.
+
+    A `simulation` of the same tables on other deals shows how much variance the run has missed.
+    Only what neither has met is then left to the rule of three.
+    """
+    mean, variance, samples = moments(tally)
+    variance, count = np.maximum(variance, 0), np.maximum(samples, 1)
+    allowance = UNSEEN_EVENTS * (swing / count) ** 2
+    if simulation:
+        other = moments(simulation)
+        missed = np.maximum(other.variance * other.samples / count - variance, 0)
+        unseen = UNSEEN_EVENTS * (swing / (count + other.samples)) ** 2
+        allowance = np.minimum(allowance, missed + unseen)
+    error = np.sqrt(variance + allowance)
+    return Estimates(mean, np.where(samples >= MIN_SAMPLES, error, np.nan), samples)
+
+
+def score_moments(tally: Tally) -> Moments:
     means, covariances, samples = _moments(tally)
-    return _with_unseen_events(means, np.diag(covariances), samples, swing)
+    return Moments(means, np.diag(covariances), samples)
 
 
-def estimate_differences(tally: Tally, swing: float) -> Estimates:
+def difference_moments(tally: Tally) -> Moments:
     """Each row's score less each column's, paired on the samples that they share."""
     means, covariances, samples = _moments(tally)
     variances = np.diag(covariances)
     paired = variances[:, None] + variances - 2 * covariances
-    # What one agent loses in a rare pot the other may win, which doubles the swing.
-    return _with_unseen_events(
-        means[:, None] - means, paired, np.minimum.outer(samples, samples), 2 * swing
-    )
+    return Moments(means[:, None] - means, paired, np.minimum.outer(samples, samples))
 
 
-def estimate_head_to_head(tally: Tally, swing: float) -> Estimates:
+def meeting_moments(tally: Tally) -> Moments:
     """Each row's score against each column, where a sample has just those two."""
+    return _mean_of(tally.sums["scores"], tally.sums.get("squares", 0), tally.sums["together"])
+
+
+def edge_moments(tally: Tally) -> Moments:
+    """Half of the row's score less the column's in those samples: what it wins from the other."""
     sums = tally.sums
-    samples = np.maximum(sums["together"], 1)
-    means = sums["scores"] / samples
-    # The two scores add up to a constant, so their covariance is minus their variance.
-    variances = (means * means.T - sums["products"] / samples) / np.maximum(samples - 1, 1)
-    return _with_unseen_events(means, variances, sums["together"], swing)
+    squares = sums.get("squares", np.zeros_like(sums["scores"]))
+    squared_gaps = squares + squares.T - 2 * sums["products"]
+    return _mean_of((sums["scores"] - sums["scores"].T) / 2, squared_gaps / 4, sums["together"])
+
+
+def _mean_of(total: Array, squares: Array | float, samples: Array) -> Moments:
+    count = np.maximum(samples, 1)
+    mean = total / count
+    return Moments(mean, (squares / count - mean**2) / np.maximum(count - 1, 1), samples)
 
 
 def _moments(tally: Tally) -> tuple[Array, Array, Array]:
@@ -101,9 +149,3 @@ def _moments(tally: Tally) -> tuple[Array, Array, Array]:
     )
     weights = 1 / np.sqrt(samples * (samples - 1))
     return means, centred * np.outer(weights, weights), np.diag(together)
-
-
-def _with_unseen_events(mean: Array, variance: Array, samples: Array, swing: float) -> Estimates:
-    unseen = UNSEEN_EVENTS * (swing / np.maximum(samples, 1)) ** 2
-    error = np.sqrt(np.maximum(variance, 0) + unseen)
-    return Estimates(mean, np.where(samples >= MIN_SAMPLES, error, np.nan), samples)

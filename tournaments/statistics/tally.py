@@ -17,7 +17,8 @@ class Tally:
     - `raw`, `wins` and `faults`: sums by agent;
     - `together[a, b]`: how many samples score both, so the diagonal counts an agent's own;
     - `scores[a, b]`: the sum of a's scores in those samples;
-    - `products[a, b]`: the sum of a's score times b's.
+    - `products[a, b]`: the sum of a's score times b's;
+    - `squares[a, b]`: the sum of a's squared scores, where samples score just those two.
     """
     counts: Counts = field(default_factory=dict)
     """The game's own statistics."""
@@ -32,6 +33,10 @@ class Tally:
         """Each argument has one row a sample and one column a member."""
         sums = self.sums
         _add_moments(members, scores, sums["together"], sums["scores"], sums["products"])
+        if members.shape[1] == 2:
+            squares = sums.setdefault("squares", np.zeros_like(sums["scores"]))
+            cells = members * len(squares) + members[:, ::-1]
+            np.add.at(squares.reshape(-1), cells.ravel(), (scores * scores).ravel())
         for name, values in (("raw", raw), ("wins", wins)):
             sums[name] += np.bincount(members.ravel(), values.ravel(), len(sums[name]))
 

@@ -2,77 +2,119 @@
 
 import itertools
 import math
+from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
 from envs.native.compiler import Array
-from tournaments.statistics.intervals import (
-    CONFIDENCE,
-    Estimates,
-    estimate_differences,
-    estimate_head_to_head,
-    estimate_scores,
-)
+from tournaments.statistics import intervals
+from tournaments.statistics.intervals import CONFIDENCE, Estimates, Moments, Stakes
 from tournaments.statistics.stopping import Stop
 from tournaments.statistics.tally import Tally
 
 _ALPHA = 1 - CONFIDENCE
-_DEFAULT_SCALE = 1e-3
-"""The half-width to tune for, as a share of the swing, when `stop` gives no figure."""
+_DEFAULT_SCALE = 5e-4
+"""A difference's half-width to tune for, as a share of its swing, when `stop` gives no figure."""
 _MOST_CYCLES = 5
+
+Bounds: TypeAlias = tuple[float, float] | tuple[None, None]
 
 
 class Verdicts:
-    def __init__(self, tally: Tally, swing: float, stop: Stop) -> None:
-        self._tally = tally
-        self._swing = swing
-        self._stop = stop
-        self._scale = None
+    """Every comparison is made here. One with a disqualified agent has a width of NaN, as when
+    the samples are too few, so nothing can be concluded from it."""
+
+    def __init__(
+        self,
+        tally: Tally,
+        stakes: Stakes,
+        stop: Stop,
+        simulation: Tally | None = None,
+        disqualified: Collection[int] = (),
+    ) -> None:
+        self._tally, self._simulation = tally, simulation
+        self.stakes, self._stop = stakes, stop
+        self._scale = self._pair_scale = None
         if stop.is_early:
-            self._scale = max(stop.precision or stop.margin or swing * _DEFAULT_SCALE, 1e-9)
-        self.scores = estimate_scores(tally, swing)
+            # Heads-up a difference is twice a score. Their intervals agree if their scales do.
+            wanted = 2 * (stop.precision or 0) or stop.margin or stakes.pair_swing * _DEFAULT_SCALE
+            self._pair_scale = max(wanted, 1e-9)
+            self._scale = self._pair_scale / 2
+        self.scores = self._possible(self._estimate(intervals.score_moments, stakes.swing))
         self.score_widths = self.scores.half_width(_ALPHA, self._scale)
-        agents = len(self.scores.mean)
-        self._pair_alpha = _ALPHA / max(math.comb(agents, 2), 1)
+        self._is_out = np.isin(np.arange(len(self.scores.mean)), list(disqualified))
         # Rounded, so that scores which differ only by the order of additions are equal.
         self.rounded_scores = np.round(self.scores.mean, 9) + 0.0
-        self.order: list[int] = np.argsort(-self.rounded_scores, kind="stable").tolist()
+        self.order: list[int] = np.lexsort((-self.rounded_scores, self._is_out)).tolist()
+        """From the best score down, with the disqualified last."""
+        self.contenders = [agent for agent in self.order if not self._is_out[agent]]
+        self._pair_alpha = _ALPHA / max(math.comb(len(self.contenders), 2), 1)
 
     @cached_property
     def differences(self) -> Estimates:
-        return estimate_differences(self._tally, self._swing)
+        found = self._estimate(intervals.difference_moments, self.stakes.pair_swing)
+        return self._among_contenders(
+            replace(found, mean=self.scores.mean[:, None] - self.scores.mean)
+        )
 
     @cached_property
     def difference_widths(self) -> Array:
-        return self.differences.half_width(self._pair_alpha, self._scale)
+        return self.differences.half_width(self._pair_alpha, self._pair_scale)
 
     @cached_property
     def head_to_head(self) -> Estimates:
-        return estimate_head_to_head(self._tally, self._swing)
+        found = self._estimate(intervals.meeting_moments, self.stakes.swing)
+        return self._among_contenders(self._possible(found))
 
     @cached_property
     def head_to_head_widths(self) -> Array:
         return self.head_to_head.half_width(self._pair_alpha, self._scale)
 
+    @cached_property
+    def beats(self) -> Array:
+        """Whether the row surely beats the column when the two meet."""
+        edges = self._among_contenders(self._estimate(intervals.edge_moments, self.stakes.swing))
+        means = self.head_to_head.mean
+        return np.array((means - means.T) / 2 > edges.half_width(self._pair_alpha, self._scale))
+
+    def score_bounds(self, score: float, half_width: float) -> Bounds:
+        return _bounds(score, half_width, self.stakes.least, self.stakes.most)
+
+    def difference_bounds(self, difference: float, half_width: float) -> Bounds:
+        widest = self.stakes.most - self.stakes.least
+        return _bounds(difference, half_width, -widest, widest)
+
+    def rank(self, agent: int) -> int:
+        """From 1. Equal scores share a rank, and the disqualified share the last."""
+        higher = self.rounded_scores > self.rounded_scores[agent]
+        return 1 + int(((higher | self._is_out[agent]) & ~self._is_out).sum())
+
     def is_better(self, a: int, b: int) -> bool:
         return bool(self.differences.mean[a, b] > self.difference_widths[a, b])
 
     def close_calls(self) -> list[bool]:
-        """For each place in the order, whether the agent above it is not surely better."""
-        return [False, *(not self.is_better(*pair) for pair in itertools.pairwise(self.order))]
+        """For each place in the order, whether it is a contender's, and the agent above it is not
+        surely better."""
+        neighbours = itertools.pairwise(self.order)
+        return [False, *(not (self._is_out[b] or self.is_better(a, b)) for a, b in neighbours)]
 
     def is_within_margin(self, a: int, b: int) -> bool:
         reach = abs(self.differences.mean[a, b]) + self.difference_widths[a, b]
         return bool(reach <= self._stop.margin)
 
     def reason_to_stop(self) -> str | None:
-        if self._stop.precision and (self.score_widths <= self._stop.precision).all():
+        contenders, precision = self.contenders, self._stop.precision
+        if self._is_out.any() and len(contenders) < (1 if precision else 2):
+            return "disqualified"
+        if precision and (self.score_widths[contenders] <= precision).all():
             return "precision"
-        if self._stop.decided and len(self.order) > 1:
-            gaps, neighbours = self.differences, (self.order[:-1], self.order[1:])
+        if self._stop.decided and len(contenders) > 1:
+            gaps, neighbours = self.differences, (contenders[:-1], contenders[1:])
             gaps = Estimates(*(each[neighbours] for each in (gaps.mean, gaps.error, gaps.samples)))
-            widths = gaps.half_width(self._pair_alpha, self._scale)
+            widths = gaps.half_width(self._pair_alpha, self._pair_scale)
             if ((gaps.mean > widths) | (abs(gaps.mean) + widths <= self._stop.margin)).all():
                 return "decided"
         return None
@@ -84,13 +126,28 @@ class Verdicts:
 
     def cycles(self) -> list[list[int]]:
         """Shortest rings in which each agent surely beats the next, head to head."""
-        means = self.head_to_head.mean
-        beats = (means - means.T) / 2 > self.head_to_head_widths
         found: dict[frozenset[int], list[int]] = {}
         for agent in self.order:
-            if len(found) < _MOST_CYCLES and (ring := _shortest_ring(beats, agent)):
+            if len(found) < _MOST_CYCLES and (ring := _shortest_ring(self.beats, agent)):
                 found.setdefault(frozenset(ring), ring)
         return list(found.values())
+
+    def _estimate(self, moments: Callable[[Tally], Moments], swing: float) -> Estimates:
+        return intervals.estimate(moments, self._tally, self._simulation, swing)
+
+    def _possible(self, scores: Estimates) -> Estimates:
+        """Taking luck off can carry a score past what the game allows."""
+        return replace(scores, mean=np.clip(scores.mean, self.stakes.least, self.stakes.most))
+
+    def _among_contenders(self, pairs: Estimates) -> Estimates:
+        is_void = self._is_out[:, None] | self._is_out
+        return replace(pairs, error=np.where(is_void, np.nan, pairs.error))
+
+
+def _bounds(mean: float, half_width: float, least: float, most: float) -> Bounds:
+    if math.isnan(half_width):
+        return None, None
+    return max(mean - float(half_width), least), min(mean + float(half_width), most)
 
 
 def _shortest_ring(beats: Array, start: int) -> list[int] | None:

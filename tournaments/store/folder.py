@@ -133,6 +133,8 @@ def _require_same_config(path: Path, header: dict[str, Any]) -> None:
     if not path.exists():
         return
     found, stored = read_file(path).data, read_yaml(header["config"], str(path)).data
+    if isinstance(found, dict):  # whole rounds are only written where a length implies others
+        found, stored = {"rounds": "whole"} | found, {"rounds": "whole"} | stored
     if not any(found == stored | {"episodes": str(length)} for length in header["lengths"]):
         raise InputError(
             f"{path} has changed since the run began. Undo the change or delete this file, and "

@@ -5,6 +5,7 @@ import hashlib
 import importlib.metadata
 import os
 import platform
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -33,11 +34,13 @@ def describe(tournament: Tournament, run_folder: Path) -> dict[str, Any]:
             for each in tournament.entrants
         ],
         "is_built_in": not has_files,
+        "not_entered": tournament.not_entered,
     }
 
 
 def stored_config(header: dict[str, Any]) -> dict[str, Any]:
     return {
+        "rounds": "whole",  # unless it says otherwise, whatever length the run is given
         **read_yaml(header["config"], "the stored config").data,
         "episodes": header["lengths"][-1],
     }
@@ -47,7 +50,8 @@ def tournament_to_show(header: dict[str, Any]) -> Tournament:
     """The tournament with placeholders for its agents, so that reading a run needs none."""
     agents = header["agents"]
     entrants = [Entrant(each["name"], Player(), tuple(each["place"]), True) for each in agents]
-    return assemble(stored_config(header), Path(), entrants)
+    tournament = assemble(stored_config(header), Path(), entrants)
+    return replace(tournament, not_entered=header.get("not_entered", []))
 
 
 def with_built_ins(header: dict[str, Any]) -> Tournament | None:

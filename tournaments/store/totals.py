@@ -8,10 +8,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from envs.core.parts import Counts
 from envs.native.compiler import Array
 from tournaments.config.tournament import Tournament
 from tournaments.execution.chunks import Span
-from tournaments.execution.run_state import RunState
+from tournaments.execution.run_state import RunState, Simulation
+from tournaments.statistics.tally import Tally
 from tournaments.store.database import Totals
 
 _NUMBERS = ("chunks", "samples", "seconds", "cpu_seconds")
@@ -41,6 +43,9 @@ def totals_of(state: RunState, last: Span) -> Totals:
     data |= {"luck_terms": list(schedule.luck_weights), "count_columns": schedule.count_columns}
     arrays = {f"sums.{name}": values for name, values in state.tally.sums.items()}
     arrays |= {f"counts.{name}": values for name, values in state.tally.counts.items()}
+    if state.simulation:
+        data["simulated_samples"] = state.simulation.samples
+        arrays |= {f"simulated.{name}": each for name, each in state.simulation.tally.sums.items()}
     return Totals(data | {"is_whole": last.is_whole}, arrays | {"weights": state.luck_weights})
 
 
@@ -50,10 +55,14 @@ def restore(tournament: Tournament, stored: list[Totals]) -> RunState:
     if not stored:
         return state
     data, arrays = stored[-1].state, stored[-1].arrays
-    state.tally.sums, state.tally.counts = (
+    state.tally.sums, state.tally.counts, simulated = (
         {name.removeprefix(kind): each for name, each in arrays.items() if name.startswith(kind)}
-        for kind in ("sums.", "counts.")
+        for kind in ("sums.", "counts.", "simulated.")
     )
+    if simulated:
+        state.simulation = Simulation(data["simulated_samples"], Tally(simulated))
+    if tournament.format.is_head_to_head and "squares" not in state.tally.sums:
+        _infer_squares(state.tally.sums)
     if tournament.format.luck_weights:
         terms = data.get("luck_terms", _UNNAMED_TERMS.get(tournament.game.name, "").split())
         _restore_luck(state, arrays["weights"], terms)
@@ -68,6 +77,12 @@ def restore(tournament: Tournament, stored: list[Totals]) -> RunState:
     elif data["is_whole"] and data["stopped"] != "episodes":
         state.stopped = data["stopped"]
     return state
+
+
+def _infer_squares(sums: Counts) -> None:
+    """The first release stored none. They follow if a meeting's two scores have a fixed sum."""
+    total = (sums["scores"] + sums["scores"].T) / np.maximum(sums["together"], 1)
+    sums["squares"] = total * sums["scores"] - sums["products"]
 
 
 def _restore_luck(state: RunState, weights: Array, stored: list[str]) -> None:

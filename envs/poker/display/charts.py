@@ -7,11 +7,14 @@ from envs.display.charts import Chart, Grids, Matrix
 from envs.poker.cards.deck import HOLE_CLASSES, hole_class_name
 from envs.poker.rules.table import POSITIONS
 
-GLOSSARY = (
-    "VPIP: chose to put chips in before the flop. PFR: raised before the flop. "
-    "3-bet: re-raised a first raise. AF: bets and raises for each call after the flop. "
-    "WTSD: went on from the flop to a showdown. W$SD: lost no chips at that showdown."
-)
+GLOSSARY = {
+    "vpip": "hands that it chose to pay for before the flop",
+    "pfr": "hands that it raised before the flop",
+    "three_bet": "first raises that it raised again",
+    "aggression": "bets and raises for each call from the flop on",
+    "went_to_showdown": "flops that it took to a showdown",
+    "won_at_showdown": "showdowns at which it lost no chips",
+}
 _IN_ORDER_OF_PLAY = (*POSITIONS[2:], *POSITIONS[:2])
 
 
@@ -21,7 +24,9 @@ def charts(data: ChartData) -> Iterator[Chart]:
     if held := [name for name in _IN_ORDER_OF_PLAY if any(name in each for each in scores)]:
         yield Matrix(
             "Score by position",
-            "In bb/100, as the chips fell. The blinds pay before they see their cards.",
+            "Big blinds won per 100 hands in each seat, with luck left in. The seats are in the "
+            "order in which they act before the flop. The small and big blinds, sb and bb, pay "
+            "before they see their cards, and the button acts last after the flop.",
             held,
             [(name, list(map(each.get, held))) for name, each in zip(names, scores, strict=True)],
         )
@@ -29,7 +34,8 @@ def charts(data: ChartData) -> Iterator[Chart]:
         counts = data.counts["starting_hands"][list(data.order)].tolist()
         yield Grids(
             "Starting hands",
-            "How often each hand is played before the flop. Suited hands are above the diagonal.",
+            "How often each pair of private cards is played before the flop. T is a ten; s means "
+            "the same suit, and o different suits. Point at a hand, or tap it, for its figures.",
             list(map(hole_class_name, range(HOLE_CLASSES))),
             ("raises", "only calls"),
             [(name, list(map(_shares, cells))) for name, cells in zip(names, counts, strict=True)],

@@ -14,6 +14,8 @@ from envs.poker.rules.table import POSITIONS, PREFLOP, STREETS, board_size, posi
 from envs.poker.views import PokerView
 
 _FACE_DOWN = (FACE_DOWN, FACE_DOWN)
+_BADGES = ("SB", "BB", "EP", "MP", "CO", "D")
+"""By position."""
 _SHORTHAND = {"f": "fold", "c": "call", "k": "check", "x": "check", "a": "all-in"}
 _SHORTHAND |= dict.fromkeys(("r", "raise", "b", "bet"), "min-raise")
 
@@ -28,8 +30,16 @@ def tell(hand: Hand, viewer: int | None = None) -> Iterator[Scene]:
 
 def caption(tables: Tables, row: int, seat: int) -> str:
     hand = next(hands_at(tables, slice(row, row + 1)))
-    big_blinds = tables.payoffs[row, seat] / hand.stakes[1]
-    return f"{round(big_blinds, 1):+,g} bb with {' '.join(hand.holes[seat])}"
+    won = int(tables.payoffs[row, seat])
+    return f"{'loses' if won < 0 else 'wins'} {abs(won):,} with {' '.join(hand.holes[seat])}"
+
+
+def key(tables: Tables, row: int) -> str:
+    small, big = (int(tables.records[name][row]) for name in ("small_blind", "big_blind"))
+    return (
+        f"Amounts are chips. SB and BB post the small and big blinds of {small:,} and {big:,}. "
+        "D is the dealer's button and CO the cutoff before it. MP and EP: middle and early seats."
+    )
 
 
 def prompt(view: PokerView) -> str:
@@ -66,6 +76,9 @@ class _Narrator:
         ]
         self._board: tuple[str, ...] = ()
         self._pot = 0
+        self._badges = tuple(_BADGES[position_of(seat, len(hand.seats))] for seat in hand.seats)
+        if len(hand.seats) == 2:  # the button posts the small blind
+            self._badges = tuple(badge.replace("D", "D SB") for badge in self._badges)
 
     def scenes(self) -> Iterator[Scene]:
         hand = self._hand
@@ -146,7 +159,8 @@ class _Narrator:
         stacks = tuple(map(amount, self._stacks))
         bets = tuple([amount(bet) if bet else "" for bet in self._bets])
         table = stacks, tuple(self._out), bets, tuple(self._holes), self._board
-        return Scene(seat, text, amount(self._pot), *table)
+        gathered = amount(self._pot - sum(self._bets))
+        return Scene(seat, text, amount(self._pot), *table, badges=self._badges, gathered=gathered)
 
 
-NARRATION = Narration(narrate, lambda tables: tables.payoffs, caption, prompt, read_action)
+NARRATION = Narration(narrate, lambda tables: tables.payoffs, caption, prompt, read_action, key)

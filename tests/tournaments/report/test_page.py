@@ -70,7 +70,7 @@ def test_the_page_works_offline(command, tmp_path, browser, game, width, scheme,
     page.keyboard.press("n")
     assert page.inner_text("#step").startswith("1 / ")
 
-    assert HOSTILE in page.locator("#seats b").all_inner_texts()
+    assert HOSTILE in page.inner_text("#log")
     assert page.locator("img").count() == 0
     assert problems == []
     assert [url for url in requests if not url.startswith("data:")] == [page.url]
@@ -96,7 +96,8 @@ def test_the_replays_are_each_agents_biggest_hands_as_they_were_played(command, 
         shown = [hands[replay["deal"], replay["rotation"]] for replay in replays]
         assert sorted(won(hand, name) for hand in shown) == results[:3] + results[-3:]
         for replay, hand in zip(replays, shown, strict=True):
-            assert replay["frames"][-1]["stacks"] == [f"{n:,}" for n in hand["finishing_stacks"]]
+            *_, stacks = (frame["stacks"] for frame in replay["frames"] if "stacks" in frame)
+            assert stacks == [f"{n:,}" for n in hand["finishing_stacks"]]
 
 
 def test_the_curves_end_at_the_standings_and_the_command_repeats_them(command, tmp_path):
@@ -131,3 +132,48 @@ def test_a_result_is_a_table_in_a_notebook():
     frame = result.to_pandas()
     assert frame["score"].to_dict() == {row.name: row.score for row in result.standings}
     assert "vpip" in frame
+
+
+def test_a_phone_shows_every_figure_and_whole_names(command, tmp_path, browser):
+    names = ["submission_2026_alice_v1", "submission_2026_alice_v2", "submission_2026_bob_v2"]
+    agents = [{"name": name, "type": "random", "salt": n} for n, name in enumerate(names)]
+    command("run", config(tmp_path, agents=agents, hands=900), "--report", "r.html")
+    page = browser.new_page(viewport={"width": 360, "height": 800}, has_touch=True)
+    page.goto((tmp_path / "r.html").as_uri())
+    cells = page.locator(".standings tbody tr > *, .name, #seats b")
+    is_whole = "c => 0 < c.clientWidth && c.scrollWidth <= c.clientWidth + 1"
+    for cell in cells.all():
+        assert (
+            cell.evaluate(is_whole) and cell.evaluate("c => c.getBoundingClientRect().right") <= 360
+        )
+    assert len(set(page.locator("#seats b").all_inner_texts())) == 3
+    page.locator(".grid div").first.tap()
+    assert page.locator("figure .readout").first.inner_text().startswith("AA: ")
+
+
+@pytest.mark.parametrize("name", ["poker6", "dreidel6", "sit-and-go"])
+def test_every_column_is_explained(command, tmp_path, name):
+    printed = command("run", name, "--episodes", 6, "--report", "r.html").stdout
+    page = (tmp_path / "r.html").read_text("utf-8")
+    for table in re.findall(r'<table class="st.*?</thead>', page, re.S):
+        for title in set(re.findall(r">([^<>]+)</th>", table)) - {"#", "agent"}:
+            assert f"<b>{title}</b>: " in page and f"{title}: " in printed
+    assert not re.search(r"[-\u2212]0(\.0+)?[?<]", page)
+
+
+def test_the_headline_says_when_the_best_average_loses_head_to_head(command, tmp_path):
+    """Raising takes the blinds from each folder, and loses to one who calls with good cards."""
+    strong = [
+        {"if": {"hand": "TT+, AK"}, "do": "call"},
+        {"if": {"street": "preflop"}, "do": "fold"},
+    ]
+    agents = [
+        {"name": "Bully", "type": "scripted", "actions": ["all-in"]},
+        {"name": "Trap", "type": "scripted", "script": strong},
+        {"type": "scripted", "actions": ["fold"], "copies": 6},
+    ]
+    file = config(tmp_path, agents=agents, rules={"seats": 2}, hands=400_000)
+    printed = command("run", file, "--report", "r.html", "--workers", 1).stdout
+    (headline,) = re.findall("<h1>(.*)</h1>", (tmp_path / "r.html").read_text("utf-8"))
+    assert headline.startswith("Bully does best") and "loses to Trap head to head" in headline
+    assert re.search(r"Trap wins [\d.]+ bb/100 from Bully", printed)

@@ -6,7 +6,7 @@ from scipy import stats
 
 import tournaments
 from benchmarks import calibration
-from tournaments.statistics.intervals import sequence_quantile, student_quantile
+from tournaments.statistics.intervals import Stakes, sequence_quantile, student_quantile
 from tournaments.statistics.luck import corrections, fit_weights, pilot_sums
 from tournaments.statistics.stopping import Stop
 from tournaments.statistics.tally import Tally
@@ -21,7 +21,7 @@ def verdicts(scores, members=None, swing=1e-6, **stop):
         tally = Tally.empty(agents, agents)
         tally.add_samples(members[part], scores[part], scores[part], scores[part])
         total.merge(tally)
-    return Verdicts(total, swing, Stop(**stop))
+    return Verdicts(total, Stakes(swing, 2 * swing), Stop(**stop))
 
 
 @pytest.mark.parametrize("freedom", [9, 30, 1000])

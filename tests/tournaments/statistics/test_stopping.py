@@ -35,9 +35,19 @@ def test_a_run_that_reaches_its_cap_says_so_and_how_much_more_it_needs():
 @pytest.mark.parametrize(
     ("a", "b", "code", "sentence"),
     [
-        ("tight-aggressive", "always-call", 0, "tight-aggressive is better than always-call by"),
-        ("always-call", "tight-aggressive", 3, "tight-aggressive is better than always-call by"),
-        ("always-call", "always-call", 3, "are within 5 bb/100 of each other"),
+        (
+            "tight-aggressive",
+            "always-call",
+            0,
+            "tight-aggressive is better than always-call: tight-",
+        ),
+        (
+            "always-call",
+            "tight-aggressive",
+            3,
+            "tight-aggressive is better than always-call: tight-",
+        ),
+        ("always-call", "always-call", 3, "are within 2.5 bb/100 of an even match"),
     ],
 )
 def test_compare_gates_on_the_first_agent_being_better(command, a, b, code, sentence):

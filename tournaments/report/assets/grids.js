@@ -17,7 +17,9 @@ for (const holder of document.querySelectorAll("[data-grids]")) {
   const drawGrid = ([name, shares]) => {
     const grid = element("div", "grid", ...shares.map(drawCell));
     grid.style.setProperty("--side", Math.sqrt(cells.length));
-    return element("figure", "", element("figcaption", "", name), grid);
+    const readout = element("p", "note readout");
+    grid.onpointerover = grid.onclick = ({ target }) => target.title && (readout.textContent = target.title);
+    return element("figure", "", element("figcaption", "", name), grid, readout);
   };
 
   const keys = [[parts[0], "raise"], [parts[1], "call"], ["neither", "well"]].map(([text, colour]) => {
@@ -30,6 +32,7 @@ for (const holder of document.querySelectorAll("[data-grids]")) {
   for (let first = 0; first < grids.length; first += PAGE) {
     pages.append(new Option(`Places ${first + 1} to ${Math.min(first + PAGE, grids.length)}`, first));
   }
+  pages.setAttribute("autocomplete", "off");
   pages.ariaLabel = "Agents to show";
   pages.onchange = () => showFrom(Number(pages.value));
   holder.append(grids.length > PAGE ? pages : "", element("ul", "legend", ...keys), multiples);

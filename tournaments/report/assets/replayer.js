@@ -26,25 +26,28 @@ if (DATA.replays.length) {
 
   const drawSeat = (frame, agent, seat) => {
     const hole = element("div", "hole", ...(frame.holes[seat] ?? []).map(drawPiece));
-    const plate = element("div", "plate", element("b", "", DATA.names[agent]), frame.stacks[seat]);
+    const badge = frame.badges[seat] ? element("i", "badge", frame.badges[seat]) : "";
+    const plate = element("div", "plate", element("b", "", DATA.labels[agent]), badge, frame.stacks[seat]);
+    plate.title = DATA.names[agent];
     const look = `seat${frame.out[seat] ? " out" : ""}${frame.seat === seat ? " acting" : ""}`;
     const bet = frame.bets[seat] ? place(element("div", "bet", frame.bets[seat]), seat, 26, 21) : "";
     return [place(element("div", look, hole, plate), seat, 40, 39), bet];
   };
 
-  const goTo = (wanted) => {
+  // A click on the log must not scroll it, or a second click would land on another line.
+  const goTo = (wanted, scrolls = true) => {
     step = Math.max(0, Math.min(wanted, frames.length - 1));
     const frame = frames[step], log = byId("log"), current = log.children[step];
     byId("seats").replaceChildren(...replay.agents.flatMap((agent, seat) => drawSeat(frame, agent, seat)));
     byId("board").replaceChildren(...frame.board.map(drawPiece));
     byId("pot").textContent = `Pot ${frame.pot}`;
-    byId("line").textContent = lineOf(frame);
+    byId("line").textContent = current.textContent;
     byId("step").textContent = `${step + 1} / ${frames.length}`;
     byId("first").ariaDisabled = byId("back").ariaDisabled = step === 0;
     byId("last").ariaDisabled = byId("next").ariaDisabled = step === frames.length - 1;
     log.querySelector("[aria-current]")?.removeAttribute("aria-current");
     current.ariaCurrent = "step";
-    log.scrollTop = current.offsetTop - log.clientHeight / 2;
+    if (scrolls) log.scrollTop = current.offsetTop - log.clientHeight / 2;
   };
 
   const choose = (index) => {
@@ -52,11 +55,14 @@ if (DATA.replays.length) {
     let table = {};
     frames = replay.frames.map((changes) => (table = { ...table, ...changes }));
     choices.forEach((each, at) => (byId("episodes").children[at].ariaPressed = each === replay));
-    const cut = replay.isCut ? " Only its start is here: the watch command tells all of it." : "";
-    byId("where").textContent = `Deal ${replay.deal}, rotation ${replay.rotation}.${cut}`;
+    const hand = replay.hand ? `, hand ${replay.hand}` : "";
+    byId("where").textContent = `Deal ${replay.deal}, rotation ${replay.rotation}${hand}.`;
+    byId("key").textContent = replay.key;
     byId("log").replaceChildren(...frames.map((frame, at) => Object.assign(
-      element("li", frame.seat < 0 ? "heading" : "", lineOf(frame)), { onclick: () => goTo(at) },
+      element("li", frame.seat < 0 ? "heading" : "", lineOf(frame)), { onclick: () => goTo(at, false) },
     )));
+    byId("log").lastChild.className = "heading";
+    byId("log").lastChild.prepend("Result: ");
     goTo(0);
   };
 
@@ -79,7 +85,9 @@ if (DATA.replays.length) {
   for (const [id, move] of Object.entries(moves)) byId(id).onclick = move;
   document.addEventListener("keydown", (event) => {
     const move = keys[event.key] ?? keys[event.key.toLowerCase()];
-    const isTaken = event.ctrlKey || event.metaKey || event.altKey || event.target.tagName === "SELECT";
+    // In the list of agents, only the up and down keys choose an agent.
+    const inOtherList = event.target.tagName === "SELECT" && event.target !== byId("agent");
+    const isTaken = event.ctrlKey || event.metaKey || event.altKey || inOtherList;
     // Home and End go on scrolling the page until the replayer has the focus.
     const scrolls = ["Home", "End"].includes(event.key) && !byId("replayer").contains(event.target);
     if (move && !isTaken && !scrolls) {
@@ -88,9 +96,12 @@ if (DATA.replays.length) {
     }
   });
 
-  for (const agent of new Set(DATA.replays.map((each) => each.agent))) {
+  const replayed = DATA.replays.map((each) => each.agent);
+  for (const agent of new Set([...DATA.order.filter((each) => replayed.includes(each)), ...replayed])) {
     byId("agent").append(new Option(DATA.names[agent], agent));
   }
   byId("agent").onchange = chooseAgent;
   chooseAgent();
+  // After Back, a browser may put an earlier choice into the list without saying so.
+  addEventListener("pageshow", () => setTimeout(() => Number(byId("agent").value) === replay.agent || chooseAgent()));
 }

@@ -1,0 +1,45 @@
+"""An episode as the replayer's data. Run folders store some of it, so keys are only added."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from envs.core.engine import NOBODY
+from envs.core.parts import Narration
+from envs.core.tables import Tables
+from envs.display.scene import Scene
+
+_FIRST_FRAMES, _LAST_FRAMES = 500, 100
+_MOST_SCENES = 20_000
+_SHOWN = ("seat", "text", "stacks", "bets", "holes", "board", "badges")
+
+
+def replay_of(narration: Narration, tables: Tables, row: int, seat: int) -> dict[str, Any]:
+    """The episode as it went for one seat, down to that seat's result."""
+    scenes, told = [], (each for each in narration.narrate(tables, row) if not each.is_setup)
+    for scene in itertools.islice(told, _MOST_SCENES):
+        scenes.append(scene)
+        if narration.ends_when_out and scene.out[seat]:
+            break
+    if len(scenes) == _MOST_SCENES:
+        scenes[_FIRST_FRAMES:] = [_gap(scenes[_FIRST_FRAMES], "The rest is left out")]
+    elif (left_out := len(scenes) - _FIRST_FRAMES - _LAST_FRAMES) > 1:
+        gap = _gap(scenes[-_LAST_FRAMES - 1], f"{left_out:,} steps are left out")
+        scenes[_FIRST_FRAMES:-_LAST_FRAMES] = [gap]
+    caption = narration.caption(tables, row, seat)
+    scenes.append(scenes[-1]._replace(seat=seat, text=caption))
+    return {"caption": caption, "key": narration.key(tables, row), "frames": list(_frames(scenes))}
+
+
+def _gap(scene: Scene, text: str) -> Scene:
+    return scene._replace(seat=NOBODY, text=f"{text}. The watch command tells them all.")
+
+
+def _frames(scenes: Iterable[Scene]) -> Iterator[dict[str, Any]]:
+    """Each holds what has changed since the one before."""
+    before: dict[str, Any] = {}
+    for scene in scenes:
+        now = {key: getattr(scene, key) for key in _SHOWN}
+        now |= {"pot": scene.gathered or scene.pot, "out": list(map(int, scene.out))}
+        yield {key: value for key, value in now.items() if before.get(key) != value}
+        before = now
