@@ -106,7 +106,10 @@ def table_scene(seat: int, text: str, pot: int, banks: Sequence[int]) -> Scene:
 
 
 def key(tables: Tables, row: int) -> str:
-    return "Amounts are coins. A player with none is out, and the last one left wins."
+    return (
+        "Amounts are coins. A player with none is out, and the last one left wins. Nun, Gimel, Hei "
+        "and Shin are the faces of the spinning top, and the bank is a player's own coins."
+    )
 
 
 NARRATION = Narration(narrate, result_sizes, caption, prompt, read_action, key, ends_when_out=True)

@@ -40,12 +40,12 @@ def heading(result: Summary) -> str:
 
 def columns(result: Summary) -> dict[str, str]:
     """What the figures of the standings mean, by their headings."""
-    luck = ", with luck removed" * result.is_luck_adjusted
+    luck = ", luck removed" * result.is_luck_adjusted
     meanings = {result.unit: f"{result.unit_meaning}{luck}"}
-    meanings["95% interval"] = "where the true score lies, 19 times in 20"
+    meanings["95% interval"] = "holds the true score 19 times in 20"
     if result.is_luck_adjusted:
-        meanings["raw"] = "the score with luck left in"
-    size = ", big or small, which does not decide the rank" * (not result.unit.endswith("%"))
+        meanings["raw"] = "with luck left in"
+    size = ", however small" * (not result.unit.endswith("%"))
     meanings["won"] = f"{result.episode_word}s won{size}"
     if any(row.faults for row in result.standings):
         meanings["faults"] = "crashes, timeouts and illegal moves"

@@ -38,7 +38,7 @@ def verdict(result: Summary) -> str:
         return f"{first.name} leads, but cannot be told from {result.names[rivals[0]]}{more}."
     if result.is_duel:
         return f"{win_rate(result, leader, others[0])}."
-    best = f"{first.name} does best against this field, averaging {score}"
+    best = f"{first.name} does best, averaging {score} against the field"
     if "head_to_head" in result.details:
         for rival in others:
             if verdicts.beats[rival, leader]:

@@ -216,6 +216,8 @@ def test_folders_of_format_1_open_whole(command, result_of, name):
     shutil.copytree(Path(__file__).with_name("format-1") / name, "out")
     stored = json.loads(Path("out/result.json").read_text())
     opened = result_of("standings", "out")
+    for row in stored["standings"] if name == "freezeout" else ():
+        row["low"] = max(row["low"], 0)  # the first release let a share of the prizes go below 0
     for key in stored.keys() - {"timing", "version"}:
         assert opened[key] == with_loose_bounds(stored[key])
     assert command("report", "out").returncode == 0
