@@ -137,3 +137,9 @@ def duel(write):
         return tournaments.run(write("duel.yaml", config | keys), workers=1)
 
     return play
+
+
+@pytest.fixture
+def as_played():
+    """A result's standings without their intervals, which are narrower for built-in agents."""
+    return lambda result: [vars(row) | {"low": None, "high": None} for row in result.standings]

@@ -66,9 +66,9 @@ def test_the_examples_play_like_the_same_strategy_in_process(duel, write, progra
     )
 
 
-def test_it_plays_dreidel(duel, bot):
+def test_it_plays_dreidel(as_played, duel, bot):
     outside = duel(bot("action = 2 * (view['pot'] >= 0)"), game="dreidel")
-    assert outside.standings == duel({"type": "always-bold"}, game="dreidel").standings
+    assert as_played(outside) == as_played(duel({"type": "always-bold"}, game="dreidel"))
 
 
 @pytest.mark.parametrize(

@@ -87,11 +87,11 @@ def test_a_player_gets_the_messages_that_the_real_engine_sends(ante):
     assert compared > 20
 
 
-def test_its_class_is_seated_by_a_config(duel, write):
+def test_its_class_is_seated_by_a_config(as_played, duel, write):
     write("fish.py", FISH)
     rules = {"stack": "1..3000", "ante": 20}
     fish = duel({"type": "python", "class": "fish.py:Fish"}, rules=rules, match_length=3)
-    assert fish.standings == duel({"type": "always-call"}, rules=rules, match_length=3).standings
+    assert as_played(fish) == as_played(duel({"type": "always-call"}, rules=rules, match_length=3))
 
 
 def test_an_instance_plays_a_freezeout():

@@ -163,13 +163,13 @@ class Diarist(agents.Agent):
         self.label, self.chips = outcome.labels[outcome.seat], outcome.stack
 
 
-def test_a_python_bot_follows_its_player_from_table_to_table():
+def test_a_python_bot_follows_its_player_from_table_to_table(as_played):
     others, keys = ["push-fold"] * 8, {"episodes": 40, "workers": 1, "rules.seats": 4}
     python = tournaments.run(freezeout([Diarist(), *others]), **keys)
     compiled = tournaments.run(
         freezeout([{"type": "always-call", "name": "Diarist"}, *others]), **keys
     )
-    assert python.standings == compiled.standings
+    assert as_played(python) == as_played(compiled)
 
 
 def test_without_levels_the_blinds_double_and_the_winner_takes_all():
