@@ -28,6 +28,7 @@ def execute(arguments: argparse.Namespace) -> int:
     console = make_console(sys.stderr if arguments.json == STDOUT else sys.stdout)
     hands: list[dict[str, Any]] = []
     outcomes: Counter[object] = Counter()
+    raked = 0
     for file, entry in _entries(arguments):
         where = f"{file}:{entry.line}: hand {entry.label}"
         try:
@@ -36,6 +37,7 @@ def execute(arguments: argparse.Namespace) -> int:
             say(f"error: {where}: {error}")
             hand = {"finishing_stacks": None, "error": str(error)}
         outcomes[hand.get("agrees", "error")] += 1
+        raked += "rake" in hand
         if arguments.json:
             hands.append({"file": str(file), "hand": entry.label, **hand})
     if not outcomes:
@@ -43,10 +45,13 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.json:
         write_json(arguments.json, {"hands": hands})
     if arguments.verify:
-        console.print(_summary(outcomes))
+        console.print(_summary(outcomes, raked))
     if outcomes["error"]:
         return BAD_INPUT
-    return CHECK_SAID_NO if arguments.verify and outcomes[False] else DONE
+    if arguments.verify and outcomes[None] == outcomes.total():
+        say("Nothing could be verified: no hand records its finishing_stacks.")
+    is_verified = outcomes[True] and not outcomes[False]
+    return CHECK_SAID_NO if arguments.verify and not is_verified else DONE
 
 
 def _entries(arguments: argparse.Namespace) -> Iterator[tuple[Path, Entry]]:
@@ -65,13 +70,18 @@ def _replay(
     stacks = [_number(hand.money(stack)) for stack in chips]
     if arguments.verify and replayed.agrees is False:
         recorded = list(map(_number, recording.finishing_stacks or ()))
-        print_line(console, f"{where}: the stacks come to {stacks}, but {recorded} are recorded")
+        told = f"{where}: the stacks come to {stacks}, but {recorded} are recorded"
+        short = f". They are {_number(replayed.missing)} short in all, and rake does not explain it"
+        print_line(console, told + short * bool(replayed.missing))
+    rake = {"rake": _number(replayed.missing)} if replayed.agrees and replayed.missing else {}
     if not arguments.verify and arguments.json != STDOUT:
         print_line(console, where, "bold underline")
         print_scenes(console, tell(hand), recording.players)
+        before = f", before a rake of {rake['rake']}" if rake else ""
         ending = "The history stops here. Chips behind" if hand.won is None else "Stacks"
-        print_line(console, f"{ending}: {' / '.join(map(hand.amount, chips))}\n")
-    return {"finishing_stacks": stacks, "finished": hand.won is not None, "agrees": replayed.agrees}
+        print_line(console, f"{ending}: {' / '.join(map(hand.amount, chips))}{before}\n")
+    outcome = {"finished": hand.won is not None, "agrees": replayed.agrees}
+    return {"finishing_stacks": stacks, **outcome, **rake}
 
 
 def _number(amount: Decimal) -> float | None:
@@ -80,8 +90,9 @@ def _number(amount: Decimal) -> float | None:
     return int(amount) if amount == int(amount) else float(amount)
 
 
-def _summary(outcomes: Counter[object]) -> str:
+def _summary(outcomes: Counter[object], raked: int) -> str:
     others = {False: "different", None: "with no stacks recorded", "error": "not replayed"}
     parts = [f"{outcomes[key]:,} {words}" for key, words in others.items() if outcomes[key]]
     verified = f"{outcomes[True]:,} of {counted(outcomes.total(), 'hand')} verified"
+    verified += f" ({raked:,} allowing for rake)" * bool(raked)
     return f"{', '.join([verified, *parts])}."

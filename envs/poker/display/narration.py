@@ -127,6 +127,8 @@ class _Narrator:
         hand = self._hand
         self._bets = [0 for _ in hand.seats]
         if hand.is_showdown:
+            for run, board in enumerate(hand.other_boards, 2):
+                yield self._scene(NOBODY, f"Run {run}: {' '.join(board)}")
             yield self._scene(NOBODY, f"Showdown (pot {hand.amount(self._pot)})")
             yield from (self._show(seat) for seat in hand.seats if hand.live[seat])
         for seat, chips in enumerate(hand.collected()):
@@ -143,7 +145,10 @@ class _Narrator:
             self._out[seat] = True
             return self._scene(seat, "mucks")
         hole = self._holes[seat] = hand.holes[seat]
-        made = f": {best_hand([*hole, *hand.board])}" if hand.board else ""
+        hands = [
+            str(best_hand([*hole, *each])) for each in (hand.board, *hand.other_boards) if each
+        ]
+        made = f": {'; then '.join(hands)}" * bool(hands)
         return self._scene(seat, f"shows {' '.join(hole)}{made}")
 
     def _pay(self, seat: int, chips: int) -> None:

@@ -22,9 +22,19 @@ _HEADER = re.compile(r"""^[ \t]*\[[ \t]*["']?([\w -]{1,40}?)["']?[ \t]*\][ \t]*(
 _ACTION = re.compile(
     r"d (?P<deal>dh) p(?P<to>\d{1,3}) (?P<hole>.+)|d (?P<board>db) (?P<cards>.+)"
     r"|p(?P<by>\d{1,3}) (?:(?P<word>f|cc|sm)|cbr (?P<total>\S+)|sm (?P<shown>.+))",
-    re.ASCII,
+    re.ASCII | re.IGNORECASE,
 )
 _AMOUNT = re.compile(r"(\d{1,30}\.?\d{0,30}|\.\d{1,30})([eE][-+]?\d{1,2})?", re.ASCII)
+_OTHER_FORMATS = {
+    "PokerStars text": "^PokerStars",
+    "GGPoker text": "^Poker Hand #",
+    "a PokerNow log": r"^entry,at,order|-- (starting|ending) hand #",
+    "Winamax text": "^Winamax",
+    "an ACPC log": r"^(MATCH)?STATE:\d",
+    "a poker site's own text": r"^Seat \d+:|\*\*\* HOLE CARDS|Hand History",
+    "JSON": r'\A\s*(\[\s*)?\{\s*"',
+    "XML or HTML": r"\A\s*<",
+}
 
 
 class Entry(NamedTuple):
@@ -63,6 +73,8 @@ class Recording:
     finishing_stacks: list[Decimal] | None
     """In the history's money."""
     decimals: int
+    may_be_raked: bool
+    """False for Gelt's own hands."""
 
     def chips(self, amount: Decimal) -> int:
         return _chips(amount, self.decimals)
@@ -88,9 +100,11 @@ def split_hands(text: str) -> Iterator[Entry]:
 
 def read_recording(entry: Entry) -> Recording:
     fields = _parse(entry)
-    variant = _field(fields, "variant")
-    if not isinstance(variant, str) or variant not in _VARIANTS:
-        cause = f'"{shorten(variant, 20)}" is not supported: only hold\'em is, as NT or FT'
+    variant = str(_field(fields, "variant")).strip().upper()
+    if variant not in _VARIANTS:
+        cause = (
+            f'"{shorten(fields["variant"], 20)}" is not supported: only hold\'em is, as NT or FT'
+        )
         raise InputError(cause, ("variant",))
     stacks = _amounts(fields, "starting_stacks", None)
     seats = len(stacks)
@@ -117,6 +131,7 @@ def read_recording(entry: Entry) -> Recording:
         players=[shorten(name, 100) or f"p{seat}" for seat, name in enumerate(names, 1)],
         finishing_stacks=_amounts(fields, "finishing_stacks", seats) if is_finished else None,
         decimals=decimals,
+        may_be_raked="_deal" not in fields,
     )
 
 
@@ -134,12 +149,21 @@ def _parse(entry: Entry) -> dict[str, Any]:
     try:
         return tomllib.loads(entry.text, parse_float=Decimal)
     except tomllib.TOMLDecodeError as error:
-        if entry.text.lstrip().startswith("PokerStars"):
-            raise InputError("this is PokerStars text, and only PHH can be replayed") from None
+        if kind := _other_format(entry.text):
+            raise InputError(f"this is {kind}, and only PHH can be replayed") from None
         cause = re.sub(r"(?<=at line )\d+", lambda n: str(int(n[0]) + entry.line - 1), str(error))
         raise InputError(f"this is not valid TOML: {shorten(cause, 200)}") from None
     except (ValueError, ArithmeticError, RecursionError):
         raise InputError("a number is too long, or lists are nested too deep") from None
+
+
+def _other_format(text: str) -> str:
+    """What a text is, if it has nothing of PHH about it."""
+    if re.search(r"^[ \t]*(variant|antes|starting_stacks|actions)[ \t]*=", text, re.M):
+        return ""
+    return next(
+        (kind for kind, mark in _OTHER_FORMATS.items() if re.search(mark, text[:5000], re.M)), ""
+    )
 
 
 def _field(fields: dict[str, Any], key: str) -> Any:
@@ -207,9 +231,9 @@ def _step(number: int, written: str, seats: int) -> Step:
     if match["total"]:
         return Step(number, written, "cbr", seat, total=_amount(Decimal(match["total"]), "cbr"))
     if match["word"]:
-        return Step(number, written, match["word"].replace("sm", "muck"), seat)
+        return Step(number, written, match["word"].lower().replace("sm", "muck"), seat)
     cards = () if match["shown"] == "-" else _cards(match["hole"] or match["shown"])
-    return Step(number, written, match["deal"] or "sm", seat, cards)
+    return Step(number, written, "dh" if match["deal"] else "sm", seat, cards)
 
 
 def _cards(text: str) -> tuple[int, ...]:

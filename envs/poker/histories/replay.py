@@ -10,12 +10,12 @@ from envs.core.engine import MAX_SEATS, NOBODY, Chips
 from envs.inputs.errors import InputError, shorten
 from envs.native.compiler import Array, entry
 from envs.native.intrinsics import scratch
-from envs.poker.analysis.showdown import best_hand
 from envs.poker.cards.deck import NO_CARD, card_names
 from envs.poker.cards.notation import require_distinct
 from envs.poker.cards.ranking import rank_cards
 from envs.poker.histories.reader import Recording, Step
-from envs.poker.histories.transcript import Hand, PlayedMove, read_hands
+from envs.poker.histories.transcript import UNKNOWN_STACK, Hand, PlayedMove, read_hands
+from envs.poker.histories.verifying import compare_stacks
 from envs.poker.rules import betting
 from envs.poker.rules.hand import (
     apply,
@@ -45,7 +45,7 @@ from envs.poker.rules.table import (
 _BY_CARDS = -1
 """In place of a rank: the seat's cards decide. Any real hand beats the ranks of unseen ones."""
 _UNSEEN = MAX_SEATS
-_FLOAT_NOISE = Decimal("1e-8")
+_BETS = ("f", "cc", "cbr")
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,12 @@ class Replayed:
     hand: Hand
     agrees: bool | None
     """With the recorded stacks. None if there are none."""
+    missing: Decimal
+    """How much less the recorded stacks add up to. If they agree all the same, it is rake."""
+
+
+class _AllInError(Exception):
+    """A seat whose stack is unknown turns out to have had just these chips."""
 
 
 def replay(recording: Recording) -> Replayed:
@@ -62,12 +68,12 @@ def replay(recording: Recording) -> Replayed:
     is_short = any(blind > max(stack - ante, 0) for stack, ante, blind in forced)
     failure = None
     try:
-        ours = _Replay(recording, full_blind=True).run()
+        ours = _play(recording, full_blind=True)
     except InputError as error:
         failure = error
     if is_short and (failure or ours.agrees is False):
         with contextlib.suppress(InputError):
-            theirs = _Replay(recording, full_blind=False).run()
+            theirs = _play(recording, full_blind=False)
             if theirs.agrees or (failure and theirs.agrees is None):
                 return theirs
     if failure:
@@ -75,8 +81,19 @@ def replay(recording: Recording) -> Replayed:
     return ours
 
 
+def _play(recording: Recording, *, full_blind: bool) -> Replayed:
+    """Play the hand, and again each time that an unknown stack turns out to be all-in."""
+    stacks = list(recording.stacks)
+    while True:
+        try:
+            return _Replay(recording, stacks, full_blind=full_blind).run()
+        except _AllInError as found:
+            stacks[found.args[0]] = found.args[1]
+
+
 class _Replay:
-    def __init__(self, recording: Recording, *, full_blind: bool) -> None:
+    def __init__(self, recording: Recording, stacks: list[int], *, full_blind: bool) -> None:
+        self._stacks = stacks
         self._recording = recording
         self._seats = seats = len(recording.stacks)
         self._holes: list[set[int]] = [set() for _ in range(seats)]
@@ -88,7 +105,7 @@ class _Replay:
         self._records = np.zeros(1, TABLE)
         self._table = table = self._records[0]
         table["seats"], table["betting"] = seats, LIMIT if recording.is_limit else NO_LIMIT
-        table["big_blind"], table["stacks"][:seats] = recording.bet_sizes[0], recording.stacks
+        table["big_blind"], table["stacks"][:seats] = recording.bet_sizes[0], stacks
         table["hole"] = table["board"] = NO_CARD
         antes, blinds = np.array(recording.antes), np.array(recording.blinds)
         if recording.trims_antes:
@@ -99,7 +116,7 @@ class _Replay:
             self._blinds = np.minimum(self._blinds, recording.stacks - self._antes)
         last = seats - 1 - int(blinds[::-1].argmax())
         if seats == 2 and abs(blinds[0]) == abs(blinds[1]) > 0:  # rooms differ on who is first
-            movers = (step.seat for step in recording.steps if step.verb in ("f", "cc", "cbr"))
+            movers = (step.seat for step in recording.steps if step.verb in _BETS)
             last = 1 - next(movers, 1)
         _begin(self._records, antes, self._blinds, last, recording.trims_antes)
 
@@ -110,10 +127,37 @@ class _Replay:
             except InputError as error:
                 cause = f'"{shorten(step.written)}" is illegal: {error.cause}'
                 raise InputError(cause, ("actions", step.number)) from None
-        hand, recorded = self._hand(), self._recording.finishing_stacks
-        return Replayed(hand, None if recorded is None else _agrees(hand, recorded))
+        hand = self._hand()
+        return Replayed(hand, *compare_stacks(hand, self._recording))
+
+    def _notice_all_in(self, step: Step) -> None:
+        """A history that passes over a turn shows that a seat with an unknown stack is all-in."""
+        table, actor = self._table, int(self._table["actor"])
+        if actor == NOBODY or UNKNOWN_STACK not in self._stacks or step.verb == "dh":
+            return
+        if step.verb in _BETS:
+            suspects = [actor] * (step.seat != actor)
+        elif step.verb != "db" or len(self._board) >= board_size(table["street"]):
+            suspects = [actor, *range(self._seats)]
+        else:
+            return
+        hand = self._hand()
+        last_bets = {
+            bet.seat: bet for street in range(len(hand.totals)) for bet in hand.bets(street)
+        }
+        for seat in suspects:
+            if seat in last_bets and last_bets[seat].chips:
+                self._assume_all_in(seat, step, int(table["stacks"][seat]))
+
+    def _assume_all_in(self, seat: int, step: Step, behind: int) -> None:
+        """Unless its stack is known, or it acts again after this step."""
+        later = (each for each in self._recording.steps if each.number > step.number)
+        acts_again = any(each.seat == seat and each.verb in _BETS for each in later)
+        if self._stacks[seat] == UNKNOWN_STACK and not acts_again:
+            raise _AllInError(seat, UNKNOWN_STACK - behind)
 
     def _take(self, step: Step) -> None:
+        self._notice_all_in(step)
         if step.verb == "db":
             self._deal_board(step.cards)
         elif step.verb == "dh":
@@ -127,11 +171,25 @@ class _Replay:
             self._bet(step)
 
     def _deal_board(self, cards: tuple[int, ...]) -> None:
-        if len(self._board) + len(cards) > board_size(self._table["street"]):
-            actor = self._table["actor"]
+        actor = self._table["actor"]
+        is_run_again = (
+            len(self._board) >= board_size(RIVER) > self._shared_cards() and actor == NOBODY
+        )
+        if len(self._board) + len(cards) > board_size(self._table["street"]) and not is_run_again:
             raise InputError("no more cards are due" if actor == NOBODY else _to_act(actor))
         self._board += cards
         self._require_distinct()
+
+    def _shared_cards(self) -> int:
+        """How much of the board was dealt before the betting ended."""
+        return board_size(int(self._table["last_betting_street"]))
+
+    def _boards(self) -> list[list[int]]:
+        """The board of each run. An all-in may be run again, from where the betting ended."""
+        full, shared = board_size(RIVER), self._shared_cards()
+        starts = range(full, len(self._board), max(full - shared, 1))
+        again = [self._board[:shared] + self._board[at : at + full - shared] for at in starts]
+        return [self._board[:full], *again]
 
     def _reveal(self, seat: int, cards: tuple[int, ...]) -> None:
         self._holes[seat] |= set(cards) - {NO_CARD}
@@ -168,6 +226,9 @@ class _Replay:
             least, most = _raises_allowed(self._records)
             if not most:
                 raise InputError(f"p{actor + 1} may not raise here")
+            if self._table["bet"] < action < least:
+                behind = self._table["stacks"][actor] + self._table["bets"][actor] - action
+                self._assume_all_in(actor, step, int(behind))
             if not least <= action <= most:
                 low, high = map(self._hand().amount, (least, most))
                 raise InputError(f"p{actor + 1} may raise to between {low} and {high}")
@@ -187,6 +248,7 @@ class _Replay:
             board=() if NO_CARD in board else card_names(board),
             totals=hand.totals[:streets],
             won=self._award(hand.live) if hand.is_showdown else hand.won,
+            other_boards=tuple(card_names(each) for each in self._boards()[1:] if _is_known(each)),
             mucked=frozenset(self._mucked),
             decimals=self._recording.decimals,
         )
@@ -198,37 +260,28 @@ class _Replay:
         seen = [seat for seat in rivals if len(self._holes[seat]) == 2]
         ranks = np.full(MAX_SEATS, _UNSEEN)
         ranks[self._mucked] = range(len(self._mucked))
+        boards = self._boards() if len(rivals) > 1 else [table["board"].tolist()]
         if len(rivals) > 1:
             is_decided = seen == rivals or self._shown.intersection(seen)
-            if not is_decided or len(set(self._board) - {NO_CARD}) < board_size(RIVER):
+            if not is_decided or not all(map(_is_known, boards)):
                 return None
-            table["board"], ranks[seen] = self._board, _BY_CARDS
+            ranks[seen] = _BY_CARDS
             table["hole"][seen] = [sorted(self._holes[seat]) for seat in seen]
         won = np.zeros(MAX_SEATS, np.int64)
-        _award(self._records, ranks, won)
-        return list(won[: self._seats].tolist())
+        for board in boards:
+            table["board"] = board
+            _award(self._records, ranks, won)
+        shares, odd_chips = np.divmod(won[: self._seats], len(boards))
+        shares[np.flatnonzero(odd_chips)[: odd_chips.sum() // len(boards)]] += 1
+        return list(shares.tolist())
+
+
+def _is_known(board: list[int]) -> bool:
+    return len(set(board) - {NO_CARD}) == board_size(RIVER)
 
 
 def _to_act(seat: int) -> str:
     return f"p{seat + 1} is to act"
-
-
-def _agrees(hand: Hand, recorded: list[Decimal]) -> bool:
-    """Whether the stacks match. Rooms differ on odd chips, so split pots get some slack."""
-    for seat, chips in enumerate(hand.finishing_stacks):
-        ours, theirs = hand.money(chips), recorded[seat]
-        gap = abs(ours - theirs) if ours.is_finite() and theirs.is_finite() else 0
-        if gap > _FLOAT_NOISE and not (gap < hand.money(len(recorded)) and _splits(hand, seat)):
-            return False
-    return True
-
-
-def _splits(hand: Hand, seat: int) -> bool:
-    if not hand.is_showdown or len(hand.board) < board_size(RIVER):
-        return False
-    winners = [each for each, chips in enumerate(hand.collected()) if chips and hand.holes[each]]
-    made = {each: best_hand([*hand.holes[each], *hand.board]) for each in winners}
-    return seat in made and list(made.values()).count(made[seat]) > 1
 
 
 @entry

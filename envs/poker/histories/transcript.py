@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import pairwise
 from typing import NamedTuple
 
 from envs.core.engine import NOBODY
@@ -74,6 +75,8 @@ class Hand:
     won: list[int] | None
     """What each seat took from the pot, uncalled bets included. None until the hand is over."""
     mucked: frozenset[int] = frozenset()
+    other_boards: tuple[tuple[str, ...], ...] = ()
+    """Of an all-in that is run more than once. Each board decides an equal part of the pots."""
     decimals: int = 0
     """A chip is worth `10 ** -decimals` of the history's money."""
 
@@ -125,6 +128,21 @@ class Hand:
         for seat, chips in map(self.uncalled, range(len(self.totals))):
             collected[seat] -= chips
         return collected
+
+    def pots(self) -> list[tuple[int, list[int]]]:
+        """Each pot's chips, without uncalled bets, and who can win it. The main pot is first."""
+        stakes = list(map(sum, zip(*self.totals, strict=True)))
+        for seat, chips in map(self.uncalled, range(len(self.totals))):
+            stakes[seat] -= chips
+        total = sum(stakes) + sum(self.antes)
+        if not self.big_blind_ante:
+            stakes = list(map(sum, zip(stakes, self.antes, strict=True)))
+        live = [seat for seat in self.seats if self.live[seat]]
+        levels = sorted({stakes[seat] for seat in live})
+        tops = [total - sum(max(stake - level, 0) for stake in stakes) for level in levels[:-1]]
+        sizes = [top - below for below, top in pairwise([0, *tops, total])]
+        claims = [[seat for seat in live if stakes[seat] >= level] for level in levels]
+        return list(zip(sizes, claims, strict=True))
 
     def new_cards(self, street: int) -> tuple[str, ...]:
         return self.board[board_size(street - 1) : board_size(street)]

@@ -96,7 +96,7 @@ class _PokerStarsHand:
         self._stacks = list(hand.starting_stacks)
         self._collected = hand.collected()
         self._made = {
-            seat: best_hand([*hand.holes[seat], *hand.board]).category
+            seat: best_hand([*hand.holes[seat], *hand.board])
             for seat in hand.seats
             if hand.is_showdown and hand.live[seat]
         }
@@ -116,16 +116,27 @@ class _PokerStarsHand:
                 yield f"Uncalled bet ({uncalled}) returned to {names[seat]}"
         if self._made:
             yield "*** SHOW DOWN ***"
-        for seat, category in self._made.items():
-            yield f"{names[seat]}: shows {_bracketed(hand.holes[seat])} ({category})"
-        for name, chips in zip(names, self._collected, strict=True):
-            if chips:
-                yield f"{name} collected {chips} from pot"
+        for seat, made in self._made.items():
+            yield f"{names[seat]}: shows {_bracketed(hand.holes[seat])} ({made.category})"
+        pots = hand.pots()
+        named_pots = list(zip(_pot_names(len(pots)), pots, strict=True))
+        for pot, (chips, claims) in reversed(named_pots):
+            yield from self._collecting(pot, chips, claims)
         yield "*** SUMMARY ***"
-        yield f"Total pot {sum(self._collected)} | Rake 0"
+        parts = "".join(f" {pot.capitalize()} {chips}." for pot, (chips, _) in named_pots)
+        yield f"Total pot {sum(self._collected)}{parts * (len(pots) > 1)} | Rake 0"
         if hand.board:
             yield f"Board {_bracketed(hand.board)}"
         yield from map(self._summary, hand.seats)
+
+    def _collecting(self, pot: str, chips: int, claims: list[int]) -> Iterator[str]:
+        if self._made:
+            best = max(self._made[seat] for seat in claims)
+            claims = [seat for seat in claims if self._made[seat] == best]
+        share, odd_chips = divmod(chips, len(claims))
+        for place, seat in enumerate(claims):
+            if won := share + (place < odd_chips):
+                yield f"{self._names[seat]} collected {won} from {pot}"
 
     def _opening(self) -> Iterator[str]:
         hand, names, number = self._hand, self._names, self._heading.number
@@ -161,13 +172,20 @@ class _PokerStarsHand:
         hand, won = self._hand, self._collected[seat]
         if seat in self._made:
             fate = f"won ({won})" if won else "lost"
-            fate = f"showed {_bracketed(hand.holes[seat])} and {fate} with {self._made[seat]}"
+            fate = (
+                f"showed {_bracketed(hand.holes[seat])} and {fate} with {self._made[seat].category}"
+            )
         elif hand.live[seat]:
             fate = f"collected ({won})"
         else:
             street = max(move.street for move in hand.moves if move.seat == seat)
             fate = f"folded on the {STREETS[street].title()}" if street else "folded before Flop"
         return f"Seat {seat + 1}: {self._names[seat]} {fate}"
+
+
+def _pot_names(count: int) -> list[str]:
+    sides = ["side pot"] if count == 2 else [f"side pot-{number}" for number in range(1, count)]
+    return ["main pot", *sides] if sides else ["pot"]
 
 
 def _bracketed(cards: Sequence[str]) -> str:

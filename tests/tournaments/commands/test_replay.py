@@ -4,6 +4,7 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pokerkit import Automation, HandHistory, Mode, NoLimitTexasHoldem
 
 from envs.inputs.errors import InputError
 from envs.poker.display.narration import tell
@@ -181,3 +182,88 @@ def test_a_damaged_history_is_refused_or_conserves_chips(text, edits):
 def test_pokerstars_text_is_named_as_such(command, write):
     done = command("replay", write("hands.txt", "PokerStars Hand #1: Hold'em No Limit (50/100)"))
     assert (done.returncode, "only PHH can be replayed" in done.stderr) == (2, True)
+
+
+def test_a_variant_may_be_in_lower_case(run):
+    assert stacks(run(phh(ALL_IN, variant="nt"), "--json", "-")) == [600, 600, 500]
+
+
+@pytest.mark.parametrize(
+    ("recorded", "code", "words"),
+    [
+        ([599.35, 600, 500], 0, "1 of 1 hand verified (1 allowing for rake)"),
+        ([600, 600, 499.35], 3, "0.65 short in all, and rake does not explain it"),
+        ([300, 600, 500], 3, "300 short in all"),
+    ],
+)
+def test_a_little_that_only_winners_lack_is_rake(run, recorded, code, words):
+    done = run(phh(ALL_IN, finishing_stacks=recorded), "--verify")
+    assert done.returncode == code and words in done.stdout
+
+
+def test_verifying_nothing_is_no_success(run):
+    done = run(phh(ALL_IN), "--verify")
+    assert done.returncode == 3 and "no hand records its finishing_stacks" in done.stderr
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    ("shared", "runs"),
+    [([], ["2c7d9h", "Js", "3s", "Kc7h9d", "Jd", "3d"]), (["2c7d9h"], ["Js", "3s", "Kc", "3d"])],
+)
+def test_a_hand_that_is_run_twice_pays_what_pokerkit_pays(run, shared, runs):
+    automatic = tuple(set(Automation) - {Automation[name] for name in BY_HAND})
+    game = NoLimitTexasHoldem(automatic, True, 0, (50, 100), 100, mode=Mode.CASH_GAME)
+    state = game((1000, 1000), 2)
+    state.deal_hole("AsAd"), state.deal_hole("KsKd")
+    for cards in shared:
+        state.check_or_call(), state.check_or_call(), state.burn_card("??"), state.deal_board(cards)
+    state.complete_bet_or_raise_to(state.max_completion_betting_or_raising_to_amount)
+    state.check_or_call()
+    state.select_runout_count(2), state.select_runout_count(2)
+    for cards in runs:
+        state.burn_card("??"), state.deal_board(cards)
+    text = HandHistory.from_game_state(game, state).dumps()
+    assert stacks(run(text, "--json", "-")) == state.stacks == [1000, 1000]
+    assert "Run 2: " in run(text).stdout
+
+
+BY_HAND = ("HOLE_DEALING", "BOARD_DEALING", "CARD_BURNING", "RUNOUT_COUNT_SELECTION")
+SHOWS = ["p1 sm AsAd", "p2 sm KsKd"]
+
+
+@pytest.mark.parametrize(
+    ("actions", "wins"),
+    [
+        (["p3 f", "p1 cbr 900", "p2 cc", *SHOWS, *BOARD], ["p1 wins 1,800"]),
+        (["p3 f", "p1 cbr 900", "p2 cc", *BOARD, *SHOWS], ["p1 wins 1,800"]),
+        (["p3 f", "p1 cc", "p2 cc", BOARD[0], "p1 cbr 40", "p2 cc", *BOARD[1:]], ["p1 wins 280"]),
+        (
+            ["p3 cc", "p1 cbr 300", "p2 cc", "p3 cc", BOARD[0], "p2 cbr 500", "p3 cc", *BOARD[1:]],
+            ["p1 wins 900", "p2 wins 1,000"],
+        ),
+    ],
+)
+def test_an_all_in_with_unknown_stacks_has_a_winner(run, actions, wins):
+    text = phh([*DEAL, *actions], starting_stacks=["inf"] * 3).replace('"inf"', "inf")
+    done = run(text)
+    assert re.findall(r"p\d wins [\d,]+", " ".join(done.stdout.split())) == wins, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("Poker Hand #HD1: Hold'em No Limit ($0.01/$0.02) - 2024/01/01", "GGPoker text"),
+        ('entry,at,order\n"-- ending hand #1 --",2024-01-01,1', "a PokerNow log"),
+        ("Some Site Game 7\nSeat 1: Ann (100)", "a poker site's own text"),
+    ],
+)
+def test_another_format_is_named(run, text, kind):
+    assert f"this is {kind}, and only PHH" in run(text).stderr
+
+
+@pytest.mark.parametrize(("first", "second"), [("p1", "p2"), ("p2", "p1")])
+def test_with_equal_blinds_heads_up_either_may_act_first(run, first, second):
+    table = {"antes": [0, 0], "blinds_or_straddles": [100, 100], "starting_stacks": [500, 500]}
+    done = run(phh([*DEAL[:2], f"{first} cbr 300", f"{second} f"], **table), "--json", "-")
+    assert stacks(done) == ([600, 400] if first == "p1" else [400, 600])

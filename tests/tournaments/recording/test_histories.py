@@ -81,7 +81,7 @@ def test_pokerstars_text_accounts_for_every_chip(command, tmp_path):
                     bets[name] += paid * ("ante" not in verb)
         for chips, name in re.findall(r"^Uncalled bet \((\d+)\) returned to (.*)", text, re.M):
             stacks[name] += int(chips)
-        for name, chips in re.findall(r"^(.*) collected (\d+) from pot", text, re.M):
+        for name, chips in re.findall(r"^(.*) collected (\d+) from", text, re.M):
             stacks[name] += int(chips)
         assert list(stacks.values()) == hand["finishing_stacks"]
 
@@ -116,3 +116,25 @@ def test_pokerkit_imports_the_pokerstars_text(command, tmp_path):
     hands = tomllib.loads((tmp_path / "run.phhs").read_text()).values()
     for history, hand in zip(imported, hands, strict=True):
         assert final_stacks(history)[0] == pytest.approx(hand["finishing_stacks"], abs=2)
+
+
+@pytest.mark.parametrize("antes", [{"ante": 10}, {"big_blind_ante": 100}])
+def test_pokerstars_text_lists_the_pots_that_pokerkit_pays(command, tmp_path, antes):
+    write_config(tmp_path, {"stack": "3bb..30bb", **antes}, "ABCDE")
+    for file in ("run.txt", "run.phhs"):
+        command("run", "config.yaml", "--history", file)
+    texts = (tmp_path / "run.txt").read_text("utf-8").strip().split("\n\n\n")
+    histories = HandHistory.loads_all((tmp_path / "run.phhs").read_text("utf-8"))
+    for text, history in zip(texts, histories, strict=True):
+        pots = [int(chips) for chips in re.findall(r"(?:Main|Side) pot\S* (\d+)\.", text)]
+        pushes = [op for op in final_stacks(history)[1].operations if hasattr(op, "pot_index")]
+        won = re.findall(r"^(.) collected (\d+) from", text, re.M)
+        assert not pots or sum(pots) == sum(int(chips) for _, chips in won)
+        if pots:
+            theirs = Counter()
+            for push in pushes:
+                theirs.update(dict(zip(history.players, push.amounts, strict=True)))
+            for name, chips in won:
+                theirs[name] -= int(chips)
+            assert max(map(abs, theirs.values())) <= 2, text  # odd chips
+    assert sum("from side pot-2" in text for text in texts) > 3
