@@ -8,8 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from agents.bots import acpc_rules
 from agents.bots.command import CommandAgent, ProcessFactory
 from agents.processes.connection import BotProcess
+from envs.core.faults import Fault
 from envs.core.game import Game
 from envs.core.views import Views
 from envs.inputs.errors import InputError, shorten
@@ -23,6 +25,11 @@ _HOST = "127.0.0.1"
 _VERSION = re.compile(r"VERSION:2[.:]\d+[.:]\d+")
 _ACTION = re.compile(r"[fc]|r(\d{1,18})?", re.ASCII)
 _LETTERS = {FOLD: "f", CALL: "c"}
+_SAME_RULES = "The config's rules must be those of the bot's game definition"
+_TOO_LONG = (
+    f"met a street with more than the {acpc_rules.MAX_ACTIONS} actions that ACPC allows. Gelt "
+    "checked or called for it to the end of each such hand"
+)
 
 
 class AcpcAgent(CommandAgent):
@@ -51,6 +58,21 @@ class _Session:
 
 
 class _AcpcFactory(ProcessFactory):
+    def __init__(self, agent: AcpcAgent, game: Game) -> None:
+        super().__init__(agent, game)
+        found = (acpc_rules.game_file_mismatch(file, game.rules) for file in agent.argument_files())
+        self.mismatch = next(filter(None, found), "")
+
+    @contextlib.contextmanager
+    def naming_mismatch(self) -> Iterator[None]:
+        try:
+            yield
+        except Fault as fault:
+            if not self.mismatch:
+                raise
+            reason = fault.reason.removesuffix(f". {_SAME_RULES}")
+            raise Fault(f"{reason}. {_SAME_RULES}, and {self.mismatch}", fault.trace) from None
+
     def instances(self) -> PlayerInstances:
         return _AcpcInstances(self)
 
@@ -85,12 +107,18 @@ class _AcpcInstances(PlayerInstances):
         self._factory = factory
         self._tables: set[int] = set()
         self._restarted: set[int] = set()
+        self._met_long_street = False
 
     def width(self) -> int:
         return 1
 
     def observes(self) -> bool:
         return True
+
+    def warning(self) -> str:
+        if mismatch := self._factory.mismatch:
+            return f"plays by other rules than the config's, so its score may mislead: {mismatch}"
+        return _TOO_LONG * self._met_long_street
 
     def begin_matches(self, *, lasting: bool) -> None:
         if lasting:
@@ -100,16 +128,22 @@ class _AcpcInstances(PlayerInstances):
         for table, view in zip(views.tables.tolist(), views, strict=True):
             self._restarted.discard(table)
             hand, process = hand_seen(view), self._process(table)
-            state = _catch_up(process, hand, view.seat, is_new=view.turn == 0)
-            yield _action(process, _response(process, state), hand, view)
+            action = CALL
+            if self._can_read(hand):
+                with self._factory.naming_mismatch():
+                    state = _catch_up(process, hand, view.seat, is_new=view.turn == 0)
+                    action = _action(process, _response(process, state), hand, view)
+            yield action
 
     def observe_each(self, outcomes: Views) -> Iterator[Any]:
         for table, outcome in zip(outcomes.tables.tolist(), outcomes, strict=True):
             if table in self._restarted:
                 self._restarted.remove(table)
             else:
-                process = self._process(table)
-                _catch_up(process, hand_seen(outcome), outcome.seat, is_new=outcome.turn == 0)
+                hand, process = hand_seen(outcome), self._process(table)
+                if self._can_read(hand):
+                    with self._factory.naming_mismatch():
+                        _catch_up(process, hand, outcome.seat, is_new=outcome.turn == 0)
                 process.state.sent = 0
             yield None
 
@@ -121,6 +155,11 @@ class _AcpcInstances(PlayerInstances):
     def close(self) -> None:
         while self._tables:
             self._factory.end((id(self), self._tables.pop()))
+
+    def _can_read(self, hand: Hand) -> bool:
+        is_too_long = acpc_rules.is_too_long(hand)
+        self._met_long_street |= is_too_long
+        return not is_too_long
 
     def _process(self, table: int) -> BotProcess:
         self._tables.add(table)
@@ -174,6 +213,10 @@ def _response(process: BotProcess, state: str) -> str:
 def _action(process: BotProcess, written: str, hand: Hand, view: PokerView) -> int:
     if written in ("f", "c"):
         return FOLD if written == "f" else CALL
+    street = len(hand.totals) - 1
+    actions = sum(move.street == street for move in hand.moves)
+    if not acpc_rules.has_room_to_raise(actions, len(hand.seats)):
+        return CALL  # as ACPC's dealer rules
     if not view.can_raise:
         # ACPC lets a bot raise a short all-in, or an opponent who can put in no more.
         others = zip(view.stacks, view.bets, strict=True)
@@ -183,11 +226,13 @@ def _action(process: BotProcess, written: str, hand: Hand, view: PokerView) -> i
         raise process.fault(f"answered {written}, but raising is not allowed here")
     if hand.betting == "limit":
         return view.min_raise_to
-    before = _paid_before(hand, view.seat, len(hand.totals) - 1)
-    least, most = before + view.min_raise_to, before + view.max_raise_to
+    before = _paid_before(hand, view.seat, street)
+    least = before + min(view.min_raise_to, acpc_rules.smallest_raise(hand))
+    most = before + view.max_raise_to
     if not least <= (total := int(written[1:] or 0)) <= most:
-        raise process.fault(f"answered {written}, but raises run from r{least} to r{most} here")
-    return total - before
+        legal = f"raises run from r{least} to r{most} here"
+        raise process.fault(f"answered {written}, but {legal}. {_SAME_RULES}")
+    return view.raise_to(total - before)
 
 
 def _text(line: bytes) -> str:

@@ -13,16 +13,19 @@ from envs.players.local import LocalFactory
 
 
 class ClassFactory(LocalFactory):
-    def __init__(self, options: Any, folder: Path, game: Game, apart_from: str = "") -> None:
+    def __init__(
+        self, options: Any, folder: Path, game: Game, name: str | None, apart_from: str = ""
+    ) -> None:
         """With `apart_from`, a module's name, it gets an import of that module all to itself."""
         super().__init__(game, self._build_bot)
         self._options, self._folder, self._apart_from = options, folder, apart_from
+        self._name = name
         self._class: Any = None
 
     def apart(self) -> LocalFactory | None:
         if not is_own_import(module := self._class.__module__):
             return None
-        return ClassFactory(self._options, self._folder, self._game, module)
+        return ClassFactory(self._options, self._folder, self._game, self._name, module)
 
     def close(self) -> None:
         """A later run in this process may deal the same cards."""
@@ -41,4 +44,4 @@ class ClassFactory(LocalFactory):
         bot = self._class(**self._options.params)
         if not can_play(type(bot)):
             raise InputError(f"{self._options.reference} must define act or act_batch")
-        return adapted(bot)
+        return adapted(bot, self._name)

@@ -121,6 +121,21 @@ class CommandAgent(FactoryAgent):
         own = with_siblings(script) if script else []
         return [*own, *listed_files(self.options.files, self.folder)]
 
+    def argument_files(self) -> list[Path]:
+        """The files that its arguments name, also as `--option=FILE`, but no installed program.
+
+        They are not among its `files`, which must not change, since it may write to one.
+        """
+        words = [
+            each for word in self.options.command[1:] for each in (word, word.partition("=")[2])
+        ]
+        return [
+            Path(os.path.normpath(self.folder / word))
+            for word in words
+            if os.path.isfile(self.folder / word)  # noqa: PTH113 - takes a name of any length
+            and not (Path(word).is_absolute() and shutil.which(word))
+        ]
+
     def _script(self) -> Path | None:
         """The command's first word that names a file, unless that is an interpreter's path."""
         program, *arguments = self.options.command

@@ -174,7 +174,7 @@ def serve() -> None:
 
 
 def _serve_requests(agent: Any, game: Game, messages: Iterator[Any], replies: IO[bytes]) -> None:
-    factory = ClassFactory(agent.options, agent.folder, game)
+    factory = ClassFactory(agent.options, agent.folder, game, agent.name)
     try:
         _write(replies, [factory.instances().width(), factory.instances().observes()])
     except Fault as fault:

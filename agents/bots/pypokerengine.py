@@ -12,6 +12,7 @@ from numbers import Real
 from typing import Any
 
 from agents.base import Agent
+from agents.bots.pypokerengine_seats import Seating
 from envs.core.faults import Fault
 from envs.inputs.errors import InputError, shorten
 from envs.poker.histories.transcript import Bet, Hand, hand_seen
@@ -23,24 +24,26 @@ _ROUNDS = 10**6
 _VERBS = {"folds": "fold", "checks": "call", "calls": "call", "bets": "raise", "raises": "raise"}
 
 
-def from_pypokerengine(player: Any) -> Agent:
-    """An agent that plays as a PyPokerEngine player does."""
+def from_pypokerengine(player: Any, name: str | None = None) -> Agent:
+    """An agent that plays as a PyPokerEngine player does, registered under `name`."""
     if isinstance(player, type) or not hasattr(player, "declare_action"):
         raise TypeError("from_pypokerengine takes an instance of a BasePokerPlayer")
-    return _Adapter(player)
+    return _Adapter(player, name)
 
 
-def adapted(bot: Any) -> Any:
+def adapted(bot: Any, name: str | None = None) -> Any:
     """A PyPokerEngine player wrapped as an agent. Any other object is returned as it is."""
-    is_theirs = hasattr(bot, "declare_action") and not hasattr(bot, "act")
-    return _Adapter(bot) if is_theirs and not isinstance(bot, type) else bot
+    if isinstance(bot, type) or not hasattr(bot, "declare_action"):
+        return bot
+    act_is_a_helper = hasattr(bot, "respond_to_ask") and not isinstance(bot, Agent)
+    return _Adapter(bot, name) if act_is_a_helper or not hasattr(bot, "act") else bot
 
 
 class _Adapter(Agent):
-    def __init__(self, player: Any) -> None:
+    def __init__(self, player: Any, name: str | None) -> None:
         self.player = player
-        self.name = type(player).__name__
-        self._label: int | None = None
+        self.name = name or type(player).__name__
+        self._seating: Seating | None = None
         self._round = 0
         self._mirror: _Mirror | None = None
 
@@ -56,11 +59,12 @@ class _Adapter(Agent):
         match answer:
             case ["fold", _]:
                 return FOLD
-            case ["call", _]:
-                return CALL
+            case ["call", Real() as amount]:
+                return CALL if mirror.allows(view, "call", float(amount)) else FOLD
             case ["raise", Real() as amount]:
                 total = float(amount)
-                is_legal = 0 < offer["min"] <= total <= offer["max"] or mirror.allows(view, total)
+                is_offered = 0 < offer["min"] <= total <= offer["max"]
+                is_legal = is_offered or mirror.allows(view, "raise", total)
                 return view.raise_to(total) if is_legal else FOLD
         raise Fault(f"answered {shorten(repr(answer))}, and not a pair of an action and an amount")
 
@@ -69,16 +73,19 @@ class _Adapter(Agent):
         self._mirror = None
 
     def _catch_up(self, view: PokerView) -> "_Mirror":
-        hand, label = hand_seen(view), view.labels[view.seat]
+        hand = hand_seen(view)
         if not self._mirror or not view.turn or len(hand.moves) <= self._mirror.moves:
-            is_new_game = label != self._label
-            self._label, self._round = label, 1 if is_new_game else self._round + 1
-            self._mirror = _Mirror(hand, view, self._round)
-            if is_new_game:
+            own_name = getattr(self.player, "name", None)
+            self._seating = self._seating or Seating(
+                view, own_name if isinstance(own_name, str) else self.name
+            )
+            self._round += 1
+            self._mirror = _Mirror(hand, view, self._seating, self._round)
+            if self._round == 1:
                 self.player.set_uuid(self._mirror.players[view.seat].uuid)
                 self.player.receive_notification(self._mirror.game_start(hand, view.seat))
         for message in self._mirror.notifications(hand, view.seat):
-            self.player.receive_notification(message["message"])
+            self.player.receive_notification(self._mirror.in_order(message["message"]))
         return self._mirror
 
 
@@ -98,22 +105,25 @@ def _builder() -> Any:
 class _Mirror:
     """A hand on PyPokerEngine's own table, where players stay put and the button moves."""
 
-    def __init__(self, hand: Hand, view: PokerView, number: int) -> None:
-        labels, big = view.labels, big_blind_seat(len(view.labels))
-        self.places = [sorted(labels).index(label) for label in labels]
-        self.players = [
-            _engine_class("player", "Player")(f"uuid-{label}", stack, f"player {label}")
-            for label, stack in zip(labels, hand.starting_stacks, strict=True)
-        ]
-        self.players[view.seat].add_holecard(_cards(view.hole))
+    def __init__(self, hand: Hand, view: PokerView, seating: Seating, number: int) -> None:
+        self.places, big = seating.seat(view), big_blind_seat(len(hand.seats))
+        stacks = dict(zip(self.places, hand.starting_stacks, strict=True))
         self.table = _engine_class("table", "Table")()
-        self.table.seats.players = [self.players[labels.index(label)] for label in sorted(labels)]
+        for place, (uuid, name) in enumerate(seating.identities()):
+            self.table.seats.sitdown(
+                _engine_class("player", "Player")(uuid, stacks.get(place, 0), name)
+            )
+            if place not in stacks:
+                self.table.seats.players[place].pay_info.update_to_fold()
+        self.players = [self.table.seats.players[place] for place in self.places]
+        self.players[view.seat].add_holecard(_cards(view.hole))
         self.table.dealer_btn = self.places[-1]
         self.table.set_blind_pos(self.places[1 - big], self.places[big])
         self.state = {"round_count": number, "small_blind_amount": hand.stakes[0]}
         self.state |= {"street": PREFLOP, "next_player": 0, "table": self.table}
         self.moves = 0
         self._streets = 0
+        self._entries: list[tuple[int, Any]] = []
 
     def game_start(self, hand: Hand, seat: int) -> Any:
         rule = {"initial_stack": hand.starting_stacks[seat], "max_round": _ROUNDS}
@@ -138,13 +148,20 @@ class _Mirror:
         if view.can_raise:
             bounds = {"min": view.min_raise_to, "max": view.max_raise_to}
             message["valid_actions"][2]["amount"] = bounds
+        return self.in_order(message)
+
+    def in_order(self, message: Any) -> Any:
+        """Sort a message's histories by time. The library assumes that the small blind is first."""
+        for part in (message.get("round_state"), message.get("action_histories")):
+            for street, entries in enumerate(part["action_histories"].values() if part else ()):
+                entries[:] = [entry for when, entry in self._entries if when == street]
         return message
 
-    def allows(self, view: PokerView, total: float) -> bool:
-        """Whether PyPokerEngine would play this raise. It folds a player whose raise is illegal."""
+    def allows(self, view: PokerView, verb: str, total: float) -> bool:
+        """Whether PyPokerEngine would play this move. It folds a player whose amount is illegal."""
         where = self.table.seats.players, self.places[view.seat], self.state["small_blind_amount"]
         correct = _engine_class("action_checker", "ActionChecker").correct_action
-        return not math.isnan(total) and correct(*where, "raise", total)[0] == "raise"
+        return not math.isnan(total) and correct(*where, verb, total)[0] == verb
 
     def _open_streets(self, hand: Hand, seat: int, last: int, actor: int) -> Iterator[Any]:
         for street in range(self._streets, last + 1):
@@ -161,18 +178,22 @@ class _Mirror:
             yield _builder().build_street_start_message(self.state)
 
     def _close_street(self) -> None:
-        for player in self.players:
+        for player in self.table.seats.players:
             player.save_street_action_histories(self.state["street"])
 
     def _post(self, hand: Hand) -> None:
         kinds = _engine_class("poker_constants", "PokerConstants").Action
         for seat, ante in enumerate(hand.antes):
             if ante:
-                self._pay(seat, ante).add_action_history(kinds.ANTE, ante)
+                self._note(self._pay(seat, ante), kinds.ANTE, ante)
         for seat, chips in hand.posted_blinds():
             kind = kinds.BIG_BLIND if seat == big_blind_seat(len(hand.seats)) else kinds.SMALL_BLIND
-            self._pay(seat, chips).add_action_history(kind, sb_amount=hand.stakes[0])
+            self._note(self._pay(seat, chips), kind, sb_amount=hand.stakes[0])
             self.players[seat].action_histories[-1]["amount"] = chips
+
+    def _note(self, player: Any, *action: Any, **more: Any) -> None:
+        player.add_action_history(*action, **more)
+        self._entries.append((self.state["street"], player.action_histories[-1]))
 
     def _pay(self, seat: int, chips: int) -> Any:
         player = self.players[seat]
@@ -185,7 +206,7 @@ class _Mirror:
     def _bet(self, bet: Bet) -> Any:
         verb, player = _VERBS[bet.verb], self._pay(bet.seat, bet.chips)
         kind = getattr(_engine_class("poker_constants", "PokerConstants").Action, verb.upper())
-        player.add_action_history(kind, bet.total, bet.increase)
+        self._note(player, kind, bet.total, bet.increase)
         if verb == "fold":
             player.pay_info.update_to_fold()
         place = self.state["next_player"] = self.places[bet.seat]

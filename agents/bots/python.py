@@ -70,5 +70,5 @@ class PythonAgent(FactoryAgent):
 
     def make_factory(self, game: Game) -> PlayerFactory:
         if not self.options.is_isolated:
-            return ClassFactory(self.options, self.folder, game)
+            return ClassFactory(self.options, self.folder, game, self.name)
         return IsolatedFactory(self, game)

@@ -88,8 +88,10 @@ def children_memory() -> int:
     total = 0
     for pid in _children.pids.copy():
         with contextlib.suppress(psutil.Error):
-            usage = psutil.Process(pid).memory_info()
-            total += usage.rss - getattr(usage, "shared", 0)
+            child = psutil.Process(pid)
+            launched = child.children() if os.name == "nt" else []  # by a venv's python.exe
+            for usage in (each.memory_info() for each in (child, *launched)):
+                total += usage.rss - getattr(usage, "shared", 0)
     return total
 
 

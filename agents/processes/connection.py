@@ -31,6 +31,7 @@ _TAIL_BYTES = 8000
 _TAIL_LINES = 30
 _TICK_SECONDS = 0.02
 _EXIT_SECONDS = 0.5
+_FAMILY_SECONDS = 0.5
 
 
 @dataclass
@@ -54,7 +55,9 @@ class BotProcess:
         self._lines: deque[bytes] = deque()
         self._unfinished = b""
         self._tail = bytearray()
-        self._usage = psutil.Process(child.pid)
+        self._family = [psutil.Process(child.pid)]
+        """The process, and those that it started while it loaded."""
+        self._family_due = time.monotonic() + _FAMILY_SECONDS
         self._own_memory, self._measured_at = 0.0, 0.0
         self._logger = _in_thread(_keep_log, child.stderr or child.stdout, budget.log, self._tail)
         self.comment_marks: tuple[bytes, ...] = ()
@@ -105,6 +108,9 @@ class BotProcess:
             is_done = attempt(tick)
             now = time.monotonic()
             waited += min(now - began, 2 * _TICK_SECONDS)
+            if self._family_due < (math.inf if is_done else now):
+                self._find_family()
+                self._family_due = math.inf if is_done else now + _FAMILY_SECONDS
             if now - self._measured_at > _TICK_SECONDS:
                 self._measured_at = now
                 self._check_memory()
@@ -154,11 +160,17 @@ class BotProcess:
         self._lines.extend([line for line in lines if line.strip() and not line.startswith(marks)])
         return bool(self._lines)
 
+    def _find_family(self) -> None:
+        with contextlib.suppress(psutil.Error):
+            self._family[1:] = self._family[0].children(recursive=True)
+
     def _memory(self) -> int:
-        try:
-            return int(self._usage.memory_info().rss)
-        except psutil.Error:
-            return 0
+        """Of the largest process: the first may be a launcher, as a venv's Python is on Windows."""
+        largest = 0
+        for process in self._family:
+            with contextlib.suppress(psutil.Error):
+                largest = max(largest, process.memory_info().rss)
+        return largest
 
     def _check_memory(self) -> None:
         limit = self._budget.limits.memory_limit

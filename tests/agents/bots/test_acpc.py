@@ -1,3 +1,4 @@
+import contextlib
 import json
 
 import pytest
@@ -126,3 +127,25 @@ def test_any_line_is_the_legal_action_that_it_names_or_a_fault(line):
     except Fault:
         action = None
     assert action == (expected if line.startswith(STATE.encode()) else None)
+
+
+@pytest.mark.parametrize(("answer", "action"), [("r1675", 1875), ("r1900", 1900), ("r1674", None)])
+def test_acpcs_smallest_raise_after_a_short_all_in_becomes_ours(answer, action):
+    view = situation(stacks=[20000, 1250, 4000], actions="raise 200, raise 825, all-in")
+    with contextlib.nullcontext() if action else pytest.raises(Fault, match="from r1675"):
+        assert acpc._action(Speaker(b""), answer, hand_seen(view), view) == action
+
+
+def test_a_street_longer_than_acpc_can_read_is_not_the_bots_fault(duel, bot):
+    answer = "f'r{bet + 100}' if len(re.findall('[fcr]', betting)) < 64 else sys.exit(1)"
+    answer = f"'c' if '/' in betting else {answer}"
+    result = duel(bot(answer), "always-raise", episodes=4)
+    assert not any(row.faults for row in result.standings)
+
+
+def test_a_game_file_that_differs_from_the_rules_is_named(duel, bot, write):
+    write("2p.game", "GAMEDEF\nnolimit\nnumPlayers = 2\nstack = 20000 20000\nblind = 100 50\n")
+    entry = bot("'r20000'")
+    entry["command"][1:2] = "-X", "game=2p.game"
+    with pytest.raises(RuntimeError, match=r"2p.game has stack 20000 20000 \(here 10000 10000\)"):
+        duel(entry, "always-call")

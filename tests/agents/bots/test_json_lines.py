@@ -177,3 +177,10 @@ def test_workers_are_not_started_without_the_memory_for_their_bots(write, bot, m
     assert tournaments.run(config).timing["workers"] == 2
     monkeypatch.setattr(workers, "memory_available", lambda: 10**6)
     assert tournaments.run(config).timing["workers"] == 1
+
+
+def test_memory_is_measured_behind_a_launcher(duel, write):
+    write("big.py", "import time\nballast = b'x' * 2**27\ntime.sleep(60)\n")
+    write("launcher.py", "import subprocess, sys\nsubprocess.run([sys.executable, 'big.py'])\n")
+    with pytest.raises(RuntimeError, match="went over its memory_limit"):
+        duel({"type": "process", "command": ["python", "launcher.py"], "memory_limit": "80MB"})

@@ -47,7 +47,9 @@ class Diarist(BasePokerPlayer):
 
 def in_gelt(seed, ante):
     tables = make_game("poker", {"seats": 3, "ante": ante}).deal(seed, 0)
-    seated = [agents.from_pypokerengine(Diarist(3 * seed + seat)) for seat in range(3)]
+    seated = [
+        agents.from_pypokerengine(Diarist(3 * seed + seat), f"player {seat}") for seat in range(3)
+    ]
     while (seat := tables.actors[0]) >= 0:
         tables.apply(0, seated[seat].act(tables.views(0)[0]))
     for seat, agent in enumerate(seated):
@@ -109,3 +111,73 @@ def test_a_raise_that_the_real_engine_refuses_is_a_fold(amount, action):
     player = Diarist(0)
     player.respond_to_ask = lambda message: ("raise", amount)
     assert agents.from_pypokerengine(player).act(situation()) == action
+
+
+@pytest.mark.parametrize(("amount", "action"), [(100, 0), (0, -1), (150, -1), (10_000, 0)])
+def test_so_is_a_call_with_the_wrong_amount(amount, action):
+    player = Diarist(0)
+    player.respond_to_ask = lambda message: ("call", amount)
+    assert agents.from_pypokerengine(player).act(situation()) == action
+
+
+def test_heads_up_the_streets_read_as_in_the_real_engine():
+    """There the small blind is first after the flop too, so the second to act is compared."""
+    dealer, first, second = TheirDealer(50, 10_000), Diarist(0), Diarist(1)
+    flop = iter([("call", 0), ("raise", 300), ("fold", 0)])
+
+    def answer(message):
+        first.diary.append(copy.deepcopy(message))
+        return ("call", 100) if message["round_state"]["street"] == "preflop" else next(flop)
+
+    for name, player in (("first", first), ("second", second)):
+        player.respond_to_ask = answer
+        dealer.register_player(name, player)
+    dealer.start_game(1)
+    theirs = [each for each in first.diary if each["message_type"] == "ask_message"][-1]
+    agent = agents.from_pypokerengine(Diarist(0))
+    agent.act(situation(seats=2, actions="call, check, check, raise 300"))
+    shapes = []
+    for message in (agent.player.diary[-1], theirs):
+        state = message["round_state"]
+        assert message["action_histories"]["action_histories"] == state["action_histories"]
+        own = state["seats"][state["next_player"]]["uuid"]
+        shapes.append([e | {"uuid": e["uuid"] == own} for e in state["action_histories"]["flop"]])
+    assert shapes[0] == shapes[1] and shapes[0][-1]["action"] == "RAISE"
+
+
+NOTER = """
+    from pypokerengine.players import BasePokerPlayer
+
+    class Noter(BasePokerPlayer):
+        place = None
+
+        def act(self, one, two):
+            return "call", one[1]["amount"]
+
+        def declare_action(self, valid_actions, hole_card, state):
+            assert state["next_player"] == self.place
+            assert state["seats"][self.place]["uuid"] == self.uuid == self.first_uuid
+            assert len({seat["uuid"] for seat in state["seats"]}) == self.seats
+            return self.act(valid_actions, state)
+
+        def receive_notification(self, message):
+            if message["message_type"] == "game_start_message":
+                assert self.place is None
+                names = [seat["name"] for seat in message["game_information"]["seats"]]
+                self.place, self.seats, self.first_uuid = names.index("Bot"), len(names), self.uuid
+"""
+
+
+@pytest.mark.parametrize(
+    ("keys", "isolate"),
+    [
+        ({"episodes": 6000}, False),
+        ({"match_length": 5}, True),
+        ({"format": "freezeout", "episodes": 8, "rules": {"seats": 3, "stack": 500}}, False),
+    ],
+)
+def test_an_instance_keeps_its_name_uuid_and_seat(duel, write, keys, isolate):
+    write("noter.py", NOTER)
+    others = {"type": "random", "copies": 4 if "format" in keys else 1}
+    result = duel({"type": "python", "class": "noter.py", "isolate": isolate}, others, **keys)
+    assert not any(row.faults for row in result.standings)
