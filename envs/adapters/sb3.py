@@ -29,7 +29,7 @@ class BaselinesEnv(VecEnv):
         for row in np.flatnonzero(list(map(bool, self._options))):
             only = {"reset_mask": np.arange(self.num_envs) == row}
             observations, _ = self.env.reset(seed=seeds, options=self._options[row] | only)
-        self.reset_infos = [{"action_mask": mask} for mask in self.env.episodes.masks.copy()]
+        self.reset_infos = list(map(_reset_info, self.env.episodes.masks.copy()))
         self._reset_seeds()
         self._reset_options()
         return observations
@@ -40,14 +40,16 @@ class BaselinesEnv(VecEnv):
     def step_wait(self) -> tuple[Any, Array, Array, list[dict[str, Any]]]:
         env = self.env
         observations, rewards, terminated, truncated = env.play(self._actions)
-        done = terminated | truncated
-        outcomes = env.episodes.masks.copy(), env.episodes.state["illegal"].tolist(), truncated
+        done, cut_short = terminated | truncated, truncated & ~terminated
+        outcomes = env.episodes.masks.copy(), env.episodes.state["illegal"].tolist(), cut_short
         infos = [
             {"action_mask": mask, "illegal_action": illegal, "TimeLimit.truncated": bool(cut)}
             for mask, illegal, cut in zip(*outcomes, strict=True)
         ]
         finals = env.restart(done, observations)
-        for row, final in zip(np.flatnonzero(done).tolist(), finals, strict=True):
+        rows, masks = np.flatnonzero(done).tolist(), env.episodes.masks[done]
+        for row, final, mask in zip(rows, finals, masks, strict=True):
+            self.reset_infos[row] = _reset_info(mask)
             infos[row]["terminal_observation"] = final
         return env.present(observations), rewards.astype(np.float32), done, infos
 
@@ -83,3 +85,7 @@ class BaselinesEnv(VecEnv):
     def _require_all(self, indices: Any, name: str) -> None:
         if set(self._get_indices(indices)) != set(range(self.num_envs)):
             raise InputError(f'the tables share one env, so "{name}" applies to all of them')
+
+
+def _reset_info(mask: Array) -> dict[str, Any]:
+    return {"action_mask": mask, "illegal_action": False}

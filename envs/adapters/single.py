@@ -14,6 +14,12 @@ from envs.native.compiler import Array
 _INTEGERS = (int, np.int64, np.int32)
 
 
+def seed_of(env: Any) -> int:
+    """The seed that Gymnasium reports, so that `reset(seed=env.np_random_seed)` replays."""
+    is_known = env.np_random_seed >= 0  # it is -1 after a generator has been assigned
+    return int(env.np_random_seed if is_known else env.np_random.integers(2**63))
+
+
 class SingleEnv(gymnasium.Env[Any, Any]):
     """One learner against `opponents`. docs/environments.md has the details for each game.
 
@@ -50,7 +56,7 @@ class SingleEnv(gymnasium.Env[Any, Any]):
         episodes, self._is_under_way = self._episodes, False
         if seed is not None or not self._has_begun:
             super().reset(seed=seed)
-            episodes.seed([0], [int(self.np_random.integers(2**63)) if seed is None else seed])
+            episodes.seed([0], [seed_of(self)])
             episodes.forget()
         if options is None:
             episodes.requests[0] = RESTART

@@ -10,6 +10,7 @@ from gymnasium.vector.utils import batch_space
 
 from envs.adapters.arguments import METADATA, LearnerOptions, read_arguments
 from envs.adapters.episodes import Episodes
+from envs.adapters.single import seed_of
 from envs.inputs.errors import InputError, shorten
 from envs.inputs.settings import plain_word
 from envs.native.compiler import Array
@@ -27,6 +28,7 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
         game: str,
         num_envs: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
         **arguments: Any,
     ) -> None:
         if not isinstance(num_envs, Integral) or not 1 <= num_envs <= MAX_ENVS:
@@ -48,22 +50,26 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
         is_rendered = own.render_mode is not None
         self.episodes: Episodes = Episodes(encoding, own, self.num_envs, logged=is_rendered)
         self._has_begun: bool = False
+        self._max_steps: int = _read_max_steps(max_episode_steps)
+        self._steps: Array = np.zeros(self.num_envs, np.int64)
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         """Table `i` gets `seed + i`, or `seed[i]`. `options["reset_mask"]` picks the tables."""
         episodes, options = self.episodes, dict(options or {})
         chosen = self._read_reset_mask(options.pop("reset_mask", None))
+        if seed is None and not self._has_begun:
+            seed = seed_of(self)
         rows, seeds = np.flatnonzero(chosen).tolist(), self._read_seeds(seed)
         episodes.seed(rows, [seeds[row] for row in rows])
         if chosen.all():
             observations = episodes.blank_observations()
-            if seed is not None or not self._has_begun:
+            if seed is not None:
                 episodes.forget()
         else:
             views = episodes.tables.views(range(self.num_envs), episodes.state["seat"])
             observations = episodes.encoding.encode(views)[0]
         episodes.restart(rows, options, observations)
-        self._has_begun = True
+        self._has_begun, self._steps[chosen] = True, 0
         return self.present(observations), self._info(chosen)
 
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
@@ -90,7 +96,11 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
         if episodes.encoding.has_free_sizes:
             state["size"] = sizes
         observations = episodes.blank_observations()
+        if self._max_steps:  # the step that restarts a finished episode does not count
+            self._steps = np.where(self._finished(), 0, self._steps + 1)
         episodes.step(observations)
+        if self._max_steps:
+            state["truncated"] |= self._steps >= self._max_steps
         rewards, terminated, truncated = state["reward"], state["terminated"], state["truncated"]
         return observations, rewards.copy(), terminated.copy(), truncated.copy()
 
@@ -101,6 +111,7 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
             pairs = zip(finals, self.episodes.masks[done], strict=True)
             finals = [{"observation": row, "action_mask": mask} for row, mask in pairs]
         self.episodes.restart(np.flatnonzero(done), None, observations)
+        self._steps[done] = 0
         return finals
 
     def present(self, observations: Array) -> Any:
@@ -150,11 +161,23 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
         if isinstance(seed, Integral) and int(seed) >= 0:
             super().reset(seed=int(seed))
             return [int(seed) + row for row in range(self.num_envs)]
-        seeds = [None] * self.num_envs if seed is None else np.ravel(seed).tolist()
-        is_seed = [each is None or (type(each) is int and each >= 0) for each in seeds]
+        # As objects, since NumPy makes floats of a list that holds a seed past 2**63.
+        seeds = [None] * self.num_envs if seed is None else np.array(seed, object).ravel().tolist()
+        is_seed = [
+            each is None or (isinstance(each, Integral) and int(each) >= 0) for each in seeds
+        ]
         if len(seeds) != self.num_envs or not all(is_seed):
             raise InputError(f"expected an integer from 0, or a list of {self.num_envs}", ("seed",))
-        return list(seeds)
+        return [None if each is None else int(each) for each in seeds]
+
+
+def _read_max_steps(steps: Any) -> int:
+    """0 for no limit, which `gymnasium.make` writes as None or -1."""
+    if steps is None or steps == -1:
+        return 0
+    if not isinstance(steps, Integral) or int(steps) < 1:
+        raise InputError(f"expected at least 1, got {shorten(steps)}", ("max_episode_steps",))
+    return min(int(steps), 2**62)
 
 
 def _read_mode(mode: Any) -> AutoresetMode:

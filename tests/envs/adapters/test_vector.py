@@ -157,3 +157,39 @@ def test_masks_reach_maskable_ppo_through_subprocesses_and_its_evaluation():
         MaskablePPO("MlpPolicy", env, n_steps=64, n_epochs=1).learn(64, [Witness(), judge])
     env.close()
     assert len(illegal) >= 104 and not any(illegal)
+
+
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+@pytest.mark.parametrize("name", [POKER, DREIDEL])
+def test_a_time_limit_truncates_as_gymnasiums_wrapper_does(name, mode):
+    require_same(*pair(name, mode, max_episode_steps=2), steps=40)
+
+
+def test_a_list_may_hold_any_seed():
+    both = pair(POKER, AutoresetMode.NEXT_STEP, count=2)
+    assert data_equivalence(*(env.reset(seed=[2**63 + 1, 1]) for env in both), exact=True)
+
+
+class Gambler(agents.Agent):
+    def __init__(self):
+        self.dice = np.random.default_rng()
+
+    def act(self, view):
+        return view.raise_pot(self.dice.random())
+
+
+@pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
+def test_the_reported_seed_replays_an_unseeded_reset(make):
+    env = make(POKER, opponents=Gambler(), seat=5)
+    assert data_equivalence(env.reset(), env.reset(seed=env.unwrapped.np_random_seed), exact=True)
+
+
+def test_stable_baselines_gets_what_its_own_vector_env_gives():
+    vec_env = pytest.importorskip("stable_baselines3.common.vec_env")
+    ours = envs.to_sb3(gymnasium.make_vec(POKER, 3, max_episode_steps=2))
+    theirs = vec_env.DummyVecEnv([lambda: gymnasium.make(POKER, max_episode_steps=2)] * 3)
+    for env in (ours, theirs):
+        env.seed(5), env.reset()
+    for actions in np.random.default_rng(0).integers(3, size=(30, 3)):
+        assert data_equivalence(ours.step(actions)[3], theirs.step(actions)[3])
+        assert data_equivalence(ours.reset_infos, theirs.reset_infos)
