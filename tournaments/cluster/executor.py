@@ -36,7 +36,7 @@ class Cluster(Executor):
                 for worker, version in self._client.run(tasks.gelt_version).items():
                     _require_our_version(worker, version)
                 with warnings.catch_warnings(action="ignore"):  # about the size of the bundle
-                    self._job = self._client.submit(tasks.unpack, bundle, __version__)
+                    self._job = self._client.submit(tasks.unpack, bundle, __version__, pure=False)
         except BaseException:
             self.close()
             raise

@@ -6,10 +6,12 @@ import pickle
 import tempfile
 import threading
 import time
+import weakref
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from agents.bots.command import CommandAgent
 from envs.inputs.errors import InputError
 from tournaments.config.loading import load
 from tournaments.execution.executors import Job, play_or_error
@@ -18,11 +20,16 @@ from tournaments.store.files import file_errors
 
 MAX_BYTES = 500_000_000
 _POLL_SECONDS = 0.5
+_first_copies: "weakref.WeakValueDictionary[str, Unpacked]" = weakref.WeakValueDictionary()
+"""By job. Once one has played, its thread keeps it alive until the run is over."""
 
 
 def pack(job: Job) -> bytes:
     tournament = job.tournament
     paths = {file for entrant in tournament.entrants for file in entrant.files()}
+    for entrant in tournament.entrants:
+        if isinstance(entrant.agent, CommandAgent):
+            paths.update(entrant.agent.argument_files())
     with file_errors("read"):
         if sum(path.stat().st_size for path in paths) > MAX_BYTES:
             raise InputError(f"--cluster: the agents' files exceed {MAX_BYTES:,} bytes in all")
@@ -42,6 +49,10 @@ class Unpacked:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Unpacked, (self._bundle,)
+
+    def first_copy(self, key: str) -> "Unpacked":
+        """The copy that has this worker's bots. Dask may drop the job and fetch it again."""
+        return _first_copies.setdefault(key, self)
 
     def play(self, chunk: bytes, is_wanted: Callable[[], bool]) -> bytes:
         with self._lock:

@@ -29,8 +29,22 @@ def play(job: Any, job_key: bytes, chunk: bytes, version: str) -> Any:
 
     if gelt_version() != version:
         return _mismatch()
-    kept = get_worker().data  # Dask drops the job when its runner disconnects
-    return job if isinstance(job, tuple) else job.play(chunk, lambda: job_key.decode() in kept)
+    if isinstance(job, tuple):
+        return job
+    worker, key = get_worker(), job_key.decode()
+    return job.first_copy(key).play(chunk, lambda: _is_wanted(worker, key))
+
+
+def _is_wanted(worker: Any, key: str) -> bool:
+    """Whether any worker holds the job. Dask drops spare copies, and the last when the run ends."""
+    from distributed.utils import sync
+
+    try:
+        return key in worker.data or bool(
+            sync(worker.loop, worker.scheduler.who_has, keys=[key], callback_timeout=30).get(key)
+        )
+    except (OSError, RuntimeError):  # the scheduler has gone, or the worker is closing
+        return False
 
 
 def _mismatch() -> tuple[str, str | None]:

@@ -6,10 +6,12 @@ import shutil
 import socket
 import subprocess
 import threading
+import time
 from pathlib import Path
 
 import pytest
 
+from tournaments.cluster.executor import Cluster
 from tournaments.cluster.job_bundle import Unpacked, pack
 from tournaments.config.loading import load
 from tournaments.execution.chunks import spans
@@ -111,3 +113,47 @@ def test_no_scheduler_is_a_plain_error(command, monkeypatch):
         deaf.bind(("127.0.0.1", 0))
         done = command("run", "poker6", "--cluster", f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
     assert done.returncode == 1 and "no Dask scheduler answers" in done.stderr
+
+
+def test_every_file_that_a_command_names_is_shipped(write):
+    for name in ("bot.py", "rules.game", "odds.csv"):
+        write(name, "")
+    entry = {"type": "acpc", "command": ["python", "bot.py", "rules.game", "--odds=odds.csv"]}
+    tournament = load(write("c.yaml", {"game": "poker", "agents": [entry, "random"]}))
+    files = pickle.loads(pack(Job(tournament, [])))[2]
+    assert {Path(name).name for name in files} == {"bot.py", "rules.game", "odds.csv"}
+
+
+COUNTED = """
+import os
+
+with open(os.environ.get("IMPORTS", os.devnull), "a") as log:
+    print(os.getpid(), file=log)
+
+class Bot:
+    stateless = True
+
+    def act_batch(self, views):
+        return views.raise_pot(0) * 0
+"""
+
+
+def test_a_worker_keeps_its_bots_when_dask_drops_its_copy_of_the_job(
+    scheduler, start_worker, write, tmp_path
+):
+    write("bot.py", COUNTED)
+    for name in ("first", "second"):
+        start_worker(name, IMPORTS=str(tmp_path / "imports"))
+    entry = {"type": "python", "class": "bot.py"}
+    tournament = load(write("c.yaml", {"game": "poker", "agents": [entry, "random"]}))
+    chunk = RunState(tournament).chunk(next(iter(spans(tournament))))
+    cluster = Cluster(scheduler, Job(tournament, []))
+    try:
+        for _ in range(2):
+            for answer in [cluster.submit(chunk) for _ in range(12)]:
+                answer()
+            time.sleep(3)  # Dask looks for spare copies every two seconds
+    finally:
+        cluster.close()
+    imports = (tmp_path / "imports").read_text().split()
+    assert len(imports) == len(set(imports)) == 2
