@@ -8,28 +8,29 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from tournaments.commands import BAD_INPUT, COMMANDS, FAILED, INTERRUPTED
+from tournaments.commands import BAD_INPUT, COMMANDS, DONE, FAILED, INTERRUPTED
 from tournaments.config.installation import HiddenPackageError, require_own_packages
+from tournaments.output.streams import guarded_streams
 from tournaments.version import __version__
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    try:
-        arguments = _parse(list(sys.argv[1:] if argv is None else argv))
-        require_own_packages()
-        code = _execute(arguments)
-        sys.stdout.flush()
-        if argv is None:  # whatever a bot still prints as the process exits is no result
-            os.dup2(2, 1)
-    except HiddenPackageError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return BAD_INPUT
-    except KeyboardInterrupt:
-        return INTERRUPTED
-    except BrokenPipeError:  # as in `gelt ... | head`; Python would complain again at exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return FAILED
-    return code
+    code = DONE
+    with guarded_streams() as stdout:
+        try:
+            arguments = _parse(list(sys.argv[1:] if argv is None else argv))
+            # `replay` prints as it goes, and still owes its JSON when the reader has gone.
+            stdout.keeps_going = getattr(arguments, "json", None) is not None
+            require_own_packages()
+            code = _execute(arguments)
+        except HiddenPackageError as error:
+            print(f"error: {error}", file=sys.stderr)
+            code = BAD_INPUT
+        except KeyboardInterrupt:
+            code = INTERRUPTED
+    if argv is None:  # whatever a bot still prints as the process exits is no result
+        os.dup2(2, 1)
+    return code or (FAILED if stdout.failure else DONE)
 
 
 def _parse(argv: list[str]) -> argparse.Namespace:

@@ -9,6 +9,7 @@ from rich.table import Table
 
 from agents.probe import PolicyProbe
 from envs.core.tables import Tables
+from envs.inputs.settings import as_list
 from envs.players.protocol import Player
 from envs.poker import CALL, PokerView
 from envs.poker.analysis.situations import situation_tables, split_list
@@ -26,7 +27,7 @@ def execute(arguments: argparse.Namespace) -> int:
     rules = options.rules(arguments)
     stacks = None
     if written := arguments.stacks:  # with no space in it, no comma marks thousands
-        stacks = split_list(written if " " in written.strip() else written.replace(",", ";"))
+        stacks = split_list(written if " " in written.strip() else ";".join(as_list(written)))
     given = arguments.hole, arguments.board, stacks, arguments.actions
     tables = situation_tables(*given, options.seed(arguments), rules, trials)
     agent, view = read_agent(arguments.agent, tables.game), tables.views(0)[0]

@@ -12,6 +12,7 @@ from rich.table import Table
 from envs.inputs.errors import InputError
 from tournaments.commands import DONE, INTERRUPTED, options
 from tournaments.config.loading import load
+from tournaments.execution.executors import RunError
 from tournaments.execution.playing import AgentFaultError
 from tournaments.output.console import make_console, printable, say, stdout_to_stderr
 from tournaments.output.files import STDOUT, require_writable, write_csv, write_json, write_text
@@ -66,15 +67,18 @@ def make_play(seed: int, arguments: argparse.Namespace) -> Callable[[dict[str, A
 
 
 def show_data(arguments: argparse.Namespace, data: dict[str, Any], *parts: str | Table) -> None:
-    """Print lines and tables, unless stdout is for JSON. Write `data` where `--json` says."""
-    console = make_console(sys.stdout)
-    for part in parts if arguments.json != STDOUT else ():
-        if isinstance(part, str):
-            console.print(printable(part).rstrip(), soft_wrap=True)
-        else:
-            console.print(part)
-    if arguments.json:
-        write_json(arguments.json, data)
+    """Write `data` where `--json` says. Print lines and tables, unless stdout is for JSON."""
+    check_outputs(arguments)
+    try:
+        if arguments.json:
+            write_json(arguments.json, data)
+    finally:
+        console = make_console(sys.stdout)
+        for part in parts if arguments.json != STDOUT else ():
+            if isinstance(part, str):
+                console.print(printable(part).rstrip(), soft_wrap=True)
+            else:
+                console.print(part)
 
 
 def write_report(target: str, run: Run, result: Result) -> None:
@@ -82,16 +86,28 @@ def write_report(target: str, run: Run, result: Result) -> None:
     write_text(target, run.report(result, again))
 
 
-def show_result(result: Result, arguments: argparse.Namespace) -> int:
-    """Write the JSON and CSV that are asked for, print the standings, and return the exit code."""
-    try:
-        if arguments.json:
-            write_json(arguments.json, result.to_dict())
-        if arguments.csv:
-            write_csv(arguments.csv, result)
-    finally:
-        if STDOUT not in (arguments.json, arguments.csv):
-            print_result(result, make_console(sys.stdout))
+def show_result(result: Result, arguments: argparse.Namespace, run: Run | None = None) -> int:
+    """Write the outputs that are asked for, and return the exit code. A report needs the `run`.
+
+    Files come before stdout, which can block or break. One that fails does not stop the others.
+    """
+    outputs: list[tuple[str | None, Callable[[str], None]]] = [
+        (arguments.json, lambda target: write_json(target, result.to_dict())),
+        (arguments.csv, lambda target: write_csv(target, result)),
+    ]
+    if run:
+        outputs.append((arguments.report, lambda target: write_report(target, run, result)))
+    if STDOUT not in (arguments.json, arguments.csv):
+        outputs.append((STDOUT, lambda _: print_result(result, make_console(sys.stdout))))
+    failures = []
+    for target, write in sorted(outputs, key=lambda output: output[0] == STDOUT):
+        try:
+            if target:
+                write(target)
+        except RunError as error:
+            failures.append(str(error))
+    if failures:
+        raise RunError("\n".join(failures))
     if seconds := result.timing["seconds"]:
         say(f"Played in {seconds:.1f} s.")
     return INTERRUPTED if result.stopped == "interrupted" else DONE

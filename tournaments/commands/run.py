@@ -21,7 +21,4 @@ def execute(arguments: argparse.Namespace) -> int:
     with Run(tournament, options.invocation(arguments, tournament.seed)) as run:
         run.record(report=bool(arguments.report), history=arguments.history, folder=arguments.out)
         result = results.play_with_progress(run, arguments)
-    code = results.show_result(result, arguments)
-    if arguments.report:
-        results.write_report(arguments.report, run, result)
-    return code
+    return results.show_result(result, arguments, run)

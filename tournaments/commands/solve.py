@@ -33,7 +33,7 @@ def execute(arguments: argparse.Namespace) -> int:
         existing = out if out.exists() else checkpoint
         raise InputError(f"{existing} exists. Add --resume to go on, or choose another name")
     source, changes = arguments.config or {"game": "poker"}, options.overrides(arguments, ())
-    solver = read_config(source, changes, None, lambda data, _: Solver(_game(data), seed))
+    solver = read_solver(source, changes, seed)
     if arguments.resume:
         resume(solver, checkpoint)
     code = _solve(solver, total, out, checkpoint)
@@ -42,6 +42,10 @@ def execute(arguments: argparse.Namespace) -> int:
     if code == INTERRUPTED:
         say("Interrupted. Add --resume to the same command to go on.")
     return code
+
+
+def read_solver(source: str | dict[str, Any], changes: dict[str, Any], seed: int) -> Solver:
+    return read_config(source, changes, None, lambda data, _: Solver(_game(data), seed))
 
 
 def _game(data: dict[str, Any]) -> Game:

@@ -1,12 +1,13 @@
 """The keys that every config takes. Each format declares its own."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from envs.core.chance import MAX_SEED
-from envs.inputs.errors import InputError
-from envs.inputs.settings import Settings, Whole, one_of
+from envs.inputs.errors import InputError, shorten
+from envs.inputs.settings import Settings, Whole, one_of, plain_word
 from envs.registry import GAMES
 from tournaments.formats import FORMATS
 from tournaments.formats.base import MAX_AGENTS, Options
@@ -19,6 +20,16 @@ EPISODE_KEYS = ("episodes", "hands", "games")
 Episodes = Annotated[Whole, Field(ge=1, le=MAX_EPISODES)]
 
 
+def _read_stop(value: Any) -> Any:
+    if isinstance(value, Mapping | Stop):
+        return value
+    if plain_word(value) != "decided":
+        raise InputError(
+            f'expected decided, or keys such as {{precision: 2}}, got "{shorten(value)}"'
+        )
+    return {"decided": True}
+
+
 class Config(Settings):
     game: Annotated[str, one_of("game", GAMES)]
     rules: dict[str, Any] = Field({})
@@ -29,7 +40,7 @@ class Config(Settings):
     seed: Annotated[Whole, Field(ge=0, le=MAX_SEED)] | None = None
     agents: list[Any] = Field(min_length=1, max_length=MAX_AGENTS)
     luck: Annotated[str, one_of("luck", ["adjusted", "duplicate", "none"])] = "adjusted"
-    stop: Stop = Field(default_factory=Stop)
+    stop: Annotated[Stop, BeforeValidator(_read_stop)] = Field(default_factory=Stop)
     match_length: Annotated[Whole, Field(ge=1, le=MAX_MATCH_LENGTH)] = 1
     on_fault: Annotated[str, one_of("on_fault", ["stop", "forfeit"])] = "stop"
     max_faults: Annotated[Whole, Field(ge=1, le=MAX_EPISODES)] = 100

@@ -1,5 +1,6 @@
 """Find a config, apply overrides to it, and check all of it."""
 
+import logging
 import secrets
 from collections.abc import Callable, Mapping
 from os import PathLike
@@ -59,6 +60,11 @@ def find_config(path: Path) -> Path:
             return path
         is_bare_name = path.name in (path.stem, f"{path.stem}.yaml") and not path.parent.name
         if is_bare_name and path.stem in bundled:
+            return bundled[path.stem]
+        if path.stem in bundled and path == Path("configs", f"{path.stem}.yaml"):
+            logging.getLogger(__name__).warning(
+                "There is no %s here, so the bundled one is used.", path
+            )
             return bundled[path.stem]
         if path.is_dir():
             raise InputError(f"{path}: this is a folder. Name the YAML file in it.")

@@ -11,6 +11,7 @@ from typing import Any
 
 import yaml
 
+from envs.inputs.commas import require_clear_commas, unclear_comma
 from envs.inputs.errors import InputError, Place, shorten
 from envs.inputs.files import read_text
 from envs.inputs.settings import Unquoted, key_word
@@ -58,6 +59,11 @@ def read_yaml(text: str, name: str) -> Document:
 
 def _line(event: Any) -> int:
     return int(event.start_mark.line) + 1
+
+
+def _follows_bare_comma(before: Any, event: Any) -> bool:
+    end, start = before.end_mark, event.start_mark
+    return bool((end.line, end.column + 1) == (start.line, start.column))
 
 
 class _Reader:
@@ -115,20 +121,32 @@ class _Reader:
         if isinstance(event, yaml.MappingStartEvent):
             return self._mapping(place)
         if isinstance(event, yaml.SequenceStartEvent):
-            items: list[Any] = []
-            while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
-                items.append(self._value(event, (*place, len(items))))
-            return items
+            return self._sequence(event, place)
         if event.style or event.tag:
             return event.value
         if event.value[:1] + event.value[-1:] in _CURLY_QUOTES:
             return event.value[1:-1]
         return None if event.value in _NULLS else Unquoted(event.value)
 
+    def _sequence(self, start: Any, place: Place) -> list[Any]:
+        items: list[Any] = []
+        typed, before = [], start
+        while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
+            items.append(self._value(event, (*place, len(items))))
+            space = "" if _follows_bare_comma(before, event) else " "
+            typed.append(space + (items[-1] if isinstance(items[-1], Unquoted) else "?"))
+            before = event
+        try:
+            require_clear_commas(typed if start.flow_style else ())
+        except InputError as error:
+            raise self._error(start, str(error.under(*place))) from None
+        return items
+
     def _mapping(self, place: Place) -> dict[str, Any]:
         own: dict[str, Any] = {}
         merged: dict[str, Any] = {}
         lines: dict[str, int] = {}
+        last_line = -1
         event: Any
         while not isinstance(event := next(self._events), yaml.MappingEndEvent):
             line = _line(event)
@@ -140,6 +158,9 @@ class _Reader:
                 raise self._error(event, str(InputError(cause, (*place, key))))
             lines[key] = self._document.lines[(*place, key_word(key))] = line
             value = self._value(next(self._events), (*place, key_word(key)))
+            if value is None and own and line == last_line:
+                self._refuse_split_number(event, place, *next(reversed(own.items())))
+            last_line = line
             if key != "<<":
                 own[key] = value
                 continue
@@ -148,6 +169,13 @@ class _Reader:
                     raise self._error(event, "<< merges keys with values, such as <<: *base")
                 merged = base | merged
         return merged | own
+
+    def _refuse_split_number(self, event: Any, place: Place, key: str, value: Any) -> None:
+        """YAML reads `{stack: 1,500}` as a stack of 1, and a key 500 that has no value."""
+        written = f"{value},{event.value}"
+        if match := re.fullmatch(r"(?:.*\D)?\d{1,3},(\d{3})(\D.*)?|\d,\d\d?%?", written):
+            error = unclear_comma(str(value), event.value, "" if match[1] else ".")
+            raise self._error(event, str(error.under(*place, key)))
 
     def _error(self, event: Any, cause: str) -> InputError:
         return InputError(f"{self._document.name}:{_line(event)}: {cause}")

@@ -1,5 +1,6 @@
 """A freezeout: an episode is a whole tournament, and its places share a prize pool."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +12,7 @@ from envs.core.game import Game
 from envs.core.parts import Counts, Freezeouts
 from envs.core.tables import Tables
 from envs.inputs.errors import InputError, under
-from envs.inputs.settings import as_list, real_number
+from envs.inputs.settings import as_list, real_number, whole_number
 from envs.native.compiler import Array
 from envs.players.dealer import Dealer
 from tournaments.formats.base import Batch, Finished, Format, Options, Plan, Setup, Show, rotated
@@ -170,7 +171,8 @@ def _read_payouts(written: Any, agents: int) -> tuple[float, ...]:
     >>> _read_payouts("5/3/2", 6), _read_payouts(None, 6)
     ((50.0, 30.0, 20.0), (100.0,))
     """
-    listed = as_list(written.replace("/", ",") if isinstance(written, str) else written)
+    has_slashes = isinstance(written, str) and "/" in written
+    listed = written.split("/") if has_slashes else as_list(written)
     if written is None:
         return (100.0,)
     if len(listed) > agents:
@@ -178,9 +180,17 @@ def _read_payouts(written: Any, agents: int) -> tuple[float, ...]:
     shares = []
     for place, share in enumerate(listed):
         with under(place):
-            shares.append(real_number(str(share).strip().removesuffix("%")))
+            shares.append(_read_prize(str(share).strip().removesuffix("%")))
+            could_be_thousands = place and re.fullmatch(r"\d+\.\d{3}", str(listed[place - 1]))
+            if could_be_thousands and shares[-1] > shares[-2]:
+                raise InputError(f'"{listed[place - 1]}" is below the next prize: drop the dot')
             if shares[-1] < 0:
                 raise InputError("a prize cannot be negative")
     if not any(shares):
         raise InputError("at least one place must be paid")
     return tuple(100 * share / sum(shares) for share in shares)
+
+
+def _read_prize(text: str) -> float:
+    is_grouped = re.fullmatch(r"\d+([,_ ']\d{3})+", text)
+    return whole_number(text) if is_grouped else real_number(text)

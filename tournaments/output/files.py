@@ -39,8 +39,10 @@ def require_writable(target: str, *, is_history: bool = False) -> None:
 
 
 def write_text(target: str, text: str, encoding: str = "utf-8") -> None:
-    """To stdout, or to a file."""
+    """To stdout, or to a file. Either gets UTF-8, so that no name is lost."""
     if target == STDOUT:
+        if hasattr(sys.stdout, "reconfigure") and not sys.stdout.isatty():
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
         sys.stdout.write(text)
     else:
         write_bytes(Path(target), text.encode(encoding, "backslashreplace"))

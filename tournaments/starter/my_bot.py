@@ -1,4 +1,17 @@
-"""A poker bot to start from. See docs/bots.md, and docs/agents.md for what a view holds."""
+"""A poker bot to start from. Try it with: python -m tournaments check tournament.yaml
+
+`act` returns FOLD, CALL, `view.raise_to(chips)` or `view.raise_pot(fraction)`. The view holds:
+
+    hole, board         cards, such as ("Ah", "Kd")
+    street, position    such as "flop" and "button"
+    pot, to_call, stack, big_blind      in chips
+    stacks, bets, folded                by seat; yours is view.seat
+    history             the hand's actions so far
+    equity()            your expected share of the pot against random hands
+    random()            a number from 0 to 1, which follows the run's seed
+
+`python -m tournaments agents` lists the opponents that a config can name.
+"""
 
 from agents import Agent
 from envs.poker import CALL, FOLD, PokerView

@@ -11,7 +11,7 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
@@ -42,12 +42,23 @@ class Totals:
     arrays: Counts
 
 
+def file_uri(path: PurePath) -> str:
+    r"""SQLite refuses a host in a URI, so the server of a UNC path goes into the path.
+
+    >>> from pathlib import PureWindowsPath
+    >>> file_uri(PureWindowsPath(r"\\nas\runs\a b")), file_uri(PureWindowsPath(r"C:\runs"))
+    ('file:////nas/runs/a%20b', 'file:///C:/runs')
+    """
+    uri = path.as_uri()
+    return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
+
+
 class Database:
     def __init__(self, path: Path, *, is_writer: bool) -> None:
         self._path = path
         self._is_writer = is_writer
         self._is_journalled = False
-        address = f"{path.resolve().as_uri()}?mode={'rw' if is_writer else 'ro'}"
+        address = f"{file_uri(path.resolve())}?mode={'rw' if is_writer else 'ro'}"
         with self._as_user_errors():
             self._connection = sqlite3.connect(address, _BUSY_SECONDS, uri=True)
         try:
