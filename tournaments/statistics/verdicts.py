@@ -107,7 +107,7 @@ class Verdicts:
 
     def reason_to_stop(self) -> str | None:
         contenders, precision = self.contenders, self._stop.precision
-        if self._is_out.any() and len(contenders) < (1 if precision else 2):
+        if len(contenders) < min(len(self.order), 2):
             return "disqualified"
         if precision and (self.score_widths[contenders] <= precision).all():
             return "precision"
