@@ -7,7 +7,7 @@ import gymnasium
 from envs.inputs.errors import import_extra
 from envs.registry import GAMES
 
-__all__ = ["multiagent", "to_sb3"]
+__all__ = ["encode", "multiagent", "self_play", "to_sb3"]
 
 for _game in GAMES:
     gymnasium.register(
@@ -24,6 +24,23 @@ def multiagent(game: str, **settings: Any) -> Any:
     from envs.adapters.aec import TurnsEnv
 
     return TurnsEnv(game, **settings)
+
+
+def self_play(game: str, num_envs: int = 1, *, seed: int | None = None, **settings: Any) -> Any:
+    """`num_envs` tables at which the caller plays every seat, with `reset` and `step`."""
+    from envs.adapters.self_play import make_self_play
+
+    return make_self_play(game, settings | {"num_envs": num_envs, "seed": seed})
+
+
+def encode(views: Any, **options: Any) -> tuple[Any, Any]:
+    """The observations and boolean masks that an environment with these options would give.
+
+    `views` is what `act_batch` gets. A single view, as `act` gets it, is a batch of one.
+    """
+    from envs.adapters.arguments import encode_views
+
+    return encode_views(views, options)
 
 
 def to_sb3(env: "gymnasium.vector.VectorEnv[Any, Any, Any]") -> Any:

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from agents.base import ConfiguredAgent, FilePath
+from agents.learned.functions import choice_probabilities, sample_choices
 from agents.learned.policy_file import Network, read_policy
 from envs.core.game import Game
 from envs.core.policy import Probabilities
@@ -40,14 +41,10 @@ class ModelAgent(ConfiguredAgent):
             self._network(game)
 
     def act_batch(self, views: Views) -> Array:
-        totals = self._weights(views).cumsum(axis=1)
-        choices = (totals <= views.random()[:, None] * totals[:, -1:]).sum(axis=1)
-        return self._network(views.game).encoding.decode(views, choices)
+        return sample_choices(self._network(views.game).encoding, views, self._weights(views))
 
     def probabilities(self, views: Views) -> Probabilities:
-        weights, encoding = self._weights(views), self._network(views.game).encoding
-        moves = [encoding.decode(views, np.full(len(views), n)) for n in range(weights.shape[1])]
-        return Probabilities.by_weight(np.column_stack(moves), weights.astype(np.float64))
+        return choice_probabilities(self._network(views.game).encoding, views, self._weights(views))
 
     def _weights(self, views: Views) -> Array:
         """By view and choice, in proportion to how often it is played."""

@@ -14,7 +14,8 @@ from envs.inputs.errors import InputError, import_extra, shorten
 from envs.inputs.settings import Settings
 from envs.native.compiler import Array
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 2 adds the options `history` and `summary`. A file that needs neither has format 1."""
 MAX_BYTES = 2**30
 _LABEL, _CHECKSUM = "gelt", "gelt_sha256"
 _CHECKSUM_ENTRY_BYTES = 81
@@ -49,11 +50,12 @@ def export(layers: Sequence[tuple[Array, Array]], encoding: Encoding, *, greedy:
     graph = onnx.helper.make_graph(nodes, "policy", *ends, numbers)
     opsets = [onnx.helper.make_opsetid("", 17)]
     model = onnx.helper.make_model(graph, ir_version=8, opset_imports=opsets, producer_name="gelt")
+    options = encoding.options.as_stored()
     label = _Label(
-        format_version=FORMAT_VERSION,
+        format_version=1 if options.keys() <= {"features", "raise_sizes"} else FORMAT_VERSION,
         game=encoding.game.name,
         rules=encoding.game.rules.model_dump(mode="json"),
-        encoding=encoding.options.model_dump(mode="json"),
+        encoding=options,
         observation_version=encoding.version,
         greedy=greedy,
     )

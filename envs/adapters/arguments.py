@@ -1,16 +1,26 @@
 """The keyword arguments of an environment, and what its `reset` and `render` make of theirs."""
 
+import functools
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
 import gymnasium
+import numpy as np
 from pydantic import Field
 
-from envs.core.encoding import Encoding, encoding_type, make_encoding, no_carry_over
-from envs.core.views import View
+from envs.core.encoding import (
+    Encoding,
+    EncodingOptions,
+    encoding_type,
+    make_encoding,
+    no_carry_over,
+)
+from envs.core.game import Game
+from envs.core.views import View, Views
 from envs.display.rendering import render
 from envs.inputs.errors import InputError, shorten, under
 from envs.inputs.settings import Settings, Whole, whole_number
+from envs.native.compiler import Array
 from envs.registry import game_type
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
@@ -34,7 +44,7 @@ class LearnerOptions(EnvOptions):
 
 
 def read_arguments(
-    game: str, arguments: Mapping[str, Any], own_type: type[EnvOptions]
+    game: str, arguments: Mapping[str, Any], own_type: type[Settings]
 ) -> tuple[Encoding, Any]:
     """Sort the keywords into the game's rules, its encoding's options and the adapter's own."""
     kind = game_type(game)
@@ -45,6 +55,8 @@ def read_arguments(
         for group in groups
     )
     encoding, own = make_encoding(kind(rules), options), own_type.read(rest)
+    if not isinstance(own, EnvOptions):
+        return encoding, own
     if own.render_mode not in (None, *RENDER_MODES):
         cause = f'expected one of {", ".join(RENDER_MODES)}, got "{shorten(own.render_mode)}"'
         raise InputError(cause, ("render_mode",))
@@ -79,3 +91,17 @@ def render_views(seated: Iterable[tuple[View, list[str]]], mode: str | None) -> 
         gymnasium.logger.warn("render() needs a render_mode, given when the env is made.")
         return []
     return [render(view.as_batch().game.drawing(view), names, mode) for view, names in seated]
+
+
+def encode_views(views: Any, options: Mapping[str, Any]) -> tuple[Array, Array]:
+    batch = views.as_batch() if isinstance(views, View) else views
+    if not isinstance(batch, Views):
+        raise InputError(f'expected a view or a batch of views, got "{shorten(views)}"')
+    chosen = encoding_type(batch.game).options_type.read(options)
+    observations, masks = _cached_encoding(batch.game, chosen).encode(batch)
+    return observations, masks.view(np.bool_)
+
+
+@functools.lru_cache(maxsize=16)
+def _cached_encoding(game: Game, options: EncodingOptions) -> Encoding:
+    return encoding_type(game)(game, options)

@@ -36,7 +36,7 @@ class Episodes:
         self._plan["seat"] = NOBODY if arguments.seat is None else arguments.seat
         self._plan["hands"] = arguments.hands_per_episode
         self._plan["reward_per_payoff"] = encoding.reward_per_payoff
-        self.tables = Tables(game, game.setup(count), logged=logged)
+        self.tables = Tables(game, game.setup(count), logged=logged or encoding.options.history)
         self._seat(read_pool(arguments.opponents, arguments.opponent_pool, game.seats))
         self._step = compile_step(game.engine, encoding.codec)
 
@@ -101,6 +101,7 @@ class Episodes:
             except BaseException:
                 self.state["phase"], self.state["truncated"] = stepping.IDLE, True
                 raise
+        self.encoding.add_history(tables.records, tables.log, observations)
 
     def view(self, row: int) -> Any:
         return self.tables.views(row, self.state["seat"][row])[0]

@@ -29,6 +29,14 @@ class Block(NamedTuple):
     high: float = 1.0
 
 
+class Appraisal(NamedTuple):
+    """The three arrays of `Codec.reveal`, with a row for each table and in units of reward."""
+
+    hidden: Array
+    values: Array
+    scales: Array
+
+
 @kernel
 def never_out(table: BaseTable, seat: Seat) -> bool:
     return False
@@ -49,7 +57,14 @@ class Codec:
     fill_mask: Callable[[Record, Record, Array], None]
     """Set the actor's legal choices in a mask that holds only choice 0."""
     move_for: Callable[[Record, Record, int, float], Move]
-    """The legal action nearest to a choice, with its size from 0 to 1 if sizes are free."""
+    """The legal action nearest to a choice. The last number is its size from 0 to 1 if sizes are
+    free, and otherwise the share by which to enlarge a raise."""
+    recall: Callable[[Record, Record, Array, Array], None]
+    """Write the actions at (table, numbers, log) into the zeroed `history` part of a row."""
+    reveal: Callable[[Record, Seat, Record, Array, Array, Array], None]
+    """For a critic: write what (table, seat, numbers) hides into a row, and by seat two arrays in
+    units of payoff. One is a rough value, with what luck is known taken out, and the other the
+    size of its likely error: 0 for a seat whose payoff is settled. All three come zeroed."""
     is_out: Callable[[Record, Seat], bool] = never_out
     """Whether a seat's episode is over, and its payoff settled, while others play on."""
     carry_over: Callable[[Array, int, Array, Array], None] = no_carry_over
@@ -58,10 +73,21 @@ class Codec:
 
 class EncodingOptions(Settings):
     features: bool = False
+    history: bool = False
+
+    def as_stored(self) -> dict[str, Any]:
+        """For policy files and checkpoints. Options newer than format 1 are there only if set."""
+        changed = self.model_dump(mode="json", exclude_defaults=True)
+        return self.model_dump(mode="json", include={"features", "raise_sizes"}) | changed
+
+
+class SummaryOptions(EncodingOptions):
+    summary: bool = False
+    """Whether to observe in a second layout, from which a network learns faster."""
 
 
 class Encoding:
-    codec: ClassVar[Codec]
+    codec: Codec
     version: ClassVar[int] = 1
     """Goes up whenever an observation or a choice changes its meaning."""
     options_type: ClassVar[type[EncodingOptions]] = EncodingOptions
@@ -70,6 +96,10 @@ class Encoding:
 
     # What a subclass sets when it is built:
     blocks: list[Block]
+    history_size: int
+    """Of the last block, if `history` is asked for."""
+    hidden_size: int
+    """How many numbers `Codec.reveal` writes."""
     choices: tuple[str, ...]
     reward_per_payoff = 1.0
     has_free_sizes = False
@@ -82,16 +112,20 @@ class Encoding:
         """One record, with whatever the kernels need."""
 
     @functools.cached_property
+    def layout(self) -> list[Block]:
+        return self.blocks + [Block("history", self.history_size)] * self.options.history
+
+    @functools.cached_property
     def slices(self) -> dict[str, slice]:
-        ends = itertools.accumulate(block.size for block in self.blocks)
-        return {b.name: slice(end - b.size, end) for b, end in zip(self.blocks, ends, strict=True)}
+        ends = itertools.accumulate(block.size for block in self.layout)
+        return {b.name: slice(end - b.size, end) for b, end in zip(self.layout, ends, strict=True)}
 
     @functools.cached_property
     def size(self) -> int:
-        return sum(block.size for block in self.blocks)
+        return sum(block.size for block in self.layout)
 
     def observation_space(self, *, with_mask: bool = False) -> spaces.Space[Any]:
-        high = np.concatenate([np.full(block.size, block.high) for block in self.blocks])
+        high = np.concatenate([np.full(block.size, block.high) for block in self.layout])
         box = spaces.Box(np.float32(0), high.astype(np.float32))
         mask = spaces.Box(0, 1, (len(self.choices),), np.int8)
         return spaces.Dict(observation=box, action_mask=mask) if with_mask else box
@@ -126,7 +160,21 @@ class Encoding:
         observations = np.empty((len(views), self.size), np.float32)
         masks = np.empty((len(views), len(self.choices)), np.int8)
         loops(self.codec).encode_all(views.records, self.numbers, observations, masks)
+        self.add_history(views.records, views.log, observations)
         return observations, masks
+
+    def add_history(self, records: Array, log: Array, observations: Array) -> None:
+        """Complete the observations of logged tables, if `history` is asked for."""
+        if self.options.history:
+            at = self.slices["history"].start
+            loops(self.codec).recall_all(records, self.numbers, log, at, observations)
+
+    def appraise(self, records: Array, seats: Array) -> Appraisal:
+        """What a critic knows of real tables, seen from `seats`."""
+        hidden = np.zeros((len(records), self.hidden_size), np.float32)
+        values, scales = np.zeros((2, len(records), self.game.seats))
+        loops(self.codec).reveal_all(records, seats, self.numbers, hidden, values, scales)
+        return Appraisal(hidden, values * self.reward_per_payoff, scales * self.reward_per_payoff)
 
     def decode(self, views: Views, choices: Array, sizes: Array | float = 0.0) -> Array:
         """The game's actions for checked choices, in views of the seats that are to act."""
@@ -172,7 +220,7 @@ class _Loops:
     def __init__(self, codec: Codec) -> None:
         observe, fill_mask = codec.observe, codec.fill_mask
         move_for, is_out = codec.move_for, codec.is_out
-        own = named(codec.name)
+        recall, reveal, own = codec.recall, codec.reveal, named(codec.name)
 
         @kernel
         @own
@@ -204,6 +252,21 @@ class _Loops:
             for row in range(len(views)):
                 out[row] = is_out(views[row], views[row].viewer)
 
+        @entry
+        @own
+        def recall_all(tables: Array, numbers: Array, log: Array, at: int, rows: Array) -> None:
+            for row in range(len(tables)):
+                recall(tables[row], numbers[0], log, rows[row, at:])
+
+        @entry
+        @own
+        def reveal_all(
+            tables: Array, seats: Array, numbers: Array, hidden: Array, values: Array, scales: Array
+        ) -> None:
+            for row in range(len(tables)):
+                reveal(tables[row], seats[row], numbers[0], hidden[row], values[row], scales[row])
+
+        self.recall_all, self.reveal_all = recall_all, reveal_all
         self.encode, self.encode_all = encode, encode_all
         self.decode_all, self.find_out = decode_all, find_out
 

@@ -6,10 +6,19 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from envs.core.encoding import Block, Codec, Encoding, EncodingOptions
-from envs.core.engine import Chips, Move, Seat
+from envs.core.engine import NOBODY, Chips, Move, Seat
 from envs.core.game import Game
 from envs.core.tables import Tables
-from envs.dreidel.spinning import BOLD, CAREFUL, CHOICES, Table, nearest_legal, winnings
+from envs.dreidel.spinning import (
+    BOLD,
+    CAREFUL,
+    CHOICES,
+    FACES,
+    Table,
+    nearest_legal,
+    players_left,
+    winnings,
+)
 from envs.inputs.errors import InputError
 from envs.inputs.settings import ChipCount, Settings, as_list
 from envs.native.compiler import Array, Record, kernel
@@ -19,6 +28,7 @@ _SMALL = 8
 _CHOICES = len(CHOICES)
 _Bank = Annotated[ChipCount, Field(ge=1)]
 _SEATS_AT = 2 + 2 * _SMALL
+_HISTORY_ROUNDS, _BY_SPIN = 2, _CHOICES + len(FACES)
 
 
 class _Situation(Settings):
@@ -68,13 +78,43 @@ def is_out(table: Table, seat: Seat) -> bool:
     return table.banks[seat] == 0
 
 
+@kernel
+def recall(table: Table, numbers: Record, log: Array, row: Array) -> None:
+    """The choice and the face of the latest spins, the last first."""
+    event = table.last_event
+    for at in range(0, len(row), _BY_SPIN):
+        if event:
+            row[at + log[event].action] = row[at + _CHOICES + log[event].detail] = 1
+            event = log[event].previous
+
+
+@kernel
+def reveal(
+    table: Table, seat: Seat, numbers: Record, row: Array, values: Array, scales: Array
+) -> None:
+    """No card is hidden. A seat is worth about its share of the coins, less its luck so far."""
+    coins = table.pot
+    for other in range(table.seats):
+        coins += table.banks[other]
+    for other in range(table.seats):
+        is_in = table.banks[other] > 0
+        share = (table.banks[other] + is_in * table.pot / max(players_left(table), 1)) / coins
+        luck = (table.windfalls[other] - is_in * table.windfall_share) / coins
+        is_won = table.actor == NOBODY and not table.truncated
+        values[other], scales[other] = (
+            (table.payoff[other] if is_won else share) - luck,
+            is_in / coins,
+        )
+
+
 class DreidelEncoding(Encoding):
-    codec = Codec("dreidel", observe, fill_mask, move_for, is_out)
+    codec = Codec("dreidel", observe, fill_mask, move_for, recall, reveal, is_out)
     situation_keys = ("banks", "pot")
-    choices = CHOICES
+    choices, hidden_size = CHOICES, 0
 
     def __init__(self, game: Game, options: EncodingOptions) -> None:
         super().__init__(game, options)
+        self.history_size = _HISTORY_ROUNDS * game.seats * _BY_SPIN
         self.blocks = [
             Block("to_act", 1),
             Block("pot", 1),

@@ -98,8 +98,16 @@ def _strength(table: Table, seat: Seat) -> int:
 
 
 @kernel
+def showdown_payoff(table: Table) -> Chips:
+    """What seat 0 wins if the hand ends now."""
+    return int(
+        np.sign(_strength(table, 0) - _strength(table, 1)) * min(table.paid[0], table.paid[1])
+    )
+
+
+@kernel
 def _settle(table: Table) -> None:
-    won = np.sign(_strength(table, 0) - _strength(table, 1)) * min(table.paid[0], table.paid[1])
+    won = showdown_payoff(table)
     table.actor, table.payoff[0], table.payoff[1] = NOBODY, won, -won
 
 

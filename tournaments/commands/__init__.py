@@ -187,7 +187,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
     },
     "Train and solve": {
         "train": Command(
-            "train a policy with PPO",
+            "train a policy, against opponents or by self-play",
             flag("config", "a training config, such as the bundled train-poker"),
             flag("--out DIR", "the folder for this run", required=True),
             flag("--resume", "go on from the folder's checkpoint", action="store_true"),

@@ -1,4 +1,4 @@
-"""Train a policy with masked PPO, and write it as DIR/policy.onnx."""
+"""Train a policy with masked PPO or by self-play with MMD, and write it as DIR/policy.onnx."""
 
 import argparse
 from pathlib import Path
@@ -7,31 +7,50 @@ from envs.inputs.errors import import_extra
 from tournaments.commands import DONE, INTERRUPTED, options
 from tournaments.output.console import printable, say, stdout_to_stderr
 from tournaments.output.progress import progress_bar
-from tournaments.training.plan import load_plan
+from tournaments.training.plan import Plan, load_plan
+from tournaments.training.progress import Progress
 
 
 def execute(arguments: argparse.Namespace) -> int:
     plan = load_plan(arguments.config, options.overrides(arguments, ("seed", "steps")))
     # The trainer is imported only now, so that a missing library gets a plain message.
-    for module in ("sb3_contrib", "onnx", "onnxruntime", "matplotlib"):
+    for module in ("sb3_contrib", "onnx", "onnxruntime", "matplotlib", "tensorboard"):
         import_extra(module, "rl")
-    from tournaments.training.folder import TrainingFolder, recent_score
+    from tournaments.training.folder import TrainingFolder
     from tournaments.training.trainer import Trainer
 
     folder, unit, code = TrainingFolder(Path(arguments.out)), plan.encoding.game.unit, DONE
     with stdout_to_stderr(), progress_bar(plan.config.steps, "steps") as show:
         trainer = Trainer(plan, folder, resume=arguments.resume)
         progress = trainer.progress
+
+        def report() -> None:
+            in_training = [f"{progress.recent_score():.1f} {unit}"] * bool(progress.curve)
+            show(progress.steps, printable([*_latest_scores(progress, plan), *in_training, ""][0]))
+
         try:
-            trainer.train(
-                lambda: show(progress.steps, f"{recent_score(progress.curve):.1f} {unit}")
-            )
+            trainer.train(report)
         except KeyboardInterrupt:
             code = INTERRUPTED
     print(f"Trained for {progress.steps:,} steps with seed {plan.seed}.")
     if progress.curve:
-        print(f"Score in the last rollouts: {recent_score(progress.curve):.1f} {unit}")
-    print(printable(f"Policy: {folder.policy}\nLearning curve: {folder.curve}", keep="\n"))
+        print(f"Score in the last rollouts: {progress.recent_score():.1f} {unit}")
+    for line in _latest_scores(progress, plan):
+        print(printable(line))
+    print(
+        printable(
+            f"Policy: {folder.policy}\nLearning curve: {folder.curve}\nLog: {folder.log}", keep="\n"
+        )
+    )
     if code == INTERRUPTED:
         say("Interrupted. Add --resume to the same command to go on.")
     return code
+
+
+def _latest_scores(progress: Progress, plan: Plan) -> list[str]:
+    """The strongest opponent's, which is the last of the ladder, comes first."""
+    return [
+        f"Against {name}: {score:,.2f} {plan.encoding.game.unit} ({low:,.2f} to {high:,.2f})"
+        for name in reversed(plan.ladder)
+        for _, score, low, high in progress.scores(name)[-1:]
+    ]

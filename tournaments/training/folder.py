@@ -3,28 +3,19 @@
 import io
 import json
 import os
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import torch
-from matplotlib.figure import Figure
 
 from envs.inputs.errors import InputError
 from envs.inputs.storage import with_checksum, without_checksum
 from tournaments.store.files import file_errors, write_bytes
+from tournaments.training.progress import Progress
 
-FORMAT_VERSION = 1
-
-
-@dataclass
-class Progress:
-    identity: dict[str, Any]
-    steps: int = 0
-    curve: list[tuple[int, int, float]] = field(default_factory=list)
-    """After each rollout: the steps so far, and its finished episodes with their mean score."""
-    snapshots: list[str] = field(default_factory=list)
-    snapshot_steps: int = 0
+FORMAT_VERSION = 2
+"""Of checkpoints. Format 1 had no log, and its algorithm was always ppo."""
 
 
 class TrainingFolder:
@@ -33,6 +24,8 @@ class TrainingFolder:
         self.policy = path / "policy.onnx"
         self.checkpoint = path / "checkpoint.bin"
         self.curve = path / "learning-curve.png"
+        self.log = path / "log.csv"
+        self.tensorboard = path / "tensorboard"
 
     def open(self, identity: dict[str, Any], *, resume: bool) -> tuple[Progress, Any]:
         """The progress so far, and the network's and optimiser's state if there is any."""
@@ -56,37 +49,17 @@ class TrainingFolder:
         write_bytes(self.checkpoint, with_checksum(buffer.getvalue()))
         write_bytes(self.policy, policy)
 
-    def draw_curve(self, progress: Progress, title: str, unit: str) -> None:
-        rows = ["steps,episodes,score", *(",".join(map(str, row)) for row in progress.curve)]
-        write_bytes(self.curve.with_suffix(".csv"), "\n".join([*rows, ""]).encode())
-        figure = Figure(figsize=(7, 4), layout="constrained")
-        axes = figure.add_subplot(title=title, xlabel="steps, in millions", ylabel=unit)
-        millions = [steps / 1e6 for steps, _, _ in progress.curve]
-        axes.plot(millions, [row[2] for row in progress.curve], alpha=0.3, label="each rollout")
-        smooth = [recent_score(progress.curve[: end + 1]) for end in range(len(millions))]
-        axes.plot(millions, smooth, color="C0", linewidth=2, label="mean of the last ten")
-        axes.grid(alpha=0.3)
-        axes.legend()
-        picture = io.BytesIO()
-        figure.savefig(picture, format="png", dpi=120)
-        write_bytes(self.curve, picture.getvalue())
-
     def _load(self, identity: dict[str, Any]) -> tuple[Progress, Any]:
         if not self.checkpoint.is_file():
             raise InputError(f"{self.path} holds no checkpoint to resume")
         if not (content := without_checksum(self.checkpoint.read_bytes())):
             raise InputError(f"{self.checkpoint} is damaged")
-        saved = torch.load(io.BytesIO(content), weights_only=True)
+        saved = torch.load(io.BytesIO(content), "cpu", weights_only=True)
         if saved["format_version"] > FORMAT_VERSION:
             raise InputError(f"{self.checkpoint} was written by a newer version of Gelt")
         progress = Progress(**json.loads(saved["progress"]))
-        for key, value in identity.items():
-            if progress.identity.get(key) != value:
-                before = progress.identity.get(key)
+        progress.identity.setdefault("algorithm", "ppo")
+        for key in identity | progress.identity:
+            if (before := progress.identity.get(key)) != (value := identity.get(key)):
                 raise InputError(f"{self.path} was trained with {key}: {before}, and not {value}")
         return progress, saved["state"]
-
-
-def recent_score(curve: list[tuple[int, int, float]]) -> float:
-    episodes = sum(count for _, count, _ in curve[-10:])
-    return sum(count * score for _, count, score in curve[-10:]) / max(episodes, 1)

@@ -1,5 +1,7 @@
 """A training config, checked."""
 
+import contextlib
+import re
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,12 +10,13 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from envs.core.encoding import Encoding, make_encoding
-from envs.inputs.errors import InputError, under
-from envs.inputs.settings import Real, Settings, Share, Whole, as_list, one_of
+from envs.core.encoding import Encoding, encoding_type, make_encoding
+from envs.core.game import Game
+from envs.inputs.errors import InputError, Place, shorten, under
+from envs.inputs.settings import Real, Settings, Share, Whole, as_list, one_of, plain_word
 from envs.players.protocol import Player
 from envs.registry import GAMES, make_game
-from tournaments.config.entrants import check_entrants, expand
+from tournaments.config.entrants import Entrant, check_entrants, expand
 from tournaments.config.loading import read_config
 
 MAX_OPPONENTS = 50
@@ -23,27 +26,75 @@ MAX_ROLLOUT = 2**22
 Steps = Annotated[Whole, Field(ge=1, le=10**13)]
 
 
-class Ppo(Settings):
-    """The keys after `network` are Stable-Baselines3's own."""
+Layers = Annotated[
+    list[Annotated[Whole, Field(ge=1, le=4096)]], BeforeValidator(as_list), Field(max_length=8)
+]
+Weight = Annotated[Real, Field(ge=0, le=100)]
+_LADDER = ("random", "tight-aggressive", "blueprint", "survivor", "optimal", "cfr")
+_SELF_PLAY_SIZES = (0.33, 0.5, 0.75, 1.0, 2.0)
 
-    network: Annotated[
-        list[Annotated[Whole, Field(ge=1, le=4096)]], BeforeValidator(as_list), Field(max_length=8)
-    ] = Field([64, 64])
+
+class _Rollouts(Settings):
     n_envs: Annotated[Whole, Field(ge=1, le=65536)] = 1024
     n_steps: Annotated[Whole, Field(ge=2, le=65536)] = 32
-    batch_size: Annotated[Whole, Field(ge=2)] = 2048
-    n_epochs: Annotated[Whole, Field(ge=1, le=100)] = 2
-    learning_rate: Annotated[Real, Field(gt=0, le=1)] = 0.002
-    gamma: Share = 1.0
-    gae_lambda: Share = 0.9
-    clip_range: Annotated[Share, Field(gt=0)] = 0.2
-    ent_coef: Annotated[Real, Field(ge=0, le=100)] = 0.01
 
     @model_validator(mode="after")
     def _rollout_fits(self) -> Self:
         if self.n_envs * self.n_steps > MAX_ROLLOUT:
             raise InputError(f"n_envs times n_steps may be at most {MAX_ROLLOUT:,}", ("n_steps",))
         return self
+
+
+class Ppo(_Rollouts):
+    """The keys after `network` are Stable-Baselines3's own."""
+
+    network: Layers = Field([64, 64])
+    batch_size: Annotated[Whole, Field(ge=2)] = 2048
+    n_epochs: Annotated[Whole, Field(ge=1, le=100)] = 2
+    learning_rate: Annotated[Real, Field(gt=0, le=1)] = 0.002
+    gamma: Share = 1.0
+    gae_lambda: Share = 0.9
+    clip_range: Annotated[Share, Field(gt=0)] = 0.2
+    ent_coef: Weight = 0.01
+
+
+class Mmd(_Rollouts):
+    """docs/training.md explains each."""
+
+    network: Layers = Field([128, 128, 128])
+    n_envs: Annotated[Whole, Field(ge=1, le=65536)] = 2048
+    learning_rate: Annotated[Real, Field(gt=0, le=1)] = 0.0015
+    gae_lambda: Share = 0.8
+    clip_range: Annotated[Share, Field(gt=0)] = 0.2
+    ent_coef: Weight = 0.08
+    final_ent_coef: Weight = 0.005
+    magnet: Weight = 0.15
+    average_over: Annotated[Share, Field(gt=0)] = 0.05
+    momentum: Annotated[Share, Field(lt=1)] = 0.9
+    jitter: Annotated[Share, Field(lt=1)] = 0.15
+
+
+_TABLE = {"network": [], "learning_rate": 0.03, "momentum": 0, "gae_lambda": 1, "n_steps": 8}
+_TABLE |= {"ent_coef": 0.05, "final_ent_coef": 0.02, "magnet": 0.2, "average_over": 0.1}
+_MMD_DEFAULTS: dict[str, dict[str, Any]] = {
+    "dreidel": {"network": [64, 64], "gae_lambda": 0.3, "ent_coef": 0.03, "final_ent_coef": 0},
+    "kuhn": _TABLE,
+    "leduc": _TABLE,
+}
+"""Where a game needs others than hold'em. Deep networks circle round Leduc's equilibrium."""
+
+
+def _read_entries(value: Any) -> Any:
+    return [value] if isinstance(value, Mapping) else as_list(value)
+
+
+Entries = Annotated[list[Any], BeforeValidator(_read_entries)]
+
+
+class Evaluate(Settings):
+    against: Entries | None = None
+    every: Steps | None = None
+    episodes: Annotated[Whole, Field(ge=100, le=10**9)] = 20_000
 
 
 class SelfPlay(Settings):
@@ -55,21 +106,41 @@ def _read_self_play(value: Any) -> Any:
     return {"true": {}, "yes": {}, "false": None, "no": None}.get(str(value).lower(), value)
 
 
-def _read_opponents(value: Any) -> Any:
-    return [value] if isinstance(value, Mapping) else as_list(value)
+def _read_device(value: Any) -> str:
+    if not re.fullmatch(r"cpu|auto|mps|cuda(:\d{1,3})?", word := plain_word(value)):
+        raise InputError(f'expected cpu, cuda, cuda:N, mps or auto, got "{shorten(value)}"')
+    return word
 
 
 class TrainingConfig(Settings):
     game: Annotated[str, one_of("game", GAMES)]
     rules: dict[str, Any] = Field({})
-    opponents: Annotated[list[Any], BeforeValidator(_read_opponents)] = Field([])
+    algorithm: Annotated[str, one_of("algorithm", ["ppo", "mmd"])] = "ppo"
+    device: Annotated[str, BeforeValidator(_read_device)] = "cpu"
+    opponents: Entries = Field([])
     self_play: Annotated[SelfPlay | None, BeforeValidator(_read_self_play)] = None
     features: bool = True
+    history: bool = False
+    summary: bool | None = None
     raise_sizes: Any = None
     steps: Steps = 2_000_000
-    checkpoint_every: Steps = 500_000
+    checkpoint_every: Steps | None = None
+    evaluate: Evaluate | None = None
     seed: Annotated[Whole, Field(ge=0, lt=2**31)] | None = None
     ppo: Ppo = Field(default_factory=lambda: Ppo.read({}))
+    mmd: Mmd = Field(default_factory=lambda: Mmd.read({}))
+
+    @model_validator(mode="after")
+    def _keys_suit_the_algorithm(self) -> Self:
+        for other in self.model_fields_set & {"ppo", "mmd"} - {self.algorithm}:
+            raise InputError(f'these settings need "algorithm: {other}"', (other,))
+        if self.algorithm == "mmd" and self.self_play and self.opponents:
+            raise InputError(
+                "mmd plays either itself or its opponents, and not both", ("opponents",)
+            )
+        if self.algorithm == "ppo" and not self.opponents and self.self_play is None:
+            raise InputError('give "opponents", such as [random], or "self_play: true"')
+        return self
 
 
 @dataclass(frozen=True)
@@ -77,45 +148,85 @@ class Plan:
     config: TrainingConfig
     encoding: Encoding
     opponents: list[Player]
+    ladder: dict[str, Player]
+    """The opponents of each evaluation, by name."""
     seed: int
+
+    @property
+    def is_greedy(self) -> bool:
+        """Against fixed opponents the likeliest action is best. Self-play needs its mixing."""
+        return bool(self.opponents) and self.config.self_play is None
 
     def identity(self) -> dict[str, Any]:
         """What must not change when a run is resumed."""
         config = self.config
         return {
+            "algorithm": config.algorithm,
             "game": config.game,
             "rules": self.encoding.game.rules.model_dump(mode="json"),
-            **self.encoding.options.model_dump(mode="json"),
+            **self.encoding.options.as_stored(),
             "observation_version": self.encoding.version,
-            "ppo.network": config.ppo.network,
+            f"{config.algorithm}.network": config[config.algorithm].network,
         }
 
 
 def load_plan(source: str, overrides: Mapping[str, Any]) -> Plan:
-    return read_config(source, overrides, None, _check)
+    return read_config(source, overrides, None, check_plan)
 
 
-def _check(data: dict[str, Any], folder: Path) -> Plan:
+def check_plan(data: dict[str, Any], folder: Path) -> Plan:
     if "agents" in data:
         cause = 'this is a tournament. A training config lists "opponents", as train-poker does'
         raise InputError(cause, ("agents",))
     config = TrainingConfig.read(data)
+    chosen = config.mmd.model_dump(exclude_unset=True)
+    with under("mmd"):
+        mmd = Mmd.read(_MMD_DEFAULTS.get(config.game, {}) | chosen)
+    config = config.model_copy(update={"mmd": mmd})
     with under("rules"):
         game = make_game(config.game, config.rules)
     if not game.has_decisions:
         raise InputError("these rules leave no decision to learn", ("rules",))
-    sizes = {} if config.raise_sizes is None else {"raise_sizes": config.raise_sizes}
-    encoding = make_encoding(game, {"features": config.features, **sizes})
+    encoding = make_encoding(game, _encoding_options(config, game))
     if encoding.has_free_sizes:
-        raise InputError("masked PPO needs a list of sizes, such as [0.5, 1]", ("raise_sizes",))
-    entrants = []
-    for index, entry in enumerate(config.opponents):
-        with under("opponents", index):
-            entrants += list(expand(entry, ("opponents", index), folder))
+        raise InputError("training needs a list of sizes, such as [0.5, 1]", ("raise_sizes",))
+    opponents = [each.agent for each in _entrants(config.opponents, ("opponents",), game, folder)]
+    seed = secrets.randbelow(2**31) if config.seed is None else config.seed
+    return Plan(config, encoding, opponents, _ladder(config, game, folder), seed)
+
+
+def _encoding_options(config: TrainingConfig, game: Game) -> dict[str, Any]:
+    keys = "features", "history", "summary", "raise_sizes"
+    given = {key: config[key] for key in keys if config[key] is not None}
+    known = encoding_type(game).options_type.key_names()
+    defaults = (
+        {"summary": True, "raise_sizes": _SELF_PLAY_SIZES} if config.algorithm == "mmd" else {}
+    )
+    return {key: value for key, value in defaults.items() if key in known} | given
+
+
+def _entrants(entries: list[Any], place: Place, game: Game, folder: Path) -> list[Entrant]:
+    entrants: list[Entrant] = []
+    for index, entry in enumerate(entries):
+        with under(*place, index):
+            entrants += expand(entry, (*place, index), folder)
             if len(entrants) > MAX_OPPONENTS:
                 raise InputError(f"at most {MAX_OPPONENTS} opponents are allowed, copies included")
-    if not entrants and config.self_play is None:
-        raise InputError('give "opponents", such as [random], or "self_play: true"')
     check_entrants(entrants, game)
-    seed = secrets.randbelow(2**31) if config.seed is None else config.seed
-    return Plan(config, encoding, [entrant.agent for entrant in entrants], seed)
+    return entrants
+
+
+def _ladder(config: TrainingConfig, game: Game, folder: Path) -> dict[str, Player]:
+    """Unless the config names them, mmd meets those of `_LADDER` who play by its rules."""
+    if config.evaluate and config.evaluate.against is not None:
+        entrants = _entrants(config.evaluate.against, ("evaluate", "against"), game, folder)
+    else:
+        entrants = []
+        for name in _LADDER if config.evaluate or config.algorithm == "mmd" else ():
+            with contextlib.suppress(InputError):
+                entrants += _entrants([name], (), game, folder)
+    names = [entrant.name for entrant in entrants]
+    return {
+        entrant.name + f" {number}" * (names.count(entrant.name) > 1): entrant.agent
+        for number, entrant in enumerate(entrants, 1)
+    }

@@ -6,10 +6,11 @@ A stored strategy depends on these numbers. Changing one needs a new `FORMAT_VER
 import numpy as np
 
 from envs.core.engine import Seat
-from envs.native.compiler import Array, kernel
-from envs.native.intrinsics import count_bits, lowest_bit, scratch
+from envs.native.compiler import kernel
+from envs.native.intrinsics import count_bits
 from envs.poker.cards.deck import CardSet
-from envs.poker.cards.ranking import rank_cards, ranks_present, suit_ranks
+from envs.poker.cards.hand_strength import hand_strength
+from envs.poker.cards.ranking import ranks_present
 from envs.poker.cards.strength import completing_ranks, has_flush_draw, longest_suit, straight_draws
 from envs.poker.rules.table import PREFLOP, Street, Table, board_set, hole_set, starting_hand
 
@@ -19,49 +20,7 @@ _EDGES = np.append(_EDGES, [970, 982, 991, 997]) / 1000
 _STRENGTHS, _TEXTURES, _DRAWS = len(_EDGES) + 1, 6, 4
 BUCKETS = _STRENGTHS * _TEXTURES * _DRAWS
 
-_DEUCES = 0x0001_0001_0001_0001
 _KING = 11
-_MOST_KINDS = 26
-_MOST_HOLDINGS = 352
-
-
-@kernel
-def _unseen_kinds(hole: CardSet, board: CardSet, kinds: Array) -> int:
-    """Group the unseen cards that rank alike, and count the groups. Only a flush suit matters."""
-    flush_suit, count = 0, 0
-    for suit in range(4):
-        flush_suit |= (0x1FFF << 16 * suit) * (count_bits(suit_ranks(board, suit)) >= 3)
-    for rank in range(13):
-        unseen = _DEUCES << rank & ~(hole | board)
-        for cards in (unseen & flush_suit, unseen & ~flush_suit):
-            if cards:
-                kinds[count] = cards
-                count += 1
-    return count
-
-
-@kernel
-def hand_strength(hole: CardSet, board: CardSet) -> float:
-    """The share of all other holdings that this one beats on the board as it is. A tie is half."""
-    kinds = scratch(_MOST_KINDS, np.int64)
-    hands, ways = scratch(_MOST_HOLDINGS, np.int64), scratch(_MOST_HOLDINGS, np.int64)
-    count = 0
-    for first in range(_unseen_kinds(hole, board, kinds)):
-        card, alike = 1 << lowest_bit(kinds[first]), count_bits(kinds[first])
-        for second in range(first):
-            hands[count] = card | kinds[second] & -kinds[second]
-            ways[count] = alike * count_bits(kinds[second])
-            count += 1
-        if alike > 1:
-            hands[count] = card | 1 << lowest_bit(kinds[first] ^ card)
-            ways[count] = alike * (alike - 1) // 2
-            count += 1
-    own, points, total = rank_cards(hole | board), 0, 0
-    for index in range(count):
-        theirs = rank_cards(hands[index] | board)
-        points += ways[index] * ((own > theirs) + (own >= theirs))
-        total += ways[index]
-    return points / (2 * total)
 
 
 @kernel

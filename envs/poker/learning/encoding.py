@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BeforeValidator
 
-from envs.core.encoding import Codec, Encoding, EncodingOptions
+from envs.core.encoding import Codec, Encoding, SummaryOptions
 from envs.core.engine import MAX_SEATS, NOBODY, Move
 from envs.core.game import Game
+from envs.core.history import BY_ACTION, write_betting
 from envs.core.tables import Tables
 from envs.inputs.errors import InputError, under
 from envs.inputs.settings import as_list, plain_word, real_number
@@ -17,13 +19,18 @@ from envs.native.compiler import Array, kernel
 from envs.native.intrinsics import scratch
 from envs.native.records import record_dtype
 from envs.poker.analysis.situations import play_situation
+from envs.poker.cards.deck import DECK_SIZE
+from envs.poker.learning import summary
+from envs.poker.learning.hidden import CARD_TO_COME, SUMMARY_BY_SEAT, reveal_cards, reveal_summary
 from envs.poker.learning.observation import MAX_RAISE_SIZES, Numbers, layout, observe
 from envs.poker.rules import betting
-from envs.poker.rules.table import CALL, FOLD, Table, big_blind_seat
+from envs.poker.rules.table import CALL, FOLD, STREETS, Table, big_blind_seat
 from envs.poker.settings import read_chips
 
 ANY_SIZE = "any"
 _CALLING, _FOLDING, _FIRST_RAISE = range(3)
+_HISTORY_SLOTS_A_SEAT = 5
+"""In limit a seat acts at most so often on a street: it checks, and then meets four bets."""
 
 
 def _read_raise_sizes(value: Any) -> tuple[float, ...] | str:
@@ -37,7 +44,7 @@ def _read_raise_sizes(value: Any) -> tuple[float, ...] | str:
     return sizes
 
 
-class PokerOptions(EncodingOptions):
+class PokerOptions(SummaryOptions):
     raise_sizes: Annotated[Any, BeforeValidator(_read_raise_sizes)] = (0.5, 1.0)
 
 
@@ -64,10 +71,17 @@ def move_for(table: Table, numbers: Numbers, choice: int, size: float) -> Move:
         least, most = betting.smallest_raise(table, seat), betting.largest_raise(table, seat)
         wish = int(least * (most / least) ** size + 0.5)
     elif choice - _FIRST_RAISE < numbers.size_count:
-        wish = max(betting.pot_raise(table, seat, numbers.sizes[choice - _FIRST_RAISE]), 1)
+        wish = max(
+            betting.pot_raise(table, seat, numbers.sizes[choice - _FIRST_RAISE] * (1 + size)), 1
+        )
     else:
         wish = betting.largest_raise(table, seat)
     return betting.nearest_legal(table, wish)
+
+
+@kernel
+def recall(table: Table, numbers: Numbers, log: Array, row: Array) -> None:
+    write_betting(table, log, _HISTORY_SLOTS_A_SEAT * numbers.seats, float(numbers.per_chip), row)
 
 
 @kernel
@@ -87,8 +101,14 @@ def carry_over(tables: Array, row: int, setup: Array, origins: Array) -> None:
         table.stacks[seat] = stacks[seat]
 
 
+_CODEC = Codec("poker", observe, fill_mask, move_for, recall, reveal_cards, carry_over=carry_over)
+_SUMMARY_CODEC = replace(
+    _CODEC, name="poker_summary", observe=summary.observe_summary, reveal=reveal_summary
+)
+
+
 class PokerEncoding(Encoding):
-    codec = Codec("poker", observe, fill_mask, move_for, carry_over=carry_over)
+    codec = _CODEC
     options_type = PokerOptions
     situation_keys = ("hole", "board", "stacks", "actions")
 
@@ -99,6 +119,11 @@ class PokerEncoding(Encoding):
         largest = "raise" if self.has_free_sizes else "all-in"
         self.choices = ("call", "fold", *(f"raise {size:g}pot" for size in sizes), largest)
         self.blocks = layout(game.seats, features=options.features)
+        self.hidden_size = (game.seats - 1) * DECK_SIZE + 5 * CARD_TO_COME
+        self.history_size = len(STREETS) * _HISTORY_SLOTS_A_SEAT * game.seats * BY_ACTION
+        if options.summary:
+            self.codec, self.blocks = _SUMMARY_CODEC, summary.BLOCKS
+            self.hidden_size = game.seats * SUMMARY_BY_SEAT
         self.reward_per_payoff = 1 / game.rules.blinds[1]
         stacks, spread = game.rules.stacks_and_spread()
         self.numbers = np.zeros(1, record_dtype(Numbers))

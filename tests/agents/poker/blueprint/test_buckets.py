@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from phevaluator import evaluate_cards
 
-from agents.poker.blueprint.buckets import hand_strength
 from envs.native.compiler import entry
 from envs.poker.cards.deck import card_bit
+from envs.poker.cards.hand_strength import hand_strength
 from envs.poker.cards.notation import read_cards
 
 

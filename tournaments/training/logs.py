@@ -1,0 +1,61 @@
+"""A training run's figures as CSV, as a learning curve, and for TensorBoard."""
+
+import csv
+import io
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from torch.utils.tensorboard import SummaryWriter
+
+from tournaments.output.console import printable
+from tournaments.store.files import write_bytes
+from tournaments.training.progress import Progress
+
+
+class TensorBoard:
+    def __init__(self, folder: Path, steps: int) -> None:
+        """Whatever a killed run logged after its checkpoint at `steps` is dropped."""
+        self._writer = SummaryWriter(folder, purge_step=steps + 1, flush_secs=10)
+
+    def add(self, row: dict[str, float]) -> None:
+        for key in row.keys() - {"steps"}:
+            self._writer.add_scalar(key, row[key], row["steps"])
+
+    def close(self) -> None:
+        self._writer.close()
+
+
+def write_log(path: Path, progress: Progress) -> None:
+    text = io.StringIO()
+    columns = dict.fromkeys(["steps", *(key for row in progress.log for key in row)])
+    writer = csv.DictWriter(text, list(columns), lineterminator="\n")
+    writer.writerows([{key: printable(key) for key in columns}, *progress.log])
+    write_bytes(path, text.getvalue().encode())
+
+
+def draw_curve(
+    path: Path, progress: Progress, ladder: Iterable[str], title: str, unit: str
+) -> None:
+    """The score in training, if the run has one, and that of each evaluation with its interval."""
+    rows = ["steps,episodes,score", *(",".join(map(str, row)) for row in progress.curve)]
+    figure = Figure(figsize=(7, 4), layout="constrained")
+    axes = figure.add_subplot(title=title, xlabel="steps, in millions", ylabel=unit)
+    if progress.curve:
+        write_bytes(path.with_suffix(".csv"), "\n".join([*rows, ""]).encode())
+        millions = [steps / 1e6 for steps, _, _ in progress.curve]
+        axes.plot(millions, [row[2] for row in progress.curve], alpha=0.3, label="each rollout")
+        smooth = [progress.recent_score(end + 1) for end in range(len(millions))]
+        axes.plot(millions, smooth, color="C0", linewidth=2, label="mean of the last ten")
+    for opponent in filter(progress.scores, ladder):
+        steps, scores, lows, highs = np.array(progress.scores(opponent)).T
+        label = f"against {printable(opponent)}".replace("$", r"\$")
+        (line,) = axes.plot(steps / 1e6, scores, marker=".", label=label)
+        axes.fill_between(steps / 1e6, lows, highs, color=line.get_color(), alpha=0.2)
+    axes.grid(alpha=0.3)
+    if axes.lines:
+        axes.legend()
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=120)
+    write_bytes(path, picture.getvalue())
