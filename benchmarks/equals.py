@@ -13,6 +13,7 @@ WITH_DICE = (
     *("GlobalGenerators", "ModuleGenerator", "Batched", "Cached"),
 )
 WITH_MEMORY = ("ClassMemory", "ModuleMemory")
+ALL = (*WITH_DICE, *WITH_MEMORY)
 MATCH_LENGTHS = (1, 10)
 
 
@@ -20,7 +21,7 @@ def entry(bot, **keys):
     return {"type": "python", "class": f"{BOTS}:{bot}", **keys}
 
 
-def play(bot, seed, match_length, hands=2000, workers=1, **keys):
+def play(bot, seed, match_length, hands=1000, workers=1, **keys):
     """Against the bot that uses `view.random()`. One with a memory meets a copy in a gauntlet."""
     config = {"game": "kuhn", "hands": hands, "seed": seed, "match_length": match_length}
     if bot in WITH_MEMORY:
@@ -35,17 +36,15 @@ def false_verdicts(bot, match_length, seeds, **keys):
 
 def main(repeats):
     print("| equals declared different | `match_length` 1 | 10 |\n|---|---|---|")
-    for bot in (*WITH_DICE, *WITH_MEMORY):
+    for bot in ALL:
         shares = (false_verdicts(bot, length, range(repeats)) for length in MATCH_LENGTHS)
         print(f"| {bot} | {' | '.join(f'{share:.1%}' for share in shares)} |", flush=True)
-    # A process takes a second to start, so the bots with dice share one row, and one set of runs.
+    # A process takes a second to start, so all the bots share a fifth as many runs.
     shares = [
-        false_verdicts(
-            WITH_DICE[seed % len(WITH_DICE)], MATCH_LENGTHS[seed % 2], [seed], isolate=True
-        )
-        for seed in range(repeats)
+        false_verdicts(ALL[seed % len(ALL)], MATCH_LENGTHS[seed % 2], [seed], isolate=True)
+        for seed in range(repeats // 5)
     ]
-    print(f"\nIsolated, the bots with dice and both lengths in turn: {np.mean(shares):.1%}")
+    print(f"\nIsolated, each bot and length in turn: {np.mean(shares):.1%}")
 
 
 if __name__ == "__main__":

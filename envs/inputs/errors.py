@@ -67,5 +67,6 @@ def import_extra(module: str, extra: str) -> ModuleType:
     except ImportError as error:
         raise InputError(
             f'this needs {module}, which comes with the "{extra}" extra. '
-            f'In Gelt\'s folder, run: pip install ".[{extra}]"'
+            f'Install Gelt again with it: pip install ".[{extra}]" in its folder, or else '
+            f'pip install "gelt[{extra}] @ git+URL"'
         ) from error

@@ -17,10 +17,10 @@ def scores(result):
 
 
 @pytest.mark.parametrize("match_length", equals.MATCH_LENGTHS)
-@pytest.mark.parametrize("bot", [*equals.WITH_DICE, *equals.WITH_MEMORY])
+@pytest.mark.parametrize("bot", equals.ALL)
 def test_equals_are_seldom_told_apart_however_they_are_written(bot, match_length):
     """At the promised 5%, more than 4 of 12 has a chance of 1 in 5,000."""
-    assert equals.false_verdicts(bot, match_length, range(12), hands=1000) <= 4 / 12
+    assert equals.false_verdicts(bot, match_length, range(12)) <= 4 / 12
 
 
 @pytest.mark.parametrize("bot", equals.WITH_DICE)
@@ -33,6 +33,14 @@ def test_one_seed_gives_one_result_and_another_seed_another(bot):
 def test_workers_draw_what_one_process_would(bot):
     one, two = (equals.play(bot, 1, 1, hands=3000, workers=workers) for workers in (1, 2))
     assert scores(one) == scores(two)
+
+
+@pytest.mark.parametrize("match_length", equals.MATCH_LENGTHS)
+def test_an_isolated_bot_draws_what_it_would_in_this_process(match_length):
+    here, apart = (
+        equals.play("NestedGenerators", 1, match_length, 300, isolate=i) for i in (False, True)
+    )
+    assert scores(here) == scores(apart)
 
 
 SHOVER = """

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import tournaments
-from tournaments.training.trainer import Trainer
+from tournaments.training.ppo import PpoLearner
 
 TINY = ["--set", "ppo={n_envs: 64, n_steps: 8, batch_size: 256, network: [8]}"]
 
@@ -45,7 +45,7 @@ def test_a_short_training_wins_a_tournament_without_torch(command, tmp_path, env
 def test_an_interrupted_self_play_run_resumes(command, tmp_path, monkeypatch):
     words = ["train", "train-dreidel", "--out", "run", "--steps", 2048, *TINY]
     words += ["--set", "opponents=[]", "--set", "self_play={snapshots: 2, every: 512}"]
-    learn = Trainer._learn_from_a_rollout
+    learn = PpoLearner.learn
 
     def interrupted(trainer):
         if trainer.progress.steps == 1024:
@@ -53,7 +53,7 @@ def test_an_interrupted_self_play_run_resumes(command, tmp_path, monkeypatch):
         learn(trainer)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Trainer, "_learn_from_a_rollout", interrupted)
+        patch.setattr(PpoLearner, "learn", interrupted)
         assert command(*words).returncode == 130
     policy = (tmp_path / "run/policy.onnx").read_bytes()
     assert "--resume" in command(*words).stderr
