@@ -50,7 +50,7 @@ def test_an_interrupted_self_play_run_resumes(command, tmp_path, monkeypatch):
     def interrupted(trainer):
         if trainer.progress.steps == 1024:
             raise KeyboardInterrupt
-        learn(trainer)
+        return learn(trainer)
 
     with monkeypatch.context() as patch:
         patch.setattr(PpoLearner, "learn", interrupted)
