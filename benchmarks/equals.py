@@ -21,7 +21,7 @@ def entry(bot, **keys):
     return {"type": "python", "class": f"{BOTS}:{bot}", **keys}
 
 
-def play(bot, seed, match_length, hands=1000, workers=1, **keys):
+def play(bot, seed, match_length, hands=600, workers=1, **keys):
     """Against the bot that uses `view.random()`. One with a memory meets a copy in a gauntlet."""
     config = {"game": "kuhn", "hands": hands, "seed": seed, "match_length": match_length}
     if bot in WITH_MEMORY:
@@ -35,16 +35,22 @@ def false_verdicts(bot, match_length, seeds, **keys):
 
 
 def main(repeats):
-    print("| equals declared different | `match_length` 1 | 10 |\n|---|---|---|")
+    """Half of each bot's runs have each match length."""
+    print("| bot | declared different | `match_length` 1 | 10 |\n|---|---|---|---|")
     for bot in ALL:
-        shares = (false_verdicts(bot, length, range(repeats)) for length in MATCH_LENGTHS)
-        print(f"| {bot} | {' | '.join(f'{share:.1%}' for share in shares)} |", flush=True)
-    # A process takes a second to start, so all the bots share a fifth as many runs.
+        halves = [
+            false_verdicts(bot, length, range(first, repeats, 2))
+            for first, length in enumerate(MATCH_LENGTHS)
+        ]
+        print(
+            f"| {bot} | {' | '.join(f'{x:.1%}' for x in (np.mean(halves), *halves))} |", flush=True
+        )
+    # A process takes a second to start, so all the bots share a tenth as many runs.
     shares = [
         false_verdicts(ALL[seed % len(ALL)], MATCH_LENGTHS[seed % 2], [seed], isolate=True)
-        for seed in range(repeats // 5)
+        for seed in range(repeats // 10)
     ]
-    print(f"\nIsolated, each bot and length in turn: {np.mean(shares):.1%}")
+    print(f"| each in turn, isolated | {np.mean(shares):.1%} | | |")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from agents.probe import PolicyProbe
-from envs.core.engine import NOBODY
+from envs.core.engine import EVENT, NOBODY
 from envs.core.game import Game
 from envs.core.tables import Tables
 from envs.core.views import Views
@@ -111,7 +111,10 @@ def _depends_on_history(probe: PolicyProbe, views: Views) -> bool:
     """Whether it plays otherwise once every seat has spun plain a number of times."""
     rows, chosen = np.arange(len(views)), np.zeros_like(views.records["chosen"])
     chosen[..., PLAIN] = 1 + rows[:, None] % 60
-    later = probe.answers(views, rows, turns=chosen[..., PLAIN], chosen=chosen)
+    log = np.zeros(2, EVENT)  # one spin, as a policy with `history` reads it
+    log["previous"][0], logged = 1, views.take(rows)
+    logged.log, logged.records["last_event"] = log, 1
+    later = probe.answers(logged, rows, turns=chosen[..., PLAIN], chosen=chosen)
     return bool((later != probe.answers(views, rows)).any())
 
 

@@ -37,7 +37,7 @@ def reseed(generators: Iterable[Any], *parts: object) -> None:
         elif each is np.random or isinstance(each, np.random.RandomState):
             _seed_legacy(each, seed)
         elif isinstance(each, np.random.Generator | np.random.BitGenerator):
-            _bits(each).state = type(_bits(each))(seed).state
+            _seed_bits(_bits(each), seed)
         else:
             each.manual_seed(seed)
 
@@ -77,6 +77,14 @@ def building() -> Iterator[None]:
     with seeded_run(0) if run else contextlib.nullcontext():
         reseed_shared([], run and run[0])
         yield
+
+
+def _seed_bits(bits: Any, seed: int) -> None:
+    if type(bits) is np.random.PCG64:  # the usual one, whose state is ten times quicker to set
+        state, step = divmod(int.from_bytes(hashlib.sha256(b"%d" % seed).digest()), 2**128)
+        bits.state = bits.state | {"state": {"state": state, "inc": step | 1}, "has_uint32": 0}
+    else:
+        bits.state = type(bits)(seed).state
 
 
 def _seed_legacy(generator: Any, seed: int) -> None:

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from envs.core.encoding import encoding_type
 from envs.core.game import Game
@@ -51,7 +52,7 @@ def measure_learned(
     shown = [f"{found[key]:z,.{places}f}" for key in ("score", "low", "high")]
     proven = f"at least {shown[1]} {game.unit}" if low else "none proven"
     headline = f"{proven}; a learned reply gains {shown[0]} {game.unit} ({shown[1]} to {shown[2]})"
-    detail = f"It learned from {steps:,} decisions, and was measured in {hands:,} other {game.episode_word}s."
+    detail = f"It learned from {steps:,} decisions, and then played {hands:,} {game.episode_word}s."
     return Exploitability(figures, headline, [detail])
 
 
@@ -63,7 +64,12 @@ def train_reply(
     from tournaments.training.mmd import MmdLearner
     from tournaments.training.networks import as_agent
 
-    config = {"game": game.name, "rules": dict(game.rules), "algorithm": "mmd", "mmd": _SETTINGS}
+    config: dict[str, Any] = {
+        "game": game.name,
+        "rules": dict(game.rules),
+        "algorithm": "mmd",
+        "mmd": _SETTINGS,
+    }
     config |= {"steps": steps, "evaluate": {"against": []}}
     if "raise_sizes" in encoding_type(game).options_type.key_names():
         config["raise_sizes"] = _SIZES

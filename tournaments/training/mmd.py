@@ -66,12 +66,15 @@ class MmdLearner:
             torch.default_generator.manual_seed(seed)
             self.policy = make_network(encoding.size, settings.network, len(encoding.choices))
             states = encoding.size + encoding.hidden_size
-            self.critic = make_network(states, settings.network, encoding.game.seats)
+            self.critic = make_network(
+                states, settings.critic or settings.network, encoding.game.seats
+            )
         self.magnet = copy.deepcopy(self.policy.to(device)).requires_grad_(False)
-        weights = [*self.policy.parameters(), *self.critic.to(device).parameters()]
-        self.optimiser = torch.optim.Adam(
-            weights, betas=(settings.momentum, 0.999), eps=1e-5, fused=device != "mps"
-        )
+        groups: list[dict[str, Any]] = [
+            {"params": self.policy.parameters(), "betas": (settings.momentum, 0.999)},
+            {"params": self.critic.to(device).parameters()},
+        ]
+        self.optimiser = torch.optim.Adam(groups, eps=1e-5, fused=device != "mps")
 
     def start(self) -> None:
         self.decisions = self.tables.reset()
@@ -135,6 +138,7 @@ class MmdLearner:
         loss = policy_loss - ent_coef * entropy + settings.magnet * magnet_kl + value_loss
 
         self.optimiser.param_groups[0]["lr"] = settings.learning_rate * left
+        self.optimiser.param_groups[1]["lr"] = settings.critic_learning_rate * left
         self.optimiser.zero_grad()
         torch.autograd.backward(loss)
         for network in (self.policy, self.critic):

@@ -64,6 +64,8 @@ class Mmd(_Rollouts):
     network: Layers = Field([128, 128, 128])
     n_envs: Annotated[Whole, Field(ge=1, le=65536)] = 2048
     learning_rate: Annotated[Real, Field(gt=0, le=1)] = 0.0015
+    critic: Layers | None = None
+    critic_learning_rate: Annotated[Real, Field(gt=0, le=1)] = 0.0015
     gae_lambda: Share = 0.8
     clip_range: Annotated[Share, Field(gt=0)] = 0.2
     ent_coef: Weight = 0.08
@@ -74,8 +76,14 @@ class Mmd(_Rollouts):
     jitter: Annotated[Share, Field(lt=1)] = 0.15
 
 
-_TABLE = {"network": [], "learning_rate": 0.03, "momentum": 0, "gae_lambda": 1, "n_steps": 8}
-_TABLE |= {"ent_coef": 0.05, "final_ent_coef": 0.02, "magnet": 0.2, "average_over": 0.1}
+_TABLE = {"network": [], "critic": [64, 64], "learning_rate": 0.03, "momentum": 0, "gae_lambda": 1}
+_TABLE |= {
+    "ent_coef": 0.05,
+    "final_ent_coef": 0.02,
+    "magnet": 0.2,
+    "average_over": 0.1,
+    "n_steps": 16,
+}
 _MMD_DEFAULTS: dict[str, dict[str, Any]] = {
     "dreidel": {"network": [64, 64], "gae_lambda": 0.3, "ent_coef": 0.03, "final_ent_coef": 0},
     "kuhn": _TABLE,
@@ -167,6 +175,7 @@ class Plan:
             **self.encoding.options.as_stored(),
             "observation_version": self.encoding.version,
             f"{config.algorithm}.network": config[config.algorithm].network,
+            **({"mmd.critic": config.mmd.critic} if config.algorithm == "mmd" else {}),
         }
 
 

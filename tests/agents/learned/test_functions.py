@@ -1,7 +1,10 @@
 import gymnasium
 import numpy as np
+import pytest
 
 import agents
+import tournaments
+from envs.registry import make_game
 
 
 class Net:
@@ -20,3 +23,43 @@ def test_as_an_opponent_a_method_is_frozen_and_a_lambda_is_live():
     ]
     net.weights[0] = 2  # from checking to betting
     assert [env.reset(seed=1)[1]["action_mask"][1] for env in made] == [0, 1]
+
+
+def with_chances(chances):
+    return agents.from_policy(lambda o, m: np.tile(chances, (len(m), 1)), probabilities=True)
+
+
+def test_probabilities_are_drawn_by_the_seed_and_read_exactly():
+    agent, views = (
+        with_chances([0.25, 0, 0.75]),
+        make_game("kuhn").deal(1, range(9999)).views(range(9999)),
+    )
+    assert agent.act_batch(views).mean() == pytest.approx(0.75, abs=0.015)
+    assert (agent.probabilities(views).of([-1, 0, 1]) == [0, 0.25, 0.75]).all()
+    config = {"game": "leduc", "agents": [agent, "random"], "hands": 200, "seed": 1}
+    first, again = (tournaments.run(config, workers=1).standings for _ in range(2))
+    assert first == again
+
+
+def test_the_chance_of_a_masked_action_goes_to_the_legal_ones_and_is_counted():
+    agent, views = (
+        with_chances([0.2, 0.6, 0.2]),
+        make_game("kuhn").deal(1, range(9999)).views(range(9999)),
+    )
+    assert agent.act_batch(views).mean() == pytest.approx(0.5, abs=0.015)
+    assert agent.take_masked_actions() / 9999 == pytest.approx(0.6, abs=0.025)
+
+
+@pytest.mark.parametrize(
+    ("chances", "message"),
+    [
+        ([1, 0], "shape"),
+        ([2, -1, 0], "softmax"),
+        ([0.1] * 3, "sum to 1"),
+        ([np.nan] * 3, "sum to 1"),
+    ],
+)
+def test_what_is_no_distribution_is_a_fault(chances, message):
+    config = {"game": "kuhn", "agents": [with_chances(chances), "random"], "hands": 20}
+    with pytest.raises(RuntimeError, match=message):
+        tournaments.run(config, workers=1)
