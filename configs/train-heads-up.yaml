@@ -1,6 +1,6 @@
 game: poker
 rules: {seats: 2}
 algorithm: mmd
-steps: 100,000,000
+steps: 60,000,000
 evaluate: {against: [tight-aggressive, blueprint], every: 10000000, episodes: 100000}
 seed: 1

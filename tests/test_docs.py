@@ -27,7 +27,7 @@ SHORTER = {
     "run": ["--episodes", 120],
     "resume": ["--episodes", 240],
     "compare": ["--episodes", 1200],
-    "train": ["--steps", 4096, "--set", "ppo.n_envs=64"],
+    "train": ["--steps", 4096, "--set", "evaluate.episodes=200"],
 }
 
 

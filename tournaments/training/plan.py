@@ -76,14 +76,9 @@ class Mmd(_Rollouts):
     jitter: Annotated[Share, Field(lt=1)] = 0.15
 
 
-_TABLE = {"network": [], "critic": [64, 64], "learning_rate": 0.03, "momentum": 0, "gae_lambda": 1}
-_TABLE |= {
-    "ent_coef": 0.05,
-    "final_ent_coef": 0.02,
-    "magnet": 0.2,
-    "average_over": 0.1,
-    "n_steps": 16,
-}
+_TABLE = {"network": [], "learning_rate": 0.025, "momentum": 0, "n_steps": 4, "gae_lambda": 1}
+_TABLE |= {"critic": [32, 32], "critic_learning_rate": 0.003}
+_TABLE |= {"ent_coef": 0.06, "final_ent_coef": 0.025, "magnet": 0.2, "average_over": 0.3}
 _MMD_DEFAULTS: dict[str, dict[str, Any]] = {
     "dreidel": {"network": [64, 64], "gae_lambda": 0.3, "ent_coef": 0.03, "final_ent_coef": 0},
     "kuhn": _TABLE,

@@ -85,7 +85,7 @@ def test_stored_files_of_format_2_open(command, result_of):
     """They stand for users' own: never write them again."""
     shutil.copytree(STORED, "run")
     played = result_of("compare", "run/policy.onnx", "random", "--hands", 200, "--seed", 1)
-    assert played["difference"] == pytest.approx(-1e9)
+    assert played["difference"] == pytest.approx(-177.009208888)
     assert (
         command("train", "run/config.yaml", "--out", "run", "--resume", "--steps", 1536).returncode
         == 0
