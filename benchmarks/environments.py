@@ -1,7 +1,8 @@
 """Learner steps a second at six-seat no-limit against random opponents, observations built.
 
 Only one seat's decisions count, for the peers too. A reset is no step, and neither is the step
-that pays a hand in which the learner had no decision.
+that pays a hand in which the learner had no decision. In the rows for self-play every seat's
+decisions count.
 """
 
 import random
@@ -11,6 +12,7 @@ from collections.abc import Iterator
 import gymnasium
 import numpy as np
 
+import envs
 from benchmarks.measure import Row, rates
 from benchmarks.peers import SEATS, open_spiel_game
 
@@ -76,8 +78,47 @@ def petting_zoo(hands: int = 150) -> int:
     return steps
 
 
+def turns(hands: int = 3000) -> int:
+    env, decisions = envs.multiagent("poker", seats=SEATS), 0
+    env.reset(seed=0)
+    for _ in range(hands):
+        env.reset()
+        for _ in env.agent_iter():
+            _, _, terminated, truncated, info = env.last()
+            if terminated or truncated:
+                env.step(None)
+            else:
+                decisions += 1
+                env.step(random.choice(_LEGAL[info["action_mask"].tobytes()]))
+    return decisions
+
+
+def self_play(calls: int = 1000) -> int:
+    tables = envs.self_play("poker", TABLES, seats=SEATS, seed=0)
+    step = tables.reset()
+    for dice in np.random.default_rng(0).integers(60, size=(calls, TABLES), dtype=np.int8):
+        step = tables.step(_PICKS[step.masks @ _BITS, dice])
+    return calls * TABLES
+
+
+def open_spiel_self_play(hands: int = 2000) -> int:
+    game, decisions = open_spiel_game(), 0
+    for _ in range(hands):
+        state = game.new_initial_state()
+        while not state.is_terminal():
+            if (player := state.current_player()) >= 0:
+                state.observation_tensor(player)
+                decisions += 1
+            state.apply_action(random.choice(state.legal_actions()))
+        state.returns()
+    return decisions
+
+
 def measure() -> Iterator[Row]:
     spiel, one, zoo, many = rates(open_spiel, single, petting_zoo, batched)
     yield Row("single env", one, "steps/s", "PettingZoo", zoo, "50x")
     yield Row("single env", one, "steps/s", "OpenSpiel", spiel, "3x")
     yield Row(f"vector env, {TABLES:,} tables", many, "steps/s", "OpenSpiel", spiel, "80x")
+    spiel, one, many = rates(open_spiel_self_play, turns, self_play)
+    yield Row("self-play, PettingZoo env", one, "decisions/s", "OpenSpiel", spiel, "0.5x")
+    yield Row(f"self-play, {TABLES:,} tables", many, "decisions/s", "OpenSpiel", spiel, "20x")

@@ -1,6 +1,7 @@
 """A game in which the caller plays every seat, as a PettingZoo AEC environment."""
 
 import secrets
+from collections.abc import Iterator
 from typing import Any
 
 import gymnasium
@@ -9,8 +10,11 @@ from gymnasium.error import ResetNeeded
 from pettingzoo import AECEnv
 
 from envs.adapters.arguments import METADATA, EnvOptions, read_arguments, render_views
+from envs.adapters.one_table import OneTable
 from envs.core.engine import NOBODY
 from envs.native.compiler import Array
+
+_INTEGERS = frozenset([int, np.int64, np.int32])
 
 
 class TurnsEnv(AECEnv):  # type: ignore[misc]
@@ -31,7 +35,20 @@ class TurnsEnv(AECEnv):  # type: ignore[misc]
         }
         self.action_spaces = {agent: encoding.action_space() for agent in self.possible_agents}
         self.action_names, self.observation_slices = encoding.choices, encoding.slices
-        self._seed, self._deal = secrets.randbits(63), 0
+        highs = [np.full(block.size, block.high) for block in encoding.layout]
+        high = np.concatenate([*highs, np.ones(encoding.hidden_size)], dtype=np.float32)
+        self.state_space = gymnasium.spaces.Box(np.float32(0), high)
+        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self._choices = range(0 if encoding.has_free_sizes else len(encoding.choices))
+        self._no_rewards = dict.fromkeys(self.possible_agents, 0.0)
+        self._no_ends = dict.fromkeys(self.possible_agents, False)
+        self._table = OneTable(encoding, secrets.randbits(63))
+        self._infos: dict[str, dict[str, Any]] = {}
+        """Those that have been read since the last move."""
+        self._offender: str | None = None
+        """Who chose a masked action in the last step."""
+        self._leaving: list[str] = []
+        """The agents whose episode is over, and who have yet to take their last step."""
 
     def observation_space(self, agent: str) -> gymnasium.Space[Any]:
         return self.observation_spaces[agent]
@@ -42,55 +59,89 @@ class TurnsEnv(AECEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """`hole` goes to whoever acts first. PettingZoo's rule is to ignore unknown options."""
         if seed is not None:
-            self._seed, self._deal = seed, 0
-        encoding = self._encoding
-        known = {key: (options or {}).get(key) for key in encoding.situation_keys}
-        situation = {key: value for key, value in known.items() if value is not None}
-        if "actions" in known:
-            situation.setdefault("actions", "")
-        self._tables, _ = encoding.situation(situation, self._seed, self._deal, 0, is_drawn=True)
-        self._deal += 1
-        self.agents = list(self.possible_agents)
-        self.rewards = dict.fromkeys(self.agents, 0.0)
-        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
-        self.terminations = dict.fromkeys(self.agents, False)
-        self.truncations = dict.fromkeys(self.agents, False)
-        self._skip_agent_selection = None
-        self._refresh()
+            self._table.seed(seed)
+        if options and any(options.get(key) is not None for key in self._encoding.situation_keys):
+            self._table.set_situation(options)
+        else:
+            self._table.deal()
+        self.agents = self.possible_agents.copy()
+        self.rewards, self._cumulative_rewards = self._no_rewards.copy(), self._no_rewards.copy()
+        self.terminations, self.truncations = self._no_ends.copy(), self._no_ends.copy()
+        self._infos, self._offender, self._leaving = {}, None, []
+        self._select_actor()
+        if self.render_mode == "human":
+            self.render()
 
     def step(self, action: Any) -> None:
+        if self._leaving:
+            return self._leave(action)
         if not self.agents:
             raise ResetNeeded("No episode is under way: call reset() before step().")
-        agent = self.agent_selection
-        if self.terminations[agent] or self.truncations[agent]:
-            self._was_dead_step(action)
-            return
-        seat = self.possible_agents.index(agent)
-        choices, sizes = self._encoding.read_actions(action, ())
-        is_illegal = not self._masks[seat, choices[0]]
+        agent, table = self.agent_selection, self._table
+        if type(action) in _INTEGERS and (choice := int(action)) in self._choices:
+            size = 0.0
+        else:
+            choices, sizes = self._encoding.read_actions(action, ())
+            choice, size = int(choices[0]), float(np.ravel(sizes)[0])
+        is_legal = table.masks[self._seats[agent]][choice]
+        self._infos, self._offender = {}, None if is_legal else agent
         # An episode that was over before anyone could act still takes one step, which pays it.
-        self._tables.apply(0, self._encoding.decode(self._views.take([seat]), choices, sizes))
+        table.play(choice, size)
         self._cumulative_rewards[agent] = 0.0
-        self._refresh()
-        self.infos[agent]["illegal_action"] = is_illegal
-        self._score()
-        self._accumulate_rewards()
-        self._deads_step_first()
+        self._select_actor()
+        if self.render_mode == "human":
+            self.render()
+        if table.finished:
+            self._score()
+        return None
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        agent = self.agent_selection
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self._info(agent),
+        )
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        while self.agents and (max_iter := max_iter - 1) >= 0:
+            yield self.agent_selection
+
+    @property
+    def infos(self) -> dict[str, dict[str, Any]]:
+        """Built when read, since the usual loop needs only the one that `last` gives."""
+        if len(self._infos) < len(self.agents):
+            self._infos = {agent: self._info(agent) for agent in self.agents}
+        return self._infos
+
+    @infos.setter
+    def infos(self, infos: dict[str, dict[str, Any]]) -> None:
+        self._infos = infos
 
     def observe(self, agent: str) -> Any:
-        seat = self.possible_agents.index(agent)
-        observation = self._observations[seat].copy()
+        seat = self._seats[agent]
+        observation = self._table.observation(seat)
         if self._mask_in_observation:
-            return {"observation": observation, "action_mask": self._masks[seat].copy()}
+            return {"observation": observation, "action_mask": self._table.masks[seat].copy()}
         return observation
 
+    def state(self) -> Array:
+        """For a critic: the observation of the agent whose turn it is, then all that it hides."""
+        if not hasattr(self, "agent_selection"):
+            raise ResetNeeded("No episode has begun: call reset() before state().")
+        seat, records = self._seats[self.agent_selection], self._table.tables.records
+        hidden = self._encoding.appraise(records, np.array([seat], np.int64)).hidden[0]
+        return np.concatenate([self._table.observation(seat), hidden])
+
     def action_masks(self) -> Array:
-        return np.array(self._masks[self.possible_agents.index(self.agent_selection)], np.bool_)
+        return np.array(self._table.masks[self._seats[self.agent_selection]], np.bool_)
 
     @property
     def view(self) -> Any:
         """The view of the agent whose turn it is."""
-        return self._views[self.possible_agents.index(self.agent_selection)]
+        return self._table.tables.views(0, self._seats[self.agent_selection])[0]
 
     def render(self) -> Any:
         frames = render_views([(self.view, self.possible_agents)], self.render_mode)
@@ -99,24 +150,36 @@ class TurnsEnv(AECEnv):  # type: ignore[misc]
     def close(self) -> None:
         """It holds nothing open."""
 
-    def _refresh(self) -> None:
-        seats, actor = len(self.possible_agents), int(self._tables.actors[0])
-        self._views = self._tables.views([0] * seats, range(seats))
-        self._observations, self._masks = self._encoding.encode(self._views)
-        self.infos = {
-            agent: {"action_mask": self._masks[seat].copy(), "illegal_action": False}
-            for seat, agent in enumerate(self.possible_agents)
-            if agent in self.agents
-        }
+    def _info(self, agent: str) -> dict[str, Any]:
+        if agent not in self._infos:
+            mask = self._table.masks[self._seats[agent]].copy()
+            self._infos[agent] = {"action_mask": mask, "illegal_action": agent == self._offender}
+        return self._infos[agent]
+
+    def _select_actor(self) -> None:
+        actor = self._table.actor
         self.agent_selection = self.agents[0] if actor == NOBODY else self.possible_agents[actor]
-        if self.render_mode == "human":
-            self.render()
 
     def _score(self) -> None:
-        is_over, is_cut = self._tables.actors[0] == NOBODY, self._tables.records["truncated"][0]
-        out, payoffs = self._encoding.are_out(self._views), self._tables.payoffs[0].tolist()
+        """Pay those whose episode has just ended, and give them the next turns."""
+        table, per_payoff = self._table, self._encoding.reward_per_payoff
+        finished, truncated, payoffs = table.finished, table.truncated, table.payoffs.tolist()
         for agent in self.agents:
-            seat = self.possible_agents.index(agent)
-            self.rewards[agent] = payoffs[seat] * self._encoding.reward_per_payoff
-            self.truncations[agent] = bool(is_cut and not out[seat])
-            self.terminations[agent] = bool(out[seat] or (is_over and not is_cut))
+            if finished >> (seat := self._seats[agent]) & 1:
+                self.rewards[agent] = reward = payoffs[seat] * per_payoff
+                self._cumulative_rewards[agent] += reward
+                (self.truncations if truncated >> seat & 1 else self.terminations)[agent] = True
+                self._leaving.append(agent)
+        if self._leaving:
+            self._next_in_turn, self.agent_selection = self.agent_selection, self._leaving[0]
+
+    def _leave(self, action: Any) -> None:
+        """PettingZoo's `_was_dead_step`, without its searches."""
+        if action is not None:
+            raise ValueError("when an agent is dead, the only valid action is None")
+        agent = self._leaving.pop(0)
+        self.agents.remove(agent)
+        del self.terminations[agent], self.truncations[agent], self._cumulative_rewards[agent]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._infos.pop(agent, None)
+        self.agent_selection = self._leaving[0] if self._leaving else self._next_in_turn

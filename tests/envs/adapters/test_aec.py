@@ -56,3 +56,36 @@ def test_one_player_wins_each_game_of_dreidel():
     for seed in range(20):
         env.reset(seed=seed)
         assert sorted(returns(env, lambda mask: 2)) == [0, 0, 0, 1]
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_what_is_observed_is_what_the_view_shows(game):
+    env, chance = envs.multiagent(game, history=True), np.random.default_rng(1)
+    env.reset(seed=1)
+    for _ in range(150 // (1 + 70 * (game == "dreidel"))):  # enough to fill the log
+        env.reset()
+        for agent in env.agent_iter():
+            observation, _, terminated, truncated, info = env.last()
+            (expected,), (mask,) = envs.encode(env.view, history=True)
+            np.testing.assert_equal((observation, info["action_mask"]), (expected, mask))
+            np.testing.assert_equal(env.infos[agent], info)
+            assert env.state_space.contains(env.state())
+            env.step(None if terminated or truncated else chance.choice(np.flatnonzero(mask)))
+
+
+def test_the_state_is_the_actors_observation_and_the_cards_that_it_hides():
+    env = envs.multiagent("poker", seats=2)
+    env.reset(seed=0)
+    actor, other = env.agent_selection, next(a for a in env.agents if a != env.agent_selection)
+    seen, hidden = np.split(env.state(), [len(env.observe(actor))])
+    np.testing.assert_equal(seen, env.observe(actor))
+    np.testing.assert_equal(hidden[:52], env.observe(other)[env.observation_slices["hole"]])
+
+
+def test_a_masked_action_is_reported_to_whoever_chose_it():
+    env = envs.multiagent("kuhn")
+    env.reset(seed=0)
+    env.step(1)  # a fold, with nothing to call
+    assert [info["illegal_action"] for info in env.infos.values()] == [True, False]
+    with pytest.raises(ValueError, match="outside the action space"):
+        env.step(3)
