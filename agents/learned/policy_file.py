@@ -19,6 +19,8 @@ FORMAT_VERSION = 2
 MAX_BYTES = 2**30
 _LABEL, _CHECKSUM = "gelt", "gelt_sha256"
 _CHECKSUM_ENTRY_BYTES = 81
+_OPENING = b"\x08\x08\x12\x04gelt"
+"""How a policy file begins: its version of ONNX, and its producer."""
 
 
 class _Label(Settings):
@@ -78,17 +80,20 @@ def read_policy(path: Path) -> bytes:
         raise InputError(f"{path} cannot be read: {error.strerror}") from None
 
 
+def is_policy_file(content: bytes) -> bool:
+    """Whether Gelt wrote it. Both of its ends say so, so that damage to one does not hide it."""
+    return content.startswith(_OPENING) or _CHECKSUM.encode() in content[-_CHECKSUM_ENTRY_BYTES:]
+
+
 class Network:
     """A policy file, checked against the game that it is to play."""
 
     def __init__(self, content: bytes, name: str, game: Game) -> None:
         checksum = hashlib.sha256(content[:-_CHECKSUM_ENTRY_BYTES]).hexdigest().encode()
-        if content[-len(checksum) :] != checksum:
-            raise InputError(
-                f"{name} is damaged, or is not a policy that `gelt train` wrote. "
-                "For a model from elsewhere, use agents.from_policy"
-            )
-        self._session = _open_session(content, name)
+        ending = content[-_CHECKSUM_ENTRY_BYTES:]
+        if not ending.endswith(checksum) or _CHECKSUM.encode() not in ending:
+            raise InputError(f"{name} is damaged, or has changed since `gelt train` wrote it")
+        self._session = open_session(content, name)
         label = _read_label(self._session.get_modelmeta().custom_metadata_map, name)
         self.greedy = label.greedy
         self.encoding = _encoding_for(label, name, game)
@@ -99,11 +104,11 @@ class Network:
         if shapes != [[[self.encoding.size]], [[len(self.encoding.choices)]]]:
             raise InputError(f"{name} was made for another observation layout. Train it again")
 
-    def logits(self, observations: Array) -> Array:
+    def logits(self, observations: Array, masks: Array) -> Array:
         return np.asarray(self._session.run(None, {"observations": observations})[0])
 
 
-def _open_session(content: bytes, name: str) -> Any:
+def open_session(content: bytes | Path, name: str) -> Any:
     runtime = import_extra("onnxruntime", "onnx")
     options = runtime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1  # the runner uses the cores
@@ -111,7 +116,8 @@ def _open_session(content: bytes, name: str) -> Any:
     try:
         return runtime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # its errors share no other base
-        raise InputError(f"{name} is not a usable ONNX model: {shorten(error, 200)}") from None
+        cause = f"{name} is damaged, or is not a policy in ONNX format: {shorten(error, 300)}"
+        raise InputError(cause) from None
 
 
 def _read_label(metadata: dict[str, str], name: str) -> _Label:

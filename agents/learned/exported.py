@@ -1,0 +1,122 @@
+"""A network that a user exported as ONNX. docs/evaluating.md gives its inputs and outputs."""
+
+import itertools
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from agents.learned.policy_file import open_session
+from envs.core.encoding import Encoding, make_encoding
+from envs.core.engine import NOBODY
+from envs.inputs.errors import InputError, shorten
+from envs.native.compiler import Array
+
+OUTPUTS = ("logits", "probabilities")
+_FLOATS = {"tensor(float)": "f4", "tensor(double)": "f8", "tensor(float16)": "f2"}
+_TYPES = _FLOATS | {"tensor(bool)": "?", "tensor(int8)": "i1", "tensor(uint8)": "u1"}
+_TYPES |= {"tensor(int32)": "i4", "tensor(int64)": "i8"}
+_TRIAL_DEALS = 32
+_SLACK = 1e-2
+
+
+class ExportedNetwork:
+    """The file says nothing of its game, so it is checked by its shapes and on some deals."""
+
+    greedy = False
+
+    def __init__(self, path: Path, name: str, encoding: Encoding, output: str | None) -> None:
+        if encoding.has_free_sizes:
+            raise InputError(f"{name} needs a list of raise_sizes, such as [0.5, 1]")
+        self.encoding, self._name = encoding, name
+        self._session = open_session(path, name)  # by its path, since its weights may lie beside it
+        self._inputs = sorted(self._session.get_inputs(), key=lambda end: "mask" in end.name)
+        self._check_inputs()
+        names = [end.name for end in self._session.get_outputs()]
+        self._output = next(each for each in (output, *OUTPUTS, *names) if each in names)
+        trial = self._trial_inputs()
+        output = output or (self._output if self._output in OUTPUTS else None)
+        self._gives_logits = output == "logits" if output else not _are_chances(self._run(*trial))
+        self.logits(*trial)
+
+    def logits(self, observations: Array, masks: Array) -> Array:
+        """Those of masked actions mean nothing. If no legal one has any chance, all are equal."""
+        values = self._run(observations, masks)
+        if not self._gives_logits:
+            if not _are_chances(values):
+                raise InputError(
+                    f"{self._name} gives rows that are no probabilities, which sum to 1. "
+                    'If they are logits, say "output: logits"'
+                )
+            with np.errstate(divide="ignore"):
+                values = np.log(values)
+        return np.where(((values == -np.inf) | (masks == 0)).all(axis=1, keepdims=True), 0, values)
+
+    def _trial_inputs(self) -> tuple[Array, Array]:
+        tables = self.encoding.game.deal(0, range(_TRIAL_DEALS))
+        seats = np.where(tables.actors == NOBODY, 0, tables.actors)
+        return self.encoding.encode(tables.views(range(_TRIAL_DEALS), seats))
+
+    def _check_inputs(self) -> None:
+        if not 1 <= len(self._inputs) <= 2:
+            raise InputError(
+                f"{self._name} takes {len(self._inputs)} inputs, but a policy takes observations, "
+                "and then masks if it wants them"
+            )
+        widths = {"observations": self.encoding.size, "masks": len(self.encoding.choices)}
+        for end, (meaning, width) in zip(self._inputs, widths.items(), strict=False):
+            takes = f'{self._name} takes "{shorten(end.name)}"'
+            if end.type not in (_TYPES if meaning == "masks" else _FLOATS):
+                raise InputError(f"{takes} as {end.type}. Export it for {meaning} of float32")
+            if len(end.shape) != 2 or (isinstance(end.shape[1], int) and end.shape[1] != width):
+                advice = self._actions() if meaning == "masks" else self._options_for(end.shape)
+                raise InputError(
+                    f"{takes} of shape {shorten(end.shape)}, but the {meaning} here have the shape "
+                    f"[rows, {width}]. {advice}"
+                )
+
+    def _options_for(self, shape: list[Any]) -> str:
+        """The options that would give observations of this width, if any would."""
+        game, options = self.encoding.game, dict(self.encoding.options)
+        switches = [key for key in ("features", "history", "summary") if key in options]
+        for count in range(len(switches) + 1):
+            for chosen in itertools.combinations(switches, count):
+                tried = options | {key: key in chosen for key in switches}
+                if shape[1:] == [make_encoding(game, tried).size]:
+                    keys = (
+                        f"{key}: {key in chosen}" for key in tried if tried[key] != options[key]
+                    )
+                    return f"It would fit a model entry with {', '.join(keys).lower()}"
+        return f"Its entry needs the {', '.join(switches)} and seats that it was trained with"
+
+    def _actions(self) -> str:
+        sized = "raise_sizes" in dict(self.encoding.options)
+        advice = ". Its entry needs the raise_sizes that it was trained with" * sized
+        return f"The actions are {', '.join(self.encoding.choices)}{advice}"
+
+    def _run(self, observations: Array, masks: Array) -> Array:
+        """A network that was exported for a fixed number of rows is asked that many at a time."""
+        count, fixed = len(observations), self._inputs[0].shape[0]
+        size = fixed if isinstance(fixed, int) and fixed > 0 else max(count, 1)
+        rows = np.arange(-(-count // size) * size).reshape(-1, size) % max(count, 1)
+        parts = [self._run_once(observations[part], masks[part]) for part in rows]
+        return np.concatenate([np.empty((0, masks.shape[1])), *parts])[:count]
+
+    def _run_once(self, observations: Array, masks: Array) -> Array:
+        given = zip(self._inputs, (observations, masks), strict=False)
+        feed = {end.name: array.astype(_TYPES[end.type], copy=False) for end, array in given}
+        try:
+            values = np.asarray(self._session.run([self._output], feed)[0])
+        except Exception as error:  # its errors share no other base
+            raise InputError(f"{self._name} cannot be run: {shorten(error, 300)}") from None
+        if values.shape != masks.shape or values.dtype.kind != "f":
+            raise InputError(
+                f'{self._name} gives "{shorten(self._output)}" as {values.dtype} of shape '
+                f"{list(values.shape)}, but {list(masks.shape)} logits or probabilities are "
+                f"needed, one for each row and action. {self._actions()}"
+            )
+        return values
+
+
+def _are_chances(values: Array) -> bool:
+    return bool((values >= 0).all() and (abs(values.sum(axis=1) - 1) < _SLACK).all())
