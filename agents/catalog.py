@@ -49,10 +49,13 @@ def _read_name(value: Any) -> str:
     return name
 
 
+Name = Annotated[str, BeforeValidator(_read_name)]
+
+
 class Identity(Settings):
     """The keys that every type of entry has."""
 
-    name: Annotated[str, BeforeValidator(_read_name)] | None = None
+    name: Name | None = None
     salt: Annotated[Whole, Field(ge=0, lt=2**63)] = 0
 
 

@@ -8,8 +8,12 @@ from tournaments.version import __version__
 
 if TYPE_CHECKING:
     from tournaments.result import Result
+    from tournaments.scorecard.comparison import Comparison
+    from tournaments.scorecard.findings import Findings
 
-__all__ = ["__version__", "run"]
+__all__ = ["__version__", "bench", "compare", "exploit", "run"]
+
+# Each function imports what it needs, so that `--help` does not wait for NumPy and Numba.
 
 
 def run(
@@ -20,11 +24,53 @@ def run(
     `overrides` are config keys. `workers=1` plays in the calling process, and by default a long
     run uses every core. Bad input raises a `ValueError`, and an agent's fault a `RuntimeError`.
     """
-    # Imported here so that `--help` does not wait for NumPy and Numba.
-    from tournaments.config.installation import require_own_packages
-
-    require_own_packages()
+    _require_own_packages()
     from tournaments.config.loading import load
     from tournaments.runner import Run
 
     return Run(load(config, overrides)).play(workers)
+
+
+def compare(a: Any, b: Any, **options: Any) -> "Comparison":
+    """Play two agents, each an object or an entry, until it is clear which is better.
+
+    The options are `game`, `rules`, `field`, `margin`, `precision`, `seed`, `workers`, `progress`,
+    `hands` or `episodes` (a budget), and any other config key.
+    """
+    _require_own_packages()
+    from tournaments.scorecard.comparison import make_comparison
+
+    found = make_comparison(a, b, options)
+    if found.result.stopped == "interrupted":  # or Ctrl-C would not end the caller's loop
+        raise KeyboardInterrupt
+    return found
+
+
+def bench(agent: Any, **options: Any) -> "Findings":
+    """Play an agent against a frozen suite of opponents, and return its score card.
+
+    The options are `game`, `suite`, `seats`, `seed`, `workers`, `progress`, and `hands` or
+    `episodes` (a budget for each opponent).
+    """
+    _require_own_packages()
+    from tournaments.scorecard.card import make_card
+
+    return make_card(agent, options)
+
+
+def exploit(agent: Any, **options: Any) -> "Findings":
+    """Measure how much a best reply wins against an agent.
+
+    The options are `game`, `rules`, `method` ("auto" or "learned"), `steps`, `hands` or
+    `episodes`, `seed`, `workers` and `progress`.
+    """
+    _require_own_packages()
+    from tournaments.scorecard.best_reply import find_best_reply
+
+    return find_best_reply(agent, options)
+
+
+def _require_own_packages() -> None:
+    from tournaments.config.installation import require_own_packages
+
+    require_own_packages()

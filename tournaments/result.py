@@ -10,7 +10,7 @@ import numpy as np
 from envs.display.scene import counted
 from envs.inputs.errors import import_extra
 from tournaments.execution.run_state import RunState
-from tournaments.output.summary import Pair, Standing, Summary
+from tournaments.output.summary import Group, Pair, Standing, Summary
 from tournaments.statistics.intervals import CONFIDENCE
 from tournaments.statistics.verdicts import Verdicts
 from tournaments.version import __version__
@@ -21,13 +21,18 @@ _MASKED = "chose a masked action {}, and the nearest legal one was played. Check
 
 
 class Result(Summary):
-    """`standings`, `pairs`, `to_dict()` and `to_pandas()` are public."""
+    """`standings`, `pairs`, `groups`, `group_pairs`, `to_dict()` and `to_pandas()` are public."""
 
     @cached_property
     def pairs(self) -> list[Pair]:
         return [self.pair(a, b) for a, b in itertools.combinations(self.verdicts.order, 2)]
 
+    @cached_property
+    def group_pairs(self) -> list[Pair]:
+        return [self.group_pair(a, b) for a, b in itertools.combinations(self.groups, 2)]
+
     def to_dict(self) -> dict[str, Any]:
+        pooled = {key: list(map(asdict, getattr(self, key))) for key in ("groups", "group_pairs")}
         return {
             "format_version": FORMAT_VERSION,
             "version": __version__,
@@ -35,6 +40,7 @@ class Result(Summary):
             "confidence": CONFIDENCE,
             "standings": [asdict(standing) for standing in self.standings],
             "pairs": [dict(vars(pair)) for pair in self.pairs],
+            **(pooled if self.groups else {}),
             "details": self.details,
             "timing": self.timing,
         }
@@ -93,6 +99,7 @@ def make_result(state: RunState, workers: int) -> Result:
         verdicts=verdicts,
         counts=state.tally.counts,
         standings=[_standing(state, verdicts, agent) for agent in verdicts.order],
+        groups=[_group(verdicts, tournament.names, name) for name in verdicts.groups.order],
         details=details,
         remarks=schedule.summarise(details) if state.episodes else [],
     )
@@ -133,6 +140,22 @@ def _meeting(verdicts: Verdicts, names: list[str], a: int, b: int) -> dict[str, 
     score = float(verdicts.head_to_head.mean[a, b])
     low, high = verdicts.score_bounds(score, verdicts.head_to_head_widths[a, b])
     return {"a": names[a], "b": names[b], "score": score, "low": low, "high": high}
+
+
+def _group(verdicts: Verdicts, names: list[str], name: str) -> Group:
+    groups = verdicts.groups
+    found, scores = groups.score(name), groups.member_scores(name)
+    score = round(found.mean, 9) + 0.0
+    low, high = verdicts.score_bounds(score, found.width)
+    return Group(
+        name=name,
+        members=[names[agent] for copies in groups.members[name] for agent in copies],
+        score=score,
+        low=low,
+        high=high,
+        spread=round(float(scores.std(ddof=1)), 9) if len(scores) > 1 else None,
+        disqualified=name in groups.disqualified,
+    )
 
 
 def _standing(state: RunState, verdicts: Verdicts, agent: int) -> Standing:

@@ -25,7 +25,7 @@ def execute(arguments: argparse.Namespace) -> int:
             types.add_row(f"  {field.alias or key}", field.description)
     console.print(types)
     console.print("A type that needs no options, such as random, is a built-in name too.")
-    console.print("Every entry also takes name, copies, salt and sweep.")
+    console.print("Every entry also takes name, group, copies, salt and sweep.")
     return DONE
 
 

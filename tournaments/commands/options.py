@@ -1,10 +1,12 @@
 """Read the values of the flags that several commands share."""
 
 import argparse
+import contextlib
 import os
 import secrets
 import shlex
 import subprocess
+from collections.abc import Iterator
 from typing import Any
 
 from envs.core.chance import MAX_SEED
@@ -16,6 +18,18 @@ from tournaments.config.yaml_file import read_yaml
 def rules(arguments: argparse.Namespace) -> dict[str, Any]:
     """The rules that `--set` gives a command without a config."""
     return {key.removeprefix("rules."): value for key, value in overrides(arguments, ()).items()}
+
+
+@contextlib.contextmanager
+def keywords(arguments: argparse.Namespace, *own: str) -> Iterator[dict[str, Any]]:
+    """The flags as the options of a Python function. In the block, an error names its flag."""
+    names = "game", "seed", "episodes", "workers", *own
+    try:
+        yield {name: getattr(arguments, name) for name in names}
+    except InputError as error:
+        if len(error.place) == 1 and error.place[0] in names:
+            raise InputError(f"--{error}") from None
+        raise
 
 
 def whole(arguments: argparse.Namespace, name: str, least: int, most: int) -> int:

@@ -11,7 +11,6 @@ from rich.table import Table
 
 from envs.inputs.errors import InputError
 from tournaments.commands import DONE, INTERRUPTED, options
-from tournaments.config.loading import load
 from tournaments.execution.executors import RunError
 from tournaments.execution.playing import AgentFaultError
 from tournaments.output.console import make_console, printable, say, stdout_to_stderr
@@ -20,6 +19,7 @@ from tournaments.output.progress import ProgressHook, progress_bar
 from tournaments.output.standings import print_result
 from tournaments.result import Result
 from tournaments.runner import Run
+from tournaments.scorecard.findings import Findings
 
 
 def check_outputs(arguments: argparse.Namespace, *others: str | None, kept: str = "") -> None:
@@ -54,16 +54,8 @@ def play_with_progress(run: Run, arguments: argparse.Namespace) -> Result:
         raise
 
 
-def make_play(seed: int, arguments: argparse.Namespace) -> Callable[[dict[str, Any]], Result]:
-    """A function that plays a config to its end. Ctrl-C raises, and gives no partial result."""
-
-    def play(config: dict[str, Any]) -> Result:
-        result = play_with_progress(Run(load(config | {"seed": seed})), arguments)
-        if result.stopped == "interrupted":
-            raise KeyboardInterrupt
-        return result
-
-    return play
+def show_findings(arguments: argparse.Namespace, findings: Findings) -> None:
+    show_data(arguments, findings.to_dict(), *repr(findings).split("\n"))
 
 
 def show_data(arguments: argparse.Namespace, data: dict[str, Any], *parts: str | Table) -> None:

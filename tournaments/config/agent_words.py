@@ -1,21 +1,38 @@
-"""An agent named on the command line."""
+"""One agent, named on the command line or given to a Python function."""
 
 import contextlib
 from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from agents.base import ConfiguredAgent
 from agents.catalog import make
 from envs.core.game import Game
 from envs.inputs.errors import InputError, shorten
+from envs.players.protocol import Player
+from tournaments.config.objects import is_object_entry, read_object
 from tournaments.config.yaml_file import Document, read_file, read_yaml
 
 
-def read_agent(word: str, game: Game) -> ConfiguredAgent:
-    """Make an agent from a built-in's name, `bot.py:Class`, a policy file, or a YAML entry.
+def read_agent(entry: Any, game: Game) -> Player:
+    """The player for an object, an entry's keys, or a word or path as the commands take it.
 
-    The agent is checked against `game`, has a `name`, and may stand in a config's `agents`.
+    It is checked against `game`, has a `name` that may be changed, and may stand in a config.
     """
+    if isinstance(entry, str | PathLike):
+        return _read_word(str(entry), game)
+    if isinstance(entry, Mapping) and not is_object_entry(entry):
+        player: Player = make(entry)
+        player.name = player.name or player.default_name() or str(entry.get("type", "agent"))
+    else:
+        player = read_object(entry)
+    player.check(game)
+    return player
+
+
+def _read_word(word: str, game: Game) -> ConfiguredAgent:
+    """From a built-in's name, `bot.py:Class`, a policy file, or a YAML entry."""
     path, document = Path(word), None
     folder, name = Path(), None
     entry: object = word

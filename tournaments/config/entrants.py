@@ -12,13 +12,14 @@ from pydantic import Field
 
 from agents.base import ConfiguredAgent
 from agents.bots.pypokerengine import adapted
-from agents.catalog import make, spell_out
+from agents.catalog import Name, make, spell_out
 from agents.loading.unloadable import UnloadableAgent
 from envs.core.game import Game
 from envs.inputs.errors import InputError, Place, shorten, under
 from envs.inputs.settings import Settings, Whole, key_word
 from envs.players.protocol import Player, as_player, can_act
 from tournaments.config.folders import folder_entries, is_folder_entry
+from tournaments.config.objects import is_object_entry, read_object
 from tournaments.formats.base import MAX_AGENTS
 
 
@@ -32,10 +33,17 @@ class Entrant:
     """Whether the user chose the name. If not, equal names are numbered."""
     submission: Path | None = None
     """The file that entered it, if it comes from a folder."""
+    group: str | None = None
+    is_copy: bool = False
+    """Whether it is a further copy of the entrant before it."""
 
     def files(self) -> list[Path]:
         own = self.agent.files()
         return [*own, self.submission] if self.submission and self.submission not in own else own
+
+
+class _Pooling(Settings):
+    group: Name | None = None
 
 
 class _Multiples(Settings):
@@ -68,10 +76,24 @@ def check_entrants(entrants: list[Entrant], game: Game) -> None:
 
 
 def expand(entry: Any, place: Place, folder: Path) -> Iterator[Entrant]:
+    group = None
+    if isinstance(entry, Mapping) and not can_act(entry):
+        pooling = {key: entry[key] for key in entry if key_word(key) == "group"}
+        group = _Pooling.read(pooling).group
+        entry = {key: value for key, value in entry.items() if key not in pooling}
+    for entrant in _expand_keys(entry, place, folder):
+        yield replace(entrant, group=group)
+
+
+def _expand_keys(entry: Any, place: Place, folder: Path) -> Iterator[Entrant]:
     if is_folder_entry(entry):
         for keys, file in folder_entries(entry, folder):
             for each in expand(keys, place, file.parent):
                 yield replace(each, is_named=False, submission=file)
+        return
+    if isinstance(entry, Mapping) and is_object_entry(entry):
+        player = read_object(entry)
+        yield Entrant(str(player.name), player, place, is_named="name" in entry)
         return
     entry = adapted(entry)
     if isinstance(entry, Player) or can_act(entry):
@@ -79,7 +101,7 @@ def expand(entry: Any, place: Place, folder: Path) -> Iterator[Entrant]:
         name = player.name or player.default_name() or type(player.bot).__name__
         yield Entrant(name, player, place, is_named=False)
         return
-    keys = spell_out(entry, tuple(_Multiples.key_names()))
+    keys = spell_out(entry, (*_Multiples.key_names(), "group"))
     multiples = _Multiples.read({key: keys.pop(key) for key in ("copies", "sweep") if key in keys})
     if math.prod(map(len, multiples.sweep.values())) > MAX_AGENTS:
         raise InputError(f"this makes more than the limit of {MAX_AGENTS} agents", ("sweep",))
@@ -91,7 +113,8 @@ def expand(entry: Any, place: Place, folder: Path) -> Iterator[Entrant]:
         words += [f"{key}={_label(value, multiples.sweep[key])}" for key, value in setting.items()]
         for copy in range(1, multiples.copies + 1):
             numbered = is_named and multiples.copies > 1
-            yield Entrant(" ".join(words + [str(copy)] * numbered), agent, place, is_named)
+            name = " ".join(words + [str(copy)] * numbered)
+            yield Entrant(name, agent, place, is_named, is_copy=copy > 1)
 
 
 def _label(value: Any, swept: list[Any]) -> str:

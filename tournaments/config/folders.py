@@ -29,7 +29,7 @@ def folder_entries(entry: Mapping[str, Any], base: Path) -> list[tuple[Any, Path
     """An entry for each bot in the folder, with the file to which its paths are relative."""
     shared = Settings.spell_keys(entry)
     written = shared.pop("folder")
-    Settings.require_known(shared, ["isolate", *_LIMIT_KEYS, "copies", "salt"])
+    Settings.require_known(shared, ["isolate", *_LIMIT_KEYS, "copies", "salt", "group"])
     if not isinstance(written, str | Path):
         raise InputError("expected the name of a folder", ("folder",))
     folder = base / str(written).replace("\\", "/")

@@ -138,6 +138,10 @@ def assemble(
         game, agents, challengers, seed, config.match_length, config.luck, config.stop, episodes
     )
     schedule = kind(setup, options)
+    for entrant in entrants[schedule.ranked :]:
+        if entrant.group:
+            cause = "the field is not ranked, so it has no groups. Pool the challengers"
+            raise InputError(cause, (*entrant.place, "group"))
     check_entrants(entrants, game)
     written = {key: value for key, value in data.items() if key not in (*EPISODE_KEYS, "rounds")}
     written |= {"episodes": episodes, "seed": seed, **schedule.settled_keys}

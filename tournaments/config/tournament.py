@@ -9,6 +9,7 @@ from envs.core.game import Game
 from tournaments.config.entrants import Entrant
 from tournaments.config.keys import Config
 from tournaments.formats.base import Format
+from tournaments.statistics.groups import Grouping
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,16 @@ class Tournament:
     @cached_property
     def names(self) -> list[str]:
         return [entrant.name for entrant in self.entrants]
+
+    @cached_property
+    def grouping(self) -> Grouping:
+        members: dict[str, list[list[int]]] = {}
+        for agent, entrant in enumerate(self.entrants):
+            if entrant.group and entrant.is_copy:
+                members[entrant.group][-1].append(agent)
+            elif entrant.group:
+                members.setdefault(entrant.group, []).append([agent])
+        return Grouping(members, self.format.is_zero_sum, self.format.is_head_to_head)
 
     @property
     def samples(self) -> int:

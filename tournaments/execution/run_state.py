@@ -51,7 +51,8 @@ class RunState:
     def verdicts(self) -> Verdicts:
         stakes, stop = self.tournament.format.stakes, self.tournament.config.stop
         simulated = self.simulation.tally if self.simulation else None
-        return Verdicts(self.tally, stakes, stop, simulated, self.disqualified)
+        grouping = self.tournament.grouping
+        return Verdicts(self.tally, stakes, stop, simulated, self.disqualified, grouping)
 
     def needs_intervals(self, span: Span) -> bool:
         """Whether they are looked at once this chunk is merged."""

@@ -1,7 +1,9 @@
-"""A progress bar on stderr, when that is a terminal."""
+"""Progress on stderr, when someone is watching it."""
 
 import contextlib
+import shutil
 import sys
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -10,7 +12,9 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 from tournaments.execution.chunks import ChunkResult
 from tournaments.execution.hooks import Hook
 from tournaments.execution.run_state import RunState
-from tournaments.output.console import make_console
+from tournaments.output.console import make_console, printable
+
+_QUIET_SECONDS, _REDRAW_SECONDS = 1.0, 0.2
 
 
 @contextlib.contextmanager
@@ -28,6 +32,33 @@ def progress_bar(total: int, unit: str) -> Iterator[Callable[[int, str], None]]:
     ) as bar:
         task = bar.add_task("", total=total)
         yield lambda done, note: bar.update(task, completed=min(done, total), description=note)
+
+
+class ProgressLine:
+    """One line that is redrawn, in a terminal or a notebook, once the work has taken a second.
+
+    Unlike the bar it starts no thread and leaves stdout alone, so it suits a call from Python.
+    """
+
+    def __init__(self, *, is_wanted: bool) -> None:
+        self.title = ""
+        is_watched = sys.stderr and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+        self._is_on = bool(is_wanted and is_watched)
+        self._due, self._width = time.monotonic() + _QUIET_SECONDS, 0
+
+    def show(self, done: int, total: int, unit: str) -> None:
+        if self._is_on and time.monotonic() >= self._due:
+            self._due = time.monotonic() + _REDRAW_SECONDS
+            self._draw(f"{min(done, total):,} of {total:,} {unit}: {printable(self.title)}")
+
+    def close(self) -> None:
+        if self._width:
+            self._draw("", end="\r")
+
+    def _draw(self, text: str, end: str = "") -> None:
+        text = text[: shutil.get_terminal_size().columns - 1]
+        print(f"\r{text:<{self._width}}", end=end, file=sys.stderr, flush=True)
+        self._width = len(text)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from tournaments.output import groups
 from tournaments.output.console import make_console, make_table, printable
 from tournaments.output.summary import Standing, Summary
 from tournaments.output.wording import columns, decimals, findings, heading, legend, style_columns
@@ -20,6 +21,9 @@ def print_result(result: Summary, console: Console) -> None:
     console.print(table := _standings(result, is_narrow=console.width < _NARROW))
     shown = {str(column.header) for column in table.columns}
     _explain(console, {title: text for title, text in columns(result).items() if title in shown})
+    if result.groups:
+        console.print(_groups(result))
+        _explain(console, groups.MEANINGS)
     if 2 < len(result.verdicts.contenders) <= _MOST_IN_MATRIX and result.details.get(
         "head_to_head"
     ):
@@ -65,6 +69,13 @@ def _standings(result: Summary, *, is_narrow: bool) -> Table:
         )
     if any(is_close):
         table.caption, table.caption_justify = " ~ cannot be told from the agent above", "left"
+    return table
+
+
+def _groups(result: Summary) -> Table:
+    table = make_table(groups.headings(result))
+    for name, *figures in groups.rows(result, decimals(result)):
+        table.add_row(Text(printable(name)), *figures)
     return table
 
 

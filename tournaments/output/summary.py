@@ -35,6 +35,19 @@ class Pair:
     better: str | None
 
 
+@dataclass(frozen=True)
+class Group:
+    """`score` is the mean of the members' scores, and `spread` their standard deviation."""
+
+    name: str
+    members: list[str]
+    score: float
+    low: float | None
+    high: float | None
+    spread: float | None
+    disqualified: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Summary:
     game: str
@@ -65,6 +78,7 @@ class Summary:
     verdicts: Verdicts
     counts: Counts
     standings: list[Standing]
+    groups: list[Group]
     details: dict[str, Any]
     remarks: list[str]
     """What the game or the format has to say under the standings."""
@@ -82,3 +96,10 @@ class Summary:
         better = names[a] if verdicts.is_better(a, b) else None
         better = names[b] if verdicts.is_better(b, a) else better
         return Pair(names[a], names[b], difference, low, high, better)
+
+    def group_pair(self, a: Group, b: Group) -> Pair:
+        """Compare a group with one that stands lower."""
+        gap = self.verdicts.groups.difference(a.name, b.name)
+        difference = round(gap.mean, 9) + 0.0
+        low, high = self.verdicts.difference_bounds(difference, gap.width)
+        return Pair(a.name, b.name, difference, low, high, a.name if gap.mean > gap.width else None)

@@ -4,6 +4,7 @@ import itertools
 import math
 
 from envs.display.scene import counted
+from tournaments.output import groups
 from tournaments.output.summary import Pair, Summary
 
 _MOST_NEIGHBOURS = 8
@@ -65,7 +66,8 @@ def legend(meanings: dict[str, str]) -> str:
 
 def findings(result: Summary) -> list[str]:
     """Why it stopped, who cannot be told apart, cycles and faults."""
-    lines = [*_stopping(result), *_neighbours(result), *_upsets(result)]
+    lines = [*_stopping(result), *groups.sentences(result, decimals(result))]
+    lines += [*_neighbours(result), *_upsets(result)]
     for ring in result.details.get("cycles", ()):
         lines.append(f"A cycle: {' beats '.join([*ring, ring[0]])}.")
     return [*lines, *faults(result), *_schedule(result), *result.remarks]
@@ -163,6 +165,8 @@ def _stopping(result: Summary) -> list[str]:
         return ["Stopped early: too few agents are left to compare."]
     if result.stopped == "precision":
         return [f"Stopped early: every interval is within {stop.precision:g} {unit} of its score."]
+    if result.stopped == "decided" and result.verdicts.compares_groups:
+        return ["Stopped early: the groups are compared as far as their members allow."]
     if result.stopped == "decided":
         margin = f", or {_margin(result)}" if stop.margin else ""
         return [f"Stopped early: all neighbours in the standings are told apart{margin}."]
@@ -179,9 +183,11 @@ def _neighbours(result: Summary) -> list[str]:
         return [f"Too few {samples} for intervals: this order says nothing yet."]
     lines = []
     close = [pair for pair in itertools.pairwise(order) if not verdicts.is_better(*pair)]
-    for a, b in close[:_MOST_NEIGHBOURS]:
+    group_of = {name: group.name for group in result.groups for name in group.members}
+    listed = [(a, b) for a, b in close if group_of.get(names[a], a) != group_of.get(names[b], b)]
+    for a, b in listed[:_MOST_NEIGHBOURS]:
         lines.append(f"{names[a]} and {names[b]} {_closeness(result, a, b)}.")
-    if len(close) > _MOST_NEIGHBOURS:
+    if len(listed) > _MOST_NEIGHBOURS:
         lines.append(f"In all, {len(close)} pairs of neighbours cannot be told apart.")
     if not close and len(order) > 1:
         who = "agent" if order == verdicts.order else "agent that was not disqualified"

@@ -13,9 +13,10 @@ from envs.core.game import Game
 from envs.core.parts import ChartData
 from envs.display.charts import Chart, Matrix
 from envs.inputs.errors import shorten
+from tournaments.output import groups
 from tournaments.output.console import printable
 from tournaments.output.summary import Summary
-from tournaments.output.wording import findings, heading, style_columns
+from tournaments.output.wording import decimals, findings, heading, style_columns
 from tournaments.recording.highlights import Highlights
 from tournaments.report import sections
 from tournaments.report.labels import short_names
@@ -77,6 +78,11 @@ def _standings_part(result: Summary) -> dict[str, Any]:
         "verdict": sections.verdict(result),
         "findings": findings(result),
         "standings": sections.standings(result),
+        "groups": {
+            "headings": groups.headings(result),
+            "rows": list(groups.rows(result, decimals(result))),
+            "meanings": groups.MEANINGS,
+        },
         "unit": result.unit,
     }
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from envs.display.charts import Lines, Matrix
+from tournaments.output import groups
 from tournaments.output.summary import Summary
 from tournaments.output.wording import columns, decimals, win_rate
 from tournaments.recording.highlights import Highlights
@@ -23,6 +24,8 @@ _TOTALS = {
 
 def verdict(result: Summary) -> str:
     verdicts, first = result.verdicts, result.standings[0]
+    if sum(group.low is not None for group in result.groups) > 1:
+        return next(groups.sentences(result, decimals(result)))
     if not verdicts.contenders:
         return "No verdict: every agent was disqualified."
     leader, *others = verdicts.contenders

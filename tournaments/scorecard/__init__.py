@@ -1,1 +1,1 @@
-"""One agent against a fixed ladder of opponents, and against the best reply to it."""
+"""`compare`, `bench` and `exploit`: an agent against another, a fixed ladder, or its best reply."""

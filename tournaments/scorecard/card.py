@@ -1,20 +1,25 @@
 """An agent's score card: its score against each rung, its exploitability and its speed."""
 
 import time
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
 from agents.probe import PolicyProbe
-from envs.core.engine import NOBODY
+from envs.core.engine import MAX_SEATS, NOBODY
 from envs.core.faults import Fault
 from envs.core.game import Game
 from envs.inputs.errors import InputError
+from envs.inputs.settings import Whole, keyword, one_of
 from envs.players.protocol import Player
 from envs.registry import make_game
 from tournaments.config.agent_words import read_agent
-from tournaments.scorecard.exploitability import Play, measure
+from tournaments.scorecard.card_text import card_lines
+from tournaments.scorecard.exploitability import FEWEST_HANDS, Play, measure
+from tournaments.scorecard.findings import Findings
+from tournaments.scorecard.session import Options, Session, open_session
 from tournaments.scorecard.suites import SUITES, Ladder
 from tournaments.statistics.intervals import CONFIDENCE
 from tournaments.version import __version__
@@ -22,55 +27,88 @@ from tournaments.version import __version__
 FORMAT_VERSION = 1
 _TIMED_TABLES, _TIMED_TURNS, _TIMED_PASSES = 1024, 8, 3
 _QUICK_SECONDS, _MOST_HALVINGS = 1.25e-6, 5
+_Budget = Annotated[Whole, Field(ge=100, le=10**9)]
+"""Enough for an interval at six seats."""
 
 
-def make_card(
-    word: str, suite: str, ladders: Sequence[Ladder], game_name: str, seed: int, play: Play
+class _Options(Options):
+    suite: Annotated[str, one_of("suite", SUITES)] = "gelt-1"
+    seats: Annotated[Whole, Field(ge=2, le=MAX_SEATS)] | None = None
+    episodes: _Budget | None = None
+    hands: _Budget | None = None
+
+
+def make_card(entry: Any, given: Mapping[str, Any]) -> Findings:
+    options = _Options.read(given)
+    suite = SUITES[options.suite]
+    game = keyword("game", options.game, suite.ladders)
+    ladders = {ladder.rules["seats"]: ladder for ladder in suite.ladders[game]}
+    if options.seats:
+        if options.seats not in ladders:
+            sizes = " and ".join(map(str, ladders))
+            raise InputError(f"{options.suite} plays {game} at {sizes}", ("seats",))
+        ladders = {options.seats: ladders[options.seats]}
+    with open_session(suite.seed if options.seed is None else options.seed, options) as session:
+        card = _fill_card(entry, list(ladders.values()), game, options, session)
+    return Findings(card, card_lines(card))
+
+
+def _fill_card(
+    entry: Any, ladders: Sequence[Ladder], game_name: str, options: _Options, session: Session
 ) -> dict[str, Any]:
     """The card's JSON. A table at which the agent cannot sit is left out, with the reason."""
+    suite, seed, budget = options.suite, session.seed, options.budget
     games = [make_game(game_name, ladder.rules) for ladder in ladders]
-    entries = [_agent_or_error(word, game) for game in games]
-    seated = [index for index, entry in enumerate(entries) if not isinstance(entry, InputError)]
+    entries = [_agent_or_error(entry, game) for game in games]
+    seated = [index for index, each in enumerate(entries) if not isinstance(each, InputError)]
     if not seated:
         raise entries[0]
     card = {"format_version": FORMAT_VERSION, "version": __version__, "suite": suite}
     card |= {"agent": entries[seated[0]].name, "game": game_name, "unit": games[0].unit}
-    tables = [_play_ladder(*each, play) for each in zip(ladders, games, entries, strict=True)]
+    seatings = zip(ladders, games, entries, strict=True)
+    tables = [_play_ladder(*each, budget, session) for each in seatings]
     try:
         seconds = _time(games[seated[0]], entries[seated[0]], seed, _TIMED_TURNS)
     except Fault:  # later turns may confuse an agent with memory, but a first turn cannot
         seconds = _time(games[seated[0]], entries[seated[0]], seed, 1)
     # Local best response asks thousands of questions a hand, so a slow agent gets fewer hands.
     halvings = min(int(seconds / _QUICK_SECONDS).bit_length(), _MOST_HALVINGS)
-    hands = SUITES[suite].response_hands >> halvings
+    hands = SUITES[suite].response_hands
+    hands = max(min(hands, budget or hands) >> halvings, FEWEST_HANDS)
+    session.progress.title = "Exploitability"
     return card | {
         "seed": seed,
+        "budget": budget,
         "confidence": CONFIDENCE,
         "tables": tables,
-        "exploitability": _exploit(games[0], entries[0], hands, play),
+        "exploitability": _exploit(games[0], entries[0], hands, session.play),
         "timing": {"seconds_per_decision": seconds},
     }
 
 
-def _agent_or_error(word: str, game: Game) -> Any:
+def _agent_or_error(entry: Any, game: Game) -> Any:
     try:
-        return read_agent(word, game)
+        return read_agent(entry, game)
     except InputError as error:
         return error
 
 
 def _play_ladder(
-    ladder: Ladder, game: Game, agent: Player | InputError, play: Play
+    ladder: Ladder, game: Game, agent: Player | InputError, budget: int | None, session: Session
 ) -> dict[str, Any]:
     table = {"seats": game.seats, "rules": game.rules.model_dump(mode="json"), "even": ladder.even}
     if isinstance(agent, InputError):
         return table | {"rungs": [], "highest_beaten": None, "left_out": str(agent)}
     config = {"game": game.name, "rules": ladder.rules, "episodes": ladder.most_episodes}
     config |= {"format": "gauntlet", "challengers": [agent]}
-    config["stop"] = {"precision": ladder.precision}
+    if budget:  # of a fixed length, which makes the intervals narrower
+        config["episodes"] = min(budget, ladder.most_episodes)
+    else:
+        config["stop"] = {"precision": ladder.precision}
     rungs, highest = [], None
     for name in ladder.rungs:
-        result = play(config | {"agents": [{"type": name, "copies": game.seats - 1}]})
+        session.progress.title = f"{game.seats} seats, against {name}"
+        result = session.play(config | {"agents": [{"type": name, "copies": game.seats - 1}]})
         (row,) = result.standings
         is_beaten = not result.disqualified and row.low is not None and row.low > ladder.even
         figures = {key: getattr(row, key) for key in ("episodes", "score", "low", "high")}
@@ -95,6 +133,7 @@ def _time(game: Game, agent: Player, seed: int, turns: int) -> float:
     """Seconds a decision in batched self-play. Each turn's best time counts, to omit loading."""
     seconds, decisions = np.zeros((_TIMED_PASSES, turns)), 0
     with PolicyProbe(game, agent) as probe:
+        probe.seed(seed, 0)
         for timings in seconds:
             tables, decisions = game.deal(seed, range(_TIMED_TABLES)), 0
             for turn in range(turns):

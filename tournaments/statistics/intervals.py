@@ -109,6 +109,11 @@ def score_moments(tally: Tally) -> Moments:
     return Moments(means, np.diag(covariances), samples)
 
 
+def score_covariances(tally: Tally) -> Array:
+    """Of the mean scores, through the samples that they share."""
+    return _moments(tally)[1]
+
+
 def difference_moments(tally: Tally) -> Moments:
     """Each row's score less each column's, paired on the samples that they share."""
     means, covariances, samples = _moments(tally)

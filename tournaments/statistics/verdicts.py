@@ -11,6 +11,7 @@ import numpy as np
 
 from envs.native.compiler import Array
 from tournaments.statistics import intervals
+from tournaments.statistics.groups import Grouping, GroupVerdicts
 from tournaments.statistics.intervals import CONFIDENCE, Estimates, Moments, Stakes
 from tournaments.statistics.stopping import Stop
 from tournaments.statistics.tally import Tally
@@ -34,9 +35,10 @@ class Verdicts:
         stop: Stop,
         simulation: Tally | None = None,
         disqualified: Collection[int] = (),
+        grouping: Grouping | None = None,
     ) -> None:
         self._tally, self._simulation = tally, simulation
-        self.stakes, self._stop = stakes, stop
+        self.stakes, self._stop, self._grouping = stakes, stop, grouping or Grouping()
         self._scale = self._pair_scale = None
         if stop.is_early:
             # Heads-up a difference is twice a score. Their intervals agree if their scales do.
@@ -52,6 +54,15 @@ class Verdicts:
         """From the best score down, with the disqualified last."""
         self.contenders = [agent for agent in self.order if not self._is_out[agent]]
         self._pair_alpha = _ALPHA / max(math.comb(len(self.contenders), 2), 1)
+
+    @cached_property
+    def groups(self) -> GroupVerdicts:
+        return GroupVerdicts(self._grouping, self._tally, self.scores, self._is_out, self._scale)
+
+    @property
+    def compares_groups(self) -> bool:
+        """If so, `stop: decided` is about the groups, whose members may never be told apart."""
+        return len(self.groups.contenders) > 1
 
     @cached_property
     def differences(self) -> Estimates:
@@ -111,6 +122,8 @@ class Verdicts:
             return "disqualified"
         if precision and (self.score_widths[contenders] <= precision).all():
             return "precision"
+        if self._stop.decided and self.compares_groups:
+            return "decided" if self.groups.are_settled(self._stop.margin) else None
         if self._stop.decided and len(contenders) > 1:
             gaps, neighbours = self.differences, (contenders[:-1], contenders[1:])
             gaps = Estimates(*(each[neighbours] for each in (gaps.mean, gaps.error, gaps.samples)))

@@ -31,6 +31,7 @@ def describe(tournament: Tournament, run_folder: Path) -> dict[str, Any]:
         "folders": folders if has_files else ["."],
         "agents": [
             {"name": each.name, "place": each.place, "files": _fingerprints(each, tournament)}
+            | ({"group": each.group, "is_copy": each.is_copy} if each.group else {})
             for each in tournament.entrants
         ],
         "is_built_in": not has_files,
@@ -48,8 +49,7 @@ def stored_config(header: dict[str, Any]) -> dict[str, Any]:
 
 def tournament_to_show(header: dict[str, Any]) -> Tournament:
     """The tournament with placeholders for its agents, so that reading a run needs none."""
-    agents = header["agents"]
-    entrants = [Entrant(each["name"], Player(), tuple(each["place"]), True) for each in agents]
+    entrants = list(map(_placeholder, header["agents"]))
     tournament = assemble(stored_config(header), Path(), entrants)
     return replace(tournament, not_entered=header.get("not_entered", []))
 
@@ -77,6 +77,11 @@ def tournament_to_play(header: dict[str, Any], run_folder: Path) -> Tournament:
         f"{run_folder}: the run cannot go on: {errors[0]}. Put the agents back as they were, or "
         "start a new run."
     )
+
+
+def _placeholder(stored: dict[str, Any]) -> Entrant:
+    pooling = {key: stored[key] for key in ("group", "is_copy") if key in stored}
+    return Entrant(stored["name"], Player(), tuple(stored["place"]), True, **pooling)
 
 
 def _require_same_agents(tournament: Tournament, stored: list[dict[str, Any]]) -> None:

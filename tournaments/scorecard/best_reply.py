@@ -1,0 +1,75 @@
+"""`exploit`: its options, the choice of a method, and what it says."""
+
+import functools
+import secrets
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from envs.inputs.errors import InputError, import_extra, under
+from envs.inputs.settings import Whole, one_of
+from envs.registry import game_type
+from tournaments.config.agent_words import read_agent
+from tournaments.scorecard.exploitability import (
+    FEWEST_HANDS,
+    Exploitability,
+    NoMethodError,
+    measure,
+)
+from tournaments.scorecard.findings import Findings
+from tournaments.scorecard.session import Options, open_session
+from tournaments.version import __version__
+
+_LOCAL_HANDS, _LEARNED_HANDS = 20_000, 200_000
+_Hands = Annotated[Whole, Field(ge=FEWEST_HANDS, le=10**9)]
+
+
+class _Options(Options):
+    episodes: _Hands | None = None
+    hands: _Hands | None = None
+    rules: dict[str, Any] = Field({})
+    method: Annotated[str, one_of("method", ["auto", "learned"])] = "auto"
+    steps: Annotated[Whole, Field(ge=1, le=10**12)] | None = None
+
+
+def find_best_reply(entry: Any, given: Mapping[str, Any]) -> Findings:
+    dotted = {key: value for key, value in given.items() if key.startswith("rules.")}
+    options = _Options.read({key: given[key] for key in given if key not in dotted})
+    is_learned = options.method == "learned"
+    if options.steps and not is_learned:
+        raise InputError("only the method learned trains a reply", ("steps",))
+    kind = game_type(options.game)
+    rules = options.rules | {key.removeprefix("rules."): value for key, value in dotted.items()}
+    with under("rules"):
+        game = kind({"seats": 2} | rules)
+    agent = read_agent(entry, game)
+    seed = secrets.randbelow(2**53) if options.seed is None else options.seed
+    learn = _learned_method() if is_learned else None  # first, so torch's generator is put back too
+    with open_session(seed, options) as session:
+        session.progress.title = f"A reply to {agent.name}"
+        if learn:
+            hands = options.budget or _LEARNED_HANDS
+            report = functools.partial(session.progress.show, unit="steps")
+            found = learn(
+                game, agent, hands, session.play, seed=seed, steps=options.steps, report=report
+            )
+        else:
+            try:
+                found = measure(game, agent, options.budget or _LOCAL_HANDS, session.play)
+            except NoMethodError as error:
+                advice = 'To train a reply, use --method learned, or in Python method="learned"'
+                raise InputError(f"{error.cause.rstrip('.')}. {advice}", error.place) from None
+    data = {"format_version": 1, "version": __version__, "agent": agent.name, "game": game.name}
+    data |= {"rules": game.rules.model_dump(mode="json"), **found.figures}
+    title = f"Exploitability of {agent.name} in {game.name} at {game.seats} seats"
+    if is_learned or "responses" in data:
+        data["seed"], title = seed, f"{title}, seed {seed}"
+    return Findings(data, [f"{title}: {found.headline}", *found.details])
+
+
+def _learned_method() -> Callable[..., Exploitability]:
+    import_extra("torch", "rl")
+    from tournaments.scorecard.learned_reply import measure_learned
+
+    return measure_learned

@@ -1,0 +1,92 @@
+"""Two agents, played until it is clear which is better."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+from pydantic import Field
+
+from envs.inputs.errors import InputError
+from envs.inputs.settings import Real, key_word
+from tournaments.config.agent_words import read_agent
+from tournaments.config.keys import Config
+from tournaments.config.loading import load
+from tournaments.config.tournament import Tournament
+from tournaments.formats import FORMATS
+from tournaments.output.wording import comparison
+from tournaments.result import Result
+from tournaments.scorecard.findings import Findings
+from tournaments.scorecard.session import Options, open_session
+
+_CAP = 5_000_000
+
+
+class _Options(Options):
+    field: Any = ()
+    margin: Real | None = None
+    precision: Real | None = None
+    rules: dict[str, Any] = Field({})
+
+
+class Comparison(Findings):
+    """`standing` is the first agent's own score with its interval, and `result` the whole run."""
+
+    def __init__(self, result: Result) -> None:
+        pair, data, sentence = result.pair(0, 1), result.to_dict(), comparison(result)
+        if result.disqualified:  # even in the field, which is then not the one that was asked for
+            pair = replace(pair, better=None)
+            data["pairs"] = [each | {"better": None} for each in data["pairs"]]
+        super().__init__(data | vars(pair) | {"sentence": sentence}, [sentence])
+        self.result = result
+        self.standing = next(row for row in result.standings if row.name == pair.a)
+
+
+def make_comparison(
+    a: Any, b: Any, given: Mapping[str, Any], settings: Mapping[str, Any] | None = None
+) -> Comparison:
+    """`settings` change config keys, as does whatever in `given` is no option."""
+    own = _Options.key_names()
+    known = [*own, *Config.key_names()]
+    known += [key for kind in FORMATS.values() for key in kind.options_type.key_names()]
+    _Options.require_known([key_word(re.split(r"[.[]", key)[0]) for key in given], known)
+    options = _Options.read({key: value for key, value in given.items() if key in own})
+    changes = {f"rules.{key}": value for key, value in options.rules.items()}
+    changes |= {key: value for key, value in given.items() if key not in own} | dict(settings or {})
+    tournament = _tournament(a, b, options, changes | _changes(options))
+    with open_session(tournament.seed, options) as session:
+        session.progress.title = " and ".join(tournament.names[:2])
+        return Comparison(session.run(tournament))
+
+
+def _changes(options: _Options) -> dict[str, Any]:
+    if options.margin is not None and options.precision is not None:
+        raise InputError("give a margin or a precision, and not both", ("precision",))
+    changes = {"seed": options.seed, "episodes": options.budget, "stop.margin": options.margin}
+    stop = {} if options.precision is None else {"stop": {"precision": options.precision}}
+    return {key: value for key, value in changes.items() if value is not None} | stop
+
+
+def _tournament(first: Any, second: Any, options: _Options, changes: dict[str, Any]) -> Tournament:
+    others = options.field if isinstance(options.field, list | tuple) else [options.field]
+    config: dict[str, Any] = {"game": options.game, "episodes": _CAP, "stop": {"decided": True}}
+    config["rules"] = {"seats": min(len(others), 9) + 1 if others else 2}
+    game = load(config | {"agents": ["random"] * 10}, changes).game
+    config["stop"]["margin"] = game.margin
+    a, b = read_agent(first, game), read_agent(second, game)
+    are_words = all(isinstance(each, str | PathLike) for each in (first, second))
+    if a.name == b.name and are_words and str(first) != str(second):
+        a.name, b.name = str(first), str(second)
+    if not others:
+        if game.seats > 2:
+            raise InputError(
+                f"{game.seats} seats need other players too: name them with --field, "
+                "or in Python with field=[...]"
+            )
+        return load(config | {"agents": [a, b]}, changes)
+    seated = range(max(len(others), game.seats - 1))
+    field = [read_agent(others[seat % len(others)], game) for seat in seated]
+    for agent in field:
+        agent.name = f"{agent.name} in the field"
+    return load(config | {"format": "gauntlet", "challengers": [a, b], "agents": field}, changes)
