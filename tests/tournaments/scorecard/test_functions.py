@@ -14,6 +14,7 @@ import tournaments
 from tournaments.output import progress
 
 KUHN = {"game": "kuhn", "seed": 1, "workers": 1}
+CYCLER = {"type": "scripted", "actions": ["plain", "bold"]}
 CALLS = {
     "compare": lambda agent, **more: tournaments.compare(agent, "cfr", hands=200, **KUHN, **more),
     "bench": lambda agent, **more: tournaments.bench(agent, hands=200, **KUHN, **more),
@@ -134,6 +135,7 @@ def test_a_learned_reply_has_its_seed():
         ("exploit", ["random"], {"method": "lerned"}, 'Did you mean "learned"'),
         ("exploit", ["random"], {"steps": 5}, "only the method learned"),
         ("exploit", ["random"], {"rules": {"seats": 3}}, "two seats.*--method learned"),
+        ("exploit", [CYCLER], {"game": "dreidel"}, "has a memory.*--method learned"),
         ("exploit", ["adaptive"], {}, "learns as it plays.*--method learned"),
         ("exploit", ["random"], {"game": "dreidel", "rules.seats": 6}, "--method learned"),
     ],
