@@ -14,7 +14,8 @@ from tournaments.training.progress import Progress
 def execute(arguments: argparse.Namespace) -> int:
     plan = load_plan(arguments.config, options.overrides(arguments, ("seed", "steps")))
     # The trainer is imported only now, so that a missing library gets a plain message.
-    for module in ("sb3_contrib", "onnx", "onnxruntime", "matplotlib", "tensorboard"):
+    learner = "sb3_contrib" if plan.config.algorithm == "ppo" else "torch"
+    for module in (learner, "onnx", "onnxruntime", "matplotlib"):
         import_extra(module, "rl")
     from tournaments.training.folder import TrainingFolder
     from tournaments.training.trainer import Trainer
@@ -32,7 +33,7 @@ def execute(arguments: argparse.Namespace) -> int:
             trainer.train(report)
         except KeyboardInterrupt:
             code = INTERRUPTED
-    print(f"Trained for {progress.steps:,} steps with seed {plan.seed}.")
+    print(f"Trained for {progress.steps:,} steps with seed {trainer.plan.seed}.")
     if progress.curve:
         print(f"Score in the last rollouts: {progress.recent_score():.1f} {unit}")
     for line in _latest_scores(progress, plan):

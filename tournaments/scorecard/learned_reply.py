@@ -13,7 +13,7 @@ from envs.inputs.errors import InputError, import_extra
 from envs.players.generators import seeded_run
 from envs.players.protocol import Player
 from tournaments.scorecard.exploitability import Exploitability, Play
-from tournaments.statistics.intervals import CONFIDENCE
+from tournaments.statistics.intervals import CONFIDENCE, MIN_SAMPLES
 from tournaments.training.plan import check_plan
 from tournaments.training.progress import Progress
 
@@ -35,6 +35,8 @@ def measure_learned(
     report: Callable[[int, int], None] = lambda done, total: None,
 ) -> Exploitability:
     """What the reply wins beyond what the agent itself does, in one seat among its copies."""
+    if hands < (fewest := MIN_SAMPLES * game.seats):
+        raise InputError(f"an interval at {game.seats} seats needs at least {fewest}", ("hands",))
     steps = steps or _DEFAULT_STEPS.get(game.name, _OTHERWISE_STEPS)
     reply = train_reply(game, agent, seed, steps, report)
     config = {"game": game.name, "rules": dict(game.rules), "format": "gauntlet"}
@@ -60,7 +62,7 @@ def train_reply(
     game: Game, agent: Player, seed: int, steps: int, report: Callable[[int, int], None]
 ) -> Player:
     """A greedy policy for one seat, against the frozen agent in all the others."""
-    import_extra("torch", "rl")
+    torch = import_extra("torch", "rl")
     from tournaments.training.mmd import MmdLearner
     from tournaments.training.networks import as_agent
 
@@ -75,7 +77,12 @@ def train_reply(
         config["raise_sizes"] = _SIZES
     plan = replace(check_plan(config, Path()), opponents=[agent], seed=seed)
     progress = Progress({})
-    with seeded_run(seed), contextlib.closing(MmdLearner(plan, progress, "cpu")) as learner:
+    with (
+        torch.inference_mode(False),  # the caller may be evaluating with gradients off
+        torch.enable_grad(),
+        seeded_run(seed),
+        contextlib.closing(MmdLearner(plan, progress, "cpu")) as learner,
+    ):
         learner.start()
         while progress.steps < steps:
             learner.learn()

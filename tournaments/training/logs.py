@@ -7,9 +7,8 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
-from torch.utils.tensorboard import SummaryWriter
 
-from tournaments.output.console import printable
+from tournaments.output.console import printable, say
 from tournaments.store.files import write_bytes
 from tournaments.training.progress import Progress
 
@@ -17,14 +16,22 @@ from tournaments.training.progress import Progress
 class TensorBoard:
     def __init__(self, folder: Path, steps: int) -> None:
         """Whatever a killed run logged after its checkpoint at `steps` is dropped."""
-        self._writer = SummaryWriter(folder, purge_step=steps + 1, flush_secs=10)
+        self._writer = None
+        try:
+            from torch.utils.tensorboard import SummaryWriter
+        except ImportError:  # the extra `rl` has not always brought it
+            say("note: tensorboard is not installed, so the log goes only to log.csv.")
+        else:
+            self._writer = SummaryWriter(folder, purge_step=steps + 1, flush_secs=10)
 
     def add(self, row: dict[str, float]) -> None:
-        for key in row.keys() - {"steps"}:
-            self._writer.add_scalar(key, row[key], row["steps"])
+        if self._writer:
+            for key in row.keys() - {"steps"}:
+                self._writer.add_scalar(key, row[key], row["steps"])
 
     def close(self) -> None:
-        self._writer.close()
+        if self._writer:
+            self._writer.close()
 
 
 def write_log(path: Path, progress: Progress) -> None:

@@ -66,9 +66,8 @@ class MmdLearner:
             torch.default_generator.manual_seed(seed)
             self.policy = make_network(encoding.size, settings.network, len(encoding.choices))
             states = encoding.size + encoding.hidden_size
-            self.critic = make_network(
-                states, settings.critic or settings.network, encoding.game.seats
-            )
+            hidden = settings.network if settings.critic is None else settings.critic
+            self.critic = make_network(states, hidden, encoding.game.seats)
         self.magnet = copy.deepcopy(self.policy.to(device)).requires_grad_(False)
         groups: list[dict[str, Any]] = [
             {"params": self.policy.parameters(), "betas": (settings.momentum, 0.999)},

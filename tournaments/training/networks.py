@@ -21,7 +21,7 @@ def make_network(inputs: int, hidden: Sequence[int], outputs: int) -> torch.nn.S
     """Its outputs start near zero."""
     parts: list[torch.nn.Module] = []
     for number, sizes in enumerate(itertools.pairwise([inputs, *hidden, outputs])):
-        layer = torch.nn.Linear(*sizes)
+        layer = torch.nn.Linear(*sizes, device="cpu", dtype=torch.float32)
         torch.nn.init.orthogonal_(layer.weight, 0.01 if number == len(hidden) else 2**0.5)
         torch.nn.init.zeros_(layer.bias)
         layer.bias.requires_grad_(bool(hidden))  # in a table, a bias would only add noise to it all

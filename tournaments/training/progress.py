@@ -14,6 +14,8 @@ class Progress:
     snapshot_steps: int = 0
     log: list[dict[str, float]] = field(default_factory=list)
     """A row for each rollout: `steps`, the losses, and any evaluation's scores."""
+    seed: int | None = None
+    """A resumed run keeps it, unless it is given another."""
 
     def recent_score(self, rollouts: int | None = None) -> float:
         """The mean score of the last ten rollouts in `curve`, or of those before so many."""

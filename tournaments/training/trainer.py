@@ -1,14 +1,21 @@
 """The loop around a learner: its evaluations, logs and checkpoints."""
 
 import contextlib
+import itertools
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Protocol
 
+import numpy as np
+
 from agents.learned.policy_file import export
+from envs.core.faults import Fault
 from envs.players.generators import derive_seed
 from tournaments.config.loading import load
 from tournaments.execution.executors import RunError
+from tournaments.execution.playing import AgentFaultError
+from tournaments.output.console import say
 from tournaments.runner import Run
 from tournaments.training import logs
 from tournaments.training.folder import TrainingFolder
@@ -38,8 +45,11 @@ class Learner(Protocol):
 
 class Trainer:
     def __init__(self, plan: Plan, folder: TrainingFolder, *, resume: bool) -> None:
-        self.plan, self.folder, device = plan, folder, find_device(plan.config.device)
+        self.folder, device = folder, find_device(plan.config.device)
         self.progress, state = folder.open(plan.identity(), resume=resume)
+        if plan.config.seed is None and self.progress.seed is not None:
+            plan = replace(plan, seed=self.progress.seed)
+        self.plan, self.progress.seed = plan, plan.seed
         self._learner: Learner
         if plan.config.algorithm == "mmd":
             self._learner = MmdLearner(plan, self.progress, device)
@@ -48,6 +58,8 @@ class Trainer:
 
             self._learner = PpoLearner(plan, folder, self.progress, device)
         for name, part in self._learner.parts().items() if state else ():
+            if name == "optimiser":  # its settings are those of this config and this device
+                state[name]["param_groups"] = part.state_dict()["param_groups"]
             part.load_state_dict(state[name])
         self._learner.start()
 
@@ -62,17 +74,19 @@ class Trainer:
             try:
                 while (before := progress.steps) < config.steps:
                     row = {**self._learner.learn(), "steps": progress.steps}
-                    if not all(map(math.isfinite, row.values())):
+                    numbers: list[Any] = [*row.values(), *itertools.chain(*self._learner.layers())]
+                    if not all(np.isfinite(each).all() for each in numbers):
                         saved = progress.steps  # the last checkpoint is the better one
                         raise RunError("the training has diverged. Lower the learning_rate")
+                    progress.log.append(row)
                     is_due = progress.steps // evaluate_every > before // evaluate_every
                     if is_due or progress.steps >= config.steps:
                         row |= self._evaluate(evaluate.episodes)
-                    progress.log.append(row)
                     board.add(row)
                     if progress.steps - saved >= save_every:
                         saved = self._save()
                     report()
+                self._save()
             except Exception:
                 if progress.steps > saved:  # an untrained policy would only block the folder
                     self._save()
@@ -80,7 +94,6 @@ class Trainer:
             except KeyboardInterrupt:
                 self._save()
                 raise
-            self._save()
 
     def _evaluate(self, episodes: int) -> dict[str, float]:
         """Against copies of each opponent, on the same deals each time, which it never learns."""
@@ -91,11 +104,16 @@ class Trainer:
         config |= {"episodes": episodes, "seed": derive_seed(plan.seed, "evaluation")}
         for name, opponent in plan.ladder.items():
             field = {"challengers": [agent], "agents": [opponent] * (game.seats - 1)}
-            result = Run(load(config | field)).play(workers=1)
+            try:
+                result = Run(load(config | field)).play(workers=1)
+            except (AgentFaultError, Fault) as fault:  # it must not cost a long run
+                say(f"warning: training goes on without a score against {name}: {fault}")
+                continue
             if result.stopped == "interrupted":
                 raise KeyboardInterrupt
             standing = vars(result.standings[0])
-            row |= {f"{key}/{name}": standing[key] for key in ("score", "low", "high")}
+            for key in ("score", "low", "high"):  # a short evaluation may have no interval
+                row[f"{key}/{name}"] = math.nan if standing[key] is None else standing[key]
         return row
 
     def _save(self) -> int:

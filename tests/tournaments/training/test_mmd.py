@@ -2,9 +2,11 @@
 
 import csv
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
+import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import agents
@@ -13,6 +15,9 @@ from envs.players.generators import derive_seed
 from envs.registry import make_game
 from tournaments.scorecard.exploitability import measure
 from tournaments.scorecard.learned_reply import measure_learned
+from tournaments.training.folder import TrainingFolder
+from tournaments.training.plan import check_plan
+from tournaments.training.trainer import Trainer
 
 STORED = Path(__file__).with_name("format-2")
 TINY = {
@@ -79,6 +84,68 @@ def test_a_killed_run_goes_on_from_its_checkpoint(command, launch, wait_for, wri
     after = log_of("run")
     assert [int(row["steps"]) for row in after] == list(range(512, steps + 1, 512))
     assert [row["entropy"] for row in after[: len(before)]] == [row["entropy"] for row in before]
+
+
+def trainer_for(folder, *, resume=False, seed=1, **mmd):
+    config = TINY | {"game": "kuhn", "seed": seed, "mmd": TINY["mmd"] | mmd}
+    return Trainer(check_plan(config, folder), TrainingFolder(folder), resume=resume)
+
+
+def test_a_resumed_run_keeps_its_drawn_seed_and_takes_new_settings(tmp_path):
+    (first := trainer_for(tmp_path, seed=None)).train(lambda: None)
+    again = trainer_for(tmp_path, resume=True, seed=None, momentum=0.5)
+    optimiser = again._learner.parts()["optimiser"]
+    assert again.plan.seed == first.plan.seed and optimiser.param_groups[0]["betas"][0] == 0.5
+    assert {int(state["step"]) for state in optimiser.state.values()} == {16}
+    assert trainer_for(tmp_path, resume=True, seed=7).plan.seed == 7
+
+
+def test_ctrl_c_in_an_update_keeps_the_updates_before_it(tmp_path):
+    trainer = trainer_for(tmp_path)
+
+    def interrupt(*_):
+        if trainer.progress.steps == 512 + 3 * 64:
+            raise KeyboardInterrupt
+
+    trainer._learner.parts()["optimiser"].register_step_pre_hook(interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        trainer.train(lambda: None)
+    trainer_for(tmp_path, resume=True).train(lambda: None)
+    assert [row["steps"] for row in log_of(tmp_path)] == ["512", "1216"]
+
+
+def test_a_critic_without_hidden_layers_is_linear(tmp_path):
+    assert len(trainer_for(tmp_path, critic=[])._learner.parts()["critic"]) == 1
+
+
+def test_training_needs_no_tensorboard(command, write, monkeypatch):
+    for module in ("tensorboard", "torch.utils.tensorboard"):
+        monkeypatch.setitem(sys.modules, module, None)
+    config = {"game": "kuhn", "opponents": "random", "steps": 128, "ppo": {"n_envs": 4}}
+    done = command("train", write("c.yaml", config), "--out", "run")
+    assert done.returncode == 0 and "tensorboard is not installed" in done.stderr
+    assert [row["steps"] for row in log_of("run")] == ["128"]
+
+
+def test_a_fault_in_an_evaluation_costs_only_that_score(command, write):
+    bot = write("mute.py", "class Mute:\n    def act(self, view):\n        pass\n")
+    against = [{"type": "python", "class": str(bot)}, "random"]
+    config = TINY | {"game": "kuhn", "evaluate": {"episodes": 200, "against": against}}
+    done = command("train", write("c.yaml", config), "--out", "run")
+    assert done.returncode == 0 and "without a score against mute" in done.stderr
+    last = log_of("run")[-1]
+    assert last["steps"] == "1024" and "score/random" in last and "score/mute" not in last
+
+
+def test_a_reply_is_learned_whatever_the_caller_has_set_in_torch():
+    options = {"game": "kuhn", "method": "learned", "steps": 1, "hands": 200, "seed": 1}
+    expected = tournaments.exploit("random", workers=1, **options).to_dict()
+    torch.set_default_dtype(torch.float64)
+    try:
+        with torch.inference_mode():
+            assert tournaments.exploit("random", workers=1, **options).to_dict() == expected
+    finally:
+        torch.set_default_dtype(torch.float32)
 
 
 def test_stored_files_of_format_2_open(command, result_of):
