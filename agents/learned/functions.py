@@ -7,6 +7,7 @@ import numpy as np
 
 from agents.base import Agent
 from envs.core.encoding import Encoding, make_encoding
+from envs.core.game import Game
 from envs.core.policy import Probabilities
 from envs.core.views import Views
 from envs.inputs.errors import InputError
@@ -48,6 +49,9 @@ class PolicyAgent(Agent, Player):
         self._encodings: dict[Any, Encoding] = {}
         self._masked = 0
 
+    def check(self, game: Game) -> None:
+        self._encoding(game)
+
     def act_batch(self, views: Views) -> Array:
         encoding, masks, actions = self._ask(views)
         choices, sizes = encoding.read_actions(actions, (len(views),))
@@ -58,11 +62,17 @@ class PolicyAgent(Agent, Player):
         count, self._masked = self._masked, 0
         return count
 
+    def _encoding(self, game: Game) -> Encoding:
+        if (key := (game.name, game.rules)) not in self._encodings:
+            self._encodings[key] = make_encoding(game, self.options)
+        return self._encodings[key]
+
     def _ask(self, views: Views) -> tuple[Encoding, Array, Any]:
-        if (key := (views.game.name, views.game.rules)) not in self._encodings:
-            self._encodings[key] = make_encoding(views.game, self.options)
-        observations, masks = self._encodings[key].encode(views)
-        return self._encodings[key], masks, self.policy(observations, masks.astype(np.bool_))
+        encoding = self._encoding(views.game)
+        observations, masks = encoding.encode(views)
+        answer = self.policy(observations, masks.astype(np.bool_))
+        is_tensor = hasattr(answer, "detach")  # it may lie on a GPU, or have a gradient
+        return encoding, masks, answer.tolist() if is_tensor else answer
 
 
 class SamplingAgent(PolicyAgent):
@@ -77,13 +87,15 @@ class SamplingAgent(PolicyAgent):
         encoding, weights, _ = self._weights(views)
         return choice_probabilities(encoding, views, weights)
 
+    def _encoding(self, game: Game) -> Encoding:
+        if (encoding := super()._encoding(game)).has_free_sizes:
+            cause = "probabilities need a list of sizes, such as [0.5, 1]"
+            raise InputError(cause, ("raise_sizes",))
+        return encoding
+
     def _weights(self, views: Views) -> tuple[Encoding, Array, Array]:
         encoding, masks, answer = self._ask(views)
-        if encoding.has_free_sizes:
-            raise InputError(
-                "probabilities need a list of sizes, such as [0.5, 1]", ("raise_sizes",)
-            )
-        chances = np.array(answer.tolist() if hasattr(answer, "detach") else answer, np.float64)
+        chances = np.array(answer, np.float64)
         if chances.shape != masks.shape:
             raise InputError(f"expected probabilities of shape {masks.shape}, got {chances.shape}")
         if not ((chances >= 0).all() and (abs(chances.sum(axis=1) - 1) < _SLACK).all()):

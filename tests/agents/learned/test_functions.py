@@ -1,6 +1,7 @@
 import gymnasium
 import numpy as np
 import pytest
+import torch
 
 import agents
 import tournaments
@@ -23,6 +24,12 @@ def test_as_an_opponent_a_method_is_frozen_and_a_lambda_is_live():
     ]
     net.weights[0] = 2  # from checking to betting
     assert [env.reset(seed=1)[1]["action_mask"][1] for env in made] == [0, 1]
+
+
+def test_a_tensor_with_a_gradient_is_an_answer():
+    calls = torch.full((2, 2), -1.0, requires_grad=True)
+    agent = agents.from_policy(lambda o, m: calls, raise_sizes="any")
+    assert agent.act_batch(make_game("poker").deal(1, range(2)).views(range(2))).tolist() == [0, 0]
 
 
 def with_chances(chances):

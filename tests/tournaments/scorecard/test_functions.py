@@ -15,6 +15,8 @@ from tournaments.output import progress
 
 KUHN = {"game": "kuhn", "seed": 1, "workers": 1}
 CYCLER = {"type": "scripted", "actions": ["plain", "bold"]}
+SECOND_LAST_SPIN = agents.from_policy(lambda o, _: o[:, -21:-14].any(axis=1) * 2, history=True)
+FREE_SIZES = agents.from_policy(max, probabilities=True, raise_sizes="any")
 CALLS = {
     "compare": lambda agent, **more: tournaments.compare(agent, "cfr", hands=200, **KUHN, **more),
     "bench": lambda agent, **more: tournaments.bench(agent, hands=200, **KUHN, **more),
@@ -136,6 +138,10 @@ def test_a_learned_reply_has_its_seed():
         ("exploit", ["random"], {"steps": 5}, "only the method learned"),
         ("exploit", ["random"], {"rules": {"seats": 3}}, "two seats.*--method learned"),
         ("exploit", [CYCLER], {"game": "dreidel"}, "has a memory.*--method learned"),
+        ("exploit", [SECOND_LAST_SPIN], {"game": "dreidel"}, "has a memory.*--method learned"),
+        ("exploit", ["random"], {"method": "learned", "rules.seats": 6, "hands": 59}, "least 60"),
+        ("compare", [agents.from_policy(max, histry=True), "random"], {}, 'mean "history"'),
+        ("exploit", [FREE_SIZES], {}, "need a list of sizes"),
         ("exploit", ["adaptive"], {}, "learns as it plays.*--method learned"),
         ("exploit", ["random"], {"game": "dreidel", "rules.seats": 6}, "--method learned"),
     ],
