@@ -1,5 +1,8 @@
 """Self-play is the engine's own play, and its states hold all that observations hide."""
 
+import copy
+import pickle
+
 import numpy as np
 import pytest
 
@@ -51,6 +54,16 @@ def test_a_state_is_the_observation_and_every_hidden_card():
         assert others == [sorted(record["hole"][(step.seats[row] + n) % 3]) for n in (1, 2)]
         to_come = hidden[row, 104:].reshape(5, 17)
         assert (4 * to_come[:, :13].argmax(1) + to_come[:, 13:].argmax(1) == record["board"]).all()
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_copy_plays_on_alike(clone):
+    env, dice = envs.self_play("leduc", 4, seed=1, history=True), np.random.default_rng(0)
+    step = env.step(at_random(env.reset().masks, dice))
+    twin = clone(env)
+    for _ in range(60):
+        step = env.step(actions := at_random(step.masks, dice))
+        assert (twin.step(actions.astype(np.int8)).states == step.states).all()
 
 
 def test_states_are_never_of_a_later_step():
