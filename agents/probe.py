@@ -1,5 +1,6 @@
 """Ask an agent what it would do, in views of hands and games that are never played."""
 
+import contextlib
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
@@ -14,6 +15,7 @@ from envs.core.views import Views
 from envs.inputs.errors import InputError
 from envs.native.compiler import Array
 from envs.players.dealer import Dealer, Roster
+from envs.players.generators import seeded_run
 from envs.players.protocol import as_player
 
 _AT_ONCE = 4096
@@ -35,10 +37,15 @@ class PolicyProbe:
         """Whether all `chances` so far were worked out, and none was sampled."""
 
     def __enter__(self) -> Self:
+        """In the block the global generators are seeded, so that sampled answers repeat."""
+        self._run = contextlib.ExitStack()
+        self._run.enter_context(seeded_run(0))
+        self.seed(0, 0)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
+        with self._run:
+            self.close()
 
     def close(self) -> None:
         self._dealer.close()

@@ -4,6 +4,7 @@ The package's modules get an `__import__` that looks in the bot's folder first.
 """
 
 import builtins
+import contextlib
 import hashlib
 import importlib
 import importlib.util
@@ -15,6 +16,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from agents.loading.sources import module_files, with_siblings
+from envs.players.generators import importing
 
 _PREFIX, _DIGITS = "gelt_bot_", 16
 _added_folders: set[str] = set()
@@ -84,7 +86,8 @@ class _Package(ModuleType):
         if top not in self._is_own:
             self._is_own[top] = self._holds(top)
         if not self._is_own[top]:
-            return builtins.__import__(name, globals, locals, fromlist)
+            with contextlib.nullcontext() if name in sys.modules else importing():
+                return builtins.__import__(name, globals, locals, fromlist)
         module = builtins.__import__(f"{self.__name__}.{name}", globals, locals, fromlist)
         return module if fromlist else sys.modules[f"{self.__name__}.{top}"]
 

@@ -78,6 +78,7 @@ class Dealer:
         self.instances: dict[int, PlayerInstances] = {}
         """Of the players who have been seated here."""
         self._seed: tuple[int, int] | None = None
+        self._is_lasting = False
         self._is_in_python = np.isin(np.arange(len(roster.slots)), list(roster.factories))
         self._buffer = np.empty(0, roster.game.engine.dtype)
 
@@ -99,7 +100,7 @@ class Dealer:
     def instances_of(self, player: int) -> PlayerInstances:
         if player not in self.instances:
             self.instances[player] = self.roster.factories[player].instances()
-            self.instances[player].begin_matches(lasting=False)
+            self.instances[player].begin_matches(lasting=self._is_lasting)
             self._seed_player(player)
         return self.instances[player]
 
@@ -110,6 +111,7 @@ class Dealer:
             self._seed_player(player)
 
     def begin_matches(self, *, lasting: bool) -> None:
+        self._is_lasting = lasting
         for instances in self.instances.values():
             instances.begin_matches(lasting=lasting)
 

@@ -74,9 +74,20 @@ def reseed_shared(generators: Iterable[Any], *parts: object) -> None:
 def building() -> Iterator[None]:
     """In a run, every process builds a bot alike, and a `random.seed(0)` there does not last."""
     run = _run.get()
-    with seeded_run(0) if run else contextlib.nullcontext():
-        reseed_shared([], run and run[0])
+    with seeded_run(run[0]) if run else contextlib.nullcontext():
+        reseed_shared([], run_seed())
         yield
+
+
+@contextlib.contextmanager
+def importing() -> Iterator[None]:
+    """If the block is the first to import torch, seed it as `building` would have."""
+    had_torch = "torch" in sys.modules
+    yield
+    if not had_torch and _run.get():
+        shared = _global_generators()
+        for number, each in list(enumerate(shared))[2:]:
+            each.manual_seed(derive_seed(run_seed(), number))
 
 
 def _seed_bits(bits: Any, seed: int) -> None:

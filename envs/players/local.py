@@ -21,9 +21,12 @@ _MOST_INSTANCES = 1024
 _COPY_BUDGET_BYTES = 2**18
 _EARLY_LOOKS = 32
 """Shared state is looked at so many times, and then only as often as costs little."""
+_FEWEST_ROWS_TO_TELL_LOADING = 16
+"""A change at the first of so many decisions, and at none of the rest, is a table being loaded."""
 _SHARED_STATE = (
-    "changed state that its instances share, on a class, a module or a stateless object. It may "
-    "have seen a deal twice, so its score may mislead. Keep notes on self, or enter it from a file"
+    "changed state that its instances share, on a class, a module or a stateless object. A cache "
+    "or a count of calls does no harm. With notes on the play it may have seen a deal twice, so "
+    "its score may mislead: keep them on self"
 )
 
 
@@ -64,8 +67,12 @@ class LocalFactory(PlayerFactory):
         self.shared_generators: list[Any] = []
         self.shares_memory = False
         """Whether its instances have been seen to change something that they share."""
+        self.writer = 0
+        """The `id` of the instances that played last before that was seen."""
         self._fingerprint = self._looks = self._next_look = self._decisions = 0
         self._last_user = 0
+        self._has_played = False
+        self._adopted: set[str] = set()
 
     def instances(self) -> PlayerInstances:
         return LocalInstances(self)
@@ -82,18 +89,15 @@ class LocalFactory(PlayerFactory):
                 raise
             self._traits = Traits.of(self._original)
             self.copies_at_once = _affordable_copies(self._original)
-            reached = reachable(self._original)
-            self.shared_generators = generators.generators_among(reached)
-            self._fingerprint = fingerprint(reached)
+            self._take_stock()
         return self._traits
 
-    def new_instance(self, previous: Any) -> tuple[Any, list[Any]]:
+    def new_instance(self) -> tuple[Any, list[Any]]:
         """An instance, and the random generators that are its own."""
         if self.load().is_shared:
             return self._original, []
         if self.copies_at_once:
             try:
-                self._adopt_generators(previous)
                 copies: dict[int, Any] = {}
                 bot = copy.deepcopy(self._original, copies)
                 return bot, generators.generators_among(copies.values())
@@ -102,13 +106,21 @@ class LocalFactory(PlayerFactory):
         found = generators.generators_among(reachable(bot := self._prepared()))
         return bot, [each for each in found if each not in self.shared_generators]
 
-    def note_use(self, user: object, decisions: int) -> None:
-        """Look at the shared state whenever play passes to another rotation's instances."""
+    def note_use(self, user: object, decisions: int) -> bool:
+        """Whether play has passed to another rotation. If so, look at the shared state."""
         self.load()
         self._decisions += decisions
-        if self._last_user != id(user) and self._decisions >= self._next_look:
+        has_passed = self._last_user != id(user)
+        if has_passed and self._decisions >= self._next_look:
             self.look_at_shared_state()
         self._last_user = id(user)
+        return has_passed
+
+    def note_first_answer(self, rows: int) -> None:
+        """Take what the bot's very first decision has stored, such as a table, as part of it."""
+        if not self._has_played and rows >= _FEWEST_ROWS_TO_TELL_LOADING:
+            self._take_stock()
+        self._has_played = True
 
     def look_at_shared_state(self) -> None:
         if self._traits and not self.shares_memory:
@@ -117,21 +129,30 @@ class LocalFactory(PlayerFactory):
                 fingerprint(reached) != self._fingerprint,
                 self._looks + 1,
             )
+            self.writer = self._last_user
             self._next_look = self._decisions + 4 * len(reached) * (self._looks > _EARLY_LOOKS)
 
     def apart(self) -> "LocalFactory | None":
         """A factory whose bot shares no state with this one's, if there can be such a one."""
         return None
 
-    def _adopt_generators(self, previous: Any) -> None:
-        """A generator that a bot makes at its first decision joins the original, to be seeded."""
-        made = getattr(previous, "__dict__", {})
-        for generator in generators.generators_among(made.values()):
-            name = next(name for name, value in made.items() if value is generator)
-            if getattr(self._original, name, None) is None:
-                self.look_at_shared_state()
-                vars(self._original)[name] = copy.deepcopy(generator)
-                self._fingerprint = fingerprint(reachable(self._original))
+    def adopt_generator(self, name: str, generator: Any) -> bool:
+        """Give the original a generator that an instance has made, unless it had one of its own."""
+        if self.load().is_shared or not self.copies_at_once:
+            return False
+        if name not in self._adopted:
+            if vars(self._original).get(name) is not None:
+                return False
+            self.look_at_shared_state()
+            vars(self._original)[name] = copy.deepcopy(generator)
+            self._adopted.add(name)
+            self._take_stock()
+        return True
+
+    def _take_stock(self) -> None:
+        reached = reachable(self._original)
+        self.shared_generators = generators.generators_among(reached)
+        self._fingerprint = fingerprint(reached)
 
     def _prepared(self) -> Any:
         try:
@@ -165,6 +186,9 @@ class LocalInstances(PlayerInstances):
         self._generators: dict[int, list[Any]] = {}
         self._seed = self._first = self._restarts = 0
         self._is_seeded = True
+        self._is_in_match = False
+        self._made_in_play: set[str] = set()
+        """The attributes that `_share_new_generators` has dealt with."""
         self._warning = ""
 
     def width(self) -> int:
@@ -195,10 +219,11 @@ class LocalInstances(PlayerInstances):
             self._bot(key)
 
     def begin_matches(self, *, lasting: bool) -> None:
+        self._is_in_match = lasting
         must_move = self._factory is self._common_factory and self._factory.shares_memory
         if self._bots and lasting and self._factory.load().needs_own_table:
             self._bots.clear()
-        elif must_move and not self._warning:
+        elif must_move:
             self._move_apart()
 
     def restart(self, tables: Array) -> None:
@@ -254,8 +279,7 @@ class LocalInstances(PlayerInstances):
 
     def _bot(self, key: int) -> Any:
         if key not in self._bots:
-            previous = next(reversed(self._bots.values()), None)
-            self._bots[key], self._generators[key] = self._factory.new_instance(previous)
+            self._bots[key], self._generators[key] = self._factory.new_instance()
             self._seed_instance(key)
         return self._bots[key]
 
@@ -265,10 +289,13 @@ class LocalInstances(PlayerInstances):
 
     def _get_ready(self, views: Views) -> None:
         """Leave a class that has turned out to hold memory, and seed the generators."""
-        if self._factory is self._common_factory and not self._warning:
-            self._factory.note_use(self, len(views))
-            if self._factory.shares_memory and not self._bots:
-                self._move_apart()
+        if self._factory is self._common_factory:
+            has_passed = self._factory.note_use(self, len(views))
+            if self._factory.shares_memory and (has_passed or not self._bots):
+                if not (self._bots and self._is_in_match):
+                    self._move_apart()
+                elif self._factory.writer != id(self):  # a move would lose the matches' notes
+                    self._warning = _SHARED_STATE
         if not self._is_seeded:
             self.load()
             self._is_seeded = True
@@ -278,10 +305,25 @@ class LocalInstances(PlayerInstances):
             for key in self._bots:
                 self._seed_instance(key)
 
+    def _share_new_generators(self, key: int) -> None:
+        """If this instance has made a generator as it played, give each instance a seeded one."""
+        made = getattr(self._bots[key], "__dict__", {})
+        for generator in generators.generators_among(made.values()):
+            if generator in self._generators[key] or generator in self._factory.shared_generators:
+                continue
+            name = next(name for name, value in made.items() if value is generator)
+            if name not in self._made_in_play and self._factory.adopt_generator(name, generator):
+                self._made_in_play.add(name)
+                for each, bot in self._bots.items():
+                    own = vars(bot)[name] = copy.deepcopy(generator)
+                    self._generators[each].append(own)
+                    self._seed_instance(each)
+
     def _move_apart(self) -> None:
         if own := self._factory.apart():
             self.close()
             self._factory, self._is_seeded = own, False
+            self._made_in_play.clear()
         else:
             self._warning = _SHARED_STATE
 
@@ -293,7 +335,11 @@ class LocalInstances(PlayerInstances):
             for row, key in enumerate(self._keys(views.tables)):
                 bot = bots[key] if key in bots else self._bot(key)
                 view = view_type(views, row)
-                yield call(bot, view) if call else bot.act(view)
+                answer = call(bot, view) if call else bot.act(view)
+                if not row & row - 1:  # seldom enough to cost nothing
+                    self._factory.note_first_answer(len(views))
+                    self._share_new_generators(key)
+                yield answer
         except BaseException as error:
             raise Fault.from_error(error) from None
 

@@ -1,7 +1,8 @@
 """The objects that a bot's code can reach: on itself, its class, its module and its closures.
 
 Whatever its copies can still change there is shared between them, and could show one rotation
-the cards of another. Libraries' own objects, such as loggers, are not looked into.
+the cards of another. Libraries' own objects, such as loggers, are not looked into, except
+for the generators of Gymnasium's spaces and SciPy's distributions.
 """
 
 import array
@@ -14,7 +15,15 @@ import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from types import (
+    BuiltinMethodType,
+    CodeType,
+    FunctionType,
+    GeneratorType,
+    MethodType,
+    ModuleType,
+    SimpleNamespace,
+)
 from typing import Any
 
 import numpy as np
@@ -51,6 +60,8 @@ def _summary(value: Any) -> Any:
     if issubclass(kind, np.ndarray | bytearray | array.array):
         numbers = np.asarray(value).ravel("K")
         return zlib.crc32(numbers[:: numbers.size // _MOST_NUMBERS + 1].tobytes())
+    if issubclass(kind, _library_class("torch", "Tensor")):
+        return 0 if value.is_inference() else value._version  # counts its changes in place
     if issubclass(kind, _VALUES) and not issubclass(kind, np.void):
         return value
     return len(value) if issubclass(kind, _CONTAINERS) else id(kind)
@@ -83,8 +94,19 @@ def _children(value: Any, package: str) -> Iterator[Any]:
         yield from (kind, object.__getstate__(value))
     elif kind.__module__.partition(".")[0] in _GELT:  # a wrapper: its private parts are caches
         yield from (v for name, v in vars(value).items() if name[0] != "_" and name != "loaded")
+    elif kind is GeneratorType:
+        yield from value.gi_frame.f_locals.values()
+    elif isinstance(value, _library_class("gymnasium", "Space")):
+        yield from (value.np_random, getattr(value, "spaces", None))  # which makes its generator
+    elif kind.__module__.startswith("scipy.stats"):
+        yield value.random_state
     elif callable(value):
         yield vars(value).get("__wrapped__")
+
+
+def _library_class(module: str, name: str) -> Any:
+    """For `isinstance`, without importing a library that the bot does not use."""
+    return getattr(sys.modules.get(module), name, ())
 
 
 def _names_used(code: CodeType) -> Iterator[str]:

@@ -1,6 +1,8 @@
 """Bots' own random generators, and the global ones, follow the run's seed and are put back."""
 
 import random
+import subprocess
+import sys
 
 import gymnasium
 import numpy as np
@@ -8,8 +10,9 @@ import pytest
 import torch
 
 import tournaments
+from agents.probe import PolicyProbe
 from benchmarks import equals
-from envs.poker import CALL, FOLD
+from envs.poker import CALL, FOLD, situation
 
 
 def scores(result):
@@ -100,3 +103,88 @@ def test_an_environments_tables_get_opponents_with_numbers_of_their_own():
 
     assert facing_a_bet(1).mean() == pytest.approx(0.5, abs=0.08)
     assert (facing_a_bet(1) == facing_a_bet(1)).all()
+
+
+DICE = {
+    "cached": ("", "self.rng.random()"),
+    "lazy": ("self.late = None", "self.made().random()"),
+    "space": ("self.space = Discrete(10)", "self.space.sample() / 10"),
+    "module's space": ("", "SPACE.sample() / 10"),
+    "uncopyable": (
+        "self.lock, self.space = Lock(), Discrete(10, seed=0)",
+        "self.space.sample() / 10",
+    ),
+    "yielded": ("self.rolls = rolls(random.Random(0))", "next(self.rolls)"),
+    "scipy": ("", "UNIFORM.rvs()"),
+}
+DICER = """
+import functools, random
+from threading import Lock
+from gymnasium.spaces import Discrete
+from scipy import stats
+
+SPACE, UNIFORM = Discrete(10), stats.uniform()
+UNIFORM.random_state = 0
+
+def rolls(rng):
+    while True:
+        yield rng.random()
+
+class Shover:
+    def __init__(self):
+        pass; {}
+
+    @functools.cached_property
+    def rng(self):
+        return random.Random(0)
+
+    def made(self):
+        self.late = self.late or random.Random(0)
+        return self.late
+
+    def act(self, view):
+        return view.raise_to(10**6) if not view.turn and {} < 0.3 else 0
+"""
+
+
+@pytest.mark.parametrize(("dice", "isolate"), [*((each, False) for each in DICE), ("lazy", True)])
+def test_generators_that_are_hidden_or_made_in_play_differ_by_match(duel, write, dice, isolate):
+    write("bot.py", DICER.format(*DICE[dice]))
+    entry = {"type": "python", "class": "bot.py", "isolate": isolate}
+    results = [duel(entry, "always-call", episodes=600, match_length=2) for _ in range(2 - isolate)]
+    (row,) = (row for row in results[0].standings if row.name == "Bot")
+    assert row.details["pfr"] == pytest.approx(0.3, abs=0.06)
+    assert scores(results[0]) == scores(results[-1])
+
+
+def test_a_net_gets_the_same_weights_whether_or_not_its_file_first_imports_torch(write):
+    bot = write("bot.py", "import torch\nclass Bot:\n    w = torch.rand(()).item()\n    act = 0")
+    program = f"""
+from pathlib import Path
+from agents.loading import classes, siblings
+from envs.players import generators
+for _ in range(2):
+    with generators.seeded_run(1), generators.building():
+        kind = classes.load_class({str(bot)!r} + ":Bot", Path())
+    siblings.retire(kind.__module__)
+    print(kind.w)
+"""
+    first, second = subprocess.check_output([sys.executable, "-c", program]).split()
+    assert first == second
+
+
+def test_a_probe_repeats_the_answers_of_a_bot_that_uses_a_global_generator():
+    class Coin:
+        stateless = True
+
+        def act(self, view):
+            return CALL if random.random() < 0.5 else view.raise_pot(1)
+
+    def answers():
+        views = situation(seats=2).as_batch()
+        with PolicyProbe(views.game, Coin()) as probe:
+            return probe.answers(views, np.zeros(50, np.int64)).tolist()
+
+    before = random.getstate()
+    assert answers() == answers() and len(set(answers())) == 2
+    assert random.getstate() == before

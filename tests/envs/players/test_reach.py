@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+import torch
 
 import tournaments
 from envs.players.reach import fingerprint, reachable
@@ -83,6 +84,7 @@ def test_notes_on_the_instance_a_logger_and_generators_get_none():
     "change",
     [
         lambda kind: kind.table.__setitem__(5, 1),
+        lambda kind: kind.tensor.__setitem__(5, 1),
         lambda kind: kind.long.append(0),
         lambda kind: kind.nested["a"][0].add(2),
         lambda kind: setattr(kind, "hands", 1),
@@ -91,8 +93,48 @@ def test_notes_on_the_instance_a_logger_and_generators_get_none():
 )
 def test_a_change_in_place_changes_the_fingerprint(change):
     kind = type("Bot", (), {"table": np.zeros(9), "long": [0] * 9999, "hands": 0})
-    kind.nested, bot = {"a": [{1}]}, kind()
+    kind.nested, kind.tensor, bot = {"a": [{1}]}, torch.zeros(9), kind()
     before = fingerprint(reachable(bot))
     assert fingerprint(reachable(bot)) == before
     change(kind)
     assert fingerprint(reachable(bot)) != before
+
+
+def test_a_table_that_is_loaded_at_the_first_decision_is_no_memory():
+    class Lazy:
+        table = None
+
+        def act(self, view):
+            Lazy.table = Lazy.table or dict.fromkeys(range(100), 0)
+            return Lazy.table[view.seat]
+
+    assert warnings_about(Lazy()) == []
+
+
+LATE_LEARNER = """
+class Bot:
+    seen, hands = set(), 0
+
+    def __init__(self):
+        self.ballast = bytes({})
+
+    def act(self, view):
+        if view.street == "river":
+            self.hands += 1
+            if self.hands > 1:
+                assert view.board not in self.seen, "this deal again"
+                self.seen.add(view.board)
+        return 0
+"""
+
+
+def test_notes_that_begin_in_a_later_batch_meet_no_deal_twice(write, duel):
+    write("bot.py", LATE_LEARNER.format(20_000))
+    result = duel({"type": "python", "class": "bot.py"}, "always-call", episodes=100)
+    assert not any(row.faults for row in result.standings) and "warnings" not in result.details
+
+
+def test_notes_that_begin_in_the_middle_of_a_match_get_a_warning(write, duel):
+    write("bot.py", LATE_LEARNER.format(0).replace("assert", "_ ="))
+    result = duel({"type": "python", "class": "bot.py"}, "always-call", match_length=5)
+    assert "may have seen a deal twice" in repr(result)
