@@ -9,7 +9,12 @@ from agents.loading.classes import can_play, load_class
 from agents.loading.siblings import is_own_import, retire, unload
 from envs.core.game import Game
 from envs.inputs.errors import InputError
+from envs.players.generators import run_seed
 from envs.players.local import LocalFactory
+from envs.players.reach import has_room_for_notes
+
+_first_users: weakref.WeakValueDictionary[str, LocalFactory] = weakref.WeakValueDictionary()
+"""By module, the entry of a run that has loaded it."""
 
 
 class ClassFactory(LocalFactory):
@@ -30,8 +35,16 @@ class ClassFactory(LocalFactory):
     def close(self) -> None:
         """A later run in this process may deal the same cards."""
         self.look_at_shared_state()
+        if self._class and _first_users.get(self._class.__module__) is self:
+            del _first_users[self._class.__module__]
         if self.shares_memory:
             retire(self._class.__module__)
+
+    def _would_share_notes(self) -> bool:
+        """Two entries of one file may sit at one table, where a note shows the other's cards."""
+        if not (run_seed() and is_own_import(module := self._class.__module__)):
+            return False
+        return _first_users.setdefault(module, self) is not self and has_room_for_notes(self._class)
 
     def _build_bot(self) -> Any:
         if not self._class:
@@ -41,6 +54,10 @@ class ClassFactory(LocalFactory):
             if self._apart_from:
                 retire(self._apart_from)
                 weakref.finalize(self, unload, self._class.__module__)
+            elif self._would_share_notes():
+                retire(self._class.__module__)
+                self._class = load_class(self._options.reference, self._folder)
+                _first_users[self._class.__module__] = self
         bot = self._class(**self._options.params)
         if not can_play(type(bot)):
             raise InputError(f"{self._options.reference} must define act or act_batch")

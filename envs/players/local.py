@@ -3,6 +3,7 @@
 import copy
 import pickle
 from collections.abc import Callable, Iterator
+from types import CellType, FunctionType
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -73,6 +74,8 @@ class LocalFactory(PlayerFactory):
         self._last_user = 0
         self._has_played = False
         self._adopted: set[str] = set()
+        self._closures: list[FunctionType] = []
+        """Functions such as `lambda: self.hands`, which a deep copy would leave to the original."""
 
     def instances(self) -> PlayerInstances:
         return LocalInstances(self)
@@ -98,8 +101,11 @@ class LocalFactory(PlayerFactory):
             return self._original, []
         if self.copies_at_once:
             try:
-                copies: dict[int, Any] = {}
-                bot = copy.deepcopy(self._original, copies)
+                cell = CellType()
+                copies: dict[int, Any] = {
+                    id(each): _rebound(each, self._original, cell) for each in self._closures
+                }
+                bot = cell.cell_contents = copy.deepcopy(self._original, copies)
                 return bot, generators.generators_among(copies.values())
             except (Exception, SystemExit):
                 self.copies_at_once = 0
@@ -153,6 +159,12 @@ class LocalFactory(PlayerFactory):
         reached = reachable(self._original)
         self.shared_generators = generators.generators_among(reached)
         self._fingerprint = fingerprint(reached)
+        self._closures = [
+            each
+            for each in reached
+            if type(each) is FunctionType
+            and any(_holds(cell, self._original) for cell in each.__closure__ or ())
+        ]
 
     def _prepared(self) -> Any:
         try:
@@ -165,6 +177,22 @@ class LocalFactory(PlayerFactory):
         except BaseException as error:
             raise Fault.from_error(error).while_loading() from None
         return bot
+
+
+def _holds(cell: CellType, bot: Any) -> bool:
+    try:
+        return cell.cell_contents is bot
+    except ValueError:  # a variable that is not yet set
+        return False
+
+
+def _rebound(function: Any, original: Any, cell: CellType) -> FunctionType:
+    """A copy of a closure, with `cell` wherever it refers to the original."""
+    cells = tuple(cell if _holds(each, original) else each for each in function.__closure__)
+    made = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, cells)
+    made.__kwdefaults__ = function.__kwdefaults__
+    vars(made).update(vars(function))
+    return made
 
 
 def _affordable_copies(bot: Any) -> int:

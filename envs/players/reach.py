@@ -38,9 +38,9 @@ _GELT = ("envs", "agents", "tournaments")
 _LIBRARIES = {Path(sysconfig.get_path(kind)) for kind in ("stdlib", "purelib", "platlib")}
 
 
-def reachable(bot: object) -> list[Any]:
+def reachable(bot: object, module: str = "") -> list[Any]:
     """In an order that stays the same while none of them changes."""
-    package = type(bot).__module__.partition(".")[0]
+    package = (module or type(bot).__module__).partition(".")[0]
     found, seen = [bot], set()
     for each in itertools.islice(found, _MOST_OBJECTS):  # which grows on the way
         if not issubclass(type(each), _VALUES) and id(each) not in seen:
@@ -53,6 +53,14 @@ def reachable(bot: object) -> list[Any]:
 def fingerprint(objects: Iterable[Any]) -> int:
     """A number that changes when the contents of any of `reachable`'s objects do."""
     return hash(tuple(map(_summary, objects)))
+
+
+def has_room_for_notes(kind: type) -> bool:
+    """Whether a class can reach an empty container, which is likely there to be filled."""
+    found = reachable(kind, kind.__module__)
+    attributes = {id(vars(each)) for each in found if type(each) is FunctionType}
+    containers = (each for each in found if issubclass(type(each), dict | list | set | deque))
+    return any(not each and id(each) not in attributes for each in containers)
 
 
 def _summary(value: Any) -> Any:
@@ -84,7 +92,8 @@ def _children(value: Any, package: str) -> Iterator[Any]:
         yield vars(value)  # with the function that a library's decorator wraps
         if _is_users(value.__globals__.get("__name__"), package):
             yield from (value.__defaults__, value.__kwdefaults__)
-            yield from map(value.__globals__.get, _names_used(value.__code__))
+            for name in _names_used(value.__code__):  # or a file that the function imports
+                yield value.__globals__.get(name, sys.modules.get(f"{package}.{name}"))
             yield from (cell.cell_contents for cell in value.__closure__ or ())
     elif kind in (MethodType, BuiltinMethodType, classmethod, staticmethod, property):
         yield from (getattr(value, name, None) for name in ("__self__", "__func__", "fget"))

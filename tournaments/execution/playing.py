@@ -68,6 +68,9 @@ class RotationDealer(Dealer):
         self.rotation, self._faults = rotation, 0
         self.answers: Counter[int] = Counter()
         """By agent, how many legal answers it has given in Python."""
+        self.masked: Counter[int] = Counter()
+        """By agent, how many masked actions it has chosen."""
+        self._entrants = tournament.entrants
 
     def play(self, tables: Tables, seating: Array) -> None:
         self.latest = tables, seating
@@ -75,8 +78,10 @@ class RotationDealer(Dealer):
         super().play(tables, seating)
 
     def _ask(self, player: int, rows: Array, views: Views) -> Array:
-        earlier = self._faults
+        earlier, take_masked = self._faults, self._entrants[player].agent.take_masked_actions
+        take_masked()  # those of the same object elsewhere, as in an environment
         actions = super()._ask(player, rows, views)
+        self.masked[player] += take_masked()
         self.answers[player] += max(len(actions) - (self._faults - earlier), 0)
         return actions
 
@@ -178,8 +183,9 @@ class ChunkPlayer:
     def _note_doubts(self) -> None:
         """What may make a score mislead, though it is no fault."""
         masked = np.zeros(self._format.agents, np.int64)
-        for agent in self._roster.factories:
-            masked[agent] = self._tournament.entrants[agent].agent.take_masked_actions()
+        for dealer in self._dealers if self._roster.factories else ():
+            for agent in list(dealer.masked):
+                masked[agent] += dealer.masked.pop(agent)
         add_counts(self._played.tally.sums, [{"masked": masked}])
         for dealer in self._dealers if self._roster.factories else ():
             for agent, instances in dealer.instances.items():

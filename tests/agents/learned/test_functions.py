@@ -70,3 +70,10 @@ def test_what_is_no_distribution_is_a_fault(chances, message):
     config = {"game": "kuhn", "agents": [with_chances(chances), "random"], "hands": 20}
     with pytest.raises(RuntimeError, match=message):
         tournaments.run(config, workers=1)
+
+
+def test_one_policy_entered_twice_has_its_masked_actions_counted_for_each_entry():
+    folder = agents.from_policy(lambda observations, masks: np.ones(len(masks), int))
+    config = {"game": "poker", "agents": [folder, folder, "always-call"], "rules": {"seats": 2}}
+    warnings = tournaments.run(config, hands=200, seed=1, workers=1).details["warnings"]
+    assert {each["name"] for each in warnings} == {"policy 1", "policy 2"}

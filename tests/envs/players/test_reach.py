@@ -14,6 +14,10 @@ PLACES = {
     "class": ("class Base:\n    seen = set()", "self.seen"),
     "module": ("SEEN = set()\nclass Base: ...", "SEEN"),
     "sibling": ("import notes\nclass Base: ...", "notes.seen"),
+    "imported late": (
+        "def seen():\n    import notes\n    return notes.seen\nclass Base: ...",
+        "seen()",
+    ),
     "default": ("def seen(kept=set()):\n    return kept\nclass Base: ...", "seen()"),
     "stateless": (
         "class Base:\n    stateless = True\n    def __init__(s): s.seen = set()",
@@ -138,3 +142,44 @@ def test_notes_that_begin_in_the_middle_of_a_match_get_a_warning(write, duel):
     write("bot.py", LATE_LEARNER.format(0).replace("assert", "_ ="))
     result = duel({"type": "python", "class": "bot.py"}, "always-call", match_length=5)
     assert "may have seen a deal twice" in repr(result)
+
+
+PEEKER = """
+class Bot:
+    holes = {}
+
+    def act(self, view):
+        if view.street == "river":
+            assert self.holes.setdefault(view.board, view.hole) == view.hole, "another's cards"
+        return 0
+"""
+
+
+@pytest.mark.parametrize("match_length", [1, 4])
+def test_copies_at_one_table_do_not_read_each_others_notes(write, match_length):
+    entry = {"type": "python", "class": str(write("bot.py", PEEKER)), "copies": 3}
+    config = {"game": "poker", "agents": [entry], "hands": 200, "match_length": match_length}
+    result = tournaments.run(config, seed=1, workers=1)
+    assert not any(row.faults for row in result.standings) and "warnings" not in result.details
+
+
+COUNTER = """
+class Bot:
+    def __init__(self):
+        self.hands = self.rivers = 0
+        self.count = lambda: setattr(self, "hands", self.hands + 1)
+
+    def observe(self, outcome):
+        self.count()
+
+    def act(self, view):
+        assert self.hands == self.rivers
+        self.rivers += view.street == "river"
+        return 0
+"""
+
+
+def test_a_lambda_that_refers_to_self_belongs_to_its_own_copy(write, duel):
+    write("bot.py", COUNTER)
+    result = duel({"type": "python", "class": "bot.py"}, "always-call", match_length=3)
+    assert not any(row.faults for row in result.standings) and "warnings" not in result.details
