@@ -5,6 +5,7 @@ Copies of a bot would otherwise all draw the same numbers, and a run would not f
 
 import contextlib
 import hashlib
+import pickle
 import random
 import sys
 from collections.abc import Iterable, Iterator
@@ -40,6 +41,12 @@ def reseed(generators: Iterable[Any], *parts: object) -> None:
             _seed_bits(_bits(each), seed)
         else:
             each.manual_seed(seed)
+
+
+def fingerprint(generator: Any) -> int:
+    """A number that is the same for two generators that would draw the same."""
+    state = _get_state(generator)
+    return hash(pickle.dumps(state.numpy() if hasattr(state, "numpy") else state))
 
 
 @contextlib.contextmanager

@@ -3,7 +3,7 @@
 import copy
 import pickle
 from collections.abc import Callable, Iterator
-from types import CellType, FunctionType
+from types import FunctionType
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -15,11 +15,10 @@ from envs.core.views import Views
 from envs.inputs.errors import InputError
 from envs.native.compiler import Array
 from envs.players import generators
+from envs.players.copying import affordable_copies, closures_over, deep_copy
 from envs.players.instances import ANY_WIDTH, PlayerFactory, PlayerInstances
 from envs.players.reach import fingerprint, reachable
 
-_MOST_INSTANCES = 1024
-_COPY_BUDGET_BYTES = 2**18
 _EARLY_LOOKS = 32
 """Shared state is looked at so many times, and then only as often as costs little."""
 _FEWEST_ROWS_TO_TELL_LOADING = 16
@@ -28,6 +27,11 @@ _SHARED_STATE = (
     "changed state that its instances share, on a class, a module or a stateless object. A cache "
     "or a count of calls does no harm. With notes on the play it may have seen a deal twice, so "
     "its score may mislead: keep them on self"
+)
+_MOST_STATES = 32
+_FIXED_SEED = (
+    "makes a random generator with a fixed seed as it plays, so its tables draw the same numbers "
+    "and its score may mislead. Make the generator in __init__, or use view.random()"
 )
 
 
@@ -73,9 +77,8 @@ class LocalFactory(PlayerFactory):
         self._fingerprint = self._looks = self._next_look = self._decisions = 0
         self._last_user = 0
         self._has_played = False
-        self._adopted: set[str] = set()
+        self._is_adopted: dict[str, bool] = {}
         self._closures: list[FunctionType] = []
-        """Functions such as `lambda: self.hands`, which a deep copy would leave to the original."""
 
     def instances(self) -> PlayerInstances:
         return LocalInstances(self)
@@ -91,7 +94,7 @@ class LocalFactory(PlayerFactory):
                 self._failure = fault
                 raise
             self._traits = Traits.of(self._original)
-            self.copies_at_once = _affordable_copies(self._original)
+            self.copies_at_once = affordable_copies(self._original)
             self._take_stock()
         return self._traits
 
@@ -101,12 +104,8 @@ class LocalFactory(PlayerFactory):
             return self._original, []
         if self.copies_at_once:
             try:
-                cell = CellType()
-                copies: dict[int, Any] = {
-                    id(each): _rebound(each, self._original, cell) for each in self._closures
-                }
-                bot = cell.cell_contents = copy.deepcopy(self._original, copies)
-                return bot, generators.generators_among(copies.values())
+                bot, parts = deep_copy(self._original, self._closures)
+                return bot, generators.generators_among(parts)
             except (Exception, SystemExit):
                 self.copies_at_once = 0
         found = generators.generators_among(reachable(bot := self._prepared()))
@@ -142,29 +141,30 @@ class LocalFactory(PlayerFactory):
         """A factory whose bot shares no state with this one's, if there can be such a one."""
         return None
 
-    def adopt_generator(self, name: str, generator: Any) -> bool:
-        """Give the original a generator that an instance has made, unless it had one of its own."""
-        if self.load().is_shared or not self.copies_at_once:
+    def adopt_generator(self, bot: Any, name: str) -> bool:
+        """Give the original a generator that an instance has made, if that is all it has done.
+
+        Otherwise an `if self.rng is None:` might guard more than the generator.
+        """
+        if name in self._is_adopted:
+            return self._is_adopted[name]
+        self._is_adopted[name] = (
+            bool(self.copies_at_once)
+            and vars(self._original).get(name) is None
+            and _fingerprint_without(bot, name) == _fingerprint_without(self._original, name)
+        )
+        if not self._is_adopted[name]:
             return False
-        if name not in self._adopted:
-            if vars(self._original).get(name) is not None:
-                return False
-            self.look_at_shared_state()
-            vars(self._original)[name] = copy.deepcopy(generator)
-            self._adopted.add(name)
-            self._take_stock()
+        self.look_at_shared_state()
+        vars(self._original)[name] = copy.deepcopy(vars(bot)[name])
+        self._take_stock()
         return True
 
     def _take_stock(self) -> None:
         reached = reachable(self._original)
         self.shared_generators = generators.generators_among(reached)
         self._fingerprint = fingerprint(reached)
-        self._closures = [
-            each
-            for each in reached
-            if type(each) is FunctionType
-            and any(_holds(cell, self._original) for cell in each.__closure__ or ())
-        ]
+        self._closures = closures_over(self._original, reached)
 
     def _prepared(self) -> Any:
         try:
@@ -179,31 +179,9 @@ class LocalFactory(PlayerFactory):
         return bot
 
 
-def _holds(cell: CellType, bot: Any) -> bool:
-    try:
-        return cell.cell_contents is bot
-    except ValueError:  # a variable that is not yet set
-        return False
-
-
-def _rebound(function: Any, original: Any, cell: CellType) -> FunctionType:
-    """A copy of a closure, with `cell` wherever it refers to the original."""
-    cells = tuple(cell if _holds(each, original) else each for each in function.__closure__)
-    made = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, cells)
-    made.__kwdefaults__ = function.__kwdefaults__
-    vars(made).update(vars(function))
-    return made
-
-
-def _affordable_copies(bot: Any) -> int:
-    """Judged by size and not by a clock, so that a run is batched the same way each time."""
-    arrays: list[pickle.PickleBuffer] = []
-    try:
-        state = cloudpickle.dumps(bot.__getstate__(), 5, buffer_callback=arrays.append)
-    except (Exception, SystemExit):
-        return 0
-    size = len(state) + sum(memoryview(array).nbytes for array in arrays) // 64
-    return 1 << min(max(_COPY_BUDGET_BYTES // size, 1), _MOST_INSTANCES).bit_length() - 1
+def _fingerprint_without(bot: Any, name: str) -> int:
+    rest = {key: value for key, value in vars(bot).items() if key != name}
+    return fingerprint(reachable(rest, type(bot).__module__))
 
 
 class LocalInstances(PlayerInstances):
@@ -217,6 +195,7 @@ class LocalInstances(PlayerInstances):
         self._is_in_match = False
         self._made_in_play: set[str] = set()
         """The attributes that `_share_new_generators` has dealt with."""
+        self._first_with_state: dict[int, int] = {}
         self._warning = ""
 
     def width(self) -> int:
@@ -340,12 +319,22 @@ class LocalInstances(PlayerInstances):
             if generator in self._generators[key] or generator in self._factory.shared_generators:
                 continue
             name = next(name for name, value in made.items() if value is generator)
-            if name not in self._made_in_play and self._factory.adopt_generator(name, generator):
-                self._made_in_play.add(name)
-                for each, bot in self._bots.items():
-                    own = vars(bot)[name] = copy.deepcopy(generator)
-                    self._generators[each].append(own)
-                    self._seed_instance(each)
+            if name in self._made_in_play or self._factory.load().is_shared:
+                continue
+            if not self._factory.adopt_generator(self._bots[key], name):
+                self._warn_if_repeated(generator, self._first + key)
+                continue
+            self._made_in_play.add(name)
+            for each, bot in self._bots.items():
+                own = vars(bot)[name] = copy.deepcopy(generator)
+                self._generators[each].append(own)
+                self._seed_instance(each)
+
+    def _warn_if_repeated(self, generator: Any, table: int) -> None:
+        if len(self._first_with_state) < _MOST_STATES:
+            state = generators.fingerprint(generator)
+            if self._first_with_state.setdefault(state, table) != table:
+                self._warning = _FIXED_SEED
 
     def _move_apart(self) -> None:
         if own := self._factory.apart():

@@ -188,3 +188,26 @@ def test_a_probe_repeats_the_answers_of_a_bot_that_uses_a_global_generator():
     before = random.getstate()
     assert answers() == answers() and len(set(answers())) == 2
     assert random.getstate() == before
+
+
+LATE_STARTER = """
+import random
+
+class Bot:
+    rng = None
+
+    def act(self, view):
+        if self.rng is None:
+            self.rng, self.rate = random.Random({}), 0.5
+        return 0 if self.rng.random() < self.rate else -1
+"""
+
+
+@pytest.mark.parametrize("seed", [None, 0])
+def test_a_generator_made_along_with_other_state_is_left_and_a_fixed_seed_is_named(
+    duel, write, seed
+):
+    write("bot.py", LATE_STARTER.format(seed))
+    result = duel({"type": "python", "class": "bot.py"}, "always-call")
+    assert not any(row.faults for row in result.standings)
+    assert ("with a fixed seed" in str(result.details.get("warnings"))) == (seed is not None)
