@@ -135,6 +135,9 @@ class MmdLearner:
         magnet_kl = -(probs * self._log_probs(self.magnet, step)).sum() / len(probs) - entropy
         value_loss = (self._criticise(step) - targets).square().mean()
         loss = policy_loss - ent_coef * entropy + settings.magnet * magnet_kl + value_loss
+        if settings.barrier:  # entropy alone cannot revive an action that has all but died out
+            is_legal = rollout.penalties[step] == 0
+            loss -= settings.barrier * (log_probs * is_legal).sum() / len(probs)
 
         self.optimiser.param_groups[0]["lr"] = settings.learning_rate * left
         self.optimiser.param_groups[1]["lr"] = settings.critic_learning_rate * left

@@ -71,14 +71,15 @@ class Mmd(_Rollouts):
     ent_coef: Weight = 0.08
     final_ent_coef: Weight = 0.005
     magnet: Weight = 0.15
+    barrier: Weight = 0.0
     average_over: Annotated[Share, Field(gt=0)] = 0.05
     momentum: Annotated[Share, Field(lt=1)] = 0.9
     jitter: Annotated[Share, Field(lt=1)] = 0.15
 
 
 _TABLE = {"network": [], "learning_rate": 0.025, "momentum": 0, "n_steps": 4, "gae_lambda": 1}
-_TABLE |= {"critic": [32, 32], "critic_learning_rate": 0.003}
-_TABLE |= {"ent_coef": 0.06, "final_ent_coef": 0.025, "magnet": 0.2, "average_over": 0.3}
+_TABLE |= {"critic": [32, 32], "critic_learning_rate": 0.003, "barrier": 0.002}
+_TABLE |= {"ent_coef": 0.04, "final_ent_coef": 0.015, "magnet": 0.2, "average_over": 0.3}
 _MMD_DEFAULTS: dict[str, dict[str, Any]] = {
     "dreidel": {"network": [64, 64], "gae_lambda": 0.3, "ent_coef": 0.03, "final_ent_coef": 0},
     "kuhn": _TABLE,
