@@ -1,4 +1,7 @@
-"""Are equal bots called equal, however they are written? `python -m benchmarks.equals [REPEATS]`"""
+"""Are equal bots called equal, however they are written?
+
+`python -m benchmarks.equals [REPEATS [BOT ...]]`
+"""
 
 import sys
 from pathlib import Path
@@ -34,10 +37,10 @@ def false_verdicts(bot, match_length, seeds, **keys):
     return np.mean([bool(play(bot, seed, match_length, **keys).pairs[0].better) for seed in seeds])
 
 
-def main(repeats):
+def main(repeats, bots):
     """Half of each bot's runs have each match length."""
     print("| bot | declared different | `match_length` 1 | 10 |\n|---|---|---|---|")
-    for bot in ALL:
+    for bot in bots:
         halves = [
             false_verdicts(bot, length, range(first, repeats, 2))
             for first, length in enumerate(MATCH_LENGTHS)
@@ -54,4 +57,4 @@ def main(repeats):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 1000)
+    main(int(sys.argv[1]) if sys.argv[1:] else 1000, sys.argv[2:] or ALL)
