@@ -88,7 +88,7 @@ class SelfPlay:
         return self.tables.actors.copy()
 
     def views(self) -> Views:
-        """What each table's actor may know, as an agent in a tournament would see it."""
+        """What each table's actor may know. Their `history` is kept only with that option."""
         return self.tables.views(range(self.num_envs))
 
     def advance(self, choices: Array, sizes: Array) -> Step:
