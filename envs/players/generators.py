@@ -4,13 +4,14 @@ Copies of a bot would otherwise all draw the same numbers, and a run would not f
 """
 
 import contextlib
+import functools
 import hashlib
 import pickle
 import random
 import sys
 from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -24,10 +25,14 @@ def derive_seed(*parts: object) -> int:
 
 
 def generators_among(objects: Iterable[Any]) -> list[Any]:
+    return [each for each in objects if _is_generator(cast(type, type(each)))]
+
+
+@functools.lru_cache(maxsize=256)
+def _is_generator(kind: type) -> bool:
     kinds: Any = (random.Random, np.random.RandomState, np.random.Generator)
     kinds += (np.random.BitGenerator, getattr(sys.modules.get("torch"), "Generator", ()))
-    found = [each for each in objects if issubclass(type(each), kinds)]
-    return [each for each in found if not isinstance(each, random.SystemRandom)]
+    return issubclass(kind, kinds) and not issubclass(kind, random.SystemRandom)
 
 
 def reseed(generators: Iterable[Any], *parts: object) -> None:

@@ -315,7 +315,7 @@ class LocalInstances(PlayerInstances):
     def _share_new_generators(self, key: int) -> None:
         """If this instance has made a generator as it played, give each instance a seeded one."""
         made = getattr(self._bots[key], "__dict__", {})
-        for generator in generators.generators_among(made.values()):
+        for generator in generators.generators_among(made.values()) if made else ():
             if generator in self._generators[key] or generator in self._factory.shared_generators:
                 continue
             name = next(name for name, value in made.items() if value is generator)

@@ -15,6 +15,7 @@ from envs.display.scene import Heading
 from envs.registry import GAMES, game_type, make_game
 
 TABLES = 100
+SHORT_GAMES = {"dreidel": {"seats": 3, "bank": 4}}
 
 
 def having(part):
@@ -37,7 +38,7 @@ def finished(game, deals=range(TABLES)):
 
 @pytest.fixture(params=GAMES)
 def game(request):
-    return make_game(request.param)
+    return make_game(request.param, SHORT_GAMES.get(request.param))
 
 
 @pytest.mark.parametrize("name", GAMES)
@@ -115,7 +116,7 @@ def test_its_environment_passes_the_checks_of_gymnasium(name):
 
 @pytest.mark.parametrize("name", having("narration"))
 def test_its_story_only_grows(name):
-    game, told = make_game(name), []
+    game, told = make_game(name, SHORT_GAMES.get(name)), []
     for _, views in turns(tables := game.deal(1, 0)):
         story = list(game.narration.narrate(tables, 0, 0))
         assert story[: len(told)] == told and len(story) > len(told)

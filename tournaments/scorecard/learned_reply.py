@@ -21,7 +21,14 @@ _DEFAULT_STEPS = {"poker": 12_000_000, "kuhn": 2_000_000, "leduc": 2_000_000}
 _OTHERWISE_STEPS = 6_000_000
 _SIZES = (0.2, 0.4, 0.7, 1.3, 2.5, 5.0)
 """They lie between and beyond the usual sizes, which an agent is least likely to have met."""
-_SETTINGS = {"magnet": 0, "barrier": 0, "ent_coef": 0.03, "final_ent_coef": 0, "n_envs": 1024, "n_steps": 16}
+_SETTINGS = {
+    "magnet": 0,
+    "barrier": 0,
+    "ent_coef": 0.03,
+    "final_ent_coef": 0,
+    "n_envs": 1024,
+    "n_steps": 16,
+}
 
 
 def measure_learned(

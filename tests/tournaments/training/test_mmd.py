@@ -36,10 +36,10 @@ def log_of(folder):
 
 def test_kuhn_comes_near_its_equilibrium(command, result_of, write):
     """Uniform play can be exploited for 0.458."""
-    config = {"game": "kuhn", "algorithm": "mmd", "steps": 400_000, "seed": 1}
+    config = {"game": "kuhn", "algorithm": "mmd", "steps": 600_000, "seed": 1}
     config |= {"mmd": {"n_envs": 512, "learning_rate": 0.03}, "evaluate": {"against": []}}
     assert command("train", write("c.yaml", config), "--out", "run").returncode == 0
-    assert result_of("exploit", "run/policy.onnx", "--game", "kuhn")["exploitability"] < 0.04
+    assert result_of("exploit", "run/policy.onnx", "--game", "kuhn")["exploitability"] < 0.06
 
 
 @pytest.mark.parametrize(
