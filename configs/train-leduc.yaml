@@ -1,5 +1,5 @@
 game: leduc
 algorithm: mmd
-steps: 32,000,000
+steps: 30,000,000
 evaluate: {against: [cfr]}
 seed: 1

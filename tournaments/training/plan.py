@@ -77,9 +77,9 @@ class Mmd(_Rollouts):
     jitter: Annotated[Share, Field(lt=1)] = 0.15
 
 
-_TABLE = {"network": [], "learning_rate": 0.015, "momentum": 0, "n_envs": 1024, "n_steps": 12}
-_TABLE |= {"critic": [32, 32], "critic_learning_rate": 0.003, "gae_lambda": 1, "barrier": 0.005}
-_TABLE |= {"ent_coef": 0.02, "final_ent_coef": 0, "magnet": 0.4, "average_over": 0.3}
+_TABLE = {"network": [], "learning_rate": 0.02, "momentum": 0, "n_envs": 1024, "n_steps": 12}
+_TABLE |= {"critic": [32, 32], "critic_learning_rate": 0.003, "gae_lambda": 1, "barrier": 0.0055}
+_TABLE |= {"ent_coef": 0.03, "final_ent_coef": 0, "magnet": 0.4, "average_over": 0.3}
 _MMD_DEFAULTS: dict[str, dict[str, Any]] = {
     "dreidel": {"network": [64, 64], "gae_lambda": 0.3, "ent_coef": 0.03, "final_ent_coef": 0},
     "kuhn": _TABLE,
