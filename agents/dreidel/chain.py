@@ -6,6 +6,7 @@ import numpy as np
 
 from agents.probe import PolicyProbe
 from envs.core.engine import EVENT, NOBODY
+from envs.core.faults import Fault
 from envs.core.game import Game
 from envs.core.tables import Tables
 from envs.core.views import Views
@@ -20,6 +21,7 @@ HELPS, HINDERS, FOLLOWS = 1, -1, 0
 """What a seat's choices do: raise the chance in question, lower it, or follow a strategy."""
 
 _TOLERANCE = 1e-13
+_TRIAL_TABLES, _TRIAL_TURNS = 128, 16
 _CHOICES, _FACES = len(CHOICES), len(FACES)
 
 
@@ -73,6 +75,8 @@ class Chain:
         strategy = probe.chances(views, range(_CHOICES))
         if probe.is_exact and _depends_on_history(probe, views):
             raise InputError("the agent's play depends on earlier spins, so it has a memory")
+        if probe.is_exact and _reads_history(self.game, probe):
+            raise InputError("the agent's play depends on earlier actions, so it has a memory")
         return strategy
 
     def chances_to_win(self, seat: int, aims: Sequence[int], strategy: Array, spins: int) -> Array:
@@ -116,6 +120,22 @@ def _depends_on_history(probe: PolicyProbe, views: Views) -> bool:
     logged.log, logged.records["last_event"] = log, 1
     later = probe.answers(logged, rows, turns=chosen[..., PLAIN], chosen=chosen)
     return bool((later != probe.answers(views, rows)).any())
+
+
+def _reads_history(game: Game, probe: PolicyProbe) -> bool:
+    """Whether, in episodes of uniform play, its answers change once `history` is emptied."""
+    tables, uniform = game.deal(0, range(_TRIAL_TABLES)), game.random_policy()
+    for _ in range(_TRIAL_TURNS):
+        rows = np.flatnonzero(tables.actors != NOBODY)
+        views, asked = tables.views(rows), np.arange(len(rows))
+        answers = probe.answers(views, asked)
+        try:
+            if (answers != probe.answers(views, asked, last_event=0 * asked)).any():
+                return True
+        except Fault:  # it counts on the actions that were taken away
+            return True
+        tables.apply(rows, uniform.act(views))
+    return False
 
 
 @entry
