@@ -1,0 +1,188 @@
+"""Arithmetic on `LANES` 32-bit floats at once, in compiled code only.
+
+The order of every sum is written out, so results do not depend on the width of the processor's
+registers. `+`, `-`, `*` and `/` work lane by lane, and a number stands for a vector full of it.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba import extending, types
+from numba.core import cgutils
+
+from envs.native.compiler import Array, kernel
+from envs.native.intrinsics import intrinsic
+
+LANES = 64
+"""Enough independent sums to keep a processor's multipliers busy."""
+Vector: TypeAlias = Any
+
+_CACHE_LINE = 64
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_INDEX = ir.IntType(32)
+
+
+class _VectorType(types.Type):  # type: ignore[misc]
+    pass
+
+
+_VECTOR = _VectorType("vector")
+extending.register_model(_VectorType)(
+    lambda models, kind: extending.models.PrimitiveModel(models, kind, _FLOATS)
+)
+
+
+def aligned_zeros(count: int, dtype: Any) -> Array:
+    """An array that starts on a cache line, from which vectors load faster."""
+    size = count * np.dtype(dtype).itemsize
+    room = np.zeros(size + _CACHE_LINE, np.uint8)
+    return np.frombuffer(room.data, dtype, count, -room.ctypes.data % _CACHE_LINE)
+
+
+def _pick(builder: Any, vector: Any, lanes: list[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_INDEX, len(lanes))(lanes))
+
+
+def _as_vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+    if kind == _VECTOR:
+        return value
+    number = context.cast(builder, value, kind, types.float32)
+    return _pick(builder, builder.insert_element(_FLOATS(None), number, _INDEX(0)), [0] * LANES)
+
+
+def _by_lane(emit: Callable[..., Any], *kinds: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = zip(values, signature.args, strict=True)
+        return emit(builder, *(_as_vector(context, builder, *pair) for pair in pairs))
+
+    return _VECTOR(*kinds), lower
+
+
+def _call(builder: Any, name: str, *vectors: Any) -> Any:
+    shape = ir.FunctionType(_FLOATS, [_FLOATS] * len(vectors))
+    function = cgutils.get_or_insert_function(builder.module, shape, f"llvm.{name}.v{LANES}f32")
+    return builder.call(function, vectors)
+
+
+def _define_operator(instruction: str, *operators: Any) -> None:
+    @intrinsic
+    def operate(typing: Any, left: Any, right: Any) -> Any:
+        return _by_lane(getattr(ir.IRBuilder, instruction), left, right)
+
+    def choose(left: Any, right: Any) -> Any:
+        def apply(left: Any, right: Any) -> Any:
+            return operate(left, right)
+
+        return apply if _VECTOR in (left, right) else None
+
+    for each in operators:
+        extending.overload(each, jit_options={"forceinline": True, "_nrt": False})(choose)
+
+
+_define_operator("fadd", operator.add, operator.iadd)
+_define_operator("fsub", operator.sub, operator.isub)
+_define_operator("fmul", operator.mul, operator.imul)
+_define_operator("fdiv", operator.truediv)
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    at = context.cast(builder, values[1], signature.args[1], types.intp)
+    if context.enable_boundscheck:
+        for index in (at, builder.add(at, at.type(LANES - 1))):
+            cgutils.do_boundscheck(context, builder, index, array.nitems)
+    return builder.bitcast(builder.gep(array.data, [at]), _FLOATS.as_pointer())
+
+
+def _holds_floats(array: Any) -> bool:
+    return bool(array.dtype == types.float32 and array.layout == "C")
+
+
+@intrinsic
+def load(typing: Any, array: Any, at: Any) -> Any:
+    """The vector that starts at item `at` of a contiguous array, of whatever shape."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values), align=4)
+
+    return (_VECTOR(array, at), emit) if _holds_floats(array) else None
+
+
+@intrinsic
+def store(typing: Any, array: Any, at: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        lanes = _as_vector(context, builder, values[2], signature.args[2])
+        builder.store(lanes, _address(context, builder, signature, values), align=4)
+        return context.get_dummy_value()
+
+    return (types.none(array, at, vector), emit) if _holds_floats(array) else None
+
+
+@intrinsic
+def filled(typing: Any, number: Any) -> Any:
+    return _by_lane(lambda builder, vector: vector, number)
+
+
+@intrinsic
+def multiply_add(typing: Any, first: Any, second: Any, third: Any) -> Any:
+    """`first * second + third`, in one instruction where the processor has it."""
+    return _by_lane(lambda builder, *all: _call(builder, "fmuladd", *all), first, second, third)
+
+
+@intrinsic
+def square_root(typing: Any, vector: Any) -> Any:
+    return _by_lane(lambda builder, lanes: _call(builder, "sqrt", lanes), vector)
+
+
+@intrinsic
+def maximum(typing: Any, first: Any, second: Any) -> Any:
+    def emit(builder: Any, one: Any, other: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", one, other), one, other)
+
+    return _by_lane(emit, first, second)
+
+
+@intrinsic
+def total(typing: Any, vector: Any) -> Any:
+    """The sum of the lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sums = values[0]
+        while half := sums.type.count // 2:
+            halves = (_pick(builder, sums, [*range(at, at + half)]) for at in (0, half))
+            sums = builder.fadd(*halves)
+        return builder.extract_element(sums, _INDEX(0))
+
+    return types.float32(vector), emit
+
+
+@intrinsic
+def _floor(typing: Any, vector: Any) -> Any:
+    return _by_lane(lambda builder, lanes: _call(builder, "floor", lanes), vector)
+
+
+@intrinsic
+def _two_to_the(typing: Any, whole: Any) -> Any:
+    def emit(builder: Any, lanes: Any) -> Any:
+        integers = ir.VectorType(_INDEX, LANES)
+        exponents = builder.add(builder.fptosi(lanes, integers), integers([127] * LANES))
+        return builder.bitcast(builder.shl(exponents, integers([23] * LANES)), _FLOATS)
+
+    return _by_lane(emit, whole)
+
+
+_LOG_2 = math.log(2)
+
+
+@kernel
+def exp(vector: Vector) -> Vector:
+    """To five digits, from -80 to 80."""
+    whole = _floor(multiply_add(vector, 1 / _LOG_2, 0.5))
+    rest = multiply_add(whole, -_LOG_2, vector)
+    series = multiply_add(multiply_add(rest, 1 / 120, 1 / 24), rest, 1 / 6)
+    series = multiply_add(multiply_add(multiply_add(series, rest, 0.5), rest, 1.0), rest, 1.0)
+    return series * _two_to_the(whole)
