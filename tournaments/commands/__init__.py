@@ -209,6 +209,32 @@ COMMANDS: dict[str, dict[str, Command]] = {
             flag("--resume", "go on from FILE.checkpoint", action="store_true"),
             _SET,
         ),
+        "spot": Command(
+            "solve a heads-up turn or river between two ranges",
+            flag("--board CARDS", "four cards for a turn, five for a river", required=True),
+            flag(
+                "--ranges RANGE",
+                'of the first to act and then the second, as in "TT+, AQs+, KQo:0.5"',
+                nargs=2,
+                required=True,
+            ),
+            flag("--pot N", "the chips in the middle", required=True),
+            flag("--stack N", "the chips that each player has left", required=True),
+            flag(
+                "--bets SIZE",
+                "shares of the pot, all-in or none (0.5 1 all-in)",
+                nargs="+",
+                default=["0.5", "1", "all-in"],
+            ),
+            flag(
+                "--raises SIZE",
+                "shares of the pot after calling, all-in or none (all-in)",
+                nargs="+",
+                default=["all-in"],
+            ),
+            flag("--precision X", "the exploitability to reach (0.5%% of the pot)", default="0.5%"),
+            _JSON,
+        ),
     },
     "Stored runs": {
         "resume": Command(

@@ -47,9 +47,12 @@ class ProgressLine:
         self._due, self._width = time.monotonic() + _QUIET_SECONDS, 0
 
     def show(self, done: int, total: int, unit: str) -> None:
+        self.say(f"{min(done, total):,} of {total:,} {unit}: {printable(self.title)}")
+
+    def say(self, text: str) -> None:
         if self._is_on and time.monotonic() >= self._due:
             self._due = time.monotonic() + _REDRAW_SECONDS
-            self._draw(f"{min(done, total):,} of {total:,} {unit}: {printable(self.title)}")
+            self._draw(text)
 
     def close(self) -> None:
         if self._width:

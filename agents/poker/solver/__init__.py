@@ -1,0 +1,1 @@
+"""Solve a heads-up turn or river between two whole ranges, by discounted CFR."""

@@ -1,0 +1,152 @@
+"""One pass over a street for one player: the opponent's reach goes down, and values come up.
+
+Learning is discounted CFR (Brown and Sandholm, 2019), with the players taking turns.
+"""
+
+import math
+
+from agents.poker.solver.street import Street
+from agents.poker.solver.terminals import value_terminals
+from agents.poker.solver.tree import CHANCE, DECISION, Node
+from envs.native.compiler import Array, entry, kernel
+from envs.native.lanes import LANES, Lanes, load, splat, store, where_above
+from envs.poker.cards.deck import DECK_SIZE
+
+AVERAGE, BEST_REPLY = 0, -1
+"""What the player plays, against the opponent's average. A positive `step` is an iteration."""
+
+_RIVERS = DECK_SIZE - 8
+"""The cards that can come, given the turn and both holdings."""
+_LEAST_REACH = 1e-4
+"""For the average: a holding then has a sound strategy even on lines that it never takes."""
+_NEGLIGIBLE = 1e-20
+"""Keeps regrets and reach clear of subnormal numbers, on which some processors are slow."""
+
+
+@kernel
+def _positive(lanes: Lanes) -> Lanes:
+    return where_above(lanes, splat(0.0), lanes, splat(0.0))
+
+
+@kernel
+def _matching(rows: Array, node: Node, column: int) -> tuple[Lanes, Lanes]:
+    """An action's chance is `(_positive(its row) + extra) * scale`: uniform if none is positive."""
+    total = splat(0.0)
+    for child in range(node.first_child, node.first_child + node.children):
+        total += _positive(load(rows, child, column))
+    extra = where_above(total, splat(_NEGLIGIBLE), splat(0.0), splat(1.0))
+    return extra, splat(1.0) / (total + extra * splat(node.children))
+
+
+@kernel
+def _spread_reach(street: Street, board: int, index: int, step: int) -> None:
+    node, work, averages = street.nodes[index], street.work, street.averages[board]
+    rows = street.regrets[board] if step > 0 else averages
+    source, weight = street.reach_rows[node.player, index], splat(float(step) * step * step)
+    for column in range(0, work.shape[1], LANES):
+        extra, scale = _matching(rows, node, column)
+        reach = load(work, source, column)
+        reach = where_above(reach, splat(_NEGLIGIBLE), reach, splat(0.0))
+        counted = weight * (reach + splat(_LEAST_REACH))
+        for child in range(node.first_child, node.first_child + node.children):
+            chance = (_positive(load(rows, child, column)) + extra) * scale
+            store(work, child, column, reach * chance)
+            if step > 0:
+                store(averages, child, column, load(averages, child, column) + counted * chance)
+
+
+@kernel
+def _add_values(work: Array, index: int, node: Node) -> None:
+    """At the opponent's node, whose chances are in the values already."""
+    for column in range(0, work.shape[1], LANES):
+        value = splat(0.0)
+        for child in range(node.first_child, node.first_child + node.children):
+            value += load(work, child, column)
+        store(work, index, column, value)
+
+
+@kernel
+def _take_best(work: Array, index: int, node: Node) -> None:
+    for column in range(0, work.shape[1], LANES):
+        best = load(work, node.first_child, column)
+        for child in range(node.first_child + 1, node.first_child + node.children):
+            value = load(work, child, column)
+            best = where_above(value, best, value, best)
+        store(work, index, column, best)
+
+
+@kernel
+def _mix_values(street: Street, board: int, index: int, step: int) -> None:
+    """At the player's own node. In an iteration, the regrets are updated too."""
+    node, work = street.nodes[index], street.work
+    rows = street.regrets[board] if step > 0 else street.averages[board]
+    grown = (step - 1) * math.sqrt(abs(step - 1))  # not `pow`, whose rounding varies by platform
+    keep_gains, keep_losses = splat(grown / (grown + 1) if step > 0 else 0.0), splat(0.5)
+    for column in range(0, work.shape[1], LANES):
+        extra, scale = _matching(rows, node, column)
+        value = splat(0.0)
+        for child in range(node.first_child, node.first_child + node.children):
+            value += (_positive(load(rows, child, column)) + extra) * load(work, child, column)
+        value = value * scale
+        store(work, index, column, value)
+        if step > 0:
+            value += splat(_NEGLIGIBLE)
+            for child in range(node.first_child, node.first_child + node.children):
+                regret = load(rows, child, column)
+                kept = regret * where_above(regret, splat(0.0), keep_gains, keep_losses)
+                store(rows, child, column, kept + (load(work, child, column) - value))
+
+
+@entry
+def descend(street: Street, board: int, player: int, step: int) -> None:
+    """From the opponent's reach in the roots' rows of `work`, value the folds and showdowns."""
+    for index, node in enumerate(street.nodes):
+        if node.kind == DECISION and node.player != player:
+            _spread_reach(street, board, index, step)
+    value_terminals(street, board, player)
+
+
+@entry
+def ascend(street: Street, board: int, player: int, step: int) -> None:
+    """From the values at the leaves, leave the player's values in the roots' rows of `work`."""
+    for index in range(len(street.nodes) - 1, -1, -1):
+        node = street.nodes[index]
+        if node.kind != DECISION:
+            continue
+        if node.player != player:
+            _add_values(street.work, index, node)
+        elif step == BEST_REPLY:
+            _take_best(street.work, index, node)
+        else:
+            _mix_values(street, board, index, step)
+
+
+@entry
+def river_pass(river: Street, player: int, step: int) -> None:
+    river.work[0] = 1
+    descend(river, 0, player, step)
+    ascend(river, 0, player, step)
+
+
+@entry
+def turn_pass(turn: Street, river: Street, sums: Array, player: int, step: int) -> None:
+    """`sums` is room for a row of values for each of the river's roots."""
+    turn.work[0], sums[:] = 1, 0
+    descend(turn, 0, player, step)
+    for board, order in enumerate(river.order):
+        for index, node in enumerate(turn.nodes):
+            if node.kind == CHANCE:
+                reach = turn.work[turn.reach_rows[1 - player, index]]
+                root = river.work[node.first_child]
+                for column in range(len(order)):
+                    root[column] = reach[order[column]]
+        descend(river, board, player, step)
+        ascend(river, board, player, step)
+        for row in range(len(sums)):
+            for column in range(river.open_columns[board]):
+                sums[row, order[column]] += river.work[row, column]
+    for index, node in enumerate(turn.nodes):
+        if node.kind == CHANCE:
+            for column in range(sums.shape[1]):
+                turn.work[index, column] = sums[node.first_child, column] / _RIVERS
+    ascend(turn, 0, player, step)

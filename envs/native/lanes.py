@@ -1,0 +1,141 @@
+"""Eight float32 numbers in one register, for kernels that work on many rows of a matrix at once.
+
+`Lanes` take `+`, `-`, `*` and `/`. Each lane is rounded as a single float32 would be, and nothing
+is reordered or fused, so the results are the same on every processor.
+"""
+
+import math
+import operator
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba import extending, types
+
+from envs.native.compiler import Array
+from envs.native.intrinsics import intrinsic
+
+LANES = 8
+Lanes: TypeAlias = Any
+
+_REGISTER = ir.VectorType(ir.FloatType(), LANES)
+_MATRIX = types.Array(types.float32, 2, "C")
+_CACHE_LINE = 64
+_INTERLEAVINGS = (
+    (1, (0, 8, 2, 10, 4, 12, 6, 14)),
+    (2, (0, 1, 8, 9, 4, 5, 12, 13)),
+    (4, (0, 1, 2, 3, 8, 9, 10, 11)),
+)
+"""A transposition swaps blocks of 1, 2 and 4 lanes between rows that are as far apart."""
+
+
+class _LanesType(types.Type):  # type: ignore[misc]
+    pass
+
+
+_LANES = _LanesType("Lanes")
+
+
+@extending.register_model(_LanesType)
+class _LanesModel(extending.models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _REGISTER)
+
+
+def aligned_zeros(*shape: int) -> Array:
+    """A float32 array that starts on a cache line, so that no load of `Lanes` spans two."""
+    size = math.prod(shape)
+    room = np.zeros(size + _CACHE_LINE // 4, np.float32)
+    start = -room.ctypes.data % _CACHE_LINE // 4
+    return room[start : start + size].reshape(shape)
+
+
+def _address(context: Any, builder: Any, matrix: Any, row: Any, column: Any) -> Any:
+    array = context.make_array(_MATRIX)(context, builder, matrix)
+    offset = builder.add(builder.mul(row, builder.extract_value(array.shape, 1)), column)
+    return builder.bitcast(builder.gep(array.data, [offset]), _REGISTER.as_pointer())
+
+
+def _shuffle(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
+    mask = ir.Constant(ir.VectorType(ir.IntType(32), LANES), picks)
+    return builder.shuffle_vector(first, second, mask)
+
+
+@intrinsic
+def load(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """`matrix[row, column : column + LANES]`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, *arguments), align=4)
+
+    return _LANES(_MATRIX, types.int64, types.int64), emit
+
+
+@intrinsic
+def store(typing: Any, matrix: Any, row: Any, column: Any, lanes: Any) -> Any:
+    """`matrix[row, column : column + LANES] = lanes`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[3], _address(context, builder, *arguments[:3]), align=4)
+
+    return types.void(_MATRIX, types.int64, types.int64, _LANES), emit
+
+
+@intrinsic
+def splat(typing: Any, number: Any) -> Any:
+    """The same number in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.insert_element(_REGISTER(None), arguments[0], ir.IntType(32)(0))
+        return _shuffle(builder, first, first, [0] * LANES)
+
+    return _LANES(types.float32), emit
+
+
+@intrinsic
+def where_above(typing: Any, lanes: Any, limit: Any, then: Any, otherwise: Any) -> Any:
+    """`np.where(lanes > limit, then, otherwise)`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *arguments[:2]), *arguments[2:])
+
+    return _LANES(_LANES, _LANES, _LANES, _LANES), emit
+
+
+@intrinsic
+def transpose(typing: Any, matrix: Any, row: Any) -> Any:
+    """Transpose, in place, the square of `LANES` rows that starts at `matrix[row, 0]`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array, first = arguments
+        places = [
+            _address(context, builder, array, builder.add(first, first.type(index)), first.type(0))
+            for index in range(LANES)
+        ]
+        rows = [builder.load(place, align=4) for place in places]
+        for step, picks in _INTERLEAVINGS:
+            for upper in (index for index in range(LANES) if not index & step):
+                pair = rows[upper], rows[upper + step]
+                rows[upper] = _shuffle(builder, *pair, list(picks))
+                rows[upper + step] = _shuffle(builder, *pair, [pick + step for pick in picks])
+        for place, lanes in zip(places, rows, strict=True):
+            builder.store(lanes, place, align=4)
+
+    return types.void(_MATRIX, types.int64), emit
+
+
+def _define(operations: list[Any], instruction: str) -> None:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return getattr(builder, instruction)(*arguments)
+
+    for operation in operations:
+        extending.type_callable(operation)(
+            lambda _: lambda first, second: _LANES if first == second == _LANES else None
+        )
+        extending.lower_builtin(operation, _LanesType, _LanesType)(emit)
+
+
+_define([operator.add, operator.iadd], "fadd")
+_define([operator.sub, operator.isub], "fsub")
+_define([operator.mul], "fmul")
+_define([operator.truediv], "fdiv")

@@ -1,0 +1,145 @@
+"""Solve a heads-up turn or river between two ranges, by discounted CFR."""
+
+import argparse
+import contextlib
+from collections.abc import Iterator
+
+import numpy as np
+import psutil
+from rich.filesize import decimal
+
+from agents.poker.solver.solver import Solver, memory_needed, opposing_weights
+from agents.poker.solver.spots import improve, range_equities, range_weights, spot_tree
+from agents.poker.solver.tree import ALL_IN, Sizes, Tree, TreeTooLargeError
+from envs.inputs.errors import InputError, shorten
+from envs.inputs.settings import MAX_CHIPS, as_list, plain_word, real_number
+from envs.native.compiler import Array
+from envs.poker.cards.deck import CARD_BITS, card_names
+from envs.poker.cards.holdings import HOLDING_SETS
+from envs.poker.cards.notation import read_cards
+from tournaments.commands import DONE, INTERRUPTED, options, results
+from tournaments.output import spots
+from tournaments.output.console import say
+from tournaments.output.progress import ProgressLine
+
+_NAMED_SIZES = {"all-in": ALL_IN, "allin": ALL_IN, "pot": 1.0, "half-pot": 0.5}
+_MOST_SIZES = 12
+_LARGEST_BARE_SIZE = 10
+_FINEST, _COARSEST_BARE = 1e-5, 0.05
+_LEAST_WEIGHT_OF_PAIRS = 1e-4
+"""Of all pairs of holdings, by weight, those that can be dealt. With less, rounding would show."""
+_JSON_BYTES_A_CHANCE = 150
+_SMALLER = "Use fewer or larger sizes, a shorter stack or narrower ranges"
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    results.check_outputs(arguments)
+    pot, stack = (options.whole(arguments, name, 1, MAX_CHIPS) for name in ("pot", "stack"))
+    with _reading("--board"):
+        if len(board := read_cards(arguments.board)) not in (4, 5):
+            raise InputError(f"expected 4 cards for a turn or 5 for a river, got {len(board)}")
+    with _reading("--ranges"):
+        weights = _read_ranges(arguments.ranges, board)
+    with _reading("--bets"):
+        bets = _read_sizes(arguments.bets)
+    with _reading("--raises"):
+        raises = _read_sizes(arguments.raises)
+    with _reading("--precision"):
+        precision = _read_precision(arguments.precision)
+    try:
+        tree = spot_tree(board, pot, stack, Sizes(bets, raises))
+    except TreeTooLargeError as error:
+        raise InputError(f"{error}, which is too large to solve. {_SMALLER}") from None
+    _require_memory(tree, int(weights.any(axis=0).sum()), with_json=bool(arguments.json))
+    solver = Solver(tree, weights)
+    code = _solve(solver, precision)
+    data = {
+        "board": card_names(board),
+        "pot": pot,
+        "stack": stack,
+        "values": solver.values(),
+        "equities": range_equities(board, weights),
+        "exploitability": solver.exploitability(),
+        "iterations": solver.iterations,
+        "nodes": tree.size,
+    }
+    printed = spots.printed_parts(data, solver)
+    if arguments.json:
+        data["strategy"] = list(spots.strategy_by_node(solver))
+    results.show_data(arguments, data, *printed)
+    return code
+
+
+@contextlib.contextmanager
+def _reading(flag: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{flag}: {error}") from None
+
+
+def _read_ranges(written: list[str], board: list[int]) -> Array:
+    is_open = HOLDING_SETS & CARD_BITS[board].sum() == 0
+    weights = np.array([range_weights(each) * is_open for each in written])
+    for each, held in zip(written, weights, strict=True):
+        if not held.any():
+            raise InputError(f'every hand of "{shorten(each)}" holds a card of the board')
+    first, second = weights / weights.sum(axis=1, keepdims=True)
+    if first @ opposing_weights(second) < _LEAST_WEIGHT_OF_PAIRS:
+        raise InputError("these ranges share a card in all or nearly all pairs of their hands")
+    return weights
+
+
+def _read_sizes(written: list[str]) -> list[float]:
+    words = [plain_word(word) for each in written for word in as_list(each) if word]
+    if len(words) > _MOST_SIZES:
+        raise InputError(f"at most {_MOST_SIZES} sizes are allowed")
+    return [] if words == ["none"] else [_read_size(word) for word in words]
+
+
+def _read_size(word: str) -> float:
+    if word in _NAMED_SIZES:
+        return _NAMED_SIZES[word]
+    with contextlib.suppress(InputError):
+        size = real_number(word.removesuffix("pot").rstrip("-"))
+        if size > 0 and (size <= _LARGEST_BARE_SIZE or word.endswith(("%", "pot"))):
+            return size
+    raise InputError(
+        f'expected a share of the pot, as in 0.5, 75% or all-in, got "{shorten(word)}"'
+    )
+
+
+def _read_precision(written: str) -> float:
+    precision = real_number(written)
+    if precision > _COARSEST_BARE and "%" not in written:
+        raise InputError(f'expected a share of the pot, as in 0.5%, got "{shorten(written)}"')
+    if not _FINEST <= precision <= 1:
+        raise InputError(f"expected {_FINEST:.3%} to 100% of the pot, got {shorten(written)}")
+    return precision
+
+
+def _require_memory(tree: Tree, holdings: int, *, with_json: bool) -> None:
+    needed = memory_needed(tree, holdings)
+    needed += with_json * len(tree.nodes) * holdings * _JSON_BYTES_A_CHANCE
+    if needed > (free := psutil.virtual_memory().available):
+        raise InputError(
+            f"the tree has {tree.size:,} nodes and needs {decimal(needed)} of memory, "
+            f"but {decimal(free)} is free. {_SMALLER}"
+        )
+
+
+def _solve(solver: Solver, precision: float) -> int:
+    reached = 1.0
+    with contextlib.closing(ProgressLine(is_wanted=True)) as line:
+        try:
+            for exploitability in improve(solver, precision):
+                reached = exploitability / solver.tree.pot
+                line.say(f"{solver.iterations:,} iterations: exploitable for {reached:.3%}")
+        except KeyboardInterrupt:
+            if not solver.iterations:
+                raise
+            say("Interrupted. This is the strategy so far.")
+            return INTERRUPTED
+    if reached > precision:
+        say(f"Stopped at the limit of {solver.iterations:,} iterations, short of that precision.")
+    return DONE
