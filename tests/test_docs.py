@@ -52,7 +52,7 @@ def test_examples_run(page, command, tmp_path, monkeypatch, capfd):
             for line in COMMAND.findall(text):
                 words = shlex.split(line.replace("\\\n", ""), comments=True)
                 done = command(*words, *SHORTER.get(words[0], ()))
-                assert done.returncode in ({0, 3} if "--require-better" in words else {0}), done
+                assert done.returncode in ({0, 3} if "--require-" in line else {0}), done
                 assert (done.stdout + done.stderr).strip()
                 for flag, target in itertools.pairwise(words):
                     if flag in OUTPUT_FLAGS and target != "-":

@@ -35,12 +35,16 @@ def compare(a: Any, b: Any, **options: Any) -> "Comparison":
     """Play two agents, each an object or an entry, until it is clear which is better.
 
     The options are `game`, `rules`, `field`, `margin`, `precision`, `seed`, `workers`, `progress`,
-    `hands` or `episodes` (a budget), and any other config key.
+    `hands` or `episodes` (a budget), `report` (a file), `require_not_worse` (play until `not_worse`
+    is settled), and any other config key.
     """
     _require_own_packages()
+    from tournaments.output.files import write_text
     from tournaments.scorecard.comparison import make_comparison
 
     found = make_comparison(a, b, options)
+    if found.page:
+        write_text(str(options["report"]), found.page)
     if found.result.stopped == "interrupted":  # or Ctrl-C would not end the caller's loop
         raise KeyboardInterrupt
     return found

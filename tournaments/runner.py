@@ -100,11 +100,14 @@ class Run(contextlib.ExitStack):
         """The result so far, of a run that was read and not played."""
         return make_result(self.state, workers=0)
 
-    def report(self, result: Result, command: str) -> str:
+    def report(self, result: Result, command: str, *, with_config: bool = True) -> str:
         """The web page, which shows `command` as the way to play the run again."""
         from tournaments.report.page import render  # Jinja is slow to import
 
-        game, config = self.tournament.game, config_text(self.tournament.written)
+        game, config = (
+            self.tournament.game,
+            config_text(self.tournament.written) if with_config else "",
+        )
         return render(result, game, self._highlights, self._find_episode, config, command)
 
     def _play_chunks(self, executor: Executor, began: float) -> None:

@@ -92,7 +92,15 @@ COMMANDS: dict[str, dict[str, Command]] = {
                 flag("--margin X", "a difference this small counts as none"),
                 flag("--precision X", "play on until both scores are within X"),
             ),
-            flag("--require-better", "exit 3 unless A is better", action="store_true"),
+            at_most_one(
+                flag("--require-better", "exit 3 unless A is better", action="store_true"),
+                flag(
+                    "--require-not-worse",
+                    "exit 3 unless A is surely no more than --margin behind",
+                    action="store_true",
+                ),
+            ),
+            flag("--report FILE", "write a web page with charts and replays"),
             *_OVERRIDES,
             _WORKERS,
             _JSON,

@@ -38,6 +38,12 @@ def require_writable(target: str, *, is_history: bool = False) -> None:
             raise InputError(f"{path}: no permission to write here")
 
 
+def require_report_file(target: str) -> None:
+    if target == STDOUT:
+        raise InputError("--report needs a file's name, such as report.html")
+    require_writable(target)
+
+
 def write_text(target: str, text: str, encoding: str = "utf-8") -> None:
     """To stdout, or to a file. Either gets UTF-8, so that no name is lost."""
     if target == STDOUT:

@@ -1,6 +1,7 @@
 """The standings in a terminal."""
 
 import io
+from collections.abc import Callable
 
 from rich.console import Console
 from rich.table import Table
@@ -20,30 +21,34 @@ def print_result(result: Summary, console: Console) -> None:
     console.print(Text(heading(result), "bold"))
     console.print(table := _standings(result, is_narrow=console.width < _NARROW))
     shown = {str(column.header) for column in table.columns}
-    _explain(console, {title: text for title, text in columns(result).items() if title in shown})
+    explain(console, {title: text for title, text in columns(result).items() if title in shown})
     if result.groups:
         console.print(_groups(result))
-        _explain(console, groups.MEANINGS)
+        explain(console, groups.MEANINGS)
     if 2 < len(result.verdicts.contenders) <= _MOST_IN_MATRIX and result.details.get(
         "head_to_head"
     ):
         console.print(_head_to_head(result))
-        _explain(console, {"each row": "its score against each column", "~": "not settled"})
-    has_room = len(result.standings) <= _MOST_WITH_STYLES and console.width >= _NARROW
-    if has_room and result.episodes and result.style_columns and result.has_decisions:
-        console.print(_styles(result))
-        _explain(console, style_columns(result))
+        explain(console, {"each row": "its score against each column", "~": "not settled"})
+    if len(result.standings) <= _MOST_WITH_STYLES and console.width >= _NARROW:
+        print_styles(result, console)
     for line in findings(result):
         console.print(printable(line), soft_wrap=True)
 
 
-def as_text(result: Summary) -> str:
+def print_styles(result: Summary, console: Console) -> None:
+    if result.episodes and result.style_columns and result.has_decisions:
+        console.print(style_table(result.standings, result.style_columns))
+        explain(console, style_columns(result))
+
+
+def as_text(result: Summary, show: Callable[[Summary, Console], None] = print_result) -> str:
     text = io.StringIO()
-    print_result(result, make_console(text, force_jupyter=False, color_system=None))
+    show(result, make_console(text, force_jupyter=False, color_system=None))
     return text.getvalue().rstrip()
 
 
-def _explain(console: Console, meanings: dict[str, str]) -> None:
+def explain(console: Console, meanings: dict[str, str]) -> None:
     if meanings:
         console.print(Text(legend(meanings), "dim"), soft_wrap=True, end="\n\n")
 
@@ -64,7 +69,7 @@ def _standings(result: Summary, *, is_narrow: bool) -> Table:
             "-" if row.disqualified else f"{'~' * is_close[index]}{row.rank}",
             Text(printable(row.name) + " (disqualified)" * row.disqualified),
             Text(f"{row.score:z,.{places}f}", "bold"),
-            _interval(row, places),
+            interval(row, places),
             *(column[index] for column in extras.values()),
         )
     if any(is_close):
@@ -79,7 +84,7 @@ def _groups(result: Summary) -> Table:
     return table
 
 
-def _interval(row: Standing, places: int) -> str:
+def interval(row: Standing, places: int) -> str:
     return "-" if row.low is None else f"{row.low:z,.{places}f} to {row.high:z,.{places}f}"
 
 
@@ -97,10 +102,9 @@ def _head_to_head(result: Summary) -> Table:
     return table
 
 
-def _styles(result: Summary) -> Table:
-    shown = result.style_columns
+def style_table(rows: list[Standing], shown: dict[str, tuple[str, str]]) -> Table:
     table = make_table(["style", *(title for title, _ in shown.values())])
-    for row in result.standings:
+    for row in rows:
         values = [(row.details[key], shape) for key, (_, shape) in shown.items()]
         cells = ["-" if value is None else format(value, shape) for value, shape in values]
         table.add_row(Text(printable(row.name)), *cells)

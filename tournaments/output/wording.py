@@ -6,6 +6,7 @@ import math
 from envs.display.scene import counted
 from tournaments.output import groups
 from tournaments.output.summary import Pair, Summary
+from tournaments.statistics.stopping import StopWhenNotWorse
 
 _MOST_NEIGHBOURS = 8
 _FEW_SAMPLES = 200
@@ -120,6 +121,18 @@ def comparison(result: Summary) -> str:
     return f"{pair.a} and {pair.b} {verdict}: {figures}{'; ' * bool(advice)}{advice}."
 
 
+def behind(result: Summary, pair: Pair, margin: float) -> str:
+    """Whether the first of a pair is more than `margin` behind the second."""
+    gap = f"more than {margin:g} {result.unit} behind {pair.b}"
+    if pair.low is None or pair.high is None:
+        return f"{pair.a} may be {gap}."
+    verb = "may be" if pair.high >= -margin else "is surely"
+    verb = "is surely no" if pair.low >= -margin else verb
+    shape = f"z,.{decimals(result)}f"
+    ends = f"{pair.low:{shape}} to {pair.high:{shape}}"
+    return f"{pair.a} {verb} {gap}: the 95% interval of the difference is {ends}."
+
+
 def _lead(result: Summary, pair: Pair) -> str:
     """The lead with its interval. Heads-up that is the winner's score, and not twice as much."""
     shape, (first, second) = f"z,.{decimals(result)}f", result.standings[:2]
@@ -165,6 +178,8 @@ def _stopping(result: Summary) -> list[str]:
         return ["Stopped early: too few agents are left to compare."]
     if result.stopped == "precision":
         return [f"Stopped early: every interval is within {stop.precision:g} {unit} of its score."]
+    if result.stopped == "decided" and isinstance(stop, StopWhenNotWorse):
+        return [f"Stopped early: {behind(result, result.pair(0, 1), stop.margin)}"]
     if result.stopped == "decided" and result.verdicts.compares_groups:
         return ["Stopped early: the groups are compared as far as their members allow."]
     if result.stopped == "decided":

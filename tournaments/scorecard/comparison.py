@@ -1,9 +1,10 @@
 """Two agents, played until it is clear which is better."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from pydantic import Field
@@ -15,10 +16,14 @@ from tournaments.config.keys import Config
 from tournaments.config.loading import load
 from tournaments.config.tournament import Tournament
 from tournaments.formats import FORMATS
-from tournaments.output.wording import comparison
+from tournaments.output.files import require_report_file
+from tournaments.output.standings import as_text, print_styles
+from tournaments.output.wording import behind, comparison
 from tournaments.result import Result
+from tournaments.runner import Run
 from tournaments.scorecard.findings import Findings
 from tournaments.scorecard.session import Options, open_session
+from tournaments.statistics.stopping import StopWhenNotWorse
 
 _CAP = 5_000_000
 
@@ -28,25 +33,41 @@ class _Options(Options):
     margin: Real | None = None
     precision: Real | None = None
     rules: dict[str, Any] = Field({})
+    report: Path | None = None
+    require_not_worse: bool = False
 
 
 class Comparison(Findings):
     """`standing` is the first agent's own score with its interval, and `result` the whole run."""
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Result, margin: float, *, states_margin: bool) -> None:
         pair, data, sentence = result.pair(0, 1), result.to_dict(), comparison(result)
         if result.disqualified:  # even in the field, which is then not the one that was asked for
             pair = replace(pair, better=None)
             data["pairs"] = [each | {"better": None} for each in data["pairs"]]
-        super().__init__(data | vars(pair) | {"sentence": sentence}, [sentence])
+        not_worse = not result.disqualified and pair.low is not None and pair.low >= -margin
+        data |= vars(pair) | {"sentence": sentence, "margin": margin, "not_worse": not_worse}
+        lines = [sentence]
+        if states_margin and not result.disqualified:
+            lines.append(behind(result, pair, margin))
+        super().__init__(data, [*lines, *as_text(result, print_styles).splitlines()])
         self.result = result
         self.standing = next(row for row in result.standings if row.name == pair.a)
+        self.page = ""
+        """The report's HTML, if one was asked for."""
 
 
 def make_comparison(
-    a: Any, b: Any, given: Mapping[str, Any], settings: Mapping[str, Any] | None = None
+    a: Any,
+    b: Any,
+    given: Mapping[str, Any],
+    settings: Mapping[str, Any] | None = None,
+    command: Callable[[int], str] | None = None,
 ) -> Comparison:
-    """`settings` change config keys, as does whatever in `given` is no option."""
+    """`settings` change config keys, as does whatever in `given` is no option.
+
+    `command` takes the seed, and gives what a report shows as the way to play this again.
+    """
     own = _Options.key_names()
     known = [*own, *Config.key_names()]
     known += [key for kind in FORMATS.values() for key in kind.options_type.key_names()]
@@ -55,9 +76,29 @@ def make_comparison(
     changes = {f"rules.{key}": value for key, value in options.rules.items()}
     changes |= {key: value for key, value in given.items() if key not in own} | dict(settings or {})
     tournament = _tournament(a, b, options, changes | _changes(options))
-    with open_session(tournament.seed, options) as session:
+    stop = tournament.config.stop
+    margin = stop.margin if stop.decided else tournament.game.margin
+    if options.require_not_worse and stop.decided:
+        config = tournament.config.model_copy(update={"stop": StopWhenNotWorse(**stop)})
+        tournament = replace(tournament, config=config)
+    if options.report is not None:
+        require_report_file(str(options.report))
+    with open_session(tournament.seed, options) as session, Run(tournament) as run:
         session.progress.title = " and ".join(tournament.names[:2])
-        return Comparison(session.run(tournament))
+        run.record(report=options.report is not None, history=None, folder=None)
+        found = Comparison(session.finish(run), margin, states_margin=options.require_not_worse)
+        if options.report is not None:
+            again = command(tournament.seed) if command else _call(tournament, given)
+            found.page = run.report(found.result, again, with_config=False)
+    return found
+
+
+def _call(tournament: Tournament, given: Mapping[str, Any]) -> str:
+    """The Python call, with names in place of the agents."""
+    kept = {key: value for key, value in given.items() if key not in ("report", "field")}
+    kept |= {"field": tournament.names[2:]} if tournament.names[2:] else {}
+    keywords = [f"{key}={value!r}" for key, value in (kept | {"seed": tournament.seed}).items()]
+    return f"tournaments.compare({', '.join([*map(repr, tournament.names[:2]), *keywords])})"
 
 
 def _changes(options: _Options) -> dict[str, Any]:

@@ -47,7 +47,11 @@ class Session:
 
     def run(self, tournament: Tournament) -> Result:
         """Ctrl-C gives the result so far."""
-        run, schedule = Run(tournament), tournament.format
+        return self.finish(Run(tournament))
+
+    def finish(self, run: Run) -> Result:
+        """`run`, for a run that has hooks of its own."""
+        tournament, schedule = run.tournament, run.tournament.format
         total, unit = tournament.samples * schedule.episodes_per_sample, f"{schedule.episode_word}s"
         run.hooks.append(ProgressHook(lambda done, _: self.progress.show(done, total, unit)))
         try:

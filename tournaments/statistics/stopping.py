@@ -22,3 +22,7 @@ class Stop(Settings):
     @property
     def is_early(self) -> bool:
         return self.decided or self.precision is not None
+
+
+class StopWhenNotWorse(Stop):
+    """Decided once it is sure whether the first agent is more than `margin` behind the second."""

@@ -13,7 +13,7 @@ from envs.native.compiler import Array
 from tournaments.statistics import intervals
 from tournaments.statistics.groups import Grouping, GroupVerdicts
 from tournaments.statistics.intervals import CONFIDENCE, Estimates, Moments, Stakes
-from tournaments.statistics.stopping import Stop
+from tournaments.statistics.stopping import Stop, StopWhenNotWorse
 from tournaments.statistics.tally import Tally
 
 _ALPHA = 1 - CONFIDENCE
@@ -122,6 +122,9 @@ class Verdicts:
             return "disqualified"
         if precision and (self.score_widths[contenders] <= precision).all():
             return "precision"
+        if isinstance(self._stop, StopWhenNotWorse):
+            clearance = abs(self.differences.mean[0, 1] + self._stop.margin)
+            return "decided" if clearance >= self.difference_widths[0, 1] else None
         if self._stop.decided and self.compares_groups:
             return "decided" if self.groups.are_settled(self._stop.margin) else None
         if self._stop.decided and len(contenders) > 1:

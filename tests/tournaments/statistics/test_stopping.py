@@ -52,7 +52,7 @@ def test_a_run_that_reaches_its_cap_says_so_and_how_much_more_it_needs():
 )
 def test_compare_gates_on_the_first_agent_being_better(command, a, b, code, sentence):
     done = command("compare", a, b, "--require-better", "--seed", 1, "--workers", 1)
-    assert done.returncode == code and sentence in done.stdout and done.stdout.count("\n") == 1
+    assert done.returncode == code and sentence in done.stdout.splitlines()[0]
 
 
 def test_compare_takes_files_and_a_field(result_of, tmp_path):
