@@ -1,11 +1,15 @@
 """Read a text file however an editor saved it."""
 
+import codecs
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
 
 from envs.inputs.errors import InputError
+
+_PIECE = 2**18
 
 
 def read_text(path: Path, max_bytes: int) -> str:
@@ -23,3 +27,26 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise InputError(f"{path}: this is not a text file. Save it as UTF-8.")
     text = decoded.unicode_markup.lstrip("\ufeff").rstrip("\x1a")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_pieces(path: Path) -> Iterator[str]:
+    """`read_text` for a file of any size, in pieces that may end anywhere."""
+    try:
+        with path.open(encoding=_encoding_of(path)) as file:
+            while piece := file.read(_PIECE):
+                yield piece.rstrip("\x1a")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    except UnicodeError:
+        raise InputError(f"{path}: this is not a text file. Save it as UTF-8.") from None
+
+
+def _encoding_of(path: Path) -> str:
+    with path.open("rb") as file:
+        encoding = json.detect_encoding(file.peek(4))
+        try:
+            for _ in codecs.iterdecode(iter(lambda: file.read(_PIECE), b""), encoding):
+                pass
+        except UnicodeError:
+            return "cp1252"
+    return encoding

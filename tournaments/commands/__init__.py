@@ -55,6 +55,9 @@ _AGENT = flag("agent", "a built-in's name, bot.py:Class, or a YAML or policy fil
 _GAME = flag("--game", "poker, dreidel, kuhn or leduc", default="poker")
 _BOARD = flag("--board", "three to five cards", default="")
 _RUN_FOLDER = flag("folder", "what `run --out` wrote", type=Path)
+_SOURCES = flag(
+    "sources PATH", "what `run --out` wrote, or .phh and .phhs files", nargs="+", type=Path
+)
 _WORKERS = flag("--workers N", "processes; by default all cores", type=int)
 _CLUSTER = flag("--cluster URL", "a Dask scheduler, as tcp://HOST:PORT")
 _JSON = flag("--json FILE", "write JSON; - puts it alone on stdout")
@@ -254,11 +257,13 @@ COMMANDS: dict[str, dict[str, Command]] = {
             _JSON,
             _CSV,
         ),
-        "standings": Command("print the standings of a stored run", _RUN_FOLDER, _JSON, _CSV),
+        "standings": Command(
+            "print the standings of a stored run, or of hand histories", _SOURCES, _JSON, _CSV
+        ),
         "report": Command(
-            "write the web page of a stored run",
-            _RUN_FOLDER,
-            flag("--report FILE", "by default report.html in the folder"),
+            "write the web page of a stored run, or of hand histories",
+            _SOURCES,
+            flag("--report FILE", "by default report.html, in a run's folder or else here"),
         ),
     },
 }

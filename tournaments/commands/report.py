@@ -1,17 +1,35 @@
-"""Write the web page of a stored run, also while it goes on."""
+"""Write the web page of a stored run, also while it goes on, or of PHH hand histories."""
 
 import argparse
 
-from tournaments.commands import DONE, results
+from tournaments.commands import DONE, options, real_hands, results
 from tournaments.output.console import say
-from tournaments.output.files import require_writable
+from tournaments.output.files import require_writable, write_text
+from tournaments.real_hands.page import render
+from tournaments.real_hands.reading import are_histories
 from tournaments.runner import Run
+
+_DEFAULT_NAME = "report.html"
+_MOST_FILES_NAMED = 20
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    run = Run.read(arguments.folder)
-    target = arguments.report or str(arguments.folder / "report.html")
+    if are_histories(arguments.sources):
+        return _report_histories(arguments)
+    (folder,) = arguments.sources
+    run = Run.read(folder)
+    target = arguments.report or str(folder / _DEFAULT_NAME)
     require_writable(target)
     results.write_report(target, run, run.result())
     say(f"Wrote {target}")
     return DONE
+
+
+def _report_histories(arguments: argparse.Namespace) -> int:
+    files, target = arguments.sources, arguments.report or _DEFAULT_NAME
+    require_writable(target)
+    result, tally = real_hands.score(files, for_report=True)
+    named = [*files[:_MOST_FILES_NAMED], *["..."] * (len(files) > _MOST_FILES_NAMED)]
+    write_text(target, render(result, tally, options.command_line("report", *named)))
+    say(f"Wrote {target}")
+    return real_hands.exit_code(result)

@@ -5,8 +5,9 @@ import functools
 import os
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
+from rich.console import Console
 from rich.table import Table
 
 from envs.inputs.errors import InputError
@@ -14,12 +15,22 @@ from tournaments.commands import DONE, INTERRUPTED, options
 from tournaments.execution.executors import RunError
 from tournaments.execution.playing import AgentFaultError
 from tournaments.output.console import make_console, printable, say, stdout_to_stderr
-from tournaments.output.files import STDOUT, require_writable, write_csv, write_json, write_text
+from tournaments.output.files import (
+    STDOUT,
+    Standings,
+    require_writable,
+    write_csv,
+    write_json,
+    write_text,
+)
 from tournaments.output.progress import ProgressHook, progress_bar
 from tournaments.output.standings import print_result
 from tournaments.result import Result
 from tournaments.runner import Run
 from tournaments.scorecard.findings import Findings
+
+Output: TypeAlias = tuple[str | None, Callable[[str], None]]
+"""Where to write, if anywhere, and the function that does it."""
 
 
 def check_outputs(arguments: argparse.Namespace, *others: str | None, kept: str = "") -> None:
@@ -79,18 +90,25 @@ def write_report(target: str, run: Run, result: Result) -> None:
 
 
 def show_result(result: Result, arguments: argparse.Namespace, run: Run | None = None) -> int:
-    """Write the outputs that are asked for, and return the exit code. A report needs the `run`.
+    """Write the outputs that are asked for, and return the exit code. A report needs the `run`."""
+    report = [(arguments.report, lambda target: write_report(target, run, result))] if run else []
+    write_outputs(result, arguments, functools.partial(print_result, result), *report)
+    if seconds := result.timing["seconds"]:
+        say(f"Played in {seconds:.1f} s.")
+    return INTERRUPTED if result.stopped == "interrupted" else DONE
 
-    Files come before stdout, which can block or break. One that fails does not stop the others.
-    """
-    outputs: list[tuple[str | None, Callable[[str], None]]] = [
+
+def write_outputs(
+    result: Standings, arguments: argparse.Namespace, show: Callable[[Console], None], *more: Output
+) -> None:
+    """Files come before stdout, which can block or break. One that fails stops no other."""
+    outputs: list[Output] = [
         (arguments.json, lambda target: write_json(target, result.to_dict())),
         (arguments.csv, lambda target: write_csv(target, result)),
+        *more,
     ]
-    if run:
-        outputs.append((arguments.report, lambda target: write_report(target, run, result)))
     if STDOUT not in (arguments.json, arguments.csv):
-        outputs.append((STDOUT, lambda _: print_result(result, make_console(sys.stdout))))
+        outputs.append((STDOUT, lambda _: show(make_console(sys.stdout))))
     failures = []
     for target, write in sorted(outputs, key=lambda output: output[0] == STDOUT):
         try:
@@ -100,6 +118,3 @@ def show_result(result: Result, arguments: argparse.Namespace, run: Run | None =
             failures.append(str(error))
     if failures:
         raise RunError("\n".join(failures))
-    if seconds := result.timing["seconds"]:
-        say(f"Played in {seconds:.1f} s.")
-    return INTERRUPTED if result.stopped == "interrupted" else DONE

@@ -5,13 +5,14 @@ import io
 import json
 import os
 import sys
+from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from envs.inputs.errors import InputError
 from tournaments.output.console import printable
-from tournaments.output.summary import Standing, Summary
+from tournaments.output.summary import Standing
 from tournaments.store.files import DATABASE, file_errors, write_bytes
 
 STDOUT = "-"
@@ -58,7 +59,19 @@ def write_json(target: str, data: Any) -> None:
     write_text(target, json.dumps(data, indent=1, allow_nan=False) + "\n")
 
 
-def write_csv(target: str, result: Summary) -> None:
+class Standings(Protocol):
+    """The result of a run, or of hand histories."""
+
+    @property
+    def standings(self) -> list[Standing]: ...
+    @property
+    def style_columns(self) -> Mapping[str, object]: ...
+    @property
+    def details(self) -> dict[str, Any]: ...
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+def write_csv(target: str, result: Standings) -> None:
     columns = [column.name for column in fields(Standing) if column.name != "details"]
     styles = list(result.style_columns)
     text = io.StringIO()

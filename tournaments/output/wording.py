@@ -15,8 +15,12 @@ _SHARES = {"win%": "games", "prize%": "prize money"}
 
 
 def decimals(result: Summary) -> int:
+    return decimals_for(result.verdicts.score_widths.tolist())
+
+
+def decimals_for(half_widths: list[float]) -> int:
     """How many decimal places show two digits of the narrowest interval."""
-    widths = [width for width in result.verdicts.score_widths.tolist() if width > 0]
+    widths = [width for width in half_widths if width > 0]
     return min(max(1 - math.floor(math.log10(min(widths))), 1), 4) if widths else 1
 
 

@@ -26,9 +26,14 @@ def replay_of(narration: Narration, tables: Tables, row: int, seat: int) -> dict
     elif (left_out := len(scenes) - _FIRST_FRAMES - _LAST_FRAMES) > 1:
         gap = _gap(scenes[-_LAST_FRAMES - 1], f"{left_out:,} steps are left out")
         scenes[_FIRST_FRAMES:-_LAST_FRAMES] = [gap]
-    caption = narration.caption(tables, row, seat)
-    scenes.append(scenes[-1]._replace(seat=seat, text=caption))
-    return {"caption": caption, "key": narration.key(tables, row), "frames": list(_frames(scenes))}
+    replay = replay_from(scenes, seat, narration.caption(tables, row, seat))
+    return replay | {"key": narration.key(tables, row)}
+
+
+def replay_from(scenes: list[Scene], seat: int, caption: str) -> dict[str, Any]:
+    """The scenes, and then one with the seat's result."""
+    ending = scenes[-1]._replace(seat=seat, text=caption)
+    return {"caption": caption, "frames": list(_frames([*scenes, ending]))}
 
 
 def _gap(scene: Scene, text: str) -> Scene:

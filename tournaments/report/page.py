@@ -1,7 +1,7 @@
 """Put a report together as one page that needs nothing else."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -41,29 +41,45 @@ def render(
 ) -> str:
     """The page's HTML. `config` and `command` are shown as the way to play the run again."""
     charts = list(_charts(result, game, highlights, find)) if result.episodes else []
+    parts = _standings_part(result) | {
+        "styles": sections.styles(result),
+        "glossary": style_columns(result),
+        "opening_only": bool(highlights.hands),
+        "config": printable(shorten(config, _LONGEST_CONFIG), keep="\n"),
+        "command": printable(command),
+    }
+    order, charted = result.verdicts.order, sections.charted(result)
+    found = replays(game.narration, order, highlights, find)
+    return fill("report.html", parts, charts, result.names, order, charted, found)
+
+
+def fill(
+    template: str,
+    parts: dict[str, Any],
+    charts: list[Chart],
+    names: list[str],
+    order: list[int],
+    charted: list[int],
+    found: Iterable[dict[str, Any]],
+) -> str:
+    """A page with its scripts and their data, and as many of the replays as it has room for."""
     data = {
-        "names": list(map(printable, result.names)),
-        "labels": short_names(list(map(printable, result.names)), _SEAT_LABEL),
-        "order": result.verdicts.order,
-        "charted": sections.charted(result),
+        "names": list(map(printable, names)),
+        "labels": short_names(list(map(printable, names)), _SEAT_LABEL),
+        "order": order,
+        "charted": charted,
         "charts": [None if isinstance(each, Matrix) else asdict(each) for each in charts],
     }
     page = functools.partial(
-        _templates().get_template("report.html").render,
-        **_standings_part(result),
+        _templates().get_template(template).render,
+        {"groups": None, "opening_only": False, "config": ""} | parts,
         charts=[(type(chart).__name__.lower(), chart) for chart in charts],
-        styles=sections.styles(result),
-        glossary=style_columns(result),
-        opening_only=bool(highlights.hands),
-        config=printable(shorten(config, _LONGEST_CONFIG), keep="\n"),
-        command=printable(command),
         version=__version__,
         data=data,
         style=_asset("report.css"),
         scripts=list(map(_asset, _SCRIPTS)),
     )
     room = MAX_BYTES - len(page(replays=[]).encode())
-    found = replays(game.narration, result.verdicts.order, highlights, find)
     return page(replays=list(within(min(room - 10_000, _MOST_REPLAY_BYTES), found)))
 
 

@@ -2,15 +2,17 @@
 
 import itertools
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from envs.display.charts import Lines, Matrix
 from tournaments.output import groups
-from tournaments.output.summary import Summary
+from tournaments.output.summary import Standing, Summary
 from tournaments.output.wording import columns, decimals, win_rate
 from tournaments.recording.highlights import Highlights
+
+StyleBars: TypeAlias = list[tuple[str, list[tuple[str, int]]]]
 
 MOST_LINES = 10
 _MOST_IN_MATRIX = 20
@@ -50,8 +52,12 @@ def verdict(result: Summary) -> str:
 
 
 def standings(result: Summary) -> dict[str, Any]:
+    table = standings_table(result.standings, decimals(result), columns(result))
+    return table | {"close": result.verdicts.close_calls()}
+
+
+def standings_table(rows: list[Standing], places: int, meanings: dict[str, str]) -> dict[str, Any]:
     """The table of standings, with each interval's place on a common scale in percent."""
-    rows = result.standings
     bars = [(row.low, row.score, row.high) for row in rows]
     ends = [0.0, *(end for bar in bars for end in bar if end is not None)]
     least, span = min(ends), max(ends) - min(ends) or 1.0
@@ -62,11 +68,13 @@ def standings(result: Summary) -> dict[str, Any]:
     return {
         "rows": rows,
         "bars": [tuple(map(along, bar)) for bar in bars],
-        "close": result.verdicts.close_calls(),
+        "who": "agent",
+        "close": [False] * len(rows),
         "zero": along(0.0),
-        "places": decimals(result),
-        "meanings": columns(result),
-        "has_raw": result.is_luck_adjusted,
+        "places": places,
+        "meanings": meanings,
+        "has_episodes": False,
+        "has_raw": "raw" in meanings,
         "has_faults": any(row.faults for row in rows),
     }
 
@@ -146,18 +154,23 @@ def places(result: Summary) -> Iterator[Matrix]:
     )
 
 
-def styles(result: Summary) -> list[tuple[str, list[tuple[str, int]]]]:
+def styles(result: Summary) -> StyleBars:
+    last_place = result.rules["seats"] if result.format != "freezeout" else len(result.names)
+    bars = style_bars(result.standings, result.style_columns, last_place)
+    return bars if result.has_decisions else []
+
+
+def style_bars(
+    rows: list[Standing], shown: dict[str, tuple[str, str]], last_place: int = 2
+) -> StyleBars:
     """For each measure, each agent's figure and the length of its bar, in percent."""
-    measures, last_place = (
-        [],
-        result.rules["seats"] if result.format != "freezeout" else len(result.names),
-    )
-    for key, (title, shape) in result.style_columns.items():
-        values = [row.details.get(key) for row in result.standings]
+    measures = []
+    for key, (title, shape) in shown.items():
+        values = [row.details.get(key) for row in rows]
         texts = ["-" if value is None else format(value, shape) for value in values]
         most = 1 if "%" in shape else max(abs(value or 0) for value in values) or 1
         if key == "mean_place":  # the lowest is the best, and gets the longest bar
             values, most = [last_place - (value or last_place) for value in values], last_place - 1
         sizes = [round(100 * abs(value or 0) / most) for value in values]
         measures.append((title, list(zip(texts, sizes, strict=True))))
-    return measures if result.has_decisions else []
+    return measures

@@ -92,11 +92,19 @@ def estimate(
     A `simulation` of the same tables on other deals shows how much variance the run has missed.
     Only what neither has met is then left to the rule of three.
     """
-    mean, variance, samples = moments(tally)
+    return _allowing(moments(tally), moments(simulation) if simulation else None, swing)
+
+
+def estimate_sums(totals: Array, squares: Array, samples: Array, swings: Array) -> Estimates:
+    """As `estimate`, from the sums of independent samples and of their squares."""
+    return _allowing(_mean_of(totals, squares, samples), None, swings)
+
+
+def _allowing(moments: Moments, other: Moments | None, swing: Array | float) -> Estimates:
+    mean, variance, samples = moments
     variance, count = np.maximum(variance, 0), np.maximum(samples, 1)
     allowance = UNSEEN_EVENTS * (swing / count) ** 2
-    if simulation:
-        other = moments(simulation)
+    if other:
         missed = np.maximum(other.variance * other.samples / count - variance, 0)
         unseen = UNSEEN_EVENTS * (swing / (count + other.samples)) ** 2
         allowance = np.minimum(allowance, missed + unseen)

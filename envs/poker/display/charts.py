@@ -1,9 +1,11 @@
 """Poker's part of a report: the score by position, and the starting hands that each agent plays."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from envs.core.parts import ChartData, Charts
 from envs.display.charts import Chart, Grids, Matrix
+from envs.native.compiler import Array
 from envs.poker.cards.deck import HOLE_CLASSES, hole_class_name
 from envs.poker.rules.table import POSITIONS
 
@@ -15,13 +17,19 @@ GLOSSARY = {
     "went_to_showdown": "flops that it took to a showdown",
     "won_at_showdown": "showdowns at which it lost no chips",
 }
-_IN_ORDER_OF_PLAY = (*POSITIONS[2:], *POSITIONS[:2])
+IN_ORDER_OF_PLAY = (*POSITIONS[2:], *POSITIONS[:2])
 
 
 def charts(data: ChartData) -> Iterator[Chart]:
     names = [data.names[agent] for agent in data.order]
-    scores = [details.get("score_by_position", {}) for details in data.agent_details]
-    if held := [name for name in _IN_ORDER_OF_PLAY if any(name in each for each in scores)]:
+    yield from position_scores(names, data.agent_details)
+    if "starting_hands" in data.counts:
+        yield starting_hands(names, data.counts["starting_hands"][list(data.order)])
+
+
+def position_scores(names: list[str], agent_details: Sequence[dict[str, Any]]) -> Iterator[Matrix]:
+    scores = [details.get("score_by_position", {}) for details in agent_details]
+    if held := [name for name in IN_ORDER_OF_PLAY if any(name in each for each in scores)]:
         yield Matrix(
             "Score by position",
             "Big blinds won per 100 hands in each seat, with luck left in. The seats are in the "
@@ -30,16 +38,18 @@ def charts(data: ChartData) -> Iterator[Chart]:
             held,
             [(name, list(map(each.get, held))) for name, each in zip(names, scores, strict=True)],
         )
-    if "starting_hands" in data.counts:
-        counts = data.counts["starting_hands"][list(data.order)].tolist()
-        yield Grids(
-            "Starting hands",
-            "How often each pair of private cards is played before the flop. T is a ten; s means "
-            "the same suit, and o different suits. Point at a hand, or tap it, for its figures.",
-            list(map(hole_class_name, range(HOLE_CLASSES))),
-            ("raises", "only calls"),
-            [(name, list(map(_shares, cells))) for name, cells in zip(names, counts, strict=True)],
-        )
+
+
+def starting_hands(names: list[str], counts: Array) -> Grids:
+    rows = zip(names, counts.tolist(), strict=True)
+    return Grids(
+        "Starting hands",
+        "How often each pair of private cards is played before the flop. T is a ten; s means "
+        "the same suit, and o different suits. Point at a hand, or tap it, for its figures.",
+        list(map(hole_class_name, range(HOLE_CLASSES))),
+        ("raises", "only calls"),
+        [(name, list(map(_shares, cells))) for name, cells in rows],
+    )
 
 
 def _shares(cell: list[int]) -> tuple[int, int] | None:

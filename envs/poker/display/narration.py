@@ -16,6 +16,9 @@ from envs.poker.views import PokerView
 _FACE_DOWN = (FACE_DOWN, FACE_DOWN)
 _BADGES = ("SB", "BB", "EP", "MP", "CO", "D")
 """By position."""
+BADGE_KEY = (
+    "D is the dealer's button and CO the cutoff before it. MP and EP: middle and early seats."
+)
 _SHORTHAND = {"f": "fold", "c": "call", "k": "check", "x": "check", "a": "all-in"}
 _SHORTHAND |= dict.fromkeys(("r", "raise", "b", "bet"), "min-raise")
 
@@ -38,7 +41,7 @@ def key(tables: Tables, row: int) -> str:
     small, big = (int(tables.records[name][row]) for name in ("small_blind", "big_blind"))
     return (
         f"Amounts are chips. SB and BB post the small and big blinds of {small:,} and {big:,}. "
-        "D is the dealer's button and CO the cutoff before it. MP and EP: middle and early seats."
+        + BADGE_KEY
     )
 
 

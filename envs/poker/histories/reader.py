@@ -1,14 +1,15 @@
 """Read hold'em hands in the PHH format (phh.readthedocs.io). `replay.py` plays them."""
 
+import functools
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 from envs.core.engine import MAX_SEATS
-from envs.inputs.errors import InputError, shorten, under
+from envs.inputs.errors import InputError, shorten
 from envs.poker.cards.deck import NO_CARD
 from envs.poker.cards.notation import read_cards
 from envs.poker.histories.transcript import UNKNOWN_STACK
@@ -16,6 +17,7 @@ from envs.poker.histories.transcript import UNKNOWN_STACK
 MAX_FILE_BYTES = 2**29
 MAX_HAND_LENGTH = 2**20
 MAX_DECIMALS = 6
+_USUAL_LENGTH = 20
 _MOST_CHIPS = 10**15
 _VARIANTS = {"NT": ("min_bet", "min_bet"), "FT": ("small_bet", "big_bet")}
 _HEADER = re.compile(r"""^[ \t]*\[[ \t]*["']?([\w -]{1,40}?)["']?[ \t]*\][ \t]*(#.*)?$""", re.M)
@@ -96,6 +98,22 @@ def split_hands(text: str) -> Iterator[Entry]:
         label, start, line = header[1], header.end(), line + text.count("\n", start, scanned)
         quotes = dict.fromkeys(quotes, 0)
     yield Entry(label or "1", line, text[start:])
+
+
+def stream_hands(pieces: Iterable[str]) -> Iterator[Entry]:
+    """`split_hands` for a text that comes in pieces. It ends at a hand that is far too long."""
+    text, lines_before = "", 0
+    for piece in pieces:
+        text += piece
+        whole_lines = text.rfind("\n") + 1
+        *finished, last = split_hands(text[:whole_lines])
+        yield from (entry._replace(line=entry.line + lines_before) for entry in finished)
+        if finished:
+            text = f"[{last.label}]{last.text}{text[whole_lines:]}"
+            lines_before += last.line - 1
+        elif len(text) > 4 * MAX_HAND_LENGTH:
+            break
+    yield from (entry._replace(line=entry.line + lines_before) for entry in split_hands(text))
 
 
 def read_recording(entry: Entry) -> Recording:
@@ -197,7 +215,7 @@ def _amount(value: Any, key: str) -> Decimal:
 
 def _decimals(amounts: list[Decimal]) -> int:
     """The decimals needed to write every amount: 0, or at least 2. Float noise is ignored."""
-    known = {round(amount, 9) for amount in amounts if amount.is_finite()}
+    known = {round(amount, 9) for amount in set(amounts) if amount.is_finite()}
     for places in (0, *range(2, MAX_DECIMALS + 1)):
         if all(amount == round(amount, places) for amount in known):
             if max(map(abs, known)).scaleb(places) > _MOST_CHIPS:
@@ -212,28 +230,36 @@ def _chips(amount: Decimal, decimals: int) -> int:
 
 def _steps(actions: list[Any], seats: int) -> Iterator[Step]:
     for number, action in enumerate(actions):
-        with under("actions", number):
+        try:
             if not isinstance(action, str):
                 raise InputError('expected text, such as "p1 f"')
             if written := " ".join(action.partition("#")[0].split()):
-                yield _step(number, written, seats)
+                parse = _usual_step if len(written) <= _USUAL_LENGTH else _step
+                yield Step(number, *parse(written, seats)[1:])
+        except InputError as error:
+            raise error.under("actions", number) from None
 
 
-def _step(number: int, written: str, seats: int) -> Step:
+def _step(written: str, seats: int) -> Step:
+    """The step, without its number."""
     match = _ACTION.fullmatch(written)
     if not match or (match["total"] and not _AMOUNT.fullmatch(match["total"])):
         raise InputError(f'"{shorten(written)}" is not an action of hold\'em')
     if match["board"]:
-        return Step(number, written, "db", cards=_cards(match["cards"]))
+        return Step(0, written, "db", cards=_cards(match["cards"]))
     seat = int(match["to"] or match["by"]) - 1
     if not 0 <= seat < seats:
         raise InputError(f'"{shorten(written)}": the players are p1 to p{seats}')
     if match["total"]:
-        return Step(number, written, "cbr", seat, total=_amount(Decimal(match["total"]), "cbr"))
+        return Step(0, written, "cbr", seat, total=_amount(Decimal(match["total"]), "cbr"))
     if match["word"]:
-        return Step(number, written, match["word"].lower().replace("sm", "muck"), seat)
+        return Step(0, written, match["word"].lower().replace("sm", "muck"), seat)
     cards = () if match["shown"] == "-" else _cards(match["hole"] or match["shown"])
-    return Step(number, written, "dh" if match["deal"] else "sm", seat, cards)
+    return Step(0, written, "dh" if match["deal"] else "sm", seat, cards)
+
+
+_usual_step = functools.lru_cache(maxsize=2**15)(_step)
+"""Most actions come again and again, and parsing them is a quarter of the work."""
 
 
 def _cards(text: str) -> tuple[int, ...]:

@@ -55,6 +55,8 @@ class Replayed:
     """With the recorded stacks. None if there are none."""
     missing: Decimal
     """How much less the recorded stacks add up to. If they agree all the same, it is rake."""
+    table: Array
+    """An array of the engine's one record. Its cards and payoffs may be dummies."""
 
 
 class _AllInError(Exception):
@@ -128,7 +130,7 @@ class _Replay:
                 cause = f'"{shorten(step.written)}" is illegal: {error.cause}'
                 raise InputError(cause, ("actions", step.number)) from None
         hand = self._hand()
-        return Replayed(hand, *compare_stacks(hand, self._recording))
+        return Replayed(hand, *compare_stacks(hand, self._recording), self._records)
 
     def _notice_all_in(self, step: Step) -> None:
         """A history that passes over a turn shows that a seat with an unknown stack is all-in."""

@@ -36,6 +36,8 @@ def compare_stacks(hand: Hand, recording: Recording) -> Comparison:
     wrong = [seat for seat, gap in gaps.items() if not _is_rounding(hand, seat, abs(gap))]
     if not wrong:
         return Comparison(True)
+    if hand.won is None:
+        return Comparison(False)
     collected = hand.collected()
     is_raked = (
         recording.may_be_raked

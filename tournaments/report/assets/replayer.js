@@ -56,7 +56,7 @@ if (DATA.replays.length) {
     frames = replay.frames.map((changes) => (table = { ...table, ...changes }));
     choices.forEach((each, at) => (byId("episodes").children[at].ariaPressed = each === replay));
     const hand = replay.hand ? `, hand ${replay.hand}` : "";
-    byId("where").textContent = `Deal ${replay.deal}, rotation ${replay.rotation}${hand}.`;
+    byId("where").textContent = replay.where ?? `Deal ${replay.deal}, rotation ${replay.rotation}${hand}.`;
     byId("key").textContent = replay.key;
     byId("log").replaceChildren(...frames.map((frame, at) => Object.assign(
       element("li", frame.seat < 0 ? "heading" : "", lineOf(frame)), { onclick: () => goTo(at, false) },

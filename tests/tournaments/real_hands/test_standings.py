@@ -1,0 +1,198 @@
+import csv
+import json
+import re
+import tomllib
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from envs.inputs import files
+from envs.poker.histories.reader import split_hands, stream_hands
+
+
+def hand(actions, *, players=("Ann", "Bob"), blinds=(1, 2), stack=200, **more):
+    """Heads-up. The first player has the big blind."""
+    fields = {"variant": "NT", "antes": [0, 0], "blinds_or_straddles": blinds, "min_bet": blinds[1]}
+    fields |= {"starting_stacks": [stack] * 2, "actions": actions.split(", "), "players": players}
+    return "".join(f"{key} = {json.dumps(value)}\n" for key, value in (fields | more).items())
+
+
+def history(*hands):
+    return "".join(f"[{number}]\n{text}\n" for number, text in enumerate(hands, 1))
+
+
+UNSEEN = "d dh p1 ????, d dh p2 ????"
+WALK = f"{UNSEEN}, p2 f"
+TO_TURN = f"{UNSEEN}, p2 cc, p1 cc, d db Qh8c5h, p1 cc, p2 cc, d db 2d"
+ALL_IN = f"{TO_TURN}, p1 cbr 198, p2 cc"
+FLUSH_COMES = f"{ALL_IN}, p1 sm AhKh, p2 sm QsQd, d db 3h"
+"""Ann wins 100 big blinds with one of her seven outs."""
+LOSER_MUCKS = f"{ALL_IN}, d db 3h, p1 sm AhKh, p2 sm"
+
+
+@pytest.fixture
+def standings(write, result_of):
+    def score(*hands):
+        found = result_of("standings", write("hands.phhs", history(*hands)))
+        return found | {row["name"]: row for row in found["standings"]}
+
+    return score
+
+
+@pytest.fixture
+def run(result_of):
+    """One of Gelt's own runs, with side pots and antes, and the standings of its history."""
+    words = "--hands", 1200, "--set", "luck=none", "--set", "rules.stack=20bb..200bb"
+    words += "--set", "rules.ante=10", "--history", "run.phhs", "--workers", 1
+    return result_of("run", "poker6", *words), result_of("standings", "run.phhs")
+
+
+def test_a_history_gives_the_raw_scores_and_styles_of_its_run(run):
+    played, read = ({row["name"]: row for row in each["standings"]} for each in run)
+    assert (run[1]["luck"], run[1]["episodes"], set(read)) == ("adjusted", 1200, set(played))
+    for name, row in played.items():
+        for each in (row, read[name]):
+            each |= each["details"].pop("score_by_position") | each.pop("details")
+        same = set(row) - {"rank", "name", "score", "low", "high"}
+        assert {key: read[name][key] for key in same} == pytest.approx({k: row[k] for k in same})
+    assert sum(row["score"] for row in read.values()) == pytest.approx(0, abs=1e-6)
+
+
+def test_luck_is_taken_out_of_a_game_with_no_edge(write, result_of):
+    """Both players go all-in at once, so each hand wins or loses 100 big blinds by luck."""
+    pusher = {"type": "scripted", "actions": ["all-in"], "copies": 2}
+    config = {"game": "poker", "seed": 1, "luck": "none", "episodes": 3000, "agents": [pusher]}
+    result_of("run", write("push.yaml", config), "--history", "run.phhs", "--workers", 1)
+    row = result_of("standings", "run.phhs")["standings"][0]
+    raw_half_width = 1.96 * 100 * 100 / 3000**0.5
+    assert row["low"] < 0 < row["high"] < row["low"] + raw_half_width / 2
+
+
+def test_stakes_vary_and_players_come_and_go(standings):
+    found = standings(
+        hand(WALK),
+        hand(WALK, players=["Cy", "Ann"], blinds=[0.1, 0.25], stack=25),
+        hand(f"{UNSEEN}, p2 cbr 600, p1 f", blinds=[100, 200], stack=9000),
+    )
+    rows = [(row["name"], row["episodes"], row["raw_score"]) for row in found["standings"]]
+    assert rows == [("Cy", 1, 40), ("Bob", 2, 25), ("Ann", 3, pytest.approx(-30))]
+    assert found["Ann"]["details"]["score_by_position"] == {"bb": -25, "button": -40}
+    assert (found["luck"], found["Ann"]["low"]) == ("none", None)
+
+
+def test_the_interval_is_students_with_room_for_a_lost_stack(standings):
+    found = standings(*[hand(WALK), hand(f"{UNSEEN}, p2 cbr 6, p1 f")] * 200)["Ann"]
+    variance = np.var([50, -100] * 200, ddof=1) / 400 + 2.5 * (10_000 / 400) ** 2
+    expected = stats.t.interval(0.95, 399, -25, variance**0.5)
+    assert (found["low"], found["high"]) == pytest.approx(expected)
+
+
+def test_a_sure_winner_is_named(standings):
+    found = standings(*[hand(f"{UNSEEN}, p2 cbr 4, p1 f", stack=10)] * 50)
+    assert (found["details"]["winners"], found["details"]["losers"]) == (["Bob"], ["Ann"])
+
+
+def test_an_all_in_with_shown_cards_is_scored_by_its_equity(standings):
+    found = standings(hand(FLUSH_COMES), hand(WALK))
+    assert (found["luck"], found["Ann"]["raw_score"]) == ("all-in", (10_000 + 50) / 2)
+    assert found["Ann"]["score"] == pytest.approx((20_000 * 7 / 44 - 10_000 + 50) / 2)
+
+
+def test_no_luck_is_taken_out_where_losers_hide_their_cards(standings):
+    found = standings(hand(FLUSH_COMES), hand(LOSER_MUCKS))
+    assert (found["luck"], found["Ann"]["score"]) == ("none", 10_000)
+
+
+def test_recorded_stacks_give_the_rake_and_the_winner_of_an_unseen_showdown(standings):
+    found = standings(
+        hand(FLUSH_COMES, finishing_stacks=[394, 0]),
+        hand(f"{ALL_IN}, d db 3h", finishing_stacks=[0, 400]),
+        hand(f"{ALL_IN}, d db 3h"),
+        hand(TO_TURN, finishing_stacks=[198, 198]),
+    )
+    assert (found["Ann"]["raw_score"], found["Bob"]["raw_score"]) == (-150, 0)
+    assert (found["episodes"], found["details"]["raked"], found["details"]["unfinished"]) == (
+        2,
+        1,
+        2,
+    )
+
+
+def test_bad_hands_are_named_and_the_rest_are_scored(write, command):
+    hands = hand(WALK), hand(f"{UNSEEN}, p1 f"), hand(WALK, finishing_stacks=[190, 210])
+    done = command("standings", write("h.phhs", history(*hands)).name, "--csv", "-")
+    assert done.returncode == 2
+    assert 'h.phhs:10: hand 2: actions[2]: "p1 f" is illegal' in done.stderr
+    assert "hand 3: finishing_stacks: the actions do not lead to these stacks" in done.stderr
+    rows = list(csv.DictReader(done.stdout.splitlines()))
+    assert [(row["name"], row["score"]) for row in rows] == [("Ann", "50.0"), ("Bob", "-50.0")]
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["h.phh", "./h.phh"], "given twice"),
+        (["h.phh", "."], "expected .phh or .phhs files, or else one run folder"),
+        (["missing.phhs"], "missing.phhs: no such file"),
+        (["cut.phh"], "there is no hand to score: 1 hand with no recorded outcome"),
+        (["stars.txt"], "Turn it into PHH first"),
+        (["stars.phhs"], "this is PokerStars text"),
+    ],
+)
+def test_bad_sources_are_explained(write, command, words, cause):
+    write("h.phh", hand(WALK)), write("cut.phh", hand(TO_TURN))
+    write("stars.txt", "PokerStars Hand #1"), write("stars.phhs", "PokerStars Hand #1")
+    done = command("standings", *words)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert cause in done.stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("piece", [1, 7, 200, 10**6])
+def test_a_file_is_cut_alike_in_pieces_of_any_size(tmp_path, monkeypatch, encoding, piece):
+    noted = hand(WALK) + "note = '''Zoë\n[7]\n'''\n"
+    text = "# A comment\n\n" + history(hand(WALK), noted, hand(TO_TURN)).rstrip()
+    (tmp_path / "h.phhs").write_text(text, encoding, newline="\r\n")
+    monkeypatch.setattr(files, "_PIECE", piece)
+    streamed = list(stream_hands(files.read_pieces(tmp_path / "h.phhs")))
+    assert [entry.label for entry in streamed] == ["1", "2", "3"]
+    assert streamed == list(split_hands(text))
+
+
+def test_hands_are_read_before_their_file_ends():
+    def endless():
+        while True:
+            yield history(hand(WALK))
+
+    assert next(stream_hands(endless())).label == "1"
+
+
+def test_the_report_replays_the_biggest_hands_and_keeps_names_as_text(write, command):
+    hero = "d dh p1 7c2d, d dh p2 ????, p2 cbr 6, p1 f"
+    names = {"players": ["<b>Ann</b>", "Bob\x1b[2J"]}
+    file = write("h.phhs", history(hand(hero, **names), hand(FLUSH_COMES, **names)))
+    assert command("report", file).returncode == 0
+    page = Path("report.html").read_text("utf-8")
+    assert "<b>Ann" not in page and "\x1b" not in page + command("standings", file).stdout
+    data = json.loads(re.search(r'id="data">(.*?)</script>', page)[1])
+    own = [each for each in data["replays"] if data["names"][each["agent"]] == "<b>Ann</b>"]
+    assert [(each["caption"], each["where"]) for each in own] == [
+        ("wins 100 bb with Ah Kh", "h.phhs, hand 2."),
+        ("loses 1 bb with 7c 2d", "h.phhs, hand 1."),
+    ]
+    winnings, *_, grids = data["charts"]
+    assert [own[0]["agent"], [0, 1, 2], [0, -1, 99]] in winnings["lines"]
+    assert [name for name, _ in grids["grids"]] == ["<b>Ann</b>"]
+
+
+def test_pluribus_scores_what_its_recorded_stacks_add_up_to(shared, result_of):
+    file, won = shared / "phh/pluribus.phhs", defaultdict(list)
+    for each in tomllib.loads(file.read_text("utf-8")).values():
+        for name, stack in zip(each["players"], each["finishing_stacks"], strict=True):
+            won[name].append(stack - 10_000)
+    raw = {row["name"]: row["raw_score"] for row in result_of("standings", file)["standings"]}
+    assert raw == pytest.approx({name: np.mean(chips) for name, chips in won.items()})
+    assert round(raw["Pluribus"], 1) == -3.4

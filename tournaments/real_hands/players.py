@@ -1,0 +1,77 @@
+"""The sums that are kept for one player. Their size does not grow with the player's hands."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from envs.core.parts import Counts
+from envs.native.compiler import Array
+from envs.poker.histories.reader import Entry
+from tournaments.real_hands.luck import CORRECTIONS, RAW
+from tournaments.real_hands.reading import RealHand
+from tournaments.recording.highlights import HIGHLIGHTS
+from tournaments.statistics.intervals import Estimates, estimate_sums
+
+_MOST_POINTS = 256
+
+
+class Totals:
+    """Big blinds, for each of the `CORRECTIONS`."""
+
+    def __init__(self) -> None:
+        self.hands = self.wins = 0
+        self.at_stake = 0.0
+        self.sums, self.squares = np.zeros((2, len(CORRECTIONS)))
+        self.counts: Counts = {}
+
+    def add(self, scores: Array, at_stake: Array) -> None:
+        self.hands += len(scores)
+        self.wins += int((scores[:, RAW] > 0).sum())
+        self.at_stake += float(at_stake.sum())
+        self.sums += scores.sum(axis=0)
+        self.squares += (scores * scores).sum(axis=0)
+
+
+def win_rates(players: list[Totals], correction: int) -> Estimates:
+    """In bb/100. The rare big hand that is allowed for is a player's usual effective stack."""
+    hands = np.array([each.hands for each in players])
+    sums, squares, at_stake = np.array(
+        [(each.sums[correction], each.squares[correction], each.at_stake) for each in players]
+    ).T
+    return estimate_sums(100 * sums, 100**2 * squares, hands, 100 * at_stake / hands)
+
+
+class BigHand(NamedTuple):
+    won: float
+    file: Path
+    entry: Entry
+    seat: int
+
+
+class Highlights:
+    """What a report shows of a player: running totals, and the biggest wins and losses."""
+
+    def __init__(self) -> None:
+        self.curve = np.zeros((1, 1 + len(CORRECTIONS)))
+        """At every `_stride`th hand: its number, and the big blinds won so far."""
+        self.biggest: dict[bool, list[BigHand]] = {True: [], False: []}
+        """By whether they are wins, the biggest first."""
+        self.shows_all_cards = True
+        self._stride = 1
+
+    def extend_curve(self, before: Totals, scores: Array) -> None:
+        numbers = before.hands + 1 + np.arange(len(scores))
+        points = np.column_stack([numbers, before.sums + scores.cumsum(axis=0)])
+        while numbers[-1] > _MOST_POINTS * self._stride:
+            self._stride *= 2
+        curve = np.concatenate([self.curve, points])
+        self.curve = curve[curve[:, 0] % self._stride == 0]
+
+    def note(self, hand: RealHand, seat: int) -> None:
+        won = hand.result.won[seat]
+        self.shows_all_cards &= bool(hand.result.hand.holes[seat])
+        kept = self.biggest[won > 0]
+        if abs(won) > (abs(kept[-1].won) if len(kept) == HIGHLIGHTS else 0):
+            kept.append(BigHand(won, hand.file, hand.entry, seat))
+            kept[:] = sorted(kept, key=lambda each: -abs(each.won))[:HIGHLIGHTS]

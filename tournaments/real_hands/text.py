@@ -1,0 +1,52 @@
+"""The standings of real hands in a terminal."""
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from envs.poker.display.charts import GLOSSARY, IN_ORDER_OF_PLAY
+from tournaments.output.console import make_table, print_line, printable
+from tournaments.output.standings import explain, interval, style_table
+from tournaments.real_hands.result import HandStandings
+
+
+def print_standings(result: HandStandings, console: Console) -> None:
+    print_line(console, printable(result.heading), "bold")
+    console.print(_standings(result))
+    explain(console, result.columns)
+    console.print(style_table(result.shown, result.style_columns))
+    explain(console, glossary(result))
+    console.print(_positions(result))
+    explain(console, {"position": "bb/100 in each seat, with luck left in"})
+    for line in (result.verdict, *result.findings):
+        print_line(console, printable(line))
+
+
+def glossary(result: HandStandings) -> dict[str, str]:
+    return {title: GLOSSARY[key] for key, (title, _) in result.style_columns.items()}
+
+
+def _standings(result: HandStandings) -> Table:
+    table = make_table(["#", "player", "hands", *result.columns], text_columns=[1])
+    shape = f"z,.{result.decimals}f"
+    for row in result.shown:
+        table.add_row(
+            str(row.rank),
+            Text(printable(row.name)),
+            f"{row.episodes:,}",
+            Text(format(row.score, shape), "bold"),
+            interval(row, result.decimals),
+            *[format(row.raw_score, shape)] * ("raw" in result.columns),
+            f"{row.share_won:.1%}",
+        )
+    return table
+
+
+def _positions(result: HandStandings) -> Table:
+    scores = [row.details["score_by_position"] for row in result.shown]
+    held = [name for name in IN_ORDER_OF_PLAY if any(name in each for each in scores)]
+    table = make_table(["position", *held])
+    for row, own in zip(result.shown, scores, strict=True):
+        cells = [f"{own[name]:z,.0f}" if name in own else "-" for name in held]
+        table.add_row(Text(printable(row.name)), *cells)
+    return table
