@@ -21,6 +21,8 @@ TYPES = {
     "adaptive": "agents.poker.adaptive:AdaptiveAgent",
     "blueprint": "agents.poker.blueprint.agent:BlueprintAgent",
     "shark": "agents.poker.shark:SharkAgent",
+    "champion": "agents.poker.champion.agent:ChampionAgent",
+    "resolver": "agents.poker.resolver:ResolverAgent",
     "optimal": "agents.dreidel.optimal:OptimalAgent",
     "planner": "agents.dreidel.planner:PlannerAgent",
     "cfr": "agents.small_poker.cfr:CfrAgent",

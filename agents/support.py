@@ -58,12 +58,15 @@ class Support:
     best_reply = Part[Callable[[Game], BestReply]]()
     local_replies = Part[Callable[[Player], dict[str, Player]]]()
     """In a larger game, players that exploit an agent, by the street from which they try."""
+    play_local_reply = Part[Callable[[Game, Player, str, int, int], float]]()
+    """The payoff of one of those, on a seed's deal, from an agent with `holding_probabilities`."""
 
 
 class _Poker(Support):
     heuristic = lazy("agents.poker.heuristic:HEURISTIC")
     script = lazy("agents.poker.script:LANGUAGE")
     local_replies = lazy("agents.poker.local_best_response:local_replies")
+    play_local_reply = lazy("agents.poker.range_response:play_local_reply")
 
 
 class _Dreidel(Support):

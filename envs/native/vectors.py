@@ -95,21 +95,23 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     if context.enable_boundscheck:
         for index in (at, builder.add(at, at.type(LANES - 1))):
             cgutils.do_boundscheck(context, builder, index, array.nitems)
-    return builder.bitcast(builder.gep(array.data, [at]), _FLOATS.as_pointer())
+    lanes = ir.VectorType(context.get_data_type(signature.args[0].dtype), LANES)
+    return builder.bitcast(builder.gep(array.data, [at]), lanes.as_pointer())
 
 
-def _holds_floats(array: Any) -> bool:
-    return bool(array.dtype == types.float32 and array.layout == "C")
+def _holds(array: Any, *kinds: Any) -> bool:
+    return array.dtype in kinds and array.layout == "C"
 
 
 @intrinsic
 def load(typing: Any, array: Any, at: Any) -> Any:
-    """The vector that starts at item `at` of a contiguous array, of whatever shape."""
+    """The vector that starts at item `at` of any contiguous array of float32 or int16."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values), align=4)
+        lanes = builder.load(_address(context, builder, signature, values), align=2)
+        return lanes if array.dtype == types.float32 else builder.sitofp(lanes, _FLOATS)
 
-    return (_VECTOR(array, at), emit) if _holds_floats(array) else None
+    return (_VECTOR(array, at), emit) if _holds(array, types.float32, types.int16) else None
 
 
 @intrinsic
@@ -119,7 +121,7 @@ def store(typing: Any, array: Any, at: Any, vector: Any) -> Any:
         builder.store(lanes, _address(context, builder, signature, values), align=4)
         return context.get_dummy_value()
 
-    return (types.none(array, at, vector), emit) if _holds_floats(array) else None
+    return (types.none(array, at, vector), emit) if _holds(array, types.float32) else None
 
 
 @intrinsic

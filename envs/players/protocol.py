@@ -48,6 +48,11 @@ class Player(MaybeCompiled):
         policy = self.compiled_policy(views.game)
         return policy.probabilities(views) if policy else None
 
+    def holding_probabilities(self, view: Views) -> Probabilities | None:
+        """The same for one view, with a row for all the private cards that it could hold there."""
+        policy = self.compiled_policy(view.game)
+        return policy.holding_probabilities(view) if policy else None
+
     def take_masked_actions(self) -> int:
         """How many illegal choices it has mended for its policy since the last call."""
         return 0

@@ -19,6 +19,8 @@ INTERRUPTED = 130
 
 ITERATIONS = 30_000_000
 """What `solve` plays by default, and what the bundled blueprint was solved with."""
+CHAMPION_STEPS = 20_000
+"""The same for `champion` and its bundled weights."""
 
 
 def flag(usage: str, meaning: str, **options: Any) -> Flag:
@@ -112,7 +114,10 @@ COMMANDS: dict[str, dict[str, Command]] = {
             "play the fixed suite and print an agent's score card",
             _AGENT,
             _GAME,
-            flag("--suite", "the suite (gelt-1)", default="gelt-1"),
+            flag(
+                "--suite", "gelt-1, the default, or gelt-2 for stronger opponents", default="gelt-1"
+            ),
+            flag("--full", "in gelt-2, add the rungs that take minutes", action="store_true"),
             flag("--seats N", "play only the table of this size"),
             flag(_EPISODES, "a budget for each opponent: quicker, but not comparable"),
             flag("--seed N", "for other deals than the suite's own"),
@@ -208,6 +213,17 @@ COMMANDS: dict[str, dict[str, Command]] = {
             flag("--steps N", "how many decisions to learn from, in all"),
             _CONFIG_SEED,
             _SET,
+        ),
+        "champion": Command(
+            "train the weights of the champion agent",
+            flag("--out FILE", "such as mine.npz", required=True),
+            flag(
+                "--steps N",
+                f"of the optimiser, in all ({CHAMPION_STEPS:,})",
+                default=CHAMPION_STEPS,
+            ),
+            flag("--seed N", "for the deals (1)", default=1),
+            flag("--resume", "go on from FILE.checkpoint", action="store_true"),
         ),
         "solve": Command(
             "solve heads-up no-limit poker for the blueprint agent",

@@ -16,12 +16,13 @@ from tournaments.scorecard.exploitability import (
     Exploitability,
     NoMethodError,
     measure,
+    shows_its_range,
 )
 from tournaments.scorecard.findings import Findings
 from tournaments.scorecard.session import Options, open_session
 from tournaments.version import __version__
 
-_LOCAL_HANDS, _LEARNED_HANDS = 20_000, 200_000
+_RANGE_HANDS, _LOCAL_HANDS, _LEARNED_HANDS = 4000, 20_000, 200_000
 _Hands = Annotated[Whole, Field(ge=FEWEST_HANDS, le=10**9)]
 
 
@@ -56,7 +57,8 @@ def find_best_reply(entry: Any, given: Mapping[str, Any]) -> Findings:
             )
         else:
             try:
-                found = measure(game, agent, options.budget or _LOCAL_HANDS, session.play)
+                hands = _RANGE_HANDS if shows_its_range(game, agent) else _LOCAL_HANDS
+                found = measure(game, agent, options.budget or hands, session)
             except NoMethodError as error:
                 advice = 'To train a reply, use --method learned, or in Python method="learned"'
                 raise InputError(f"{error.cause.rstrip('.')}. {advice}", error.place) from None

@@ -17,10 +17,10 @@ from envs.players.protocol import Player
 from envs.registry import make_game
 from tournaments.config.agent_words import read_agent
 from tournaments.scorecard.card_text import card_lines
-from tournaments.scorecard.exploitability import FEWEST_HANDS, Play, measure
+from tournaments.scorecard.exploitability import FEWEST_HANDS, measure
 from tournaments.scorecard.findings import Findings
 from tournaments.scorecard.session import Options, Session, open_session
-from tournaments.scorecard.suites import SUITES, Ladder
+from tournaments.scorecard.suites import FIELDS, SUITES, Ladder
 from tournaments.statistics.intervals import CONFIDENCE
 from tournaments.version import __version__
 
@@ -34,6 +34,7 @@ _Budget = Annotated[Whole, Field(ge=100, le=10**9)]
 class _Options(Options):
     suite: Annotated[str, one_of("suite", SUITES)] = "gelt-1"
     seats: Annotated[Whole, Field(ge=2, le=MAX_SEATS)] | None = None
+    full: bool = False
     episodes: _Budget | None = None
     hands: _Budget | None = None
 
@@ -42,14 +43,15 @@ def make_card(entry: Any, given: Mapping[str, Any]) -> Findings:
     options = _Options.read(given)
     suite = SUITES[options.suite]
     game = keyword("game", options.game, suite.ladders)
-    ladders = {ladder.rules["seats"]: ladder for ladder in suite.ladders[game]}
-    if options.seats:
-        if options.seats not in ladders:
-            sizes = " and ".join(map(str, ladders))
-            raise InputError(f"{options.suite} plays {game} at {sizes}", ("seats",))
-        ladders = {options.seats: ladders[options.seats]}
+    ladders = [each for each in suite.ladders[game] if options.seats in (None, each.rules["seats"])]
+    if not ladders:
+        *others, last = dict.fromkeys(str(each.rules["seats"]) for each in suite.ladders[game])
+        sizes = " and ".join(filter(None, [", ".join(others), last]))
+        raise InputError(f"{options.suite} plays {game} at {sizes}", ("seats",))
+    if options.full and suite.usual_response_hands is None:
+        raise InputError(f"every card of {options.suite} is full. Try the suite gelt-2", ("full",))
     with open_session(suite.seed if options.seed is None else options.seed, options) as session:
-        card = _fill_card(entry, list(ladders.values()), game, options, session)
+        card = _fill_card(entry, ladders, game, options, session)
     return Findings(card, card_lines(card))
 
 
@@ -66,24 +68,33 @@ def _fill_card(
     card = {"format_version": FORMAT_VERSION, "version": __version__, "suite": suite}
     card |= {"agent": entries[seated[0]].name, "game": game_name, "unit": games[0].unit}
     seatings = zip(ladders, games, entries, strict=True)
-    tables = [_play_ladder(*each, budget, session) for each in seatings]
+    tables = [_play_ladder(*each, options, session) for each in seatings]
     try:
         seconds = _time(games[seated[0]], entries[seated[0]], seed, _TIMED_TURNS)
     except Fault:  # later turns may confuse an agent with memory, but a first turn cannot
         seconds = _time(games[seated[0]], entries[seated[0]], seed, 1)
-    # Local best response asks thousands of questions a hand, so a slow agent gets fewer hands.
-    halvings = min(int(seconds / _QUICK_SECONDS).bit_length(), _MOST_HALVINGS)
-    hands = SUITES[suite].response_hands
-    hands = max(min(hands, budget or hands) >> halvings, FEWEST_HANDS)
     session.progress.title = "Exploitability"
     return card | {
         "seed": seed,
         "budget": budget,
         "confidence": CONFIDENCE,
         "tables": tables,
-        "exploitability": _exploit(games[0], entries[0], hands, session.play),
+        "exploitability": _exploit(
+            games[0], entries[0], _response_hands(options, seconds), session
+        ),
         "timing": {"seconds_per_decision": seconds},
     }
+
+
+def _response_hands(options: _Options, seconds: float) -> int:
+    """Local best response asks thousands of questions a hand, so it plays few."""
+    suite, halvings = SUITES[options.suite], 0
+    hands = suite.response_hands
+    if suite.usual_response_hands is None:
+        halvings = min(int(seconds / _QUICK_SECONDS).bit_length(), _MOST_HALVINGS)
+    elif not options.full:
+        hands = suite.usual_response_hands
+    return max(min(hands, options.budget or hands) >> halvings, FEWEST_HANDS)
 
 
 def _agent_or_error(entry: Any, game: Game) -> Any:
@@ -94,34 +105,45 @@ def _agent_or_error(entry: Any, game: Game) -> Any:
 
 
 def _play_ladder(
-    ladder: Ladder, game: Game, agent: Player | InputError, budget: int | None, session: Session
+    ladder: Ladder, game: Game, agent: Player | InputError, options: _Options, session: Session
 ) -> dict[str, Any]:
     table = {"seats": game.seats, "rules": game.rules.model_dump(mode="json"), "even": ladder.even}
+    table |= {"note": ladder.note} if ladder.note else {}
     if isinstance(agent, InputError):
         return table | {"rungs": [], "highest_beaten": None, "left_out": str(agent)}
-    config = {"game": game.name, "rules": ladder.rules, "episodes": ladder.most_episodes}
-    config |= {"format": "gauntlet", "challengers": [agent]}
-    if budget:  # of a fixed length, which makes the intervals narrower
-        config["episodes"] = min(budget, ladder.most_episodes)
-    else:
+    config = {
+        "game": game.name,
+        "rules": ladder.rules,
+        "format": "gauntlet",
+        "challengers": [agent],
+    }
+    if not options.budget:  # a budget is a fixed length, which makes the intervals narrower
         config["stop"] = {"precision": ladder.precision}
     rungs, highest = [], None
-    for name in ladder.rungs:
+    for name in ladder.rungs + ladder.costly_rungs * options.full:
         session.progress.title = f"{game.seats} seats, against {name}"
-        result = session.play(config | {"agents": [{"type": name, "copies": game.seats - 1}]})
+        most = ladder.most_episodes // (10 if name in ladder.costly_rungs else 1)
+        field = list(FIELDS.get(name, [{"type": name, "copies": game.seats - 1}]))
+        result = session.play(
+            config | {"agents": field, "episodes": min(options.budget or most, most)}
+        )
         (row,) = result.standings
         is_beaten = not result.disqualified and row.low is not None and row.low > ladder.even
         figures = {key: getattr(row, key) for key in ("episodes", "score", "low", "high")}
         rungs.append({"opponent": name, **figures, "beaten": is_beaten})
         highest = name if is_beaten else highest
+    if ladder.costly_rungs and not options.full:
+        table["not_played"] = list(ladder.costly_rungs)
     return table | {"rungs": rungs, "highest_beaten": highest}
 
 
-def _exploit(game: Game, agent: Player | InputError, hands: int, play: Play) -> dict[str, Any]:
+def _exploit(
+    game: Game, agent: Player | InputError, hands: int, session: Session
+) -> dict[str, Any]:
     try:
         if isinstance(agent, InputError):
             raise agent
-        found = measure(game, agent, hands, play)
+        found = measure(game, agent, hands, session)
     except InputError as error:
         return {"exploitability": None, "summary": f"not measured: {error.cause}"}
     except Fault as fault:  # in a position that no rung led it into, so its scores stand

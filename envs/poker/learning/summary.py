@@ -10,7 +10,7 @@ from envs.core.encoding import Block
 from envs.core.engine import Seat
 from envs.native.compiler import Array, kernel
 from envs.native.intrinsics import bit_length, count_bits
-from envs.poker.cards.deck import CardSet, card_bit
+from envs.poker.cards.deck import Card, CardSet, card_bit, hole_class
 from envs.poker.cards.hand_strength import hand_strength
 from envs.poker.cards.preflop import PERCENTILE, PREFLOP_EQUITY
 from envs.poker.cards.ranking import (
@@ -39,7 +39,6 @@ from envs.poker.rules.table import (
     board_set,
     has,
     hole_set,
-    starting_hand,
 )
 
 _BY_STREET = 8
@@ -62,9 +61,8 @@ def log_scale(ratio: float, most: float) -> float:
 
 
 @kernel
-def _starting_hand(table: Table, seat: Seat, row: Array) -> None:
-    first, second = table.hole[seat, 0], table.hole[seat, 1]
-    high, low, kind = max(first, second) >> 2, min(first, second) >> 2, starting_hand(table, seat)
+def describe_starting_hand(first: Card, second: Card, row: Array) -> None:
+    high, low, kind = max(first, second) >> 2, min(first, second) >> 2, hole_class(first, second)
     row[high] = row[13 + low] = 1
     row[26], row[27] = high == low, (first & 3) == (second & 3)
     row[28], row[29] = high - low == 1, 1 <= high - low <= 3
@@ -73,8 +71,8 @@ def _starting_hand(table: Table, seat: Seat, row: Array) -> None:
 
 
 @kernel
-def _hand(hole: CardSet, board: CardSet, row: Array) -> None:
-    strength, own, shared = hand_strength(hole, board), ranks_present(hole), ranks_present(board)
+def describe_hand(hole: CardSet, board: CardSet, strength: float, row: Array) -> None:
+    own, shared = ranks_present(hole), ranks_present(board)
     row[0], row[1], row[2], row[3] = strength, strength**4, strength**16, strength**64
     row[4] = made_strength(hole, board)
     row[5 + min(category_of(rank_cards(hole | board)), FULL_HOUSE)] = 1
@@ -95,7 +93,7 @@ def _hand(hole: CardSet, board: CardSet, row: Array) -> None:
 
 
 @kernel
-def _board(board: CardSet, last: CardSet, row: Array) -> None:
+def describe_board(board: CardSet, last: CardSet, row: Array) -> None:
     ranks, suited = ranks_present(board), longest_suit(board)
     repeats, top = count_bits(board) - count_bits(ranks), bit_length(ranks)
     row[0], row[1], row[2] = suited >= 2, suited >= 3, suited >= 4
@@ -160,12 +158,13 @@ def _betting(table: Table, seat: Seat, rows: Array) -> None:
 
 @kernel
 def observe_summary(table: Table, seat: Seat, numbers: Numbers, row: Array) -> None:
-    _starting_hand(table, seat, row)
+    describe_starting_hand(table.hole[seat, 0], table.hole[seat, 1], row)
     if table.street != PREFLOP:
         board = board_set(table, table.street)
         last = card_bit(table.board[table.street + 1]) if table.street > FLOP else 0
-        _hand(hole_set(table, seat), board, row[_HAND:])
-        _board(board, last, row[_BOARD:])
+        hole = hole_set(table, seat)
+        describe_hand(hole, board, hand_strength(hole, board), row[_HAND:])
+        describe_board(board, last, row[_BOARD:])
     row[_STREET + table.street] = 1
     _amounts(table, seat, row[_AMOUNTS:])
     _position(table, seat, row[_POSITION:])

@@ -182,5 +182,5 @@ def test_a_learned_reply_finds_most_of_the_exact_figure_in_leduc(name):
 
     game, agent = make_game("leduc"), agents.make(name)
     found = measure_learned(game, agent, 20_000, play, seed=2, steps=300_000).figures
-    exact = measure(game, agent, 0, play).figures["exploitability"]
+    exact = measure(game, agent, 0, None).figures["exploitability"]
     assert found["exploitability"] > 0.8 * exact and found["low"] < exact

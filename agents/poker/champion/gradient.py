@@ -1,0 +1,72 @@
+"""The policy gradient at one of the learner's decisions, from the value of every choice."""
+
+import numpy as np
+
+from agents.poker.champion.network import (
+    CHOICES,
+    EMBEDDING,
+    SITUATION_WIDTH,
+    Network,
+    find_logits,
+    forward_situation,
+)
+from agents.poker.champion.sample import HANDS, Sample
+from agents.poker.champion.situation_inputs import winnable_pot
+from agents.poker.champion.walk import Node, Walk
+from envs.native.compiler import Array, entry, kernel
+from envs.native.intrinsics import count_bits, scratch
+from envs.native.vectors import LANES, filled, load, multiply_add, square_root, store, total
+from envs.poker.rules.betting import to_call
+from envs.poker.rules.table import Table, has
+
+_OUT_OF_RANGE = 0.15
+"""The weight of a holding that never comes here. It must still learn what it would be worth."""
+_BY_CHOICE = CHOICES * HANDS
+
+
+@kernel
+def _by_logit(walk: Walk, table: Table, node: Node, pulled_to: Array, gradient: Array) -> None:
+    pot = winnable_pot(table) + to_call(table, table.actor)
+    stakes, choices = (pot / table.big_blind) ** 0.25, count_bits(node.legal)
+    for at in range(0, HANDS, LANES):
+        mean = filled(0)
+        for place in range(at, _BY_CHOICE, HANDS):
+            worth = load(node.values, place) * (1 / pot) + walk.magnet * load(pulled_to, place)
+            worth -= (walk.entropy + walk.magnet) * load(node.logits, place)
+            store(gradient, place, worth)
+            mean = multiply_add(load(node.chances, place), worth, mean)
+        weights = stakes * (square_root(load(node.range, at)) + _OUT_OF_RANGE)
+        for place in range(at, _BY_CHOICE, HANDS):
+            gain = load(gradient, place) - mean - choices * walk.barrier
+            store(gradient, place, weights * (-walk.barrier - load(node.chances, place) * gain))
+
+
+@entry
+def note_gradient(
+    walk: Walk, sample: Sample, table: Table, node: Node, magnet: Network, by_output: Array
+) -> None:
+    """Write the loss's gradient by the situation's outputs, and add to that by the hands'."""
+    outputs, street = scratch(SITUATION_WIDTH, np.float32), table.street
+    pulled_to, gradient = scratch(_BY_CHOICE, np.float32), scratch(_BY_CHOICE, np.float32)
+    for at in range(0, SITUATION_WIDTH, LANES):
+        store(outputs, at, load(node.inputs, at))
+        store(by_output, at, 0)
+    forward_situation(magnet, outputs)
+    find_logits(outputs, sample.magnet_hands[street], HANDS, node.legal, pulled_to)
+    _by_logit(walk, table, node, pulled_to, gradient)
+    hands, by_hand = sample.hands[street], sample.gradients[street]
+    for index in range(EMBEDDING):
+        for choice in range(1, CHOICES):
+            if has(node.legal, choice):
+                products = filled(0)
+                for at in range(0, HANDS, LANES):
+                    by_logit = load(gradient, choice * HANDS + at)
+                    products = multiply_add(by_logit, load(hands, index * HANDS + at), products)
+                by_output[(choice - 1) * EMBEDDING + index] = total(products)
+        for at in range(0, HANDS, LANES):
+            sums = load(by_hand, index * HANDS + at)
+            for choice in range(1, CHOICES):
+                if has(node.legal, choice):
+                    factor = node.outputs[(choice - 1) * EMBEDDING + index]
+                    sums = multiply_add(factor, load(gradient, choice * HANDS + at), sums)
+            store(by_hand, index * HANDS + at, sums)

@@ -1,0 +1,227 @@
+"""Walk a sample of a hand's betting, and value each of the learner's choices for a whole range.
+
+As in Monte Carlo CFR, the opponents' moves are sampled. Whatever is followed with a chance below 1
+is weighted up by that chance, so the values have no bias from it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.poker.champion.choices import CALLING, FIRST_SIZE, FOLDING, list_moves
+from agents.poker.champion.gradient import note_gradient
+from agents.poker.champion.network import (
+    CHOICES,
+    SITUATION_WIDTH,
+    Network,
+    as_int64,
+    find_logits,
+    forward_situation,
+    softmax,
+)
+from agents.poker.champion.sample import HANDS, Sample, sum_possible
+from agents.poker.champion.situation_inputs import describe_situation
+from agents.poker.champion.walk import (
+    MAX_DEPTH,
+    Node,
+    Walk,
+    copy_hands,
+    mean_product,
+    narrow_range,
+    pay_out,
+    roll,
+)
+from envs.core.engine import MAX_SEATS, NOBODY
+from envs.native.compiler import Array, entry, kernel
+from envs.native.intrinsics import count_bits, scratch
+from envs.native.records import Row
+from envs.native.vectors import LANES, filled, load, multiply_add, store
+from envs.poker.rules.hand import apply
+from envs.poker.rules.table import Table, has
+
+_JITTERED = 0.5
+"""The share of nodes whose sizes are shifted, so that it learns to meet every size."""
+_LEAST_FOLLOWED = 0.08
+
+
+class Workspace(NamedTuple):
+    networks: Row[Network]
+    magnets: Row[Network]
+    tables: Row[Table]  # by depth
+    nodes: Row[Node]
+    inputs: Array  # by street and noted decision, the situation
+    gradients: Array  # and the loss's gradient by that half's outputs
+
+
+@entry
+def _open(space: Workspace, walk: Walk, sample: Sample, depth: int) -> None:
+    """Work out how the actor's range plays."""
+    table, node = space.tables[depth], space.nodes[depth]
+    jitter = 2 * roll(walk) - 1 if roll(walk) < _JITTERED else 0.0
+    node.legal = list_moves(table, jitter, node.moves)
+    if depth >= MAX_DEPTH - 4 * MAX_SEATS - 1:
+        node.legal &= (1 << FIRST_SIZE) - 1
+    describe_situation(table, jitter, node.inputs)
+    for at in range(0, SITUATION_WIDTH, LANES):
+        store(node.outputs, at, load(node.inputs, at))
+    forward_situation(space.networks[table.street], node.outputs)
+    find_logits(node.outputs, sample.hands[table.street], HANDS, node.legal, node.logits)
+    softmax(node.logits, HANDS, node.legal, node.chances)
+    copy_hands(walk.ranges[table.actor], node.range)
+    copy_hands(walk.possible[table.actor], node.possible)
+    for choice in range(CHOICES):
+        node.shares[choice] = mean_product(node.range, node.chances[choice])
+        node.followed[choice] = 0
+    walk.visits += 1
+
+
+@entry
+def _play(space: Workspace, depth: int, choice: int) -> bool:
+    """Set up the next depth's table. Returns whether the hand goes on."""
+    space.tables[depth + 1] = space.tables[depth]
+    apply(space.tables[depth + 1], space.nodes[depth].moves[choice])
+    return space.tables[depth + 1].actor != NOBODY
+
+
+@kernel
+def _draw(walk: Walk, weights: Array, among: int) -> tuple[int, float]:
+    """One of a set of choices by its weight, and the sum of their weights."""
+    whole, drawn = 0.0, CALLING
+    for choice in range(CHOICES):
+        whole += weights[choice] * has(among, choice)
+    left = roll(walk) * whole
+    for choice in range(CHOICES):
+        if left >= 0 and has(among, choice):
+            left, drawn = left - weights[choice], choice
+    return drawn, whole
+
+
+@kernel
+def _plan_learner(walk: Walk, node: Node) -> None:
+    """Follow the call and the fold, and each raise more often the more it is played."""
+    squares = scratch(HANDS, np.float32)
+    for choice in range(CHOICES):
+        if has(node.legal, choice):
+            for at in range(0, HANDS, LANES):
+                store(squares, at, load(node.chances[choice], at) * load(node.chances[choice], at))
+            usual = np.sqrt(mean_product(node.range, squares))
+            chance = min(_LEAST_FOLLOWED + walk.breadth * usual, 1.0) if choice > FOLDING else 1.0
+            node.followed[choice] = chance * (roll(walk) < chance)
+
+
+@kernel
+def _plan_opponent(space: Workspace, walk: Walk, depth: int) -> int:
+    """Follow the moves that end the hand, and one other. Returns one more, only to learn from."""
+    node, others = space.nodes[depth], space.nodes[depth].legal
+    for choice in range(FIRST_SIZE):
+        if has(node.legal, choice) and not _play(space, depth, choice):
+            node.followed[choice], others = 1, others ^ 1 << choice
+    drawn, share = _draw(walk, node.shares, others)
+    chance = min(3 * share, 1.0)
+    if roll(walk) < chance:
+        node.followed[drawn], others = chance * node.shares[drawn] / share, others ^ 1 << drawn
+    extra = int(roll(walk) * CHOICES)
+    is_wanted = has(others, extra) and extra != FOLDING and roll(walk) < walk.exploring
+    return extra if is_wanted else -1
+
+
+@kernel
+def _add_opponents_move(walk: Walk, table: Table, node: Node, choice: int, after: Array) -> None:
+    """Count from what the learner has paid, which is the same whatever the move."""
+    weight, paid = node.shares[choice] / node.followed[choice], table.paid[walk.learner]
+    for at in range(0, HANDS, LANES):
+        chances = weight * load(walk.possible[table.actor], at) / load(node.possible, at)
+        store(node.value, at, multiply_add(chances, load(after, at) + paid, load(node.value, at)))
+
+
+@kernel
+def _add_learners_move(node: Node, choice: int, after: Array) -> None:
+    """Count from the value of calling, which stands in for a raise that is not followed."""
+    for at in range(0, HANDS, LANES):
+        if choice == CALLING:
+            for each in range(CHOICES):
+                store(node.values[each], at, load(after, at))
+            store(node.value, at, load(after, at))
+        else:
+            gain = (load(after, at) - load(node.values[CALLING], at)) * (1 / node.followed[choice])
+            store(node.values[choice], at, load(node.values[CALLING], at) + gain)
+            chances = load(node.chances[choice], at)
+            store(node.value, at, multiply_add(chances, gain, load(node.value, at)))
+
+
+@kernel
+def _learn(space: Workspace, walk: Walk, sample: Sample, table: Table, node: Node) -> None:
+    street, row = table.street, walk.decisions[table.street]
+    if row < space.inputs.shape[1]:
+        for at in range(0, SITUATION_WIDTH, LANES):
+            store(space.inputs[street, row], at, load(node.inputs, at))
+        magnet = space.magnets[street]
+        note_gradient(walk, sample, table, node, magnet, space.gradients[street, row])
+        walk.decisions[street] += 1
+
+
+@entry
+def visit(space: Workspace, walk: Walk, sample: Sample, depth: int) -> None:
+    """Set the value of the node at this depth, and note the learner's gradients from there on."""
+    table, node = space.tables[depth], space.nodes[depth]
+    if table.actor == NOBODY or not has(table.live, walk.learner):
+        pay_out(walk, sample, table, node.value)
+        return
+    _open(space, walk, sample, depth)
+    seat, extra = table.actor, -1
+    if seat == walk.learner:
+        _plan_learner(walk, node)
+    else:
+        extra = _plan_opponent(space, walk, depth)
+    for at in range(0, HANDS, LANES):
+        store(node.value, at, filled(-table.paid[walk.learner]))
+    for choice in range(CHOICES):
+        if node.followed[choice] or choice == extra:
+            narrow_range(walk, sample, node, seat, choice)
+            _play(space, depth, choice)
+            visit(space, walk, sample, depth + 1)
+            if seat == walk.learner:
+                _add_learners_move(node, choice, space.nodes[depth + 1].value)
+            elif choice != extra:
+                _add_opponents_move(walk, table, node, choice, space.nodes[depth + 1].value)
+    copy_hands(node.range, walk.ranges[seat])
+    copy_hands(node.possible, walk.possible[seat])
+    if seat == walk.learner:
+        _learn(space, walk, sample, table, node)
+
+
+@kernel
+def _stray(space: Workspace, walk: Walk, sample: Sample) -> None:
+    """Begin with moves made at random, which lead to lines that self-play would never try."""
+    weights, seats = scratch(CHOICES, np.float64), space.tables[0].seats
+    raising = 0.4 * roll(walk) ** 2
+    for choice in range(CHOICES):
+        weights[choice] = raising
+    weights[CALLING], weights[FOLDING] = 1, 2 * roll(walk) ** 2 * (seats > 2)
+    for _ in range(1 + int(roll(walk) * (4 + 2 * seats))):
+        _open(space, walk, sample, as_int64(0))
+        choice = _draw(walk, weights, space.nodes[0].legal)[0]
+        if not _play(space, as_int64(0), choice):
+            return
+        narrow_range(walk, sample, space.nodes[0], space.tables[0].actor, choice)
+        space.tables[0] = space.tables[1]
+
+
+@entry
+def walk_hands(space: Workspace, walk: Walk, samples: Row[Sample], tables: Array) -> None:
+    """`tables` has a row for each sample, of hands that have just been dealt on its board."""
+    for row in range(len(samples)):
+        for column in range(tables.shape[1]):
+            sample, space.tables[0], walk.learner = samples[row], tables[row, column], NOBODY
+            table = space.tables[0]
+            for seat in range(table.seats):
+                for at in range(0, HANDS, LANES):
+                    store(walk.ranges[seat], at, 1)
+                sum_possible(sample, walk.ranges[seat], walk.possible[seat])
+            if roll(walk) < walk.off_path:
+                _stray(space, walk, sample)
+            place = int(roll(walk) * count_bits(table.with_chips))
+            for seat in range(table.seats):
+                walk.learner = seat if place >= 0 else walk.learner
+                place -= has(table.with_chips, seat)
+            visit(space, walk, sample, as_int64(0))

@@ -1,0 +1,32 @@
+"""Train the champion's network by self-play, for no-limit poker at every table."""
+
+import argparse
+
+from agents.poker.champion.files import weights_bytes
+from envs.inputs.errors import import_extra
+from tournaments.commands import long_jobs, options
+from tournaments.output.console import printable
+from tournaments.store.files import write_bytes
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    total, seed = options.whole(arguments, "steps", 1, 10**9), options.seed(arguments)
+    out, checkpoint = long_jobs.job_files(arguments)
+    torch = import_extra("torch", "rl")
+    from tournaments.training.champion.checkpoints import checkpoint_bytes, resume
+    from tournaments.training.champion.learner import ChampionLearner
+
+    torch.set_num_threads(1)  # so that a seed gives one result on a machine
+    torch.set_flush_denormal(True)  # the gradients of unused weights decay to these slow numbers
+    learner = ChampionLearner(seed)
+    if arguments.resume:
+        resume(learner, checkpoint)
+
+    def save() -> None:
+        write_bytes(checkpoint, checkpoint_bytes(learner))
+        write_bytes(out, weights_bytes(learner.magnets, {"seed": seed, "steps": learner.steps}))
+
+    code = long_jobs.work(learner.steps, total, "steps", lambda: learner.step(total), save)
+    print(f"Trained for {learner.steps:,} steps.")
+    print(printable(f"Enter it as: {{type: champion, path: {out}}}"))
+    return code

@@ -1,0 +1,46 @@
+"""A long job that writes `--out FILE`, and keeps FILE.checkpoint for `--resume`."""
+
+import argparse
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from envs.inputs.errors import InputError
+from tournaments.commands import DONE, INTERRUPTED
+from tournaments.output.console import say
+from tournaments.output.files import STDOUT, require_writable
+from tournaments.output.progress import progress_bar
+
+_CHECKPOINT_SECONDS = 120
+
+
+def job_files(arguments: argparse.Namespace) -> tuple[Path, Path]:
+    """The output and its checkpoint. Neither is replaced unless the job is resumed."""
+    out, checkpoint = Path(arguments.out), Path(f"{arguments.out}.checkpoint")
+    if arguments.out == STDOUT:
+        raise InputError("--out: a strategy needs a file")
+    require_writable(arguments.out)
+    if not arguments.resume and (out.exists() or checkpoint.exists()):
+        existing = out if out.exists() else checkpoint
+        raise InputError(f"{existing} exists. Add --resume to go on, or choose another name")
+    return out, checkpoint
+
+
+def work(
+    done: int, total: int, unit: str, advance: Callable[[], int], save: Callable[[], None]
+) -> int:
+    """Call `advance`, which returns how much is done, until the end or Ctrl-C. Returns the code."""
+    code, saved = DONE, time.monotonic()
+    try:
+        with progress_bar(total, unit) as show:
+            while done < total:
+                show(done := advance(), "")
+                if time.monotonic() > saved + _CHECKPOINT_SECONDS:
+                    save()
+                    saved = time.monotonic()
+    except KeyboardInterrupt:
+        code = INTERRUPTED
+    save()
+    if code == INTERRUPTED:
+        say("Interrupted. Add --resume to the same command to go on.")
+    return code
