@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -12,6 +12,10 @@ from envs.core.game import Game
 from envs.core.parts import Part, lazy
 from envs.native.compiler import Array, Record
 from envs.players.protocol import Player
+
+if TYPE_CHECKING:  # or an edit to these would recompile every agent that imports this file
+    from agents.valuation.situations import Situations
+    from agents.valuation.valuer import Valuer
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,15 @@ class Support:
     """In a larger game, players that exploit an agent, by the street from which they try."""
     play_local_reply = Part[Callable[[Game, Player, str, int, int], float]]()
     """The payoff of one of those, on a seed's deal, from an agent with `holding_probabilities`."""
+    valuer = Part[Callable[[Game, Sequence[Player], Player, int], "Valuer"]]()
+    """For `luck: rollouts`: from the players, the reference and the number of worlds."""
+    references: Sequence[str] = ("random",)
+    """Built-ins, from the strongest. The first that plays the rules is the default reference."""
+    rollout_seconds, rollout_gain = 1e-4, 1.0
+    """Roughly what rollouts add to an episode, for a `Game.cost` and a root of the seats of 1; and
+    how many times less variance they leave than `luck: adjusted`. Both are only for advice."""
+    situations = Part[Callable[[Game], "Situations"]]()
+    """For `review`."""
 
 
 class _Poker(Support):
@@ -67,17 +80,29 @@ class _Poker(Support):
     script = lazy("agents.poker.script:LANGUAGE")
     local_replies = lazy("agents.poker.local_best_response:local_replies")
     play_local_reply = lazy("agents.poker.range_response:play_local_reply")
+    valuer = lazy("agents.poker.valuation:VALUER")
+    references = ("champion", "tight-aggressive")
+    rollout_seconds, rollout_gain = 7e-3, 3.0
+    situations = lazy("agents.poker.situations:HoldemSituations")
 
 
 class _Dreidel(Support):
     heuristic = lazy("agents.dreidel.heuristic:HEURISTIC")
     script = lazy("agents.dreidel.script:LANGUAGE")
     best_reply = lazy("agents.dreidel.chain:Chain")
+    valuer = lazy("agents.dreidel.valuation:SpinValuer")
+    references = ("optimal", "planner")
+    rollout_gain = 3.0
+    situations = lazy("agents.dreidel.situations:DreidelSituations")
 
 
 class _SmallPoker(Support):
     script = lazy("agents.small_poker.script:LANGUAGE")
     best_reply = lazy("agents.small_poker.tree:Tree")
+    valuer = lazy("agents.small_poker.valuation:make_valuer")
+    references = ("cfr",)
+    rollout_gain = 6.0
+    situations = lazy("agents.small_poker.situations:SmallPokerSituations")
 
 
 SUPPORT = {"poker": _Poker, "dreidel": _Dreidel, "kuhn": _SmallPoker, "leduc": _SmallPoker}

@@ -9,6 +9,7 @@ import numpy as np
 
 from envs.display.scene import counted
 from envs.inputs.errors import import_extra
+from tournaments.execution.advice import rollout_advice
 from tournaments.execution.run_state import RunState
 from tournaments.output.summary import Group, Pair, Standing, Summary
 from tournaments.statistics.intervals import CONFIDENCE
@@ -81,7 +82,7 @@ def make_result(state: RunState, workers: int) -> Result:
         episode_word=schedule.episode_word,
         match_length=schedule.match_length,
         episodes_per_member=schedule.episodes_per_member,
-        is_luck_adjusted=bool(schedule.luck_weights),
+        is_luck_adjusted=bool(schedule.luck_weights) or schedule.has_rollouts,
         style_columns=schedule.style_columns,
         style_glossary=schedule.style_glossary(),
         asked_episodes=tournament.episodes,
@@ -102,6 +103,7 @@ def make_result(state: RunState, workers: int) -> Result:
         groups=[_group(verdicts, tournament.names, name) for name in verdicts.groups.order],
         details=details,
         remarks=schedule.summarise(details) if state.episodes else [],
+        advice=rollout_advice(state, verdicts),
     )
 
 

@@ -69,9 +69,14 @@ class Chain:
         opening = game.deal(0, 0).records[0]
         self.start = numbers[np.ravel_multi_index((0, *opening["banks"][:seats]), self.shape)]
 
-    def strategy_of(self, probe: PolicyProbe) -> Array:
+    def views(self) -> Views:
+        """Each position, as its actor sees it."""
         views = self._tables.views(range(len(self.cells)))
         views.records["max_spins"] = self.game.rules.max_spins
+        return views
+
+    def strategy_of(self, probe: PolicyProbe) -> Array:
+        views = self.views()
         strategy = probe.chances(views, range(_CHOICES))
         if probe.is_exact and _depends_on_history(probe, views):
             raise InputError("the agent's play depends on earlier spins, so it has a memory")

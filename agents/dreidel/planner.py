@@ -37,7 +37,7 @@ def _cell(table: Table, seat: Seat, wait: int) -> int:
 
 
 @kernel
-def _add_worth(table: Table, pot_shares: Array, worth: Array) -> None:
+def add_worth(table: Table, pot_shares: Array, worth: Array) -> None:
     """Add what the position is worth to each seat, in coins. They sum to all the coins."""
     players = players_left(table)
     seat = lowest_bit(table.live) if table.actor == NOBODY else table.actor
@@ -63,7 +63,7 @@ def _look_ahead(table: Table, pot_shares: Array, worth: Array) -> Move:
             spare[0] = table
             after.spins, after.max_spins = 0, 2
             spinning.land(after, choice, face)
-            _add_worth(after, pot_shares, trial)
+            add_worth(after, pot_shares, trial)
         if choice == PLAIN or trial[table.actor] > worth[table.actor]:
             best = choice
             for seat in range(MAX_SEATS):
@@ -98,7 +98,7 @@ def _learn(table: Table, pot_shares: Array, visits: Array) -> Move:
     choice, seat = _look_ahead(table, pot_shares, ahead), table.actor
     for other in range(MAX_SEATS):
         now[other] = 0
-    _add_worth(table, pot_shares, now)
+    add_worth(table, pot_shares, now)
     for wait in range(players_left(table)):
         cell = _cell(table, seat, wait)
         visits[cell] += 1

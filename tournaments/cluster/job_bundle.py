@@ -26,7 +26,7 @@ _first_copies: "weakref.WeakValueDictionary[str, Unpacked]" = weakref.WeakValueD
 
 def pack(job: Job) -> bytes:
     tournament = job.tournament
-    paths = {file for entrant in tournament.entrants for file in entrant.files()}
+    paths = set(tournament.files())
     for entrant in tournament.entrants:
         if isinstance(entrant.agent, CommandAgent):
             paths.update(entrant.agent.argument_files())

@@ -40,6 +40,10 @@ def at_most_one(*flags: Flag) -> Flag:
     return add
 
 
+def _field(meaning: str) -> Flag:
+    return flag("--field AGENT", meaning, nargs="+", action="extend", default=[])
+
+
 class Command:
     def __init__(self, summary: str, *flags: Flag) -> None:
         self.summary, self.flags = summary, flags
@@ -56,6 +60,7 @@ _CONFIG = flag("config", "a YAML file, or the name of a bundled one such as poke
 _AGENT = flag("agent", "a built-in's name, bot.py:Class, or a YAML or policy file")
 _GAME = flag("--game", "poker, dreidel, kuhn or leduc", default="poker")
 _BOARD = flag("--board", "three to five cards", default="")
+_SEATS = flag("--seats N", "by default one more than the field")
 _RUN_FOLDER = flag("folder", "what `run --out` wrote", type=Path)
 _SOURCES = flag(
     "sources PATH", "what `run --out` wrote, or .phh and .phhs files", nargs="+", type=Path
@@ -86,13 +91,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
             flag("a A", "the agent in question"),
             flag("b B", "the agent to measure it against"),
             flag("--game", "by default poker", default="poker"),
-            flag(
-                "--field AGENT",
-                "play A and B in turn against these, and not against each other",
-                nargs="+",
-                action="extend",
-                default=[],
-            ),
+            _field("play A and B in turn against these, and not against each other"),
             at_most_one(
                 flag("--margin X", "a difference this small counts as none"),
                 flag("--precision X", "play on until both scores are within X"),
@@ -143,6 +142,20 @@ COMMANDS: dict[str, dict[str, Command]] = {
             flag("folder", "it is made if it does not exist", type=Path),
         ),
         "check": Command("check a config, and try each of its bots", *_CONFIG),
+        "review": Command(
+            "say where an agent loses, costliest first",
+            _AGENT,
+            _GAME,
+            _SEATS,
+            _field("the opponents; by default the strongest built-in"),
+            flag(_EPISODES, "how many the agent plays (4,000)"),
+            flag("--since OLD", "an older version, to see what was fixed and what broke"),
+            flag("--report FILE", "write a web page, with the worst decisions to replay"),
+            _SEED,
+            _SET,
+            _WORKERS,
+            _JSON,
+        ),
         "agents": Command("list the built-in agents and their options"),
     },
     "See the games": {
@@ -151,6 +164,9 @@ COMMANDS: dict[str, dict[str, Command]] = {
             *_CONFIG,
             flag("--deal N", "which deal, counted from 0", default=0),
             flag("--rotation R", "which seating of it, from 0", default=0),
+            _field("show a review's table: name the agent in place of a config"),
+            flag("--game", "with --field, as for review"),
+            _SEATS,
         ),
         "play": Command(
             "take a seat against a config's agents",

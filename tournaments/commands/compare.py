@@ -21,7 +21,7 @@ def execute(arguments: argparse.Namespace) -> int:
     settings, again = options.overrides(arguments, ()), functools.partial(_command, arguments)
     with options.keywords(arguments, *_OWN) as given, stdout_to_stderr():
         found = make_comparison(arguments.a, arguments.b, given, settings, again)
-    for line in faults(found.result):
+    for line in (*faults(found.result), *found.result.advice):
         say(line)
     try:
         if arguments.json:

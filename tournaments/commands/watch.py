@@ -3,9 +3,11 @@
 import argparse
 import sys
 
+from envs.inputs.errors import InputError
 from tournaments.commands import DONE, options
 from tournaments.config.keys import MAX_EPISODES
 from tournaments.config.loading import load
+from tournaments.config.tournament import Tournament
 from tournaments.execution.playing import make_roster
 from tournaments.execution.rerun import rerun
 from tournaments.output.console import make_console, print_line, printable, say, stdout_to_stderr
@@ -13,7 +15,7 @@ from tournaments.output.episodes import narration, print_scenes
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    tournament = load(arguments.config, options.overrides(arguments))
+    tournament = _tournament(arguments)
     narrate = narration(tournament.game).narrate
     deal = options.whole(arguments, "deal", 0, MAX_EPISODES)
     rotation = options.whole(arguments, "rotation", 0, tournament.format.rotations - 1)
@@ -34,3 +36,16 @@ def execute(arguments: argparse.Namespace) -> int:
             raise fault
         say(f"Forfeited: {fault}")
     return DONE
+
+
+def _tournament(arguments: argparse.Namespace) -> Tournament:
+    if not arguments.field:
+        if arguments.game or arguments.seats:
+            raise InputError("--game and --seats go with --field. For a config, use --set")
+        return load(arguments.config, options.overrides(arguments))
+    from tournaments.review.table import ReviewOptions, review_table
+
+    arguments.game, arguments.workers = arguments.game or "poker", None
+    with options.keywords(arguments, "seats", "field") as given:
+        chosen = ReviewOptions.read(given)
+        return review_table([arguments.config], chosen, options.overrides(arguments, ()))[0]

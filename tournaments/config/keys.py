@@ -15,6 +15,8 @@ from tournaments.statistics.stopping import Stop
 
 MAX_EPISODES = 10**13
 MAX_MATCH_LENGTH = 100_000
+MAX_ROLLOUTS = 100_000
+LUCK = ("adjusted", "duplicate", "none", "rollouts")
 EPISODE_KEYS = ("episodes", "hands", "games")
 
 Episodes = Annotated[Whole, Field(ge=1, le=MAX_EPISODES)]
@@ -39,7 +41,9 @@ class Config(Settings):
     games: Episodes | None = None
     seed: Annotated[Whole, Field(ge=0, le=MAX_SEED)] | None = None
     agents: list[Any] = Field(min_length=1, max_length=MAX_AGENTS)
-    luck: Annotated[str, one_of("luck", ["adjusted", "duplicate", "none"])] = "adjusted"
+    luck: Annotated[str, one_of("luck", LUCK)] = "adjusted"
+    rollouts: Annotated[Whole, Field(ge=1, le=MAX_ROLLOUTS)] = 128
+    reference: Any = None
     stop: Annotated[Stop, BeforeValidator(_read_stop)] = Field(default_factory=Stop)
     match_length: Annotated[Whole, Field(ge=1, le=MAX_MATCH_LENGTH)] = 1
     on_fault: Annotated[str, one_of("on_fault", ["stop", "forfeit"])] = "stop"

@@ -14,6 +14,7 @@ from tournaments.config.entrants import Entrant, check_entrants, read_entrants
 from tournaments.config.folders import not_entered
 from tournaments.config.installation import bundled_configs
 from tournaments.config.keys import EPISODE_KEYS, read_keys
+from tournaments.config.reference import read_reference
 from tournaments.config.tournament import Tournament
 from tournaments.config.yaml_file import Document, read_file
 from tournaments.formats import FORMATS
@@ -122,6 +123,7 @@ def assemble(
     _refuse_stray_rules(data)
     config, options = read_keys(data)
     lists, left_out = options.entries() | {"agents": config.agents}, []
+    is_to_play = not entrants
     if not entrants:
         entrants, left_out = read_entrants(lists, folder), not_entered(lists, folder)
     kind, agents = FORMATS[config.format], len(entrants)
@@ -143,9 +145,12 @@ def assemble(
             cause = "the field is not ranked, so it has no groups. Pool the challengers"
             raise InputError(cause, (*entrant.place, "group"))
     check_entrants(entrants, game)
+    reference = read_reference(config, schedule, entrants, folder) if is_to_play else None
     written = {key: value for key, value in data.items() if key not in (*EPISODE_KEYS, "rounds")}
     written |= {"episodes": episodes, "seed": seed, **schedule.settled_keys}
-    return Tournament(config, game, entrants, schedule, seed, episodes, folder, written, left_out)
+    return Tournament(
+        config, game, entrants, schedule, seed, episodes, folder, written, left_out, reference
+    )
 
 
 def _refuse_stray_rules(data: dict[str, Any]) -> None:

@@ -27,6 +27,13 @@ class Tournament:
     """The config with its overrides and seed, from which this tournament can be loaded again."""
     not_entered: list[dict[str, str]]
     """The `file` and the `reason` for each one in a folder of bots that does not play."""
+    reference: Entrant | None = None
+    """With `luck: rollouts`, the strategy that decisions are measured against."""
+
+    def files(self) -> list[Path]:
+        """The user's files that decide how it is played and scored."""
+        everyone = [*self.entrants, *filter(None, [self.reference])]
+        return [file for entrant in everyone for file in entrant.files()]
 
     @cached_property
     def names(self) -> list[str]:

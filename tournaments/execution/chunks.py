@@ -12,6 +12,7 @@ from tournaments.statistics.tally import Tally
 # and grow until the cost of sending and storing one no longer matters.
 _COMPILED_SIZES = (1536, 393_216)
 _PYTHON_SIZES = (96, 12_288)
+_ROLLOUT_SIZES = (96, 768)
 _CHUNKS_PER_DOUBLING = 4
 _FEWEST_SAMPLES = (4, 64)
 # Very long runs are those of clusters, whose scheduler takes some milliseconds a chunk. So chunks
@@ -35,7 +36,7 @@ class Chunk:
 
     span: Span
     luck_weights: Array
-    """By agent and term."""
+    """By agent and term. With rollouts, the sums of earlier play that the valuer fits on."""
     is_pilot: bool
     faults_left: Array
     """By agent. One with none left is disqualified."""
@@ -54,12 +55,15 @@ class ChunkResult:
     notes: dict[str, list[Any]] = field(default_factory=dict)
     """What the hooks noted, by their names."""
     cpu_seconds: float = 0.0
+    asking_seconds: float = 0.0
+    """Spent waiting for the agents that are not compiled."""
 
 
 def spans(tournament: Tournament) -> Iterator[Span]:
     """The bounds of each chunk. They hold whole rounds, so a run is balanced wherever it stops."""
     schedule = tournament.format
     sizes = _COMPILED_SIZES if tournament.is_compiled else _PYTHON_SIZES
+    sizes = _ROLLOUT_SIZES if schedule.has_rollouts else sizes
     first, largest = (
         max(int(size / schedule.cost), fewest)
         for size, fewest in zip(sizes, _FEWEST_SAMPLES, strict=True)

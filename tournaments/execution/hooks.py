@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from agents.valuation.episodes import Episodes
+from agents.valuation.valuer import Decisions
 from envs.native.compiler import Array
 from tournaments.config.tournament import Tournament
 from tournaments.execution.chunks import ChunkResult
@@ -21,6 +23,8 @@ class Hook:
     """The key of its notes in `ChunkResult.notes`."""
     needs_tables = False
     """Whether to call `on_tables`, for which every action has to be logged."""
+    needs_decisions = False
+    """Whether to call `on_decisions`."""
 
     def wants_tables(self, samples: Array) -> bool:
         """Override this in place of `needs_tables` to have only some batches logged."""
@@ -28,6 +32,9 @@ class Hook:
 
     def on_tables(self, tournament: Tournament, finished: Finished) -> None:
         """Hands or games have just ended at some tables."""
+
+    def on_decisions(self, tournament: Tournament, episodes: Episodes, found: Decisions) -> None:
+        """Rollouts have valued some decisions of a batch."""
 
     def on_batch(self, tournament: Tournament, batch: Batch) -> None:
         """Every rotation of some deals has been played."""

@@ -2,14 +2,15 @@
 
 import functools
 import itertools
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from time import perf_counter, process_time
 from typing import TypeAlias
 
 import numpy as np
 
+from agents.valuation.valuer import Decisions, Valuer
 from envs.core.faults import Fault
 from envs.core.tables import Tables
 from envs.core.views import Views
@@ -19,6 +20,7 @@ from envs.players.generators import derive_seed, seeded_run
 from tournaments.config.tournament import Tournament
 from tournaments.execution.chunks import Chunk, ChunkResult, Span
 from tournaments.execution.hooks import Hook
+from tournaments.execution.valuing import episodes_of, make_valuer
 from tournaments.formats.base import Batch, Finished, Format, Plan, Show
 from tournaments.statistics.luck import corrections, pilot_sums
 from tournaments.statistics.tally import Tally, add_counts
@@ -66,6 +68,7 @@ class RotationDealer(Dealer):
 
         super().__init__(roster, on_fault)
         self.rotation, self._faults = rotation, 0
+        self.asking_seconds = 0.0
         self.answers: Counter[int] = Counter()
         """By agent, how many legal answers it has given in Python."""
         self.masked: Counter[int] = Counter()
@@ -80,7 +83,9 @@ class RotationDealer(Dealer):
     def _ask(self, player: int, rows: Array, views: Views) -> Array:
         earlier, take_masked = self._faults, self._entrants[player].agent.take_masked_actions
         take_masked()  # those of the same object elsewhere, as in an environment
+        began = perf_counter()
         actions = super()._ask(player, rows, views)
+        self.asking_seconds += perf_counter() - began
         self.masked[player] += take_masked()
         self.answers[player] += max(len(actions) - (self._faults - earlier), 0)
         return actions
@@ -115,13 +120,14 @@ class ChunkPlayer:
         self._hooks = hooks
         self._last_chunk = -1
         self._roster = make_roster(tournament)
+        self._valuer = make_valuer(tournament)
         self._dealers = [
             RotationDealer(tournament, self._roster, rotation, self._forfeit)
             for rotation in range(self._format.rotations)
         ]
 
     def play(self, chunk: Chunk) -> ChunkResult:
-        began = time.process_time()
+        began = process_time()
         if chunk.span.number <= self._last_chunk:  # a repeat, so agents must forget its deals
             self.close()
         self._last_chunk = chunk.span.number
@@ -133,10 +139,12 @@ class ChunkPlayer:
         self._note_doubts()
         answers = self._played.tally.sums["answers"] = np.zeros(self._format.agents, np.int64)
         for dealer in self._dealers:
+            self._played.asking_seconds += dealer.asking_seconds
+            dealer.asking_seconds = 0.0
             for agent in list(dealer.answers):
                 answers[agent] += dealer.answers.pop(agent)
         self._played.notes = {hook.name: hook.take_notes() for hook in self._hooks}
-        self._played.cpu_seconds = time.process_time() - began
+        self._played.cpu_seconds = process_time() - began
         return self._played
 
     def close(self) -> None:
@@ -156,7 +164,7 @@ class ChunkPlayer:
             plan = schedule.plan(samples)
             if group is groups[0]:
                 shape = len(samples), plan.members.shape[1] + 1  # a spare column for the unscored
-                terms = len(schedule.luck_weights)
+                terms = 1 if self._valuer else len(schedule.luck_weights)
                 unscored[start] = np.zeros((2, *shape)), np.zeros((*shape, terms))
             self._play_samples(samples, plan, group, *unscored[start])
             if group is groups[-1]:
@@ -201,13 +209,32 @@ class ChunkPlayer:
         if schedule.luck_weights:
             ignores_cards = self._roster.ignores_cards.take(batch.seatings)
             self._tournament.game.add_luck(batch.rotations, ignores_cards, owners, luck)
+        elif self._valuer:  # the one term is all that the decisions do not account for
+            rest = payoffs - self._value(self._valuer, batch).reshape(payoffs.shape)
+            np.add.at(luck[..., 0], (np.arange(len(luck))[:, None], owners), rest)
+
+    def _value(self, valuer: Valuer, batch: Batch) -> Array:
+        episodes = episodes_of(self._tournament, valuer, batch)
+        hooks = [hook for hook in self._hooks if hook.needs_decisions]
+
+        def note(decisions: Decisions) -> None:
+            for hook in hooks:
+                hook.on_decisions(self._tournament, episodes, decisions)
+
+        chunk = self._played.chunk
+        payoffs, sums = valuer.payoffs(episodes, chunk.luck_weights, note if hooks else None)
+        if chunk.is_pilot:
+            add_counts(self._played.tally.sums, [{"pilot_play": sums}])
+        return payoffs
 
     def _score(self, samples: Array, members: Array, results: Array, luck: Array) -> None:
         schedule, chunk, tally = self._format, self._played.chunk, self._played.tally
         payoffs, wins = results / schedule.episodes_per_member
         scores = raw = payoffs * schedule.score_per_payoff
-        if schedule.luck_weights:
-            scale = schedule.score_per_payoff / schedule.episodes_per_member
+        scale = schedule.score_per_payoff / schedule.episodes_per_member
+        if self._valuer:
+            scores = raw - scale * luck[:, :-1, 0]
+        elif schedule.luck_weights:
             is_zero_sum = schedule.is_zero_sum
             scores = raw - scale * corrections(members, luck, chunk.luck_weights, is_zero_sum)
             if chunk.is_pilot:

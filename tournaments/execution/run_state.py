@@ -1,5 +1,6 @@
 """The state of a run: its chunks, merged in order."""
 
+from bisect import bisect
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from envs.native.compiler import Array
 from tournaments.config.tournament import Tournament
 from tournaments.execution.chunks import Chunk, ChunkResult, Span
-from tournaments.statistics.luck import PILOT_SAMPLES, fit_weights
+from tournaments.statistics.luck import PILOT_SAMPLES, ROLLOUT_PILOTS, fit_weights
 from tournaments.statistics.tally import Tally
 from tournaments.statistics.verdicts import Verdicts
 
@@ -28,10 +29,16 @@ class RunState:
         self.chunks = 0
         self.samples = 0
         self.seconds = self.cpu_seconds = 0.0
+        self.asking_seconds, self.timed_episodes = 0.0, 0
+        """Of the chunks that were played since the run was begun or resumed."""
         self.first_faults: dict[int, str] = {}
         self.warnings: dict[int, str] = {}
         self.stopped: str | None = None
         self.luck_weights: Array = np.tile([*schedule.luck_weights.values()], (schedule.ranked, 1))
+        self._fits: tuple[int, ...] = (PILOT_SAMPLES,) if schedule.luck_weights else ()
+        """The weights are fitted after the chunk that reaches each of these samples."""
+        if schedule.has_rollouts:
+            self._fits = ROLLOUT_PILOTS
 
     @property
     def episodes(self) -> int:
@@ -60,7 +67,7 @@ class RunState:
 
     def can_send(self, span: Span) -> bool:
         """False for a chunk that needs the fitted luck weights, until the pilot has given them."""
-        return self._is_pilot(span.start) or not self._is_pilot(self.samples)
+        return bisect(self._fits, span.start) <= bisect(self._fits, self.samples)
 
     def chunk(self, span: Span) -> Chunk:
         """The chunk to send. It assumes no more faults before its turn, which `accepts` checks."""
@@ -76,21 +83,29 @@ class RunState:
         tally = Tally(dict(self.tally.sums), dict(self.tally.counts))
         tally.merge(played.tally)
         span = played.chunk.span
+        episodes = (span.stop - span.start) * self.tournament.format.episodes_per_sample
         merged = {
             "tally": tally,
             "chunks": span.number + 1,
             "samples": span.stop,
             "cpu_seconds": self.cpu_seconds + played.cpu_seconds,
+            "asking_seconds": self.asking_seconds + played.asking_seconds,
+            "timed_episodes": self.timed_episodes + episodes,
             "first_faults": played.first_faults | self.first_faults,
             "warnings": played.warnings | self.warnings,
         }
         self.__dict__.update(merged)
-        if played.chunk.is_pilot and not self._is_pilot(span.stop):
-            self.luck_weights = fit_weights(tally.sums, self.luck_weights)
+        if bisect(self._fits, span.start) < bisect(self._fits, span.stop):
+            self.luck_weights = self._fit()
         if self.tournament.config.stop.is_early:
             self.stopped = self.verdicts().reason_to_stop()
         if not self.stopped and self.samples >= self.tournament.samples:
             self.stopped = "episodes"
 
+    def _fit(self) -> Array:
+        if self.tournament.format.has_rollouts:
+            return self.tally.sums["pilot_play"]
+        return fit_weights(self.tally.sums, self.luck_weights)
+
     def _is_pilot(self, start: int) -> bool:
-        return bool(self.tournament.format.luck_weights) and start < PILOT_SAMPLES
+        return start < max(self._fits, default=0)

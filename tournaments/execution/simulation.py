@@ -27,7 +27,8 @@ def simulation_for(state: RunState, samples: int) -> Simulation | None:
     the config and the seed, and goes on from the one that the state has."""
     tournament, schedule = state.tournament, state.tournament.format
     most = int(_MOST_COST / schedule.cost)
-    if not (tournament.is_compiled and MIN_SAMPLES <= samples < min(most, PILOT_SAMPLES)):
+    is_quick = tournament.is_compiled and not schedule.has_rollouts
+    if not (is_quick and MIN_SAMPLES <= samples < min(most, PILOT_SAMPLES)):
         return None
     done = state.simulation or Simulation(0, Tally())
     while done.samples < min(_TIMES_THE_RUN * samples, most):

@@ -122,6 +122,7 @@ class Format(ABC):
         """What a written config must say to seat the agents alike, whatever its length."""
         self.style_columns, self.count_columns = dict(game.style_columns), dict(game.count_columns)
         self.luck_weights = dict(game.luck_weights) if setup.luck == "adjusted" else {}
+        self.has_rollouts = setup.luck == "rollouts"
 
     @staticmethod
     def default_seats(game: str, agents: int, challengers: int) -> int:
@@ -178,13 +179,26 @@ class Format(ABC):
         swing at stake in each of its episodes, whose results then partly cancel."""
         least, most = (float(end * self.score_per_payoff) for end in self.game.payoff_range)
         episodes = self.episodes_per_member
+        if self.has_rollouts:
+            return Stakes(self.blunder, self.blunder * (1 + self.is_zero_sum), least, most)
         in_each = self.game.swing * self.score_per_payoff / episodes**0.5
         swings = max(in_each, most / episodes), max(2 * in_each, (most - least) / episodes)
         return Stakes(*swings, least, most)
 
+    @property
+    def blunder(self) -> float:
+        """With rollouts no pot is won by luck, but a rare decision can still cost the game's swing.
+        An agent with memory may repeat it through a match."""
+        swing = self.game.swing * self.score_per_payoff
+        return float(swing * self.match_length**0.5 / self.episodes_per_member)
+
     def style_glossary(self) -> dict[str, str]:
         """What the style columns mean, by key."""
         return dict(self.game.charts.glossary) if self.game.charts else {}
+
+    def meeting_among(self, agents: Sequence[int]) -> Sequence[int]:
+        """Two of these agents who may share a table, if there are any."""
+        return agents[:2] if len(agents) > 1 else ()
 
     def rotation_groups(self, uncompiled: Collection[int]) -> list[slice]:
         """The rotations whose instances have to be held together, given who has instances."""
@@ -199,7 +213,7 @@ class Format(ABC):
 
     def play(self, dealers: Sequence[Dealer], deals: Array, seatings: Array, show: Show) -> Batch:
         """Play each deal once for each rotation, and each rotation with a dealer of its own."""
-        logged = bool(show or dealers[0].roster.factories)
+        logged = bool(show or dealers[0].roster.factories or self.has_rollouts)
         setup = self.game.setup(len(deals), dealers[-1].buffer(len(deals)))
         dealt = Tables(self.game, setup, logged=logged).begin(self.seed, deals)
         if self.match_length > 1:

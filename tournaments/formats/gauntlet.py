@@ -1,6 +1,6 @@
 """A gauntlet: each challenger in turn takes the same seat against the same field."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -45,6 +45,11 @@ class Gauntlet(Format):
     @property
     def episodes_per_member(self) -> int:
         return self._seats_held * self.match_length
+
+    def meeting_among(self, agents: Sequence[int]) -> Sequence[int]:
+        challengers = [agent for agent in agents if agent < self.ranked]
+        field = [agent for agent in agents if agent >= self.ranked]
+        return super().meeting_among(challengers[:1] + field[: self.game.seats - 1])
 
     def rotation_groups(self, uncompiled: Collection[int]) -> list[slice]:
         """The field needs instances in every rotation, so challengers take turns to limit them."""

@@ -82,6 +82,8 @@ class Summary:
     details: dict[str, Any]
     remarks: list[str]
     """What the game or the format has to say under the standings."""
+    advice: list[str]
+    """How the run could have been quicker."""
 
     @property
     def is_duel(self) -> bool:

@@ -75,7 +75,7 @@ def findings(result: Summary) -> list[str]:
     lines += [*_neighbours(result), *_upsets(result)]
     for ring in result.details.get("cycles", ()):
         lines.append(f"A cycle: {' beats '.join([*ring, ring[0]])}.")
-    return [*lines, *faults(result), *_schedule(result), *result.remarks]
+    return [*lines, *faults(result), *_schedule(result), *result.remarks, *result.advice]
 
 
 def faults(result: Summary) -> list[str]:

@@ -22,7 +22,7 @@ from tournaments.version import __version__
 
 def describe(tournament: Tournament, run_folder: Path) -> dict[str, Any]:
     libraries = {name: importlib.metadata.version(name) for name in ("numpy", "numba")}
-    has_files = not tournament.is_compiled or any(each.files() for each in tournament.entrants)
+    has_files = not tournament.is_compiled or bool(tournament.files())
     folders = [_relative(tournament.folder, run_folder.resolve()), str(tournament.folder)]
     return {
         "versions": {"gelt": __version__, "python": platform.python_version(), **libraries},

@@ -66,6 +66,8 @@ def restore(tournament: Tournament, stored: list[Totals]) -> RunState:
     if tournament.format.luck_weights:
         terms = data.get("luck_terms", _UNNAMED_TERMS.get(tournament.game.name, "").split())
         _restore_luck(state, arrays["weights"], terms)
+    elif tournament.format.has_rollouts:
+        state.luck_weights = arrays["weights"]
     unnamed = {name: columns.split() for name, columns in _UNNAMED_COUNTS.items()}
     _restore_counts(state, data.get("count_columns", unnamed))
     state.first_faults = {int(agent): text for agent, text in data["first_faults"].items()}

@@ -1,0 +1,152 @@
+"""Value dreidel's decisions by each seat's chance to win. No worlds need to be dealt.
+
+A game's score is the first position's value, plus what each choice was expected to add to it. That
+leaves out only what the faces did beyond their average, so it has no bias whatever the values are.
+Heads-up they are exact for the strategies at the table. Otherwise they are the planner's.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from agents.dreidel.chain import FOLLOWS, Chain, cell_of
+from agents.dreidel.planner import add_worth, fit
+from agents.solutions import solved
+from agents.valuation.episodes import Episodes, Step
+from agents.valuation.valuer import (
+    Decisions,
+    Instead,
+    Note,
+    Valuer,
+    branches,
+    own_part,
+    take_from_subjects,
+)
+from envs.core.chance import stream
+from envs.core.engine import MAX_SEATS, NOBODY
+from envs.core.game import Game
+from envs.core.views import Views
+from envs.dreidel.spinning import CHOICES, FACES, PLAIN, TABLE, Table, land
+from envs.native.compiler import Array, entry, kernel
+from envs.native.intrinsics import scratch
+from envs.players.protocol import Player
+
+_MOST_COINS, _MOST_SPINS = 60, 20_000
+"""For exact values, which then take a fraction of a second for each pair of strategies."""
+_FACES = len(FACES)
+
+
+class SpinValuer(Valuer):
+    def __init__(
+        self, game: Game, players: Sequence[Player], reference: Player, worlds: int
+    ) -> None:
+        super().__init__(game, players, reference, worlds)
+        self._coins = game.seats * game.rules.bank
+        self._chain = Chain(game) if game.seats == 2 and self._coins <= _MOST_COINS else None
+        self._pot_shares = np.zeros(0) if self._chain else solved(fit, game)
+        self._solved: dict[tuple[int, ...], Array] = {}
+
+    def nearest_legal(self, views: Views, moves: Array) -> Array:
+        return np.where((moves >= 0) & (moves < len(CHOICES)), moves, PLAIN)
+
+    def payoffs(self, episodes: Episodes, earlier: Array, note: Note | None) -> tuple[Array, Array]:
+        payoffs, tables = np.zeros(episodes.seating.shape), self._exact_values(episodes)
+        instead = self.reference_moves(episodes)
+        for step in episodes.steps(self.game, self.salts):
+            now, after = self._values(step, step.actions[:, None], *tables)
+            payoffs[step.rows] += after[:, 0] - now * (step.number > 0)
+            if note and len((own := own_part(episodes, step)).rows):
+                note(self._decisions_at(own, instead, *tables))
+        return self._refit(episodes, payoffs, earlier)
+
+    def _refit(self, episodes: Episodes, payoffs: Array, earlier: Array) -> tuple[Array, Array]:
+        """A poor player gets less from a lucky spin than the values say. Fit how much less."""
+        own, players = (np.arange(len(episodes)), episodes.subjects), episodes.subject_players
+        score, luck = payoffs[own], (episodes.payoffs - payoffs)[own]
+        sums, terms = np.zeros((self.reference, 5)), [luck**0, score, luck, score * luck, luck**2]
+        np.add.at(sums, players, np.column_stack(terms) * (episodes.subjects != NOBODY)[:, None])
+        if earlier.shape == sums.shape:
+            count, scores, lucks, products, squares = earlier[players].T
+            shares = (products - scores * lucks / np.maximum(count, 1)) / (squares + 1)
+            payoffs = take_from_subjects(payoffs, episodes.subjects, shares * luck)
+        return payoffs, sums
+
+    def decisions(self, episodes: Episodes, instead: Instead, purpose: str) -> Iterator[Decisions]:
+        tables = self._exact_values(episodes)
+        for step in episodes.steps(self.game, self.salts):
+            if len((own := own_part(episodes, step)).rows):
+                yield self._decisions_at(own, instead, *tables)
+
+    def _decisions_at(self, step: Step, instead: Instead, exact: Array, which: Array) -> Decisions:
+        choices, moves = np.arange(len(CHOICES)), instead(step)
+        after = self._values(step, np.tile(choices, (len(step.rows), 1)), exact, which)[1]
+        gains = after[np.arange(len(after)), step.actions][:, None] - after
+        return Decisions(step, moves, (moves.of(choices)[..., None] * gains).sum(axis=1))
+
+    def _values(
+        self, step: Step, choices: Array, exact: Array, which: Array
+    ) -> tuple[Array, Array]:
+        """The chances to win now, by table and seat, and by table, choice and seat."""
+        now, after = np.zeros((len(choices), MAX_SEATS)), np.zeros((*choices.shape, MAX_SEATS))
+        tables = exact, which[step.rows], self._pot_shares, self._coins
+        _value_all(step.views.records, choices, *tables, now, after)
+        return now[:, : self.game.seats], after[..., : self.game.seats] / _FACES
+
+    def _exact_values(self, episodes: Episodes) -> tuple[Array, Array]:
+        """Seat 0's chance to win by pair of strategies and position, and each row's pair."""
+        if not self._chain:
+            return np.zeros((1, 0)), np.zeros(len(episodes), np.int64)
+        pairs, which = np.unique(self.strategies(episodes), axis=0, return_inverse=True)
+        for pair in set(map(tuple, pairs.tolist())) - self._solved.keys():
+            self._solved[pair] = self._solve(self._chain, pair)
+        return np.array([self._solved[tuple(pair)] for pair in pairs.tolist()]), which.ravel()
+
+    def _solve(self, chain: Chain, pair: tuple[int, ...]) -> Array:
+        views, values = chain.views(), np.zeros(np.prod(chain.shape))
+        keys = branches(stream(0, "positions"), np.arange(len(views)))
+        first, second = (
+            self.moves_of(self.roster.policies[player], views, keys).of(range(len(CHOICES)))
+            for player in pair
+        )
+        strategy = np.where(views.seat[:, None] == 0, first, second)
+        chances = chain.chances_to_win(0, (FOLLOWS, FOLLOWS), strategy, _MOST_SPINS)
+        values[chain.cells] = chances[: len(views)]
+        return values
+
+
+@kernel
+def _add_chances(table: Table, exact: Array, pot_shares: Array, coins: int, chances: Array) -> None:
+    if table.actor == NOBODY:
+        for seat in range(table.seats):
+            chances[seat] += table.payoff[seat]
+    elif len(exact):
+        first = exact[cell_of(table, coins + 1)]
+        chances[0], chances[1] = chances[0] + first, chances[1] + 1 - first
+    else:
+        worth = scratch(MAX_SEATS, np.float64)
+        for seat in range(MAX_SEATS):
+            worth[seat] = 0
+        add_worth(table, pot_shares, worth)
+        for seat in range(table.seats):
+            chances[seat] += worth[seat] / coins
+
+
+@entry
+def _value_all(
+    views: Array,
+    choices: Array,
+    exact: Array,
+    which: Array,
+    pot_shares: Array,
+    coins: int,
+    now: Array,
+    after: Array,
+) -> None:
+    spare = scratch(1, TABLE)
+    for row in range(len(views)):
+        _add_chances(views[row], exact[which[row]], pot_shares, coins, now[row])
+        for column in range(choices.shape[1]):
+            for face in range(_FACES):
+                spare[0] = views[row]
+                land(spare[0], choices[row, column], face)
+                _add_chances(spare[0], exact[which[row]], pot_shares, coins, after[row, column])

@@ -1,0 +1,88 @@
+"""What known players' actions say about their cards.
+
+A policy that gives its probabilities weighs each holding exactly. Any other is asked with every
+holding and fresh dice, and the holdings that act otherwise are dropped. The real holding gets the
+real dice, so it always stays. Given all those dice, the real one is then equally likely to be any
+that stayed, which makes a draw from them a draw from the true range, however few they are.
+"""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from agents.valuation.cards import HiddenCards
+from agents.valuation.episodes import Step
+from agents.valuation.valuer import branches
+from envs.core.policy import MAX_MOVES, Policy
+from envs.core.views import Views
+from envs.native.compiler import Array, entry, named
+
+_FEWEST_TRIALS = 192
+"""Where holdings are fewer, each is tried with several dice."""
+_VIEWS_AT_ONCE = 2048
+
+
+def trials_for(cards: HiddenCards) -> int:
+    return -(-_FEWEST_TRIALS // len(cards.holdings)) * len(cards.holdings)
+
+
+class Ranges:
+    """For each seat of some tables, how likely each holding was to act as the seat has."""
+
+    def __init__(self, cards: HiddenCards, tables: int, seats: int) -> None:
+        self._cards, self._count = cards, len(cards.holdings)
+        self._weights = np.ones((tables, seats, trials_for(cards) // self._count, self._count))
+
+    def weights(self, rows: Array) -> Array:
+        """By row, seat and holding. They take no account of the cards of other seats."""
+        return np.asarray(self._weights[rows].sum(axis=2))
+
+    def narrow(self, policy: Policy, step: Step, keys: Array) -> None:
+        """Take in an action that `policy` chose at each table of the step."""
+        where = step.rows, step.views.records["actor"]
+        is_possible = self._cards.holdings & self._cards.board(step.views)[:, None] == 0
+        weights = self._weights[where] * is_possible[:, None]
+        if getattr(policy, "weigh_holdings", None):
+            weights *= self._weigh_together(policy, step)[:, None]
+        elif policy.weigh:
+            weights *= self._ask(policy, step, keys, weights.any(axis=1, keepdims=True))
+        else:
+            weights *= self._ask(policy, step, keys, weights > 0)
+        most = weights.max(axis=(1, 2), keepdims=True)  # so that long hands do not underflow
+        self._weights[where] = weights / np.where(most > 0, most, 1)
+
+    def _ask(self, policy: Policy, step: Step, keys: Array, is_wanted: Array) -> Array:
+        """The chance of the action in each wanted trial, by table, set of dice and holding."""
+        cards, chances = self._cards, np.zeros(is_wanted.shape)
+        seats, wanted = step.views.records["actor"], np.flatnonzero(is_wanted)
+        real = cards.held(step.views.records, seats)
+        for first in range(0, len(wanted), _VIEWS_AT_ONCE):
+            cells = wanted[first : first + _VIEWS_AT_ONCE]
+            at, trials = np.divmod(cells, is_wanted[0].size)
+            views = step.views.take(at)
+            cards.give(views.records, seats[at], trials % self._count)
+            dice = views.records["dice"]
+            dice[:] = np.where(trials == real[at], dice, branches(keys[at], trials))
+            moves, shares = policy.probabilities(views) or (policy.act(views)[:, None], 1.0)
+            is_same = cards.nearest_legal(views, moves) == step.actions[at, None]
+            chances.flat[cells] = (shares * is_same).sum(axis=1)
+        return chances
+
+    def _weigh_together(self, policy: Any, step: Step) -> Array:
+        found, weigh = np.empty((len(step.rows), self._count)), _compile(policy.weigh_holdings)
+        for row, action in enumerate(step.actions):
+            view: Views = step.views.take([row])
+            moves, chances = np.zeros(MAX_MOVES, np.int64), np.zeros((MAX_MOVES, self._count))
+            weigh(view.records, policy.items, moves, chances)
+            is_same = self._cards.nearest_legal(view, moves[None])[0] == action
+            found[row] = chances[is_same].sum(axis=0)
+        return found
+
+
+@functools.cache
+def _compile(weigh_holdings: Any) -> Any:
+    def weigh_first(views: Array, items: Array, moves: Array, chances: Array) -> None:
+        weigh_holdings(views[0], items, moves, chances)
+
+    return entry(named(weigh_holdings.__module__.replace(".", "_"))(weigh_first))

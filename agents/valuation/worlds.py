@@ -1,0 +1,58 @@
+"""The worlds of some decisions: ways to deal all that the actor cannot see."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from agents.valuation.cards import HiddenCards
+from agents.valuation.drawing import draw_holdings
+from agents.valuation.episodes import Step
+from agents.valuation.simulating import batches
+from agents.valuation.valuer import branches, shares_of_one
+from envs.core.policy import Probabilities
+from envs.core.tables import Tables
+from envs.native.compiler import Array
+
+
+class Worlds:
+    def __init__(self, cards: HiddenCards, step: Step, weights: Array, real: Array) -> None:
+        """`weights` are the ranges, by table, seat and holding. `real` is by table and seat."""
+        self._cards, self._views = cards, step.views
+        order = cards.strengths(step.views).argsort(kind="stable")
+        self._known = weights, order, cards.holdings, real, step.views.seat, cards.board(step.views)
+
+    def deal(self, counts: Array, keys: Array) -> Iterator[tuple[Array, Array, Tables]]:
+        """Batches of worlds, with each one's decision and its number there."""
+        holding_keys, chances, dice = (branches(keys, purpose) for purpose in range(3))
+        holdings, game = draw_holdings(*self._known, holding_keys, counts), self._views.game
+        for at, numbers in batches(counts):
+            records = self._views.records.take(at)
+            for seat in range(game.seats):
+                self._cards.give(records, np.full(len(at), seat), holdings[: len(at), seat])
+            records["chance"] = branches(chances[at], numbers)
+            records["dice_root"] = branches(dice[at], numbers)
+            game.deal_unseen(records)
+            holdings = holdings[len(at) :]
+            yield at, numbers, Tables(game, records, logged=False)
+
+
+class Plan:
+    """How many worlds each decision gets. Only moves that differ from its action need any."""
+
+    def __init__(self, actions: Array, instead: Probabilities, wanted: Array, keys: Array) -> None:
+        self.instead = instead
+        self._bounds = (instead.chances * (instead.moves != actions[:, None])).cumsum(axis=1)
+        self._offsets = shares_of_one(branches(keys, 0))
+        differs = self._bounds[:, -1]
+        share = wanted * differs
+        # Less than one world is one world with that chance, which then counts for more.
+        by_chance = shares_of_one(branches(keys, 1)) < share
+        self.counts = np.where(share < 1, by_chance, np.ceil(share)).astype(np.int64)
+        self.weights = np.where(share < 1, 1 / wanted, differs / np.maximum(self.counts, 1))
+        """What one world counts for."""
+
+    def other_moves(self, at: Array, numbers: Array) -> Array:
+        """For worlds of the decisions `at`, the other moves in proportion to their chances."""
+        shares, bounds = (numbers + self._offsets[at]) / self.counts[at], self._bounds[at]
+        chosen = (bounds >= np.minimum(shares[:, None], 1) * bounds[:, -1:]) & (bounds > 0)
+        return np.array(self.instead.moves[at, chosen.argmax(axis=1)])

@@ -1,0 +1,59 @@
+"""Play an agent against known opponents, and say where it loses, costliest first.
+
+Each decision is valued against that of a strong reference, by playing both out many times.
+"""
+
+import argparse
+import functools
+
+from envs.inputs.errors import InputError
+from tournaments.commands import DONE, INTERRUPTED, options, results
+from tournaments.config.tournament import Tournament
+from tournaments.output.console import stdout_to_stderr
+from tournaments.output.files import STDOUT, write_text
+from tournaments.review.findings import Review
+from tournaments.review.table import ReviewOptions, review_table
+from tournaments.review.wording import Wording
+from tournaments.scorecard.session import open_session
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    if arguments.report == STDOUT:
+        raise InputError("--report needs a file's name, such as review.html")
+    results.check_outputs(arguments, arguments.report)
+    agents = [arguments.agent, *filter(None, [arguments.since])]
+    with options.keywords(arguments, "seats", "field") as given, stdout_to_stderr():
+        chosen = ReviewOptions.read(given)
+        tournament, field = review_table(agents, chosen, options.overrides(arguments, ()))
+        with open_session(tournament.seed, chosen) as session:
+            session.progress.title = tournament.names[0]
+            review = Review(tournament, session)
+    words = [arguments.agent, *_table_words(arguments, tournament, field)]
+    data = review.to_dict(field, functools.partial(_watch, words))
+    wording = Wording(review, data)
+    try:
+        if arguments.report:
+            from tournaments.review.page import render  # Jinja is slow to import
+
+            since = ["--since", arguments.since] * bool(arguments.since)
+            again = options.command_line("review", *words, "--hands", data["episodes"], *since)
+            write_text(arguments.report, render(review, data, again))
+    finally:
+        results.show_data(arguments, data, *wording.lines())
+    return INTERRUPTED if data["stopped"] == "interrupted" else DONE
+
+
+def _table_words(
+    arguments: argparse.Namespace, tournament: Tournament, field: list[str]
+) -> list[str]:
+    """The flags that seat the agent alike, in `watch` or in another review."""
+    game, words = tournament.game, ["--field", *field]
+    words += ["--game", game.name] * (game.name != "poker")
+    words += ["--seats", str(game.seats)] * (game.seats != len(field) + 1)
+    settled = [f"{key}={value}" for key, value in tournament.format.settled_keys.items()]
+    words += [word for setting in (*arguments.set, *settled) for word in ("--set", setting)]
+    return [*words, "--seed", str(tournament.seed)]
+
+
+def _watch(words: list[str], deal: int, rotation: int) -> str:
+    return options.command_line("watch", *words, "--deal", deal, "--rotation", rotation)

@@ -1,0 +1,1 @@
+"""`review`: where an agent loses, from the values of its decisions."""

@@ -1,0 +1,120 @@
+"""Play a review, and put what it found into plain data: the command's JSON."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from agents.support import SUPPORT
+from envs.inputs.errors import InputError
+from envs.native.compiler import Array
+from tournaments.config.tournament import Tournament
+from tournaments.review.leaks import Group, find_leaks
+from tournaments.review.sums import CostsHook, Example, costliest
+from tournaments.runner import Run
+from tournaments.scorecard.session import Session
+from tournaments.statistics.intervals import CONFIDENCE
+from tournaments.version import __version__
+
+FORMAT_VERSION = 1
+
+
+class Review:
+    """Of the first challenger. A second one is its older version."""
+
+    def __init__(self, tournament: Tournament, session: Session) -> None:
+        game, schedule = tournament.game, tournament.format
+        if not (situations := SUPPORT[game.name].situations):
+            raise InputError(f"{game.name} has no reviews")
+        self.tournament, self.situations = tournament, situations(game)
+        self.costs = CostsHook(self.situations, schedule.ranked)
+        (run := Run(tournament)).hooks.append(self.costs)
+        self.result = session.finish(run)
+        self._samples = self.result.deals // schedule.match_length
+        self._scale = schedule.score_per_payoff / schedule.episodes_per_member
+
+    def to_dict(self, field: Sequence[str], watch: Callable[[int, int], str]) -> dict[str, Any]:
+        """`watch` gives the command that shows a deal and rotation."""
+        result, tournament, sums = self.result, self.tournament, self.costs.sums
+        assert tournament.reference
+        own, *old = sorted(result.standings, key=lambda row: result.names.index(row.name))
+        signs = np.array([1, 0][: len(result.standings)])
+        gap = float(sums["cost"][0].sum() * self._scale / self._samples) if "cost" in sums else 0.0
+        leaks = [self._leak(group, watch) for group in self._find(signs)]
+        data = {"format_version": FORMAT_VERSION, "version": __version__, "agent": own.name}
+        data |= {key: getattr(result, key) for key in ("game", "rules", "seed", "stopped", "unit")}
+        data |= {"field": list(field), "reference": tournament.reference.name}
+        data |= {key: getattr(own, key) for key in ("episodes", "score", "low", "high", "faults")}
+        data |= {"confidence": CONFIDENCE, "gap": gap, "leaks": leaks}
+        data["other"] = gap - sum(leak["cost"] for leak in leaks)
+        if old:
+            pair, change = result.pair(0, 1), np.array([1, -1])
+            since = {"agent": old[0].name, "score": old[0].score}
+            since |= {key: getattr(pair, key) for key in ("difference", "low", "high")}
+            since["fixed"] = [self._change(group, 1) for group in self._find(-change)]
+            since["broke"] = [self._change(group, 0) for group in self._find(change)]
+            data["since"] = since
+        return data
+
+    def _find(self, signs: Array) -> list[Group]:
+        is_minor = [name in self.situations.minor_features for name in self.situations.features]
+        return find_leaks(self.costs.sums, self.costs.shape, is_minor, signs, self._samples)
+
+    def _leak(self, group: Group, watch: Callable[[int, int], str]) -> dict[str, Any]:
+        cells = self._part(np.arange(np.prod(self.costs.shape)), group).ravel().tolist()
+        found = costliest([each for cell in cells for each in self.costs.examples.get(cell, ())])
+        moves = self._moves(group, "played", 0, "played") | self._moves(
+            group, "instead", 0, "instead"
+        )
+        examples = [self._example(each, watch) for each in found]
+        return self._figures(group, "cost", 0) | moves | {"examples": examples}
+
+    def _change(self, group: Group, worse: int) -> dict[str, Any]:
+        moves = self._moves(group, "played", 0, "played") | self._moves(
+            group, "played", 1, "before"
+        )
+        return self._figures(group, "change", worse) | moves
+
+    def _figures(self, group: Group, key: str, blamed: int) -> dict[str, Any]:
+        """`move` is the kind that cost the `blamed` agent most, beyond what it cost the other."""
+        where, figure, width = self._where(group), *(self._scale * each for each in group[1:])
+        costs = self._by_kind("cost", group)
+        blame = costs[blamed] - (costs[1 - blamed] if key == "change" else 0)
+        return {
+            "where": where,
+            "situation": self.situations.phrase(where),
+            **{key: figure, "low": figure - width, "high": figure + width},
+            "decisions": round(self._by_kind("played", group)[0].sum()),
+            "move": list(self.situations.moves)[blame.argmax()],
+        }
+
+    def _where(self, group: Group) -> dict[str, str]:
+        """A further feature is named too if all the group's decisions share its value."""
+        seen, where = self._part(self.costs.sums["played"].sum(axis=(0, 2)), group), {}
+        for depth, (name, values) in enumerate(self.situations.features.items()):
+            if depth < len(group.values):
+                where[name] = values[group.values[depth]]
+            elif len(met := set(seen.nonzero()[depth - len(group.values)].tolist())) == 1:
+                where[name] = values[met.pop()]
+        return where
+
+    def _moves(self, group: Group, name: str, agent: int, key: str) -> dict[str, Any]:
+        """The share of each kind of move, and the mean size of those that have one."""
+        counts, sizes = (self._by_kind(each, group)[agent] for each in (name, f"{name} size"))
+        kinds = list(zip(self.situations.moves, counts.tolist(), sizes.tolist(), strict=True))
+        return {
+            key: {kind: count / float(counts.sum()) for kind, count, _ in kinds if count},
+            f"{key}_sizes": {kind: size / count for kind, count, size in kinds if size},
+        }
+
+    def _example(self, example: Example, watch: Callable[[int, int], str]) -> dict[str, Any]:
+        place = {key: getattr(example, key) for key in ("deal", "rotation", "turn")}
+        return place | {"cost": example.cost, "command": watch(example.deal, example.rotation)}
+
+    def _by_kind(self, name: str, group: Group) -> Array:
+        """A sum over the group's cells, by agent and kind of move."""
+        by_cell = self.costs.sums[name].swapaxes(0, 1)
+        return np.array(self._part(by_cell, group).reshape(-1, *by_cell.shape[1:]).sum(axis=0))
+
+    def _part(self, by_cell: Array, group: Group) -> Array:
+        return np.asarray(by_cell.reshape(self.costs.shape + by_cell.shape[1:])[group.values])

@@ -1,0 +1,63 @@
+"""Find the groups of decisions that surely cost something, and that do not overlap."""
+
+import math
+from collections.abc import Sequence
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from envs.core.parts import Counts
+from envs.native.compiler import Array
+from tournaments.statistics.intervals import CONFIDENCE, MIN_SAMPLES
+
+_SHARE_OF_PARTS, _SHARE_OF_ONE_PART = 0.5, 0.85
+"""A group gives way to its parts where those that are sure hold this much of its cost, and
+always if it is as wide as a street. A minor feature, such as the position, is named only where one
+value holds nearly all of it."""
+
+
+class Group(NamedTuple):
+    """Its figures are in payoffs a sample."""
+
+    values: tuple[int, ...]
+    """Of the first features."""
+    cost: float
+    half_width: float
+
+
+def find_leaks(
+    sums: Counts, shape: tuple[int, ...], is_minor: Sequence[bool], signs: Array, samples: int
+) -> list[Group]:
+    """Costliest first. A cost is the sum of the agents' costs times their `signs`.
+
+    The intervals hold at once for all groups that were met often enough to be looked at, so they
+    hold for the worst of them too (Bonferroni's correction).
+    """
+    if samples < MIN_SAMPLES or "cost" not in sums:
+        return []
+    depths = range(1, len(shape) + 1)
+    is_tested = {depth: sums[f"met {depth}"] >= MIN_SAMPLES for depth in depths}
+    tests = max(sum(each.sum() for each in is_tested.values()), 1)
+    quantile = NormalDist().inv_cdf(1 - (1 - CONFIDENCE) / 2 / tests)
+    by_cell, costs, widths = signs @ sums["cost"].sum(axis=2), {}, {}
+    for depth in depths:
+        cost = by_cell.reshape(math.prod(shape[:depth]), -1).sum(axis=1) / samples
+        squares = sums[f"products {depth}"] @ signs @ signs / samples
+        error = np.sqrt(np.maximum(squares - cost**2, 0) / (samples - 1))
+        costs[depth] = cost.reshape(shape[:depth])
+        widths[depth] = np.where(is_tested[depth], quantile * error, np.inf).reshape(shape[:depth])
+
+    def choose(values: tuple[int, ...]) -> list[Group]:
+        depth, parts = len(values), []
+        if depth < len(shape):
+            parts = [each for value in range(shape[depth]) for each in choose((*values, value))]
+        if not depth or costs[depth][values] <= widths[depth][values] + 1e-9:
+            return parts
+        whole = Group(values, float(costs[depth][values]), float(widths[depth][values]))
+        held, needed = [each.cost for each in parts], _SHARE_OF_PARTS * (depth > 1)
+        if parts and is_minor[depth]:
+            held, needed = [max(held)], _SHARE_OF_ONE_PART
+        return parts if parts and sum(held) >= needed * whole.cost else [whole]
+
+    return sorted(choose(()), key=lambda group: -group.cost)

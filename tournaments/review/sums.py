@@ -1,0 +1,126 @@
+"""The hook that adds up what a review's decisions cost, by situation. Its memory stays flat."""
+
+import math
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from agents.valuation.episodes import Episodes
+from agents.valuation.situations import Situations
+from agents.valuation.valuer import Decisions
+from envs.core.parts import Counts
+from envs.native.compiler import Array
+from tournaments.config.tournament import Tournament
+from tournaments.execution.chunks import ChunkResult
+from tournaments.execution.hooks import Hook
+from tournaments.execution.run_state import RunState
+from tournaments.formats.base import Batch
+from tournaments.statistics.tally import add_counts
+
+EXAMPLES = 3
+
+
+class Example(NamedTuple):
+    """One decision. Its cost is in the game's payoffs."""
+
+    cost: float
+    deal: int
+    rotation: int
+    step: int
+    turn: int
+    """Which of the agent's decisions in that episode it is, from 0."""
+    episode: Episodes
+
+
+class CostsHook(Hook):
+    """A cell has one value of each feature. A group is the cells that share their first few values.
+
+    `sums` holds, by agent and then by cell and kind of move: how often the agent `played` it and
+    the reference would `instead`, the same weighed by `played size` and `instead size`, and what it
+    `cost`. For the groups that share `n` features it holds, over the samples, the `products n` of
+    two agents' costs and the number in which it was `met n`. By starting hand it holds how often
+    the first agent was `dealt` it, what it `won`, and what its decisions `lost`.
+    """
+
+    name, needs_decisions = "review", True
+
+    def __init__(self, situations: Situations, agents: int) -> None:
+        self._situations, self._agents = situations, agents
+        self.shape = tuple(map(len, situations.features.values()))
+        self.sums: Counts = {}
+        self.examples: dict[int, list[Example]] = {}
+        """By cell, the first agent's costliest decisions."""
+        self._begin_chunk()
+
+    def on_decisions(self, tournament: Tournament, episodes: Episodes, found: Decisions) -> None:
+        step, situations = found.step, self._situations
+        agents, rows = episodes.seating[step.rows, step.views.seat], np.arange(len(step.rows))
+        costs = -found.gains[rows, step.views.seat]
+        cells = np.ravel_multi_index(tuple(situations.classify(step.views).T), self.shape)
+        by_move = self._agents, math.prod(self.shape), len(situations.moves)
+        played = step.actions[:, None], np.ones((len(rows), 1))
+        for name, (moves, chances) in (("instead", found.instead), ("played", played)):
+            where = agents[:, None], cells[:, None], situations.kinds(step.views, moves)
+            self._add(name, by_move, where, chances)
+            self._add(f"{name} size", by_move, where, chances * situations.sizes(step.views, moves))
+        self._add("cost", by_move, where, costs[:, None])
+        samples = episodes.deals[step.rows] // tournament.format.match_length
+        self._costs.append((samples, agents, cells, costs))
+        hands = situations.starting_hand(step.views.records, step.views.seat)
+        self._add("lost", len(situations.starting_hands) or 1, hands, costs * (agents == 0))
+        for at in np.flatnonzero((agents == 0) & (costs > self._to_beat[cells])).tolist():
+            row, kept = int(step.rows[at]), self._worst[int(cells[at])]
+            place = int(episodes.deals[row]), row * tournament.format.rotations // len(episodes)
+            moment = step.number, int(step.views.turn[at])
+            kept.append(Example(float(costs[at]), *place, *moment, episodes.only(row)))
+            kept[:] = costliest(kept)
+            self._to_beat[cells[at]] = kept[-1].cost * (len(kept) == EXAMPLES)
+
+    def on_batch(self, tournament: Tournament, batch: Batch) -> None:
+        size = len(self._situations.starting_hands) or 1
+        for tables, seating in zip(batch.rotations, batch.seatings, strict=True):
+            rows, seats = np.nonzero(seating == 0)
+            hands = self._situations.starting_hand(tables.records[rows], seats)
+            self._add("dealt", size, hands, 1)
+            self._add("won", size, hands, tables.payoffs[rows, seats])
+
+    def take_notes(self) -> list[Any]:
+        if self._costs:
+            self._add_samples(*map(np.concatenate, zip(*self._costs, strict=True)))
+        notes = [self._sums, dict(self._worst)]
+        self._begin_chunk()
+        return notes
+
+    def on_chunk(self, state: RunState, played: ChunkResult) -> None:
+        sums, worst = played.notes[self.name]
+        add_counts(self.sums, [sums])
+        for cell, found in worst.items():
+            self.examples[cell] = costliest([*self.examples.get(cell, ()), *found])
+
+    def _begin_chunk(self) -> None:
+        self._sums: Counts = {}
+        self._costs: list[tuple[Array, ...]] = []
+        self._worst: dict[int, list[Example]] = defaultdict(list)
+        self._to_beat = np.zeros(math.prod(self.shape))
+
+    def _add(self, name: str, shape: Any, where: Any, values: Any) -> None:
+        if name not in self._sums:
+            self._sums[name] = np.zeros(shape)
+        np.add.at(self._sums[name], where, values)
+
+    def _add_samples(self, samples: Array, agents: Array, cells: Array, costs: Array) -> None:
+        """Decisions of one sample are not independent, so they are added up before squaring."""
+        for depth in range(1, len(self.shape) + 1):
+            groups = math.prod(self.shape[:depth])
+            keys = (samples - samples.min()) * groups + cells // math.prod(self.shape[depth:])
+            distinct, which = np.unique(keys, return_inverse=True)
+            totals = np.zeros((len(distinct), self._agents))
+            np.add.at(totals, (which, agents), costs)
+            products, shape = totals[:, None] * totals[..., None], (groups, *[self._agents] * 2)
+            self._add(f"products {depth}", shape, distinct % groups, products)
+            self._add(f"met {depth}", groups, distinct % groups, 1)
+
+
+def costliest(examples: list[Example], count: int = EXAMPLES) -> list[Example]:
+    return sorted(examples, key=lambda each: (-each.cost, *each[1:4]))[:count]
