@@ -48,7 +48,9 @@ def every_hand(game, strategies, deals):
             yield path, chances, tables.payoffs
             return
         rows = range(len(tables))
-        for move, share in zip(MOVES, strategies[tables.actors[0]](tables.views(rows)).T, strict=True):
+        for move, share in zip(
+            MOVES, strategies[tables.actors[0]](tables.views(rows)).T, strict=True
+        ):
             if share.any():
                 (after := tables.copy()).apply(rows, move)
                 yield from walk(after, chances * share, [*path, move])
@@ -91,7 +93,9 @@ def measure(name, reference, size, worlds):
             game, np.roll([strategy_of(reference), strategy_of("cfr")], seat), firsts
         )
     )
-    valuer = SUPPORT[name].valuer(game, [Player(), agents.make("cfr")], agents.make(reference), worlds)
+    valuer = SUPPORT[name].valuer(
+        game, [Player(), agents.make("cfr")], agents.make(reference), worlds
+    )
     plain, sums = valuer.payoffs(
         episodes, np.zeros(0), lambda found: np.add.at(gains, found.step.rows, found.gains)
     )

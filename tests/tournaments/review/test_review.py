@@ -1,3 +1,4 @@
+import re
 import shlex
 
 import pytest
@@ -6,6 +7,7 @@ import agents
 from agents.poker.situations import HoldemSituations
 from envs.poker import situation
 from envs.registry import make_game
+from tests.tournaments.report.test_replayer import replays_of
 
 LEAKY = """
     import agents
@@ -54,7 +56,26 @@ def test_the_example_shows_the_decision(leaky, result_of, command):
     told = command(*shlex.split(example["command"])[3:]).stdout
     assert example["cost"] == pytest.approx(1, abs=0.02)
     assert "Bot calls" in told
-    assert "Js" in next(line for line in told.splitlines() if line.startswith("Bot"))
+    assert "Bot antes 1 and has Js" in told
+
+
+def test_the_report_values_each_option_and_keeps_names_as_text(leaky, write, command):
+    write("bot.yaml", {"type": "python", "class": leaky, "name": "<i>Leaky"})
+    words = "review", "bot.yaml", *KUHN, "--hands", 600, "--report", "r.html"
+    replays, page = replays_of(command, *words)
+    assert "<i>Leaky" not in page
+    assert "holding a jack: calls 100%" in page
+    options = replays[0]["frames"][replays[0]["start"]]["text"]
+    assert options.endswith("fold +1.0; call (played)")
+
+
+def test_a_poker_report_has_the_profit_of_each_starting_hand(command):
+    words = "review", "always-fold", "--field", "always-raise", "--hands", 60, "--seed", 1
+    page = replays_of(command, *words, "--set", "reference=maniac", "--report", "r.html")[1]
+    chart = page.split("Profit by starting hand")[1].split("</table>")[0]
+    profits = [float(each) for each in re.findall(r">\u2212([\d.]+)</td>", chart)]
+    assert len(profits) > 20
+    assert 0.5 <= min(profits) < max(profits) <= 1  # it loses the one blind or the other
 
 
 def test_the_reference_with_other_dice_has_no_leak(command):

@@ -63,7 +63,7 @@ if (DATA.replays.length) {
     )));
     byId("log").lastChild.className = "heading";
     byId("log").lastChild.prepend("Result: ");
-    goTo(0);
+    goTo(replay.start ?? 0);
   };
 
   const chooseAgent = () => {
