@@ -6,17 +6,13 @@ real dice, so it always stays. Given all those dice, the real one is then equall
 that stayed, which makes a draw from them a draw from the true range, however few they are.
 """
 
-import functools
-from typing import Any
-
 import numpy as np
 
 from agents.valuation.cards import HiddenCards
 from agents.valuation.episodes import Step
 from agents.valuation.valuer import branches
-from envs.core.policy import MAX_MOVES, Policy
-from envs.core.views import Views
-from envs.native.compiler import Array, entry, named
+from envs.core.policy import Policy
+from envs.native.compiler import Array
 
 _FEWEST_TRIALS = 192
 """Where holdings are fewer, each is tried with several dice."""
@@ -43,7 +39,7 @@ class Ranges:
         where = step.rows, step.views.records["actor"]
         is_possible = self._cards.holdings & self._cards.board(step.views)[:, None] == 0
         weights = self._weights[where] * is_possible[:, None]
-        if getattr(policy, "weigh_holdings", None):
+        if policy.weigh_holdings:
             weights *= self._weigh_together(policy, step)[:, None]
         elif policy.weigh:
             weights *= self._ask(policy, step, keys, weights.any(axis=1, keepdims=True))
@@ -69,20 +65,11 @@ class Ranges:
             chances.flat[cells] = (shares * is_same).sum(axis=1)
         return chances
 
-    def _weigh_together(self, policy: Any, step: Step) -> Array:
-        found, weigh = np.empty((len(step.rows), self._count)), _compile(policy.weigh_holdings)
+    def _weigh_together(self, policy: Policy, step: Step) -> Array:
+        found = np.empty((len(step.rows), self._count))
         for row, action in enumerate(step.actions):
-            view: Views = step.views.take([row])
-            moves, chances = np.zeros(MAX_MOVES, np.int64), np.zeros((MAX_MOVES, self._count))
-            weigh(view.records, policy.items, moves, chances)
-            is_same = self._cards.nearest_legal(view, moves[None])[0] == action
-            found[row] = chances[is_same].sum(axis=0)
+            known = policy.holding_probabilities(view := step.views.take([row]))
+            assert known
+            is_same = self._cards.nearest_legal(view, known.moves[None])[0] == action
+            found[row] = known.chances[:, is_same].sum(axis=1)
         return found
-
-
-@functools.cache
-def _compile(weigh_holdings: Any) -> Any:
-    def weigh_first(views: Array, items: Array, moves: Array, chances: Array) -> None:
-        weigh_holdings(views[0], items, moves, chances)
-
-    return entry(named(weigh_holdings.__module__.replace(".", "_"))(weigh_first))

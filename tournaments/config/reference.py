@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from agents.catalog import PRESETS, TYPES, make
+from agents.catalog import make
 from agents.support import SUPPORT, Support
 from envs.core.game import Game
 from envs.inputs.errors import InputError, under
@@ -58,9 +58,8 @@ def default_reference(game: Game) -> str:
     *strongest, last = SUPPORT.get(game.name, Support).references
     for name in strongest:
         try:
-            if name in (*TYPES, *PRESETS):
-                make(name).check(game)
-                return name
+            make(name).check(game)
         except InputError:
             continue
+        return name
     return last
