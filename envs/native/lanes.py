@@ -1,7 +1,8 @@
 """Eight float32 numbers in one register, for kernels that work on many rows of a matrix at once.
 
 `Lanes` take `+`, `-`, `*` and `/`. Each lane is rounded as a single float32 would be, and nothing
-is reordered or fused, so the results are the same on every processor.
+is reordered or fused, so the results are the same on every processor. Unlike the long vectors of
+`vectors.py`, a square of them fits in the registers, and so is quick to transpose.
 """
 
 import math
@@ -11,16 +12,17 @@ from typing import Any, TypeAlias
 import numpy as np
 from llvmlite import ir
 from numba import extending, types
+from numba.core import cgutils
 
 from envs.native.compiler import Array
 from envs.native.intrinsics import intrinsic
+from envs.native.vectors import aligned_zeros
 
 LANES = 8
 Lanes: TypeAlias = Any
 
 _REGISTER = ir.VectorType(ir.FloatType(), LANES)
 _MATRIX = types.Array(types.float32, 2, "C")
-_CACHE_LINE = 64
 _INTERLEAVINGS = (
     (1, (0, 8, 2, 10, 4, 12, 6, 14)),
     (2, (0, 1, 8, 9, 4, 5, 12, 13)),
@@ -42,17 +44,18 @@ class _LanesModel(extending.models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, kind, _REGISTER)
 
 
-def aligned_zeros(*shape: int) -> Array:
-    """A float32 array that starts on a cache line, so that no load of `Lanes` spans two."""
-    size = math.prod(shape)
-    room = np.zeros(size + _CACHE_LINE // 4, np.float32)
-    start = -room.ctypes.data % _CACHE_LINE // 4
-    return room[start : start + size].reshape(shape)
+def aligned_floats(*shape: int) -> Array:
+    """Zeros that start on a cache line, so that no load of `Lanes` spans two."""
+    return aligned_zeros(math.prod(shape), np.float32).reshape(shape)
 
 
 def _address(context: Any, builder: Any, matrix: Any, row: Any, column: Any) -> Any:
     array = context.make_array(_MATRIX)(context, builder, matrix)
-    offset = builder.add(builder.mul(row, builder.extract_value(array.shape, 1)), column)
+    rows, columns = cgutils.unpack_tuple(builder, array.shape)
+    if context.enable_boundscheck:
+        cgutils.do_boundscheck(context, builder, row, rows)
+        cgutils.do_boundscheck(context, builder, builder.add(column, row.type(LANES - 1)), columns)
+    offset = builder.add(builder.mul(row, columns), column)
     return builder.bitcast(builder.gep(array.data, [offset]), _REGISTER.as_pointer())
 
 
