@@ -53,8 +53,6 @@ class Game(ABC):
     move_names: ClassVar[tuple[str, ...]]
     random_play: ClassVar[Policy]
     """Chooses among the legal moves. Its `items` are a weight for each of `move_names`, all 1."""
-    holdings: ClassVar[int] = 0
-    """How many sets of private cards there are, for `Policy.weigh_holdings`."""
     margin: ClassVar[float] = 0.5
     """In the `unit`, a difference too small to matter. `compare` stops at it by default."""
     luck_weights: ClassVar[Mapping[str, float]] = {}

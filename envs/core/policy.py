@@ -49,9 +49,9 @@ class Policy:
     weigh: Callable[[Record, Any, Row[Move], Row[float]], None] | None = None
     """A kernel `weigh(table, items, moves, weights)` that lists legal moves in two zeroed rows,
     with weights in proportion to how often `decide` plays them."""
-    weigh_holdings: Callable[[Record, Any, Row[Move], Array], None] | None = None
-    """A kernel like `weigh`, for all the private cards that the actor could hold. It fills a zeroed
-    array of float32 with the chances by move and holding, and leaves 0 for impossible holdings."""
+    weigh_holdings: Callable[[Views], Probabilities] | None = None
+    """For a batch of one view: the moves, and their chances with a row for each holding of private
+    cards. The row of a holding that the public cards rule out is zero."""
 
     def slot(self, table: np.dtype[Any]) -> tuple[int, int, int]:
         """How compiled code calls it. The addresses last as long as this policy does."""
@@ -71,14 +71,7 @@ class Policy:
         return Probabilities.by_weight(moves, weights)
 
     def holding_probabilities(self, view: Views) -> Probabilities | None:
-        """For a batch of one view: its moves, and their chances with a row for each holding."""
-        if not self.weigh_holdings:
-            return None
-        moves = np.zeros((1, MAX_MOVES), np.int64)
-        chances = np.zeros((1, MAX_MOVES, view.game.holdings), np.float32)
-        _compile_weighing(self.weigh_holdings)(view.records, self.items, moves, chances)
-        is_played = chances[0].any(axis=1)
-        return Probabilities(moves[0, is_played], chances[0, is_played].T)
+        return self.weigh_holdings(view) if self.weigh_holdings else None
 
 
 class MaybeCompiled:

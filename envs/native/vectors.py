@@ -125,6 +125,22 @@ def store(typing: Any, array: Any, at: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def prefetch(typing: Any, array: Any, at: Any) -> Any:
+    """Start to fetch the vector that `load` will soon want."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
+        shape = ir.FunctionType(ir.VoidType(), [first.type, _INDEX, _INDEX, _INDEX])
+        fetch = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        for offset in range(0, LANES * array.dtype.bitwidth // 8, _CACHE_LINE):
+            line = builder.gep(first, [_INDEX(offset)])
+            builder.call(fetch, [line, _INDEX(0), _INDEX(3), _INDEX(1)])  # read, keep, data
+        return context.get_dummy_value()
+
+    return types.none(array, at), emit
+
+
+@intrinsic
 def filled(typing: Any, number: Any) -> Any:
     return _by_lane(lambda builder, vector: vector, number)
 

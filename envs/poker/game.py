@@ -10,7 +10,6 @@ from envs.core.policy import Policy
 from envs.core.tables import Tables
 from envs.native.compiler import Array
 from envs.poker.cards.deck import NO_CARD
-from envs.poker.cards.holdings import HOLDINGS
 from envs.poker.rules.betting import LIMIT_CAP
 from envs.poker.rules.hand import ENGINE, deal_unseen_cards
 from envs.poker.rules.random_play import MOVE_NAMES, play_randomly, weigh_moves
@@ -32,7 +31,6 @@ class Poker(Game):
     forfeit_action = FOLD
     move_names = MOVE_NAMES
     random_play = Policy(play_randomly, np.ones(5), ignores_cards=True, weigh=weigh_moves)
-    holdings = HOLDINGS
     margin = 5.0
     luck_weights = WEIGHTS
     count_columns = style.COUNT_COLUMNS

@@ -7,7 +7,8 @@ from pydantic import Field
 
 from agents.base import CompiledAgent, FilePath
 from agents.poker.champion.files import read_weights
-from agents.poker.champion.playing import decide, weigh, weigh_holdings
+from agents.poker.champion.playing import decide, weigh
+from agents.poker.champion.ranges import RangeStrategy
 from envs.core.game import Game
 from envs.core.policy import Policy
 from envs.inputs.errors import InputError, under
@@ -44,7 +45,7 @@ def champion_policy(game: Game, path: Path | None = None) -> Policy:
         raise InputError(f'it plays no-limit, and not {game.rules.betting}. Try "tight-aggressive"')
     with under("path"):
         networks = read_weights(path) if path else _shipped()
-    return Policy(decide, networks, weigh=weigh, weigh_holdings=weigh_holdings)
+    return Policy(decide, networks, weigh=weigh, weigh_holdings=RangeStrategy(networks))
 
 
 @functools.cache

@@ -14,31 +14,47 @@ from agents.poker.champion.sample import HANDS, Sample
 from agents.poker.champion.situation_inputs import winnable_pot
 from agents.poker.champion.walk import Node, Walk
 from envs.native.compiler import Array, entry, kernel
-from envs.native.intrinsics import count_bits, scratch
+from envs.native.intrinsics import scratch
 from envs.native.vectors import LANES, filled, load, multiply_add, square_root, store, total
 from envs.poker.rules.betting import to_call
 from envs.poker.rules.table import Table, has
 
+_MAGNET = 0.08
+"""The pull towards a running average of the network, in pots. It damps the cycles of self-play."""
+_BARRIER = 1.2
+"""A push for every legal choice, as a multiple of the entropy's weight. It keeps them all alive."""
 _OUT_OF_RANGE = 0.15
 """The weight of a holding that never comes here. It must still learn what it would be worth."""
+_BY_POT = 0.33
+"""Decisions count by this power of the pot, so that big pots do not drown the small ones."""
 _BY_CHOICE = CHOICES * HANDS
 
 
 @kernel
 def _by_logit(walk: Walk, table: Table, node: Node, pulled_to: Array, gradient: Array) -> None:
+    """The policy gradient weighs a choice's advantage by its chance, and so never finds out that a
+    move which it has given up has become good. This weighs it by the square root."""
     pot = winnable_pot(table) + to_call(table, table.actor)
-    stakes, choices = (pot / table.big_blind) ** 0.25, count_bits(node.legal)
     for at in range(0, HANDS, LANES):
-        mean = filled(0)
+        usual_pull, sums = filled(0), filled(0)
         for place in range(at, _BY_CHOICE, HANDS):
-            worth = load(node.values, place) * (1 / pot) + walk.magnet * load(pulled_to, place)
-            worth -= (walk.entropy + walk.magnet) * load(node.logits, place)
-            store(gradient, place, worth)
-            mean = multiply_add(load(node.chances, place), worth, mean)
-        weights = stakes * (square_root(load(node.range, at)) + _OUT_OF_RANGE)
+            pull = _MAGNET * load(pulled_to, place)
+            pull -= (walk.entropy + _MAGNET) * load(node.logits, place)
+            store(gradient, place, pull)
+            usual_pull = multiply_add(load(node.chances, place), pull, usual_pull)
+        for choice in range(CHOICES):
+            place, raised = choice * HANDS + at, max(node.moves[choice] - table.bet, 0)
+            gain = load(node.values, place) - load(node.value, at)
+            gain = gain * (1 / np.sqrt(pot * (pot + raised))) + load(gradient, place) - usual_pull
+            gain *= square_root(load(node.chances, place))
+            gain += _BARRIER * walk.entropy * has(node.legal, choice)
+            store(gradient, place, gain)
+            sums += gain
+        weights = square_root(load(node.range, at)) + _OUT_OF_RANGE
+        weights *= (pot / table.big_blind) ** _BY_POT
         for place in range(at, _BY_CHOICE, HANDS):
-            gain = load(gradient, place) - mean - choices * walk.barrier
-            store(gradient, place, weights * (-walk.barrier - load(node.chances, place) * gain))
+            loss = load(node.chances, place) * sums - load(gradient, place)
+            store(gradient, place, weights * loss)
 
 
 @entry

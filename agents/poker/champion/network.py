@@ -11,7 +11,17 @@ import numpy as np
 from envs.native.compiler import Array, entry, kernel
 from envs.native.intrinsics import scratch
 from envs.native.records import record_dtype, stored_as
-from envs.native.vectors import LANES, exp, filled, load, maximum, multiply_add, store, total
+from envs.native.vectors import (
+    LANES,
+    exp,
+    filled,
+    load,
+    maximum,
+    multiply_add,
+    prefetch,
+    store,
+    total,
+)
 
 CHOICES = 7
 EMBEDDING = 32
@@ -51,6 +61,10 @@ def _forward(layers: Array, width: int, threshold: float, values: Array) -> None
         for row in range(width):
             rows[count], inputs[count] = (layer * width + row) * width, values[row] - least
             count += np.uint64(values[row] > least)
+        if width > LANES:  # the small half stays in the cache
+            for index in range(count):
+                for at in range(0, width, LANES):
+                    prefetch(layers, rows[index] + at)
         for at in range(0, width, LANES):
             sums = filled(0)
             for index in range(count):

@@ -1,16 +1,81 @@
-"""What a move says of a player's cards, if it plays roughly as the champion does."""
+"""How the champion plays a whole range, and so what a move says of a player's cards."""
 
 import numpy as np
 
+from agents.poker.champion.hand_inputs import BOARD, describe_holding, read_board
+from agents.poker.champion.network import (
+    CHOICES,
+    EMBEDDING,
+    HAND_WIDTH,
+    SITUATION_WIDTH,
+    Network,
+    as_int64,
+    forward_hand,
+)
+from agents.poker.champion.playing import choose, read_table
 from envs.core.engine import Move
-from envs.core.policy import Policy
+from envs.core.policy import Policy, Probabilities
 from envs.core.views import Views
-from envs.native.compiler import Array
-from envs.poker.rules.table import CALL
+from envs.native.compiler import Array, entry
+from envs.native.intrinsics import scratch
+from envs.native.records import Row
+from envs.native.vectors import LANES
+from envs.poker.cards.deck import CARD_BITS
+from envs.poker.cards.holdings import HOLDING_CARDS, HOLDING_SETS, HOLDINGS
+from envs.poker.rules.table import CALL, Table, board_size
 
 _ANY_HOLDING = 0.01
 """The share of a range that is any two cards, for opponents who play otherwise."""
 _LEAST_CHANCE = 1e-4
+_BLOCKS = -(-HOLDINGS // LANES)
+
+
+class RangeStrategy:
+    """The hands' half is most of the work, so its outputs are kept for each street's last board."""
+
+    def __init__(self, networks: Array) -> None:
+        self._networks = networks
+        self._kept: dict[int, tuple[list[int], Array, Array]] = {}
+
+    def __call__(self, view: Views) -> Probabilities:
+        table = view.records[0]
+        street = int(table["street"])
+        board, kept = table["board"][: board_size(street)].tolist(), self._kept.get(street)
+        if not kept or kept[0] != board:
+            hands = np.zeros((_BLOCKS, EMBEDDING * LANES), np.float32)
+            _embed_holdings(view.records, self._networks, hands)
+            is_possible = HOLDING_SETS & CARD_BITS[board].sum() == 0
+            kept = self._kept[street] = board, hands, is_possible
+        moves, blocks = (
+            np.zeros(CHOICES, np.int64),
+            np.zeros((_BLOCKS, CHOICES * LANES), np.float32),
+        )
+        _weigh_holdings(view.records, self._networks, kept[1], moves, blocks)
+        chances = np.hstack([*blocks.reshape(_BLOCKS, CHOICES, LANES)])[:, :HOLDINGS] * kept[2]
+        is_played = chances.any(axis=1)
+        return Probabilities(moves[is_played], chances[is_played].T)
+
+
+@entry
+def _embed_holdings(tables: Row[Table], networks: Row[Network], hands: Array) -> None:
+    table, board, hand = tables[0], scratch(1, BOARD)[0], scratch(HAND_WIDTH, np.float32)
+    read_board(table, table.street, board)
+    for holding in range(HOLDINGS):
+        if not HOLDING_SETS[holding] & board.cards:
+            describe_holding(HOLDING_CARDS[holding, 0], HOLDING_CARDS[holding, 1], board, hand)
+            forward_hand(networks[table.street], hand)
+            for index in range(EMBEDDING):
+                hands[holding // LANES, index * LANES + holding % LANES] = hand[index]
+
+
+@entry
+def _weigh_holdings(
+    tables: Row[Table], networks: Row[Network], hands: Array, moves: Array, chances: Array
+) -> None:
+    situation = scratch(SITUATION_WIDTH, np.float32)
+    legal = read_table(tables[0], networks[tables[0].street], situation, moves)
+    for block in range(_BLOCKS):
+        choose(situation, hands[block], legal, as_int64(LANES), chances[block])
 
 
 def chances_of_move(champion: Policy, view: Views, move: Move) -> Array:

@@ -7,7 +7,7 @@ with the one that they are for. Cards that two opponents' ranges share are ignor
 import numpy as np
 
 from agents.poker.champion.hand_inputs import BOARD, describe_holding, read_board
-from agents.poker.champion.network import EMBEDDING, as_int64
+from agents.poker.champion.network import EMBEDDING
 from envs.native.compiler import Array, entry
 from envs.native.intrinsics import scratch
 from envs.native.records import Row, record_dtype, stored_as
@@ -36,26 +36,22 @@ SAMPLE = record_dtype(Sample)
 
 @entry
 def prepare_samples(tables: Array, holdings: Array, samples: Row[Sample], inputs: Array) -> None:
-    """Sort `holdings` on each table's board. `inputs` is by street, sample and holding."""
+    """From sorted `holdings` on each table's board. `inputs` is by street, sample and holding."""
     board, ranks = scratch(1, BOARD)[0], scratch(HANDS, np.int64)
     for row in range(len(samples)):
         sample, full = samples[row], board_set(tables[row], RIVER)
         for hand in range(HANDS):
             first, second = holdings[row, hand, 0], holdings[row, hand, 1]
             ranks[hand] = rank_cards(full | card_bit(first) | card_bit(second))
-        for hand in range(HANDS):
-            weaker = equal = earlier = 0
-            for other in range(HANDS):
-                weaker += ranks[other] < ranks[hand]
-                equal += ranks[other] == ranks[hand]
-                earlier += (ranks[other] == ranks[hand]) & (other < hand)
-            sample.ties_end[weaker + earlier] = weaker + equal
-            for index in range(2):
-                sample.cards[weaker + earlier, index] = holdings[row, hand, index]
+            sample.cards[hand, 0], sample.cards[hand, 1] = first, second
+        end = HANDS
+        for hand in range(HANDS - 1, -1, -1):
+            end = end if ranks[hand] == ranks[end - 1] else hand + 1
+            sample.ties_end[hand] = end
         for street in range(len(STREETS)):
             read_board(tables[row], street, board)
             for hand in range(HANDS):
-                first, second = as_int64(sample.cards[hand, 0]), as_int64(sample.cards[hand, 1])
+                first, second = holdings[row, hand, 0], holdings[row, hand, 1]
                 describe_holding(first, second, board, inputs[street, row, hand])
 
 

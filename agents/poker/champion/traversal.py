@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.poker.champion.choices import CALLING, FIRST_SIZE, FOLDING, list_moves
+from agents.poker.champion.choices import ALL_IN, CALLING, FIRST_SIZE, FOLDING, list_moves
 from agents.poker.champion.gradient import note_gradient
 from agents.poker.champion.network import (
     CHOICES,
@@ -37,11 +37,18 @@ from envs.native.intrinsics import count_bits, scratch
 from envs.native.records import Row
 from envs.native.vectors import LANES, filled, load, multiply_add, store
 from envs.poker.rules.hand import apply
-from envs.poker.rules.table import Table, has
+from envs.poker.rules.table import Table, has, players_left
 
 _JITTERED = 0.5
 """The share of nodes whose sizes are shifted, so that it learns to meet every size."""
-_LEAST_FOLLOWED = 0.08
+_STRAYING = 0.2
+"""The share of walks that begin with random moves."""
+_EXPLORING = 0.3
+"""The chance of trying a random move of an opponent's too."""
+_BREADTH = 1.2
+"""How much more often the learner's raise is followed than it is played."""
+_LEAST_FOLLOWED, _CHEAP = 0.1, 0.4
+"""The least chance of following the learner's raise; and of either player's, if it is all-in."""
 
 
 class Workspace(NamedTuple):
@@ -72,7 +79,6 @@ def _open(space: Workspace, walk: Walk, sample: Sample, depth: int) -> None:
     for choice in range(CHOICES):
         node.shares[choice] = mean_product(node.range, node.chances[choice])
         node.followed[choice] = 0
-    walk.visits += 1
 
 
 @entry
@@ -97,7 +103,13 @@ def _draw(walk: Walk, weights: Array, among: int) -> tuple[int, float]:
 
 
 @kernel
-def _plan_learner(walk: Walk, node: Node) -> None:
+def _is_cheap(table: Table, choice: int) -> bool:
+    """One more decision ends the hand."""
+    return choice == ALL_IN and players_left(table) == 2
+
+
+@kernel
+def _plan_learner(walk: Walk, table: Table, node: Node) -> None:
     """Follow the call and the fold, and each raise more often the more it is played."""
     squares = scratch(HANDS, np.float32)
     for choice in range(CHOICES):
@@ -105,13 +117,14 @@ def _plan_learner(walk: Walk, node: Node) -> None:
             for at in range(0, HANDS, LANES):
                 store(squares, at, load(node.chances[choice], at) * load(node.chances[choice], at))
             usual = np.sqrt(mean_product(node.range, squares))
-            chance = min(_LEAST_FOLLOWED + walk.breadth * usual, 1.0) if choice > FOLDING else 1.0
+            least = _CHEAP if _is_cheap(table, choice) else _LEAST_FOLLOWED
+            chance = min(least + _BREADTH * usual, 1.0) if choice > FOLDING else 1.0
             node.followed[choice] = chance * (roll(walk) < chance)
 
 
 @kernel
 def _plan_opponent(space: Workspace, walk: Walk, depth: int) -> int:
-    """Follow the moves that end the hand, and one other. Returns one more, only to learn from."""
+    """Follow the moves that end the hand, and one other. Returns a set to follow only to learn."""
     node, others = space.nodes[depth], space.nodes[depth].legal
     for choice in range(FIRST_SIZE):
         if has(node.legal, choice) and not _play(space, depth, choice):
@@ -120,9 +133,9 @@ def _plan_opponent(space: Workspace, walk: Walk, depth: int) -> int:
     chance = min(3 * share, 1.0)
     if roll(walk) < chance:
         node.followed[drawn], others = chance * node.shares[drawn] / share, others ^ 1 << drawn
-    extra = int(roll(walk) * CHOICES)
-    is_wanted = has(others, extra) and extra != FOLDING and roll(walk) < walk.exploring
-    return extra if is_wanted else -1
+    extra = (roll(walk) < _EXPLORING) << int(roll(walk) * CHOICES)
+    extra |= (_is_cheap(space.tables[depth], ALL_IN) and roll(walk) < _CHEAP / 2) << ALL_IN
+    return extra & others & ~(1 << FOLDING)
 
 
 @kernel
@@ -168,21 +181,21 @@ def visit(space: Workspace, walk: Walk, sample: Sample, depth: int) -> None:
         pay_out(walk, sample, table, node.value)
         return
     _open(space, walk, sample, depth)
-    seat, extra = table.actor, -1
+    seat, extra = table.actor, 0
     if seat == walk.learner:
-        _plan_learner(walk, node)
+        _plan_learner(walk, table, node)
     else:
         extra = _plan_opponent(space, walk, depth)
     for at in range(0, HANDS, LANES):
         store(node.value, at, filled(-table.paid[walk.learner]))
     for choice in range(CHOICES):
-        if node.followed[choice] or choice == extra:
+        if node.followed[choice] or has(extra, choice):
             narrow_range(walk, sample, node, seat, choice)
             _play(space, depth, choice)
             visit(space, walk, sample, depth + 1)
             if seat == walk.learner:
                 _add_learners_move(node, choice, space.nodes[depth + 1].value)
-            elif choice != extra:
+            elif node.followed[choice]:
                 _add_opponents_move(walk, table, node, choice, space.nodes[depth + 1].value)
     copy_hands(node.range, walk.ranges[seat])
     copy_hands(node.possible, walk.possible[seat])
@@ -218,7 +231,7 @@ def walk_hands(space: Workspace, walk: Walk, samples: Row[Sample], tables: Array
                 for at in range(0, HANDS, LANES):
                     store(walk.ranges[seat], at, 1)
                 sum_possible(sample, walk.ranges[seat], walk.possible[seat])
-            if roll(walk) < walk.off_path:
+            if roll(walk) < _STRAYING:
                 _stray(space, walk, sample)
             place = int(roll(walk) * count_bits(table.with_chips))
             for seat in range(table.seats):

@@ -26,15 +26,7 @@ class Walk:
     key: Key
     draws: int
     decisions: Array = stored_as("i8", len(STREETS))  # how many were noted, by street
-    # In pots: the bonus for entropy, for the logarithm of each chance, and for nearing the magnet.
-    entropy: float
-    barrier: float
-    magnet: float
-    visits: int
-    breadth: float
-    exploring: float
-    off_path: float
-    spare: Array = stored_as("i8", 2)
+    entropy: float  # the weight of its bonus, in pots
 
 
 class Node:
@@ -50,6 +42,7 @@ class Node:
     possible: Array = stored_as("f4", HANDS)
     moves: Array = stored_as("i8", CHOICES)
     legal: int
+    # One spare each keeps a node a whole number of cache lines long.
     shares: Array = stored_as("f8", CHOICES + 1)  # of the actor's range that makes each choice
     followed: Array = stored_as("f8", CHOICES + 1)  # the chance with which it was, or else 0
 

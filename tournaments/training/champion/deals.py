@@ -7,21 +7,26 @@ from envs.core.engine import MAX_SEATS
 from envs.core.tables import Tables
 from envs.native.compiler import Array
 from envs.poker.cards.deck import CARD_BITS, DECK_SIZE
-from envs.poker.cards.holdings import HOLDING_CARDS, HOLDING_SETS, HOLDINGS
+from envs.poker.cards.holdings import HOLDING_CARDS, HOLDING_SETS
+from envs.poker.cards.ranking import rank_rows
 from envs.registry import make_game
 
-_SEATS = {2: 42, 3: 8, 4: 5, 5: 5, 6: 24, 7: 2, 8: 3, 9: 9, 10: 2}
+_SEATS = {2: 56, 3: 6, 4: 3, 5: 3, 6: 19, 7: 2, 8: 2, 9: 7, 10: 2}
 """In percent."""
 _BIG_BLIND = 100
 _GAME = make_game("poker", {"blinds": (50, _BIG_BLIND)})
 
 
 def deal_boards(dice: np.random.Generator, count: int) -> tuple[Array, Array]:
-    """Boards, and for each the cards of some holdings that it leaves possible."""
-    boards = dice.random((count, DECK_SIZE)).argsort()[:, :5]
-    clashes = CARD_BITS[boards].sum(axis=1)[:, None] & HOLDING_SETS != 0
-    order = (dice.random((count, HOLDINGS)) + clashes).argpartition(HANDS)
-    return boards, HOLDING_CARDS[order[:, :HANDS]]
+    """Boards, and for each the cards of some holdings, evenly spaced from the worst to the best."""
+    boards, samples = dice.random((count, DECK_SIZE)).argsort()[:, :5], []
+    for board in boards:
+        holdings = dice.permutation(HOLDING_CARDS[HOLDING_SETS & CARD_BITS[board].sum() == 0])
+        ranks = np.empty(len(holdings), np.int64)
+        rank_rows(np.hstack([holdings, np.tile(board, (len(holdings), 1))]), ranks)
+        places = (np.arange(HANDS) * len(ranks) + dice.integers(len(ranks))) // HANDS
+        samples.append(holdings[ranks.argsort(kind="stable")[places]])
+    return boards, np.array(samples)
 
 
 def deal_tables(dice: np.random.Generator, boards: Array, each: int) -> Array:

@@ -1,7 +1,5 @@
 """One step of the champion's training: deal, walk the betting, and follow the gradient."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -25,30 +23,16 @@ from tournaments.training.champion.optimiser import Soap
 
 _MOST_DECISIONS = 30_000
 _LARGEST = (2**15 - 1) * WEIGHT_UNIT
-
-
-@dataclass
-class Recipe:
-    boards: int = 12
-    each: int = 8
-    rate: float = 2e-3
-    momentum: float = 0.5
-    rotate: bool = True
-    entropy: float = 0.03
-    final_entropy: float = 0.002
-    barrier: float = 0.1
-    magnet: float = 0.05
-    window: int = 100
-    breadth: float = 1.2
-    exploring: float = 0.3
-    off_path: float = 0.2
-    decay: float = 0.02
+_BOARDS, _WALKS_A_BOARD = 16, 6
+_RATE, _WARM_UP, _DECAY = 0.0016, 50, 0.05
+_FIRST_ENTROPY, _LAST_ENTROPY = 0.01, 0.0008
+_MAGNET_MEMORY = 80
+"""In steps. The magnet is the network that is kept."""
 
 
 class ChampionLearner:
-    def __init__(self, seed: int, recipe: Recipe | None = None) -> None:
-        recipe = recipe or Recipe()
-        self.seed, self.steps, self.recipe = seed, 0, recipe
+    def __init__(self, seed: int) -> None:
+        self.seed, self.steps = seed, 0
         self.networks, self.magnets = blank_networks(), blank_networks()
         dice = np.random.default_rng(seed)
         self.weights = {half: _random_layers(dice, self.networks[half].shape) for half in HALVES}
@@ -56,31 +40,26 @@ class ChampionLearner:
         self.weights["situation"][:, -1] *= 0.01  # so that it starts by playing at random
         self.averages = {half: self.weights[half].clone() for half in HALVES}
         self.round_weights()
-        self.optimisers = {
-            half: Soap(self.weights[half], recipe.momentum, recipe.rotate) for half in HALVES
-        }
-        self.samples, self.walk = aligned_zeros(recipe.boards, SAMPLE), aligned_zeros(1, WALK)
-        self.holdings = np.zeros((len(STREETS), recipe.boards, HANDS, HAND_WIDTH), np.float32)
+        self.optimisers = {half: Soap(self.weights[half]) for half in HALVES}
+        self.samples, self.walk = aligned_zeros(_BOARDS, SAMPLE), aligned_zeros(1, WALK)
+        self.holdings = np.zeros((len(STREETS), _BOARDS, HANDS, HAND_WIDTH), np.float32)
         noted = np.zeros((2, len(STREETS), _MOST_DECISIONS, SITUATION_WIDTH), np.float32)
         by_depth = np.zeros(MAX_DEPTH, TABLE), aligned_zeros(MAX_DEPTH, NODE)
         self.space = Workspace(self.networks, self.magnets, *by_depth, *noted)
 
     def step(self, total: int) -> int:
-        """Of `total` in all, over which the rate and the bonuses fall."""
+        """Of `total` in all, over which the rate and the bonuses fall. Returns how many are done."""
         self.steps += 1
-        recipe, done = self.recipe, self.steps / total
+        done = self.steps / total
         dice, walk = np.random.default_rng([self.seed, self.steps]), self.walk[0]
         walk["key"], walk["draws"], walk["decisions"] = dice.integers(2**63), 0, 0
-        walk["entropy"] = recipe.entropy * (recipe.final_entropy / recipe.entropy) ** done**0.5
-        walk["barrier"], walk["magnet"] = recipe.barrier * walk["entropy"], recipe.magnet
-        walk["breadth"], walk["exploring"] = recipe.breadth, recipe.exploring
-        walk["off_path"] = recipe.off_path
+        walk["entropy"] = _FIRST_ENTROPY * (_LAST_ENTROPY / _FIRST_ENTROPY) ** done**0.5
         gradients = self._find_gradients(dice)
-        rate = recipe.rate * min(self.steps / 50, 1) * (1 - done)
+        rate = _RATE * min(self.steps / _WARM_UP, 1) * (1 - done)
         for half in HALVES:
             self.optimisers[half].step(gradients[half], rate, self.steps)
-            self.weights[half].mul_(1 - rate * recipe.decay).clamp_(-_LARGEST, _LARGEST)
-            window = min(recipe.window, 1 + self.steps / 10)
+            self.weights[half].mul_(1 - rate * _DECAY).clamp_(-_LARGEST, _LARGEST)
+            window = min(_MAGNET_MEMORY, 1 + self.steps / 10)
             self.averages[half].lerp_(self.weights[half], 1 / window)
         self.round_weights()
         return self.steps
@@ -93,7 +72,7 @@ class ChampionLearner:
 
     def _find_gradients(self, dice: np.random.Generator) -> dict[str, Tensor]:
         boards, holdings = deal_boards(dice, len(self.samples))
-        tables, samples = deal_tables(dice, boards, self.recipe.each), self.samples
+        tables, samples = deal_tables(dice, boards, _WALKS_A_BOARD), self.samples
         prepare_samples(tables[:, 0], holdings, samples, self.holdings)
         layers = {half: self.weights[half].detach().requires_grad_() for half in HALVES}
         hands = self._embed(layers["hand"], samples["hands"])

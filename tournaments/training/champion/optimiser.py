@@ -3,15 +3,15 @@
 import torch
 from torch import Tensor
 
-_MEMORY = 0.995
+_MOMENTUM, _MEMORY = 0.5, 0.995
 _STEPS_ON_ONE_BASIS = 40
 
 
 class Soap:
     """For a stack of square matrices. Momentum is slight, since lag makes self-play circle."""
 
-    def __init__(self, weights: Tensor, momentum: float, rotate: bool = True) -> None:
-        self.weights, self.momentum, self.rotate = weights, momentum, rotate
+    def __init__(self, weights: Tensor) -> None:
+        self.weights = weights
         self.state = {name: torch.zeros_like(weights) for name in ("mean", "squares")}
         for side in ("inputs", "outputs"):
             self.state[side] = torch.zeros_like(weights)  # the gradients' covariance
@@ -21,18 +21,18 @@ class Soap:
     def step(self, gradient: Tensor, rate: float, number: int) -> None:
         """`number` counts the steps from 1."""
         state = self.state
-        if self.rotate and number % 2:
+        if number % 2:
             state["inputs"].lerp_(gradient @ gradient.mT, 2 * (1 - _MEMORY))
             state["outputs"].lerp_(gradient.mT @ gradient, 2 * (1 - _MEMORY))
-        if self.rotate and number % _STEPS_ON_ONE_BASIS == 1:
+        if number % _STEPS_ON_ONE_BASIS == 1:
             self._turn_axes()
         left, right = state["inputs_axes"], state["outputs_axes"]
-        turned = left.mT @ gradient @ right if self.rotate else gradient
-        state["mean"].lerp_(turned, 1 - self.momentum)
+        turned = left.mT @ gradient @ right
+        state["mean"].lerp_(turned, 1 - _MOMENTUM)
         state["squares"].lerp_(turned.square(), max(1 - _MEMORY, 1 / number))
         sizes = state["squares"].sqrt()
         change = state["mean"] / (sizes + 1e-2 * sizes.mean(dim=(-1, -2), keepdim=True) + 1e-20)
-        self.weights.sub_(left @ change @ right.mT if self.rotate else change, alpha=rate)
+        self.weights.sub_(left @ change @ right.mT, alpha=rate)
 
     def _turn_axes(self) -> None:
         """Take the covariances' eigenvectors, and carry Adam's averages over to them."""
