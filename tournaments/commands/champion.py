@@ -12,12 +12,10 @@ from tournaments.store.files import write_bytes
 def execute(arguments: argparse.Namespace) -> int:
     total, seed = options.whole(arguments, "steps", 1, 10**9), options.seed(arguments)
     out, checkpoint = long_jobs.job_files(arguments)
-    torch = import_extra("torch", "rl")
+    import_extra("torch", "rl")
     from tournaments.training.champion.checkpoints import checkpoint_bytes, resume
     from tournaments.training.champion.learner import ChampionLearner
 
-    torch.set_num_threads(1)  # so that a seed gives one result on a machine
-    torch.set_flush_denormal(True)  # the gradients of unused weights decay to these slow numbers
     learner = ChampionLearner(seed)
     if arguments.resume:
         resume(learner, checkpoint)

@@ -1,6 +1,7 @@
 import dataclasses
 import hashlib
 import json
+import re
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import pytest
 import agents
 from envs.players.dealer import Dealer, Roster
 from envs.registry import make_game
-from tournaments.scorecard.suites import SUITES
+from tournaments.scorecard.suites import FIELDS, SUITES
 
 PINS = {
     ("poker", 2): "c5e64eaf a0cadc21 a8501825 8aebcdde df0e0c65 dce1da37",
@@ -20,10 +21,10 @@ PINS = {
 }
 
 
-def fingerprint(game, name):
+def fingerprint(game, name, deals=2000):
     """Of every action in some deals against `random`, and as many against itself."""
     roster = Roster(game, [agents.make(name), agents.make("random")])
-    count = int(2000 / game.cost)
+    count = int(deals / game.cost)
     tables = game.deal(1, range(count))
     seating = (np.arange(count)[:, None] + np.arange(game.seats)) % 2
     seating[: count // 2] = 0
@@ -42,7 +43,44 @@ def test_the_opponents_of_the_first_suite_never_change(name):
 
 
 def test_the_first_suite_never_changes():
-    assert hashlib.sha256(repr(SUITES["gelt-1"]).encode()).hexdigest()[:8] == "e734d150"
+    unused = r", (costly_rungs=\(\)|note=''|usual_response_hands=None)"
+    text = re.sub(unused, "", repr(SUITES["gelt-1"]))
+    assert hashlib.sha256(text.encode()).hexdigest()[:8] == "e734d150"
+
+
+def test_the_second_suite_keeps_every_rung_of_the_first():
+    for game, ladders in SUITES["gelt-1"].ladders.items():
+        for old in ladders:
+            (new,) = [each for each in SUITES["gelt-2"].ladders[game] if each.rules == old.rules]
+            assert new.rungs[: len(old.rungs)] == old.rungs
+
+
+def test_the_second_suite_and_its_opponents_never_change():
+    assert hashlib.sha256(repr((SUITES["gelt-2"], FIELDS)).encode()).hexdigest()[:8] == "SUITEPIN"
+    found = [
+        fingerprint(make_game("poker", ladder.rules), "champion")
+        for ladder in SUITES["gelt-2"].ladders["poker"]
+    ]
+    found.append(fingerprint(make_game("poker", {"seats": 2}), "resolver", 60))
+    assert " ".join(found) == "PLAYPIN"
+
+
+def test_a_card_of_the_second_suite_does_not_depend_on_the_clock(result_of, monkeypatch):
+    words = "bench", "tight-passive", "--suite", "gelt-2", "--hands", 100, "--workers", 1
+    cards = []
+    for seconds in (1e-9, 1.0):
+        monkeypatch.setattr("tournaments.scorecard.card._time", lambda *_, s=seconds: s)
+        cards.append(result_of(*words))
+    assert cards[0] == cards[1]
+    tables = [(table["seats"], table["rules"]["stack"]) for table in cards[0]["tables"]]
+    assert tables == [(2, 10_000), (2, 20_000), (6, 10_000), (9, 10_000)]
+    assert cards[0]["tables"][0]["not_played"] == ["resolver"]
+
+
+def test_a_full_card_adds_the_resolver(command):
+    words = "--suite", "gelt-2", "--seats", 2, "--hands", 100, "--workers", 1
+    printed = command("bench", "always-fold", *words, "--full").stdout
+    assert printed.count("\n  resolver ") == 2 and "At 200 big blinds" in printed
 
 
 @pytest.fixture
@@ -93,7 +131,9 @@ def test_a_bot_that_needs_its_turns_in_order_keeps_its_card(command, write, shor
     ("words", "message"),
     [
         (["optimal"], "plays dreidel"),
-        (["random", "--suite", "gelt-2"], 'Did you mean "gelt-1"'),
+        (["random", "--suite", "gelt1"], 'Did you mean "gelt-1"'),
+        (["random", "--full"], "Try the suite gelt-2"),
+        (["random", "--suite", "gelt-2", "--seats", 3], "at 2, 6 and 9"),
         (["random", "--seats", 3], "at 2 and 6"),
     ],
 )

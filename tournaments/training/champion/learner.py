@@ -1,5 +1,8 @@
 """One step of the champion's training: deal, walk the betting, and follow the gradient."""
 
+import contextlib
+from collections.abc import Iterator
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -30,6 +33,17 @@ _MAGNET_MEMORY = 80
 """In steps. The magnet is the network that is kept."""
 
 
+@contextlib.contextmanager
+def _on_one_thread() -> Iterator[None]:
+    """So that a seed gives one result on a machine. Subnormal numbers, which are slow, are off."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1), torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads), torch.set_flush_denormal(False)
+
+
 class ChampionLearner:
     def __init__(self, seed: int) -> None:
         self.seed, self.steps = seed, 0
@@ -47,8 +61,9 @@ class ChampionLearner:
         by_depth = np.zeros(MAX_DEPTH, TABLE), aligned_zeros(MAX_DEPTH, NODE)
         self.space = Workspace(self.networks, self.magnets, *by_depth, *noted)
 
+    @_on_one_thread()
     def step(self, total: int) -> int:
-        """Of `total` in all, over which the rate and the bonuses fall. Returns how many are done."""
+        """Of `total` in all, over which the rate and the bonuses fall. Returns the count so far."""
         self.steps += 1
         done = self.steps / total
         dice, walk = np.random.default_rng([self.seed, self.steps]), self.walk[0]
