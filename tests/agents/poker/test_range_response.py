@@ -29,7 +29,9 @@ class ByHighCard(Player):
     def holding_probabilities(self, view):
         height, (seen,) = HOLDING_CARDS[:, 1] / 52, view
         moves = np.array([FOLD if seen.to_call else CALL, CALL, seen.raise_pot(0.5)])
-        return Probabilities(moves, np.column_stack([1 - height, height, height**4]) / (1 + height**4)[:, None])
+        return Probabilities(
+            moves, np.column_stack([1 - height, height, height**4]) / (1 + height**4)[:, None]
+        )
 
 
 def test_a_player_who_always_folds_loses_the_blinds():

@@ -9,10 +9,9 @@ from phevaluator import evaluate_cards
 
 from agents.poker.champion.files import read_weights
 from agents.poker.champion.network import THRESHOLD
-from agents.poker.champion.sample import HANDS, prepare_samples
+from agents.poker.champion.sample import HANDS, prepare_samples, sum_possible
 from agents.poker.champion.traversal import visit
 from agents.poker.champion.walk import pay_out
-from agents.poker.champion.sample import sum_possible
 from envs.core.engine import NOBODY
 from envs.core.tables import Tables
 from envs.poker import CALL, FOLD
@@ -86,7 +85,9 @@ def test_sampled_walks_average_to_the_value_of_the_whole_tree(seat):
         for move, weight in weights.items():
             after, chance = tables.copy(), weight / sum(weights.values())
             after.apply(0, move)
-            total += chance * value(after, reach) if view.seat == seat else value(after, reach * chance)
+            total += (
+                chance * value(after, reach) if view.seat == seat else value(after, reach * chance)
+            )
         return total
 
     spot.give_ranges(np.ones((2, HANDS)))
@@ -115,7 +116,9 @@ def test_the_command_writes_weights_that_play_and_never_overwrites(command):
     assert torch.get_num_threads() == threads
     assert command("ask", "{type: champion, path: w.npz}", "--hole", "AsAh").returncode == 0
     assert "exists" in command("champion", "--out", "w.npz").stderr
-    assert "seed 1, and not 2" in command("champion", "--out", "w.npz", "--resume", "--seed", 2).stderr
+    assert (
+        "seed 1, and not 2" in command("champion", "--out", "w.npz", "--resume", "--seed", 2).stderr
+    )
 
 
 def test_files_of_format_1_open():

@@ -37,11 +37,13 @@ _MAGNET_MEMORY = 80
 def _on_one_thread() -> Iterator[None]:
     """So that a seed gives one result on a machine. Subnormal numbers, which are slow, are off."""
     threads = torch.get_num_threads()
-    torch.set_num_threads(1), torch.set_flush_denormal(True)
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
     try:
         yield
     finally:
-        torch.set_num_threads(threads), torch.set_flush_denormal(False)
+        torch.set_num_threads(threads)
+        torch.set_flush_denormal(False)
 
 
 class ChampionLearner:

@@ -10,8 +10,8 @@ from agents.poker.champion.agent import SHIPPED
 from agents.poker.champion.files import read_weights
 from envs.core.engine import NOBODY
 from envs.poker import CALL, FOLD, situation
-from envs.poker.cards.holdings import HOLDING_CARDS, HOLDING_SETS
 from envs.poker.cards.deck import card_set
+from envs.poker.cards.holdings import HOLDING_CARDS, HOLDING_SETS
 from envs.registry import make_game
 
 CHAMPION = agents.make("champion")
@@ -23,7 +23,10 @@ def chance_of(move, **table):
 
 @pytest.mark.parametrize(
     ("half", "forward", "threshold"),
-    [("situation", network.forward_situation, network.THRESHOLD), ("hand", network.forward_hand, 0)],
+    [
+        ("situation", network.forward_situation, network.THRESHOLD),
+        ("hand", network.forward_hand, 0),
+    ],
 )
 def test_each_half_calculates_as_plain_matrix_products_do(half, forward, threshold):
     dice = np.random.default_rng(1)
