@@ -19,7 +19,8 @@ from tournaments.scorecard.suites import SUITES
 
 SUITE = SUITES["gelt-1"]
 DECIMALS = {"bb/100": 0, "win%": 2, "chips/hand": 3}
-_SAME_AS_A_STYLE = "heuristic"
+_LEFT_OUT = ("heuristic", "resolver")
+"""One is the same as a style, and the other's card takes hours."""
 
 
 def built_ins(game: str) -> list[str]:
@@ -27,7 +28,7 @@ def built_ins(game: str) -> list[str]:
     for name in [*TYPES, *PRESETS]:
         with contextlib.suppress(InputError):
             agents.make(name).check(make_game(game, SUITE.ladders[game][0].rules))
-            names += [name] * (name != _SAME_AS_A_STYLE)
+            names += [name] * (name not in _LEFT_OUT)
     return names
 
 

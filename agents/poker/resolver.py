@@ -23,6 +23,8 @@ from envs.poker.cards.holdings import HOLDING_OF, HOLDINGS
 from envs.poker.rules.table import RIVER
 
 _SIZES = Sizes((0.33, 0.67, 1.33, ALL_IN), (0.67, ALL_IN), max_raises=1)
+_LEAST_CHANCE = 0.02
+"""Rarer moves are mostly left over from the first iterations, and are dropped."""
 _RIVERS_KEPT = 64
 """A river is solved once for all the decisions on it, if its next comes soon enough."""
 
@@ -89,7 +91,10 @@ class _Rivers:
         solver = self._solve(start, earlier, _needed_in_tree(river, line))
         node = solver.tree.walk(line)
         assert node is not None
-        return Probabilities(np.array(solver.tree.actions(node)), solver.strategy(node))
+        chances = solver.strategy(node)
+        chances *= chances >= _LEAST_CHANCE
+        chances /= np.maximum(chances.sum(axis=1, keepdims=True), _LEAST_CHANCE)
+        return Probabilities(np.array(solver.tree.actions(node)), chances)
 
     def _reach_river_anew(self, start: bytes, actions: Sequence[Move]) -> tuple[Array, Array]:
         """The table as the river comes, and each seat's range if it plays as the champion does."""

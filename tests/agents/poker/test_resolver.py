@@ -45,7 +45,7 @@ def test_it_folds_more_to_a_larger_bet():
 
 def test_what_it_solved_earlier_changes_nothing():
     fresh, used = agents.make("resolver"), agents.make("resolver")
-    for line in ([], ["raise 777"], ["check", "raise 90%"]):
+    for line in ([], ["raise 777"], ["check", "raise 450"]):
         used.probabilities(river("9s8s", *line))
     view = river("AdJd", "raise 777", "raise 2000")
     assert np.array_equal(used.probabilities(view), fresh.probabilities(view))
