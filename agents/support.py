@@ -64,7 +64,7 @@ class Support:
     """In a larger game, players that exploit an agent, by the street from which they try."""
     play_local_reply = Part[Callable[[Game, Player, str, int, int], float]]()
     """The payoff of one of those, on a seed's deal, from an agent with `holding_probabilities`."""
-    valuer = Part[Callable[[Game, Sequence[Player], Player, int], "Valuer"]]()
+    valuer = Part[Callable[[Game, Sequence[Player | None], Player, int], "Valuer"]]()
     """For `luck: rollouts`: from the players, the reference and the number of worlds."""
     references: Sequence[str] = ("random",)
     """Built-ins, from the strongest. The first that plays the rules is the default reference."""

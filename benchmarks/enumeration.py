@@ -14,7 +14,6 @@ import agents
 from agents.support import SUPPORT
 from agents.valuation.episodes import Episodes
 from envs.core.engine import NOBODY
-from envs.players.protocol import Player
 from envs.registry import make_game
 from envs.small_poker import CALL, FOLD, RAISE
 
@@ -93,9 +92,7 @@ def measure(name, reference, size, worlds):
             game, np.roll([strategy_of(reference), strategy_of("cfr")], seat), firsts
         )
     )
-    valuer = SUPPORT[name].valuer(
-        game, [Player(), agents.make("cfr")], agents.make(reference), worlds
-    )
+    valuer = SUPPORT[name].valuer(game, [None, agents.make("cfr")], agents.make(reference), worlds)
     plain, sums = valuer.payoffs(
         episodes, np.zeros(0), lambda found: np.add.at(gains, found.step.rows, found.gains)
     )

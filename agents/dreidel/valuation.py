@@ -20,7 +20,6 @@ from agents.valuation.valuer import (
     Valuer,
     branches,
     own_part,
-    take_from_subjects,
 )
 from envs.core.chance import stream
 from envs.core.engine import MAX_SEATS, NOBODY
@@ -38,7 +37,7 @@ _FACES = len(FACES)
 
 class SpinValuer(Valuer):
     def __init__(
-        self, game: Game, players: Sequence[Player], reference: Player, worlds: int
+        self, game: Game, players: Sequence[Player | None], reference: Player, worlds: int
     ) -> None:
         super().__init__(game, players, reference, worlds)
         self._coins = game.seats * game.rules.bank
@@ -61,14 +60,19 @@ class SpinValuer(Valuer):
 
     def _refit(self, episodes: Episodes, payoffs: Array, earlier: Array) -> tuple[Array, Array]:
         """A poor player gets less from a lucky spin than the values say. Fit how much less."""
-        own, players = (np.arange(len(episodes)), episodes.subjects), episodes.subject_players
+        rows = np.flatnonzero(episodes.subjects != NOBODY)
+        own = rows, episodes.subjects[rows]
         score, luck = payoffs[own], (episodes.payoffs - payoffs)[own]
-        sums, terms = np.zeros((self.reference, 5)), [luck**0, score, luck, score * luck, luck**2]
-        np.add.at(sums, players, np.column_stack(terms) * (episodes.subjects != NOBODY)[:, None])
+        players, sums = (
+            np.searchsorted(self.subjects, episodes.seating[own]),
+            np.zeros((len(self.subjects), 5)),
+        )
+        np.add.at(sums, players, np.column_stack([luck**0, score, luck, score * luck, luck**2]))
         if earlier.shape == sums.shape:
             count, scores, lucks, products, squares = earlier[players].T
-            shares = (products - scores * lucks / np.maximum(count, 1)) / (squares + 1)
-            payoffs = take_from_subjects(payoffs, episodes.subjects, shares * luck)
+            excess = luck * (products - scores * lucks / np.maximum(count, 1)) / (squares + 1)
+            payoffs[rows] += excess[:, None] / (self.game.seats - 1)  # so that the total stays
+            payoffs[own] = score - excess
         return payoffs, sums
 
     def decisions(self, episodes: Episodes, instead: Instead, purpose: str) -> Iterator[Decisions]:

@@ -4,33 +4,29 @@ import functools
 
 import numpy as np
 
+from agents.poker import habits
 from agents.valuation.cards import HiddenCards
 from agents.valuation.episodes import Step
 from agents.valuation.rollouts import RolloutValuer
 from envs.core.views import Views
 from envs.native.compiler import Array, entry
 from envs.poker.cards.deck import CARD_BITS, hole_class
-from envs.poker.cards.hand_strength import hand_strength
 from envs.poker.cards.holdings import HOLDING_CARDS, HOLDING_OF, HOLDING_SETS, HOLDINGS
 from envs.poker.cards.preflop import PERCENTILE
 from envs.poker.cards.ranking import rank_cards
 from envs.poker.cards.strength import count_outs, made_strength
 from envs.poker.rules.betting import nearest_legal
-from envs.poker.rules.table import FOLD, PREFLOP, RIVER, board_set, hole_set, starting_hand
+from envs.poker.rules.table import PREFLOP, RIVER, board_set
 
 _BEFORE_THE_FLOP = np.array([-1e6 * PERCENTILE[hole_class(*each)] for each in HOLDING_CARDS], int)
-_PLAIN_POT = 6
+_PLAIN_POT = 8
 """In big blinds: the pot that gets just the number of worlds that is asked for."""
-_LEAST_EFFORT, _MOST_EFFORT = 0.5, 6
-_STREETS, _FACED, _GRADES, _SIZES, _FINER_GRADES, _DRAWS = 4, 3, 4, 4, 3, 2
-_STRENGTH_BOUNDS = np.array([0.15, 0.3, 0.4, 0.5, 0.6, 0.7, 0.78, 0.85, 0.9, 0.95, 0.98])
-_POT_BOUNDS = np.array([5, 15, 50])
-"""In big blinds."""
+_LEAST_EFFORT, _MOST_EFFORT = 1, 5
 
 
 class HoleCards(HiddenCards):
-    holdings, fold = HOLDING_SETS, FOLD
-    cells = _STREETS, _FACED, _GRADES, _SIZES, _FINER_GRADES, _DRAWS
+    holdings, cells, kinds = HOLDING_SETS, habits.CELLS, habits.KINDS
+    imitate = staticmethod(habits.imitate)
 
     def held(self, records: Array, seats: Array) -> Array:
         return np.array(HOLDING_OF[*records["hole"][np.arange(len(records)), seats].T])
@@ -56,9 +52,13 @@ class HoleCards(HiddenCards):
         pots = (records["pot"] + np.maximum(step.actions, 0)) / records["big_blind"]
         return np.array(np.sqrt(pots / _PLAIN_POT).clip(_LEAST_EFFORT, _MOST_EFFORT))
 
-    def locate(self, views: Views) -> tuple[Array, Array]:
-        _locate_all(views.records, cells := np.empty(len(views), np.int64))
-        return cells, views.records["pot"]
+    def locate(self, views: Views) -> Array:
+        habits.locate_all(views.records, cells := np.empty(len(views), np.int64))
+        return cells
+
+    def kinds_of(self, views: Views, moves: Array) -> Array:
+        habits.find_kinds(views.records, moves := moves.copy())
+        return moves
 
 
 VALUER = functools.partial(RolloutValuer, HoleCards())
@@ -74,25 +74,6 @@ def _rank_on_boards(views: Array, sets: Array, strengths: Array) -> None:
             if street != RIVER:
                 rough = int(30 * made_strength(hole, board)) + count_outs(hole, board)
             strengths[row, holding] = rough << 32 | rank_cards(hole | board)
-
-
-@entry
-def _locate_all(views: Array, cells: Array) -> None:
-    for row in range(len(views)):
-        view, grade, size = views[row], 0, 0
-        if view.street == PREFLOP:
-            strength = 1 - PERCENTILE[starting_hand(view, view.actor)]
-            has_draw = view.bets[view.actor] > view.small_blind  # or rather, is priced in
-        else:
-            hole, board = hole_set(view, view.actor), board_set(view, view.street)
-            strength, has_draw = hand_strength(hole, board), count_outs(hole, board) >= 8
-        for bound in _STRENGTH_BOUNDS:
-            grade += strength >= bound
-        for pot in _POT_BOUNDS:
-            size += view.pot >= pot * view.big_blind
-        cell = view.street * _FACED + min(view.raise_count[view.street], _FACED - 1)
-        cell = (cell * _GRADES + grade // _FINER_GRADES) * _SIZES + size
-        cells[row] = (cell * _FINER_GRADES + grade % _FINER_GRADES) * _DRAWS + has_draw
 
 
 @entry

@@ -1,10 +1,13 @@
 """What rollouts need to know of a game in which each seat holds hidden cards."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
 
 from agents.valuation.episodes import Step
+from envs.core.engine import Move
 from envs.core.views import Views
-from envs.native.compiler import Array
+from envs.native.compiler import Array, Record
 
 
 class HiddenCards(ABC):
@@ -12,9 +15,13 @@ class HiddenCards(ABC):
 
     holdings: Array
     """The set of cards of each, one bit a card. All are equally likely to be dealt."""
-    fold: int
     cells: tuple[int, ...]
-    """For forecasts, how many values each feature of a situation has, the most telling first."""
+    """For imitating an agent: how many values each feature of a situation has, the most telling
+    first."""
+    kinds: int
+    """How many kinds of move an imitation tells apart."""
+    imitate: Callable[[Record, Any], Move]
+    """A policy's kernel that plays `choose_kind` in the table's cell, or else `ask_reference`."""
 
     @abstractmethod
     def held(self, records: Array, seats: Array) -> Array:
@@ -41,5 +48,9 @@ class HiddenCards(ABC):
         """By what to multiply the number of worlds, so that big pots get more of them."""
 
     @abstractmethod
-    def locate(self, views: Views) -> tuple[Array, Array]:
-        """Each view's flat index in `cells`, and what is at stake there."""
+    def locate(self, views: Views) -> Array:
+        """Each view's flat index in `cells`."""
+
+    @abstractmethod
+    def kinds_of(self, views: Views, moves: Array) -> Array:
+        """The kind of each of the moves, which have a row for each view."""

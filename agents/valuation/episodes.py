@@ -62,10 +62,6 @@ class Episodes:
     def __len__(self) -> int:
         return len(self.deals)
 
-    @property
-    def subject_players(self) -> Array:
-        return np.array(self.seating[np.arange(len(self)), self.subjects])
-
     def take(self, rows: Any) -> "Episodes":
         by_row = "deals", "seating", "subjects", "payoffs", "starts", "lengths"
         return replace(self, **{name: getattr(self, name)[rows] for name in by_row})

@@ -11,7 +11,8 @@ import numpy as np
 from agents.valuation.cards import HiddenCards
 from agents.valuation.episodes import Step
 from agents.valuation.valuer import branches
-from envs.core.policy import Policy
+from envs.core.policy import Policy, Probabilities
+from envs.core.tables import copy_records
 from envs.native.compiler import Array
 
 _FEWEST_TRIALS = 192
@@ -66,9 +67,16 @@ class Ranges:
         return chances
 
     def _weigh_together(self, policy: Policy, step: Step) -> Array:
-        found = np.empty((len(step.rows), self._count))
+        """Before the flop many tables differ only in the actor's cards, and are weighed once."""
+        alike = copy_records(step.views.records)
+        self._cards.give(alike, alike["actor"], np.zeros(len(alike), np.int64))
+        alike["dice"] = 0
+        found, weighed = np.empty((len(alike), self._count)), dict[bytes, Probabilities | None]()
         for row, action in enumerate(step.actions):
-            known = policy.holding_probabilities(view := step.views.take([row]))
+            view = step.views.take([row])
+            if (key := alike[row].tobytes()) not in weighed:
+                weighed[key] = policy.holding_probabilities(view)
+            known = weighed[key]
             assert known
             is_same = self._cards.nearest_legal(view, known.moves[None])[0] == action
             found[row] = known.chances[:, is_same].sum(axis=1)

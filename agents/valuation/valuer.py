@@ -8,7 +8,6 @@ import numpy as np
 
 from agents.valuation.episodes import Episodes, Step
 from envs.core.chance import branch, keys_that_draw, stream
-from envs.core.engine import NOBODY
 from envs.core.game import Game
 from envs.core.policy import MAX_MOVES, Policy, Probabilities
 from envs.core.views import Views
@@ -34,20 +33,19 @@ Note: TypeAlias = Callable[[Decisions], None]
 class Valuer(ABC):
     """Values the decisions of one seat a table, the subject, by a reference strategy.
 
-    The other seats hold compiled players. The subject is never asked anything.
+    Among the `players`, a subject is None, since it is never asked. The others are compiled.
     """
 
     def __init__(
-        self, game: Game, players: Sequence[Player], reference: Player, worlds: int
+        self, game: Game, players: Sequence[Player | None], reference: Player, worlds: int
     ) -> None:
-        self.game, self.worlds = game, worlds
-        known = [player if player.compiled_policy(game) else None for player in players]
-        self.roster = Roster(game, [*known, reference, None])
+        self.game, self.worlds, self.reference = game, worlds, len(players)
+        self.subjects = [number for number, player in enumerate(players) if player is None]
+        self.roster = Roster(game, [*players, reference])
         self.salts = self.roster.slots["salt"].copy()
         self.roster.slots["salt"] = 0  # which changes the dice, and not the strategy
-        self.reference, self.nobody = len(players), len(players) + 1
-        """Two more players' numbers. Play stops where `nobody` is to act."""
         self._strategies = _first_alike(self.roster)
+        self._strategies[self.subjects] = self._strategies[self.reference]
 
     @abstractmethod
     def decisions(self, episodes: Episodes, instead: Instead, purpose: str) -> Iterator[Decisions]:
@@ -65,16 +63,32 @@ class Valuer(ABC):
     def nearest_legal(self, views: Views, moves: Array) -> Array:
         """What the engine would play for each of the moves, which have a row for each view."""
 
-    def strategies(self, episodes: Episodes, stand_in: int | None = None) -> Array:
-        """The seating, with one number for equal strategies. By default the reference stands in
-        for the subject."""
-        seating, rows = episodes.seating.copy(), np.flatnonzero(episodes.subjects != NOBODY)
-        seating[rows, episodes.subjects[rows]] = stand_in or self.reference
-        return np.array(self._strategies[seating])
+    def strategies(self, episodes: Episodes) -> Array:
+        """The seating, with one number for equal strategies, and the subjects' stand-ins."""
+        return np.array(self._strategies[episodes.seating])
+
+    def stand_in(self, subject: int, policy: Policy | None) -> None:
+        """Measure a subject against a policy of its own, or for None against the reference."""
+        self._strategies[subject] = subject if policy else self._strategies[self.reference]
+        if policy:
+            self.roster.policies[subject] = policy
+            self.roster.slots[subject] = (*policy.slot(self.game.engine.dtype), 0)
 
     def reference_moves(self, episodes: Episodes) -> Instead:
-        policy = self.roster.policies[self.reference]
-        return lambda step: self.moves_of(policy, step.views, step_keys(episodes, step, "moves"))
+        """What the subjects' stand-ins would do."""
+
+        def instead(step: Step) -> Probabilities:
+            players = self._strategies[episodes.seating[step.rows, step.views.seat]]
+            moves, chances = (
+                np.zeros((len(players), MAX_MOVES), kind) for kind in (np.int64, float)
+            )
+            for player in np.unique(players).tolist():
+                own = step.take(is_own := players == player)
+                policy, keys = self.roster.policies[player], step_keys(episodes, own, "moves")
+                moves[is_own], chances[is_own] = self.moves_of(policy, own.views, keys)
+            return Probabilities(moves, chances)
+
+        return instead
 
     def moves_of(self, policy: Policy, views: Views, keys: Array) -> Probabilities:
         """A policy's probabilities, or else an even sample of its moves."""
@@ -90,13 +104,6 @@ class Valuer(ABC):
 def own_part(episodes: Episodes, step: Step) -> Step:
     """The step at the tables where the subject acts."""
     return step.take(step.views.records["actor"] == episodes.subjects[step.rows])
-
-
-def take_from_subjects(payoffs: Array, subjects: Array, luck: Array) -> Array:
-    """Move each row's `luck` from its subject to the other seats, so that the total stays."""
-    seats = np.arange(payoffs.shape[1])
-    shares = np.where(seats == subjects[:, None], -1, 1 / (len(seats) - 1))
-    return np.array(payoffs + shares * (luck * (subjects != NOBODY))[:, None])
 
 
 def step_keys(episodes: Episodes, step: Step, purpose: str) -> Array:

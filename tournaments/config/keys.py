@@ -42,7 +42,7 @@ class Config(Settings):
     seed: Annotated[Whole, Field(ge=0, le=MAX_SEED)] | None = None
     agents: list[Any] = Field(min_length=1, max_length=MAX_AGENTS)
     luck: Annotated[str, one_of("luck", LUCK)] = "adjusted"
-    rollouts: Annotated[Whole, Field(ge=1, le=MAX_ROLLOUTS)] = 128
+    rollouts: Annotated[Whole, Field(ge=1, le=MAX_ROLLOUTS)] = 64
     reference: Any = None
     stop: Annotated[Stop, BeforeValidator(_read_stop)] = Field(default_factory=Stop)
     match_length: Annotated[Whole, Field(ge=1, le=MAX_MATCH_LENGTH)] = 1

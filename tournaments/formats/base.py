@@ -188,9 +188,9 @@ class Format(ABC):
     @property
     def blunder(self) -> float:
         """With rollouts no pot is won by luck, but a rare decision can still cost the game's swing.
-        An agent with memory may repeat it through a match."""
+        An agent with memory may also go wrong for a whole match, though by less in each episode."""
         swing = self.game.swing * self.score_per_payoff
-        return float(swing * self.match_length**0.5 / self.episodes_per_member)
+        return float(swing * max(self.match_length**0.5 / 3, 1) / self.episodes_per_member)
 
     def style_glossary(self) -> dict[str, str]:
         """What the style columns mean, by key."""
