@@ -82,7 +82,7 @@ def listed(name, size):
 
 
 def measure(name, reference, size, worlds):
-    """The black box's exact value; that by rollouts; and what a forecast changes in the latter."""
+    """The black box's exact value, that by rollouts, and that with a fitted reference."""
     game, (episodes, chances, firsts) = make_game(name, {}), listed(name, size)
     own, gains = (np.arange(len(episodes)), episodes.subjects), np.zeros(episodes.payoffs.shape)
     value = sum(
@@ -93,19 +93,20 @@ def measure(name, reference, size, worlds):
         )
     )
     valuer = SUPPORT[name].valuer(game, [None, agents.make("cfr")], agents.make(reference), worlds)
-    plain, sums = valuer.payoffs(
+    _, sums = valuer.payoffs(
         episodes, np.zeros(0), lambda found: np.add.at(gains, found.step.rows, found.gains)
     )
-    change = (valuer.payoffs(episodes, sums, None)[0] - plain)[own]
-    assert abs(chances.sum() - 1) < 1e-5 and change.any()
-    return chances @ episodes.payoffs[own], value + chances @ gains[own], chances @ change
+    sums[..., -2:] = 1, 2  # so that it plays by the agent's habits half the time
+    fitted = valuer.payoffs(episodes, sums, None)[0][own]
+    assert abs(chances.sum() - 1) < 1e-5
+    return chances @ episodes.payoffs[own], value + chances @ gains[own], chances @ fitted
 
 
 def main():
-    print("| game | reference | exact | by rollouts | with the forecast |\n|---|---|---|---|---|")
-    for name, reference in itertools.product(("kuhn", "leduc"), ("cfr", "always-fold", "random")):
-        exact, found, change = measure(name, reference, 100_000, 64)
-        print(f"| {name} | `{reference}` | {exact:.4f} | {found:.4f} | {found + change:.4f} |")
+    print("| game | reference | exact | by rollouts | fitted |\n|---|---|---|---|---|")
+    for name, reference in itertools.product(("kuhn", "leduc"), ("cfr", "random")):
+        figures = " | ".join(f"{each:.4f}" for each in measure(name, reference, 100_000, 32))
+        print(f"| {name} | `{reference}` | {figures} |")
 
 
 if __name__ == "__main__":

@@ -19,13 +19,31 @@ from tournaments.scorecard.session import open_session
 ALL_IN = 1000
 """In pots."""
 LEAKS = {
-    "pays off the river with nothing": (CALL, {"street": "river", "facing": "bet", "hand": "nothing"}),
+    "pays off the river with nothing": (
+        CALL,
+        {"street": "river", "facing": "bet", "hand": "nothing"},
+    ),
     "folds top pair to a flop bet": (FOLD, {"street": "flop", "facing": "bet", "hand": "top pair"}),
-    "folds weak pairs to a flop bet": (FOLD, {"street": "flop", "facing": "bet", "hand": "weak pair"}),
-    "folds medium hands to a raise": (FOLD, {"street": "preflop", "facing": "raise", "hand": "medium"}),
-    "folds strong hands on the button": (FOLD, {"street": "preflop", "facing": "no raise", "hand": "strong"}),
-    "shoves weak hands over a raise": (ALL_IN, {"street": "preflop", "facing": "raise", "hand": "weak"}),
-    "shoves weak pairs on the turn": (ALL_IN, {"street": "turn", "facing": "no bet", "hand": "weak pair"}),
+    "folds weak pairs to a flop bet": (
+        FOLD,
+        {"street": "flop", "facing": "bet", "hand": "weak pair"},
+    ),
+    "folds medium hands to a raise": (
+        FOLD,
+        {"street": "preflop", "facing": "raise", "hand": "medium"},
+    ),
+    "folds strong hands on the button": (
+        FOLD,
+        {"street": "preflop", "facing": "no raise", "hand": "strong"},
+    ),
+    "shoves weak hands over a raise": (
+        ALL_IN,
+        {"street": "preflop", "facing": "raise", "hand": "weak"},
+    ),
+    "shoves weak pairs on the turn": (
+        ALL_IN,
+        {"street": "turn", "facing": "no bet", "hand": "weak pair"},
+    ),
     "raises a turn bet with nothing": (2, {"street": "turn", "facing": "bet", "hand": "nothing"}),
     "never bets the river": (CALL, {"street": "river", "facing": "no bet"}),
     "folds to every turn bet": (FOLD, {"street": "turn", "facing": "bet"}),
@@ -42,7 +60,9 @@ class Planted(NoisyChampion):
     def act_batch(self, views):
         situations = HoldemSituations(views.game)
         is_there = np.ones(len(views), bool)
-        for (name, values), found in zip(situations.features.items(), situations.classify(views).T, strict=True):
+        for (name, values), found in zip(
+            situations.features.items(), situations.classify(views).T, strict=True
+        ):
             if name in self.where:
                 is_there &= found == values.index(self.where[name])
         move = views.raise_pot(self.move) if self.move > CALL else self.move
@@ -66,7 +86,9 @@ def planted():
         leaks, features = leaks_of(found), found.situations.features
         is_it = [where.items() <= leak["where"].items() for leak in leaks]
         cells = tuple(values.index(where[key]) for key, values in features.items() if key in where)
-        cost = found.costs.sums["cost"][0].sum(axis=1).reshape(found.costs.shape)[cells].sum() / HANDS
+        cost = (
+            found.costs.sums["cost"][0].sum(axis=1).reshape(found.costs.shape)[cells].sum() / HANDS
+        )
         first = "yes" if is_it[:1] == [True] else "no"
         print(f"| {name} | {first} | {cost:.0f} | {is_it.count(False)} |", flush=True)
 
@@ -83,7 +105,7 @@ def sound(runs=50, resamples=400):
     samples, agents, cells, costs = map(np.concatenate, zip(*parts, strict=True))
     rows_of = np.split(samples.argsort(), np.bincount(samples, minlength=HANDS).cumsum()[:-1])
     size, truth = HANDS // 2, whole.costs.sums["cost"].sum(axis=2) / 2
-    chance, found = np.random.default_rng(1), 0
+    chance, found, swing = np.random.default_rng(1), 0, whole.tournament.game.swing
     for _ in range(resamples):
         drawn = [rows_of[sample] for sample in chance.integers(HANDS, size=size)]
         rows, hook = np.concatenate(drawn), CostsHook(whole.situations, 1)
@@ -91,7 +113,7 @@ def sound(runs=50, resamples=400):
         hook._add_samples(numbers, agents[rows], cells[rows], costs[rows])
         excess = np.bincount(cells[rows], costs[rows], truth.size) - truth
         sums = hook.take_notes()[0] | {"cost": excess[..., None]}
-        found += bool(find_leaks(sums, hook.shape, [False] * 4, np.ones(1), size))
+        found += bool(find_leaks(sums, hook.shape, [False] * 4, np.ones(1), size, swing))
     print(f"Hold'em: {len(leaks_of(whole))} leaks in {2 * HANDS:,} hands of champion")
     print(f"Hold'em: a leak in {found} of {resamples} resampled reviews")
 

@@ -27,6 +27,7 @@ SHORTER = {
     "run": ["--episodes", 120],
     "resume": ["--episodes", 240],
     "compare": ["--episodes", 1200],
+    "review": ["--episodes", 24, "--set", "rollouts=4"],
     "train": ["--steps", 4096, "--set", "evaluate.episodes=200"],
 }
 

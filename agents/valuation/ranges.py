@@ -37,6 +37,8 @@ class Ranges:
 
     def narrow(self, policy: Policy, step: Step, keys: Array) -> None:
         """Take in an action that `policy` chose at each table of the step."""
+        if policy.ignores_cards:
+            return
         where = step.rows, step.views.records["actor"]
         is_possible = self._cards.holdings & self._cards.board(step.views)[:, None] == 0
         weights = self._weights[where] * is_possible[:, None]

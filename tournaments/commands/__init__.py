@@ -117,6 +117,7 @@ COMMANDS: dict[str, dict[str, Command]] = {
                 "--suite", "gelt-1, the default, or gelt-2 for stronger opponents", default="gelt-1"
             ),
             flag("--full", "in gelt-2, add the rungs that take minutes", action="store_true"),
+            flag("--luck KIND", "rollouts needs fewer hands of a slow agent", default="adjusted"),
             flag("--seats N", "play only the table of this size"),
             flag(_EPISODES, "a budget for each opponent: quicker, but not comparable"),
             flag("--seed N", "for other deals than the suite's own"),

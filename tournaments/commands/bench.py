@@ -9,7 +9,7 @@ from tournaments.scorecard.card import make_card
 
 def execute(arguments: argparse.Namespace) -> int:
     results.check_outputs(arguments)
-    with options.keywords(arguments, "suite", "seats", "full") as given, stdout_to_stderr():
+    with options.keywords(arguments, "suite", "seats", "full", "luck") as given, stdout_to_stderr():
         card = make_card(arguments.agent, given)
     results.show_findings(arguments, card)
     return DONE

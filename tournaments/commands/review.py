@@ -50,7 +50,7 @@ def _table_words(
     game, words = tournament.game, ["--field", *field]
     words += ["--game", game.name] * (game.name != "poker")
     words += ["--seats", str(game.seats)] * (game.seats != len(field) + 1)
-    settled = [f"{key}={value}" for key, value in tournament.format.settled_keys.items()]
+    settled = [f"rounds={tournament.format.rounds}"] * (len(field) >= game.seats)
     words += [word for setting in (*arguments.set, *settled) for word in ("--set", setting)]
     return [*words, "--seed", str(tournament.seed)]
 

@@ -38,7 +38,7 @@ class RunState:
         self._fits: tuple[int, ...] = (PILOT_SAMPLES,) if schedule.luck_weights else ()
         """The weights are fitted after the chunk that reaches each of these samples."""
         if schedule.has_rollouts:
-            self._fits = ROLLOUT_PILOTS
+            self._fits = tuple(-(-each // schedule.episodes_per_member) for each in ROLLOUT_PILOTS)
 
     @property
     def episodes(self) -> int:

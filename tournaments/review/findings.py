@@ -58,7 +58,8 @@ class Review:
 
     def _find(self, signs: Array) -> list[Group]:
         is_minor = [name in self.situations.minor_features for name in self.situations.features]
-        return find_leaks(self.costs.sums, self.costs.shape, is_minor, signs, self._samples)
+        costs, swing = self.costs, self.tournament.game.swing
+        return find_leaks(costs.sums, costs.shape, is_minor, signs, self._samples, swing)
 
     def _leak(self, group: Group, watch: Callable[[int, int], str]) -> dict[str, Any]:
         cells = self._part(np.arange(np.prod(self.costs.shape)), group).ravel().tolist()

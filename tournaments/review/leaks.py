@@ -9,8 +9,11 @@ import numpy as np
 
 from envs.core.parts import Counts
 from envs.native.compiler import Array
-from tournaments.statistics.intervals import CONFIDENCE, MIN_SAMPLES
+from tournaments.statistics.intervals import CONFIDENCE, MIN_SAMPLES, UNSEEN_EVENTS
 
+_UNSEEN_SIZE = 0.25
+"""In swings. Each group's variance allows for decisions of this size that it has not met: a move
+that usually loses a little may now and then gain a lot."""
 _SHARE_OF_PARTS, _SHARE_OF_ONE_PART = 0.5, 0.85
 """A group gives way to its parts where those that are sure hold this much of its cost, and
 always if it is as wide as a street. A minor feature, such as the position, is named only where one
@@ -27,7 +30,12 @@ class Group(NamedTuple):
 
 
 def find_leaks(
-    sums: Counts, shape: tuple[int, ...], is_minor: Sequence[bool], signs: Array, samples: int
+    sums: Counts,
+    shape: tuple[int, ...],
+    is_minor: Sequence[bool],
+    signs: Array,
+    samples: int,
+    swing: float,
 ) -> list[Group]:
     """Costliest first. A cost is the sum of the agents' costs times their `signs`.
 
@@ -40,11 +48,12 @@ def find_leaks(
     is_tested = {depth: sums[f"met {depth}"] >= MIN_SAMPLES for depth in depths}
     tests = max(sum(each.sum() for each in is_tested.values()), 1)
     quantile = NormalDist().inv_cdf(1 - (1 - CONFIDENCE) / 2 / tests)
+    allowance = UNSEEN_EVENTS * (_UNSEEN_SIZE * swing / samples) ** 2
     by_cell, costs, widths = signs @ sums["cost"].sum(axis=2), {}, {}
     for depth in depths:
         cost = by_cell.reshape(math.prod(shape[:depth]), -1).sum(axis=1) / samples
         squares = sums[f"products {depth}"] @ signs @ signs / samples
-        error = np.sqrt(np.maximum(squares - cost**2, 0) / (samples - 1))
+        error = np.sqrt(np.maximum(squares - cost**2, 0) / (samples - 1) + allowance)
         costs[depth] = cost.reshape(shape[:depth])
         widths[depth] = np.where(is_tested[depth], quantile * error, np.inf).reshape(shape[:depth])
 
@@ -52,7 +61,7 @@ def find_leaks(
         depth, parts = len(values), []
         if depth < len(shape):
             parts = [each for value in range(shape[depth]) for each in choose((*values, value))]
-        if not depth or costs[depth][values] <= widths[depth][values] + 1e-9:
+        if not depth or costs[depth][values] <= widths[depth][values]:
             return parts
         whole = Group(values, float(costs[depth][values]), float(widths[depth][values]))
         held, needed = [each.cost for each in parts], _SHARE_OF_PARTS * (depth > 1)

@@ -35,6 +35,7 @@ class _Options(Options):
     suite: Annotated[str, one_of("suite", SUITES)] = "gelt-1"
     seats: Annotated[Whole, Field(ge=2, le=MAX_SEATS)] | None = None
     full: bool = False
+    luck: Annotated[str, one_of("luck", ["adjusted", "rollouts"])] = "adjusted"
     episodes: _Budget | None = None
     hands: _Budget | None = None
 
@@ -77,6 +78,7 @@ def _fill_card(
     return card | {
         "seed": seed,
         "budget": budget,
+        "luck": options.luck,
         "confidence": CONFIDENCE,
         "tables": tables,
         "exploitability": _exploit(
@@ -124,9 +126,9 @@ def _play_ladder(
         session.progress.title = f"{game.seats} seats, against {name}"
         most = ladder.most_episodes // (10 if name in ladder.costly_rungs else 1)
         field = list(FIELDS.get(name, [{"type": name, "copies": game.seats - 1}]))
-        result = session.play(
-            config | {"agents": field, "episodes": min(options.budget or most, most)}
-        )
+        luck = "adjusted" if name in ladder.costly_rungs else options.luck  # those are black boxes
+        episodes = min(options.budget or most, most)
+        result = session.play(config | {"agents": field, "episodes": episodes, "luck": luck})
         (row,) = result.standings
         is_beaten = not result.disqualified and row.low is not None and row.low > ladder.even
         figures = {key: getattr(row, key) for key in ("episodes", "score", "low", "high")}

@@ -11,8 +11,9 @@ from envs.core.parts import Counts
 from envs.native.compiler import Array, entry
 
 PILOT_SAMPLES = 8000
-ROLLOUT_PILOTS = tuple(16 << doubling for doubling in range(11))
-"""Rollouts are for short runs, so they are fitted early, and again at each of these samples."""
+ROLLOUT_PILOTS = tuple(32 << doubling for doubling in range(11))
+"""Rollouts are for short runs, so they are fitted early, and again after each agent has played
+so many episodes."""
 _MOST_FITTED_APART = 12
 """In a larger field each agent sees too little of the pilot, so all share one set of weights."""
 _PRIOR_SAMPLES = 100

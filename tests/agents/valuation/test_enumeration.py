@@ -8,6 +8,6 @@ from benchmarks.enumeration import measure
     ("game", "size", "tolerance"), [("kuhn", 5000, 0.01), ("leduc", 8000, 0.03)]
 )
 def test_the_mean_over_all_hands_is_the_exact_value(game, size, tolerance, reference):
-    exact, found, by_forecast = measure(game, reference, size, worlds=16)
+    exact, found, fitted = measure(game, reference, size, worlds=16)
     assert found == pytest.approx(exact, abs=tolerance)
-    assert by_forecast == pytest.approx(0, abs=tolerance)
+    assert fitted == pytest.approx(exact, abs=tolerance)

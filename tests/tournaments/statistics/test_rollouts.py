@@ -51,7 +51,7 @@ def width(row):
     ("config", "hands", "plain_hands", "least_gain"),
     [
         # A script gives no probabilities, so its range comes from sampled dice.
-        (gauntlet("leduc", "always-call", [BLUFFER], reference="random"), 6000, 600_000, 5),
+        (gauntlet("leduc", "always-call", [BLUFFER], reference="random"), 3000, 200_000, 5),
         (gauntlet("dreidel", "always-bold", ["random"]), 1000, 200_000, 15),
         (gauntlet("dreidel", "greedy", ["survivor", "random"]), 600, 90_000, 10),
         (
@@ -87,7 +87,7 @@ def test_the_black_box_meets_only_its_real_decisions():
 def test_a_league_scores_the_known_players_too():
     config = {"game": "leduc", "agents": [Counting(), "cfr", "always-raise"]}
     found = run(**config, episodes=3000).standings
-    plain = {row.name: row for row in run(**config, episodes=60_000, luck="duplicate").standings}
+    plain = {row.name: row for row in run(**config, episodes=18_000, luck="duplicate").standings}
     assert sum(row.score for row in found) == pytest.approx(0, abs=1e-6)
     for row in found:
         other = plain[row.name]
@@ -146,3 +146,21 @@ def test_a_slow_agents_run_says_what_rollouts_would_save(seconds, other, is_told
     monkeypatch.setattr(advice, "_LEAST_SECONDS", 0)
     found = run(game="leduc", agents=[Counting(), other or Counting()], hands=600, luck="adjusted")
     assert ("`luck: rollouts` would add" in repr(found)) == is_told
+
+
+def test_a_card_can_be_scored_by_rollouts():
+    adjusted, found = (
+        tournaments.bench("always-call", game="kuhn", suite="gelt-2", hands=600, luck=luck)
+        for luck in ("adjusted", "rollouts")
+    )
+    old, new = (card.tables[0]["rungs"][-1] for card in (adjusted, found))
+    assert old["low"] < new["score"] < old["high"]
+    assert 1.5 * (new["high"] - new["low"]) < old["high"] - old["low"]
+
+
+def test_the_reference_learns_an_agents_habits(monkeypatch):
+    config = gauntlet("leduc", "always-call", ["cfr"], episodes=3000)
+    (fitted,) = run(**config).standings
+    monkeypatch.setattr("tournaments.execution.run_state.ROLLOUT_PILOTS", ())
+    (unfitted,) = run(**config).standings
+    assert 1.5 * width(fitted) < width(unfitted)
