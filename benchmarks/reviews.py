@@ -80,17 +80,21 @@ def leaks_of(found):
 
 
 def planted():
-    print("| planted leak | comes first | found at, in bb/100 | other leaks |\n|---|---|---|---|")
+    """A leak that does not come first in half the usual hands gets them all."""
+    print("| planted leak | bb/100 | comes first in | other leaks |\n|---|---|---|---|")
     for seed, (name, (move, where)) in enumerate(LEAKS.items(), 1):
-        found = review(Planted(move, where), seed=seed)
-        leaks, features = leaks_of(found), found.situations.features
-        is_it = [where.items() <= leak["where"].items() for leak in leaks]
-        cells = tuple(values.index(where[key]) for key, values in features.items() if key in where)
-        cost = (
-            found.costs.sums["cost"][0].sum(axis=1).reshape(found.costs.shape)[cells].sum() / HANDS
+        for hands in (HANDS // 2, HANDS):
+            found = review(Planted(move, where), seed=seed, hands=hands)
+            is_it = [where.items() <= leak["where"].items() for leak in leaks_of(found)]
+            if is_it[:1] == [True]:
+                break
+        features = found.situations.features.items()
+        cells = tuple(values.index(where[key]) for key, values in features if key in where)
+        costs = found.costs.sums["cost"][0].sum(axis=1).reshape(found.costs.shape)[cells]
+        first = f"{hands:,} hands" if is_it[:1] == [True] else "-"
+        print(
+            f"| {name} | {costs.sum() / hands:.0f} | {first} | {is_it.count(False)} |", flush=True
         )
-        first = "yes" if is_it[:1] == [True] else "no"
-        print(f"| {name} | {first} | {cost:.0f} | {is_it.count(False)} |", flush=True)
 
 
 def sound(runs=50, resamples=400):

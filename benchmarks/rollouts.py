@@ -23,7 +23,7 @@ from tournaments.execution.hooks import Hook
 from tournaments.runner import Run
 from tournaments.statistics.intervals import UNSEEN_EVENTS
 
-LONG, SHORT, PLAIN_HANDS = 20_000, 1000, 60_000
+LONG, SHORT, PLAIN_HANDS = 20_000, 1000, 40_000
 COVERED_AT, RESAMPLES = (200, 1000, 10_000), 2000
 TRAINING_STEPS = 300_000
 HEADING = "| black box | gain at 20,000 | at 1,000 | `adjusted` | ms a hand | off by | coverage |"
