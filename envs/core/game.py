@@ -13,7 +13,7 @@ from pydantic import Field
 from envs.core.encoding import Encoding
 from envs.core.engine import MAX_SEATS, Engine
 from envs.core.lookahead import State
-from envs.core.parts import Charts, Counts, Freezeouts, HistoryWriter, Narration, Part
+from envs.core.parts import Charts, Counts, Description, Freezeouts, HistoryWriter, Narration, Part
 from envs.core.policy import Policy
 from envs.core.tables import Tables
 from envs.core.views import Views
@@ -66,6 +66,7 @@ class Game(ABC):
     """For the environments and for trained policies."""
     drawing = Part[Callable[[Any], Scene]]()
     """Describes a view for an environment's `render`."""
+    description = Part[Description]()
     narration = Part[Narration]()
     history_writers = Part[Mapping[str, HistoryWriter]]()
     """By the suffix of the file that they write."""

@@ -61,6 +61,23 @@ class Narration:
 
 
 @dataclass(frozen=True)
+class Description:
+    """What `view.text()` and `view.parse()` need. Each function takes a view."""
+
+    rules: Callable[[Any], str]
+    situation: Callable[[Any], str]
+    """The episode so far, and then the legal moves or how it ended."""
+    parse: Callable[[Any, str], int]
+    """Raises an `InputError` for words that are not a legal move."""
+
+
+def player_names(view: Any) -> list[str]:
+    """By seat. A player keeps its number through a match, and its own name is never shown."""
+    labels = enumerate(view.labels)
+    return [f"Player {label + 1}{' (you)' * (seat == view.seat)}" for seat, label in labels]
+
+
+@dataclass(frozen=True)
 class ChartData:
     """What a game's charts are drawn from."""
 

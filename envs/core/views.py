@@ -123,6 +123,22 @@ class View:
         self._samples += 1
         return self._batch.game.sample_state(self._batch, self._row, self._samples)
 
+    def text(self) -> str:
+        """The rules in brief, the episode so far and the legal moves, in plain words."""
+        description = self._description()
+        return f"{description.rules(self)}\n\n{description.situation(self)}"
+
+    def parse(self, text: str) -> int:
+        """The action that a move in words means. A `ValueError` says why it is not a legal one."""
+        if self._batch.records["actor"][self._row] != self.seat:
+            raise ValueError("this seat is not to act")
+        return int(self._description().parse(self, " ".join(str(text).split())))
+
+    def _description(self) -> Any:
+        if not (description := self._batch.game.description):
+            raise ValueError(f"{self._batch.game.name} has no text for its views")
+        return description
+
     def as_batch(self) -> "Views":
         """This view as a batch of one."""
         return self._batch.take([self._row])

@@ -36,6 +36,10 @@ class Scene(NamedTuple):
     """The face that a spinning top shows in the middle, if the game has one."""
     gathered: str = ""
     """The pot without the `bets`, for a picture that shows both."""
+    is_move: bool = False
+    """Whether it tells one action of the episode's log."""
+    reasoning: str = ""
+    """What the player said of that move, if it is a language model."""
 
     @property
     def is_heading(self) -> bool:

@@ -60,6 +60,7 @@ class Dreidel(Game):
 
     encoding = lazy("envs.dreidel.encoding:DreidelEncoding")
     drawing = lazy("envs.dreidel.drawing:scene_of")
+    description = lazy("envs.dreidel.description:DESCRIPTION")
     narration = lazy("envs.dreidel.narration:NARRATION")
     history_writers = lazy("envs.dreidel.history:WRITERS")
     charts = lazy("envs.dreidel.charts:CHARTS")

@@ -86,7 +86,9 @@ def _spin(turn: Turn, pot: int, banks: list[int], *, has_choices: bool) -> Scene
         f"{moved if turn.coins else 'nothing'}{' and is out' * (banks[turn.seat] == 0)} "
         f"(bank {banks[turn.seat]:,}, pot {pot:,})"
     )
-    return table_scene(turn.seat, text, pot, banks)._replace(board=(_LETTERS[turn.face],))
+    return table_scene(turn.seat, text, pot, banks)._replace(
+        board=(_LETTERS[turn.face],), is_move=True
+    )
 
 
 def _ante(before: list[int], after: list[int], pot: int) -> Iterator[Scene]:

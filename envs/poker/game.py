@@ -41,6 +41,7 @@ class Poker(Game):
 
     encoding = lazy("envs.poker.learning.encoding:PokerEncoding")
     drawing = lazy("envs.poker.display.drawing:scene_of")
+    description = lazy("envs.poker.display.description:DESCRIPTION")
     narration = lazy("envs.poker.display.narration:NARRATION")
     history_writers = lazy("envs.poker.histories.writers:WRITERS")
     charts = lazy("envs.poker.display.charts:CHARTS")

@@ -41,6 +41,7 @@ class SmallPoker(Game):
 
     encoding = lazy("envs.small_poker.encoding:SmallPokerEncoding")
     drawing = lazy("envs.small_poker.drawing:scene_of")
+    description = lazy("envs.small_poker.description:DESCRIPTION")
     narration = lazy("envs.small_poker.narration:NARRATION")
 
     deck: ClassVar[int]

@@ -40,7 +40,7 @@ def narrate(tables: Tables, row: int, viewer: int | None = None) -> Iterator[Sce
         yield scene(seat, f"antes 1 and has {holes[seat][0]}")._replace(is_setup=True)
     for event, verb in with_verbs(tables.events(row)):
         replay.apply(0, event.action)
-        yield scene(event.seat, f"{verb} (pot {record['paid'].sum()})")
+        yield scene(event.seat, f"{verb} (pot {record['paid'].sum()})")._replace(is_move=True)
         if record["round"] > event.round:
             yield scene(NOBODY, f"Board: {cards[BOARD][0]}")
     if record["actor"] == NOBODY:

@@ -92,7 +92,7 @@ class _Narrator:
                 self._board = hand.board[: board_size(street)]
                 title = f"{STREETS[street].title()}: {' '.join(self._board)}"
                 yield self._scene(NOBODY, f"{title} (pot {hand.amount(self._pot)})")
-            yield from map(self._bet, hand.bets(street))
+            yield from (self._bet(bet)._replace(is_move=True) for bet in hand.bets(street))
             seat, uncalled = hand.uncalled(street)
             if uncalled and hand.won is not None:
                 self._pay(seat, -uncalled)

@@ -1,0 +1,50 @@
+"""A view of dreidel as text, and a move from text."""
+
+import re
+
+from envs.core.engine import NOBODY
+from envs.core.parts import Description, player_names
+from envs.dreidel.spinning import CHOICES, FACES, winnings
+from envs.dreidel.views import DreidelView
+from envs.inputs.settings import keyword
+
+_LATEST_SPINS = 10
+"""A game has hundreds, and the banks and the pot hold all that they decided."""
+
+
+def rules(view: DreidelView) -> str:
+    return (
+        "You are playing dreidel. Players take turns to spin a top with four equally likely faces, "
+        "and take coins from the pot or pay into it. Whenever the pot is empty, everyone pays an "
+        f"ante of {view.ante}. A player without coins is out, and the last one left wins the game."
+    )
+
+
+def situation(view: DreidelView) -> str:
+    views, names, spins = view.as_batch(), player_names(view), view.history
+    banks = (f"{name} {bank or 'out'}" for name, bank in zip(names, view.banks, strict=True))
+    lines = [f"Spins so far: {len(spins):,}." + " The latest:" * bool(spins)]
+    for seat, choice, face in spins[-_LATEST_SPINS:]:
+        lines.append(f"  {names[seat]} spins {CHOICES[choice]}: {face}")
+    lines.append(f"Coins, in the order of play: {', '.join(banks)}. Pot: {view.pot}.")
+    if (actor := views.records["actor"][0]) == NOBODY:
+        lines.append(f"You {'won' if view.payoffs[view.seat] else 'did not win'}.")
+    elif actor == view.seat:
+        lines.append("Your legal moves, with the coins that each face would give or cost you:")
+        for choice, name in enumerate(_choices(view)):
+            coins = (winnings(choice, face, view.pot, view.bank, view.shin) for face in range(4))
+            faces = (f"{face} {won:+}" for face, won in zip(FACES, coins, strict=True))
+            lines.append(f"  {name} ({', '.join(faces)})")
+    return "\n".join(lines)
+
+
+def parse(view: DreidelView, text: str) -> int:
+    word = re.sub(r"^spins? | spin$", "", text.lower())
+    return CHOICES.index(keyword("choice", word, _choices(view)))
+
+
+def _choices(view: DreidelView) -> tuple[str, ...]:
+    return CHOICES if view.as_batch().game.has_decisions else CHOICES[:1]
+
+
+DESCRIPTION = Description(rules, situation, parse)
