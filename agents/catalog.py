@@ -29,6 +29,7 @@ TYPES = {
     "python": "agents.bots.python:PythonAgent",
     "process": "agents.bots.json_lines:ProcessAgent",
     "acpc": "agents.bots.acpc:AcpcAgent",
+    "llm": "agents.llm.agent:LlmAgent",
     "model": "agents.learned.model:ModelAgent",
 }
 

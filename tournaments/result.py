@@ -18,6 +18,7 @@ from tournaments.version import __version__
 
 FORMAT_VERSION = 1
 _RUN_KEYS = ("game", "rules", "format", "luck", "seed", "episodes", "deals", "stopped", "unit")
+_REPLY_COUNTS = ("replies", "unreadable")
 _MASKED = "chose a masked action {}, and the nearest legal one was played. Check its masking"
 
 
@@ -122,6 +123,10 @@ def _details(state: RunState, verdicts: Verdicts) -> dict[str, Any]:
             {"name": names[agent], "count": int(tally.sums["faults"][agent]), "first": first}
             for agent, first in sorted(state.first_faults.items())
         ]
+    if state.usage:
+        details["models"] = [
+            {"name": names[agent], **_model_details(state, agent)} for agent in sorted(state.usage)
+        ]
     if state.disqualified:
         details["disqualified"] = [names[agent] for agent in state.disqualified]
     if state.tournament.not_entered:
@@ -136,6 +141,15 @@ def _details(state: RunState, verdicts: Verdicts) -> dict[str, Any]:
         if count
     ]
     return details | ({"warnings": warnings} if warnings else {})
+
+
+def _model_details(state: RunState, agent: int) -> dict[str, Any]:
+    if not (usage := state.usage.get(agent)):
+        return {}
+    sums = state.tally.sums
+    replies, unreadable = (int(sums[key][agent]) if key in sums else 0 for key in _REPLY_COUNTS)
+    share = unreadable / replies if replies else None
+    return {"usage": usage.figures(), "unreadable": share, "prompt": usage.prompt}
 
 
 def _meeting(verdicts: Verdicts, names: list[str], a: int, b: int) -> dict[str, Any]:
@@ -176,5 +190,6 @@ def _standing(state: RunState, verdicts: Verdicts, agent: int) -> Standing:
         share_won=float(tally.sums["wins"][agent]) / max(samples, 1),
         faults=int(tally.sums["faults"][agent]),
         disqualified=agent not in verdicts.contenders,
-        details=schedule.describe_agent(tally.counts, agent) if tally.counts else {},
+        details=(schedule.describe_agent(tally.counts, agent) if tally.counts else {})
+        | _model_details(state, agent),
     )

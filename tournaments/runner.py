@@ -2,13 +2,13 @@
 
 import contextlib
 import functools
-import itertools
 import time
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from agents.llm.budget import BudgetError
 from envs.inputs.errors import InputError, under
 from envs.inputs.settings import whole_number
 from envs.players.dealer import Roster
@@ -40,6 +40,7 @@ class Run(contextlib.ExitStack):
         self.hooks: list[Hook] = []
         self._highlights = Highlights()
         self._header: dict[str, Any] | None = None
+        self._folder: Path | None = None
 
     @classmethod
     def resume(cls, folder: Path, episodes: int | None = None) -> "Run":
@@ -48,6 +49,7 @@ class Run(contextlib.ExitStack):
             state, hook, invocation = opened.enter_context(folders.resume(folder, episodes))
             run = cls(state.tournament, invocation)
             run.state, run.hooks = state, [HighlightsHook(state.tournament), hook]
+            run._folder = folder.absolute()
             run.push(opened.pop_all())
         return run
 
@@ -73,6 +75,7 @@ class Run(contextlib.ExitStack):
             self.hooks.append(writing := HistoryHook(self.tournament, history))
             self.callback(writing.close)
         if folder:
+            self._folder = folder.absolute()
             started = folders.start(folder, self.tournament, self.invocation)
             self.hooks.append(self.enter_context(started))
 
@@ -85,12 +88,14 @@ class Run(contextlib.ExitStack):
                 raise InputError(f"expected a number from 1 to {MAX_WORKERS}, got {workers}")
         began, used = time.perf_counter() - self.state.seconds, 1
         if not self.state.stopped:
-            job = Job(self.tournament, [hook for hook in self.hooks if hook.name])
+            job = Job(self.tournament, [hook for hook in self.hooks if hook.name], self._folder)
             # A bot may change the working folder, from which the outputs' paths start.
             with contextlib.chdir("."), contextlib.suppress(KeyboardInterrupt):
                 executor = start(job) if start else LocalWorkers(job, workers)
                 try:
                     self._play_chunks(executor, began)
+                except BudgetError:
+                    self.state.stopped = "budget"
                 finally:
                     used = executor.workers
                     executor.close()
@@ -112,7 +117,10 @@ class Run(contextlib.ExitStack):
 
     def _play_chunks(self, executor: Executor, began: float) -> None:
         state = self.state
-        unsent = itertools.islice(spans(self.tournament), state.chunks, None)
+        if slow := executor.slow_player:
+            state.is_slow, slow.on_wait = True, self._tell_of_wait
+            state.usage = {agent: caller.usage for agent, caller in slow.callers.items()}
+        unsent = spans(self.tournament, state.chunks, state.samples, is_slow=state.is_slow)
         span: Span | None = next(unsent, None)
         under_way: deque[Callable[[], ChunkResult]] = deque()
         while not state.stopped:
@@ -129,12 +137,17 @@ class Run(contextlib.ExitStack):
             for hook in self.hooks:
                 hook.on_chunk(state, played)
 
+    def _tell_of_wait(self) -> None:
+        for hook in self.hooks:
+            hook.on_wait(self.state)
+
     def _find_episode(self, deal: int, rotation: int) -> Episode | None:
         """From its stored actions, or else by asking compiled agents again."""
         if not self.tournament.format.has_plain_episodes:
             return None
         if (actions := self._highlights.actions.get((deal, rotation))) is not None:
-            return from_actions(self.tournament.format, deal, rotation, actions)
+            episode = from_actions(self.tournament.format, deal, rotation, actions)
+            return episode._replace(reasoning=self._highlights.reasoning.get((deal, rotation)))
         return rerun(self.tournament, self._roster, deal, rotation)[0][0] if self._roster else None
 
     @functools.cached_property

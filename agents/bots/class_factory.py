@@ -24,7 +24,7 @@ class ClassFactory(LocalFactory):
         """With `apart_from`, a module's name, it gets an import of that module all to itself."""
         super().__init__(game, self._build_bot)
         self._options, self._folder, self._apart_from = options, folder, apart_from
-        self._name = name
+        self._name, self.most_at_once = name, options.concurrency
         self._class: Any = None
 
     def apart(self) -> LocalFactory | None:

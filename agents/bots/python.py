@@ -14,8 +14,9 @@ from agents.loading.sources import listed_files
 from agents.processes.limits import BotOptions, Limits
 from envs.core.game import Game
 from envs.inputs.errors import InputError
-from envs.inputs.settings import with_types
+from envs.inputs.settings import Whole, with_types
 from envs.players.instances import PlayerFactory
+from envs.players.waiting import MAX_CONCURRENCY
 
 
 def _read_reference(text: str) -> str:
@@ -33,6 +34,10 @@ class PythonOptions(BotOptions):
     )
     isolate: bool | None = Field(
         None, description="run it in its own process, within the limits; any limit implies it"
+    )
+
+    concurrency: Annotated[Whole, Field(ge=1, le=MAX_CONCURRENCY)] | None = Field(
+        None, description="with async def act, the most decisions in flight"
     )
 
     @model_validator(mode="after")

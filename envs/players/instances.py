@@ -65,6 +65,14 @@ class PlayerInstances:
         """What may make its score mislead, to complete a sentence that starts with its name."""
         return ""
 
+    def reasoning(self) -> list[str]:
+        """What it said of each row of the latest `act`, if it gives reasons."""
+        return []
+
+    def take_counts(self) -> dict[str, int]:
+        """What it has counted since the last call, by name. A run adds these up."""
+        return {}
+
     def restart(self, tables: Array) -> None:
         """The player has faulted at these tables, and starts afresh."""
 
@@ -86,6 +94,10 @@ class PlayerInstances:
 class PlayerFactory(ABC):
     @abstractmethod
     def instances(self) -> PlayerInstances: ...
+
+    def concurrency(self) -> int:
+        """For a slow player, how many decisions it takes at once. Otherwise 0. It may `Fault`."""
+        return 0
 
     def close(self) -> None:  # noqa: B027
         """The run is over. It can still make instances afterwards."""

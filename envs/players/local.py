@@ -1,6 +1,9 @@
 """Instances of a bot that are Python objects in this process."""
 
+import asyncio
 import copy
+import functools
+import inspect
 import pickle
 from collections.abc import Callable, Iterator
 from types import FunctionType
@@ -18,6 +21,7 @@ from envs.players import generators
 from envs.players.copying import affordable_copies, closures_over, deep_copy
 from envs.players.instances import ANY_WIDTH, PlayerFactory, PlayerInstances
 from envs.players.reach import fingerprint, reachable
+from envs.players.waiting import CONCURRENCY, MAX_CONCURRENCY, wait_all
 
 _EARLY_LOOKS = 32
 """Shared state is looked at so many times, and then only as often as costs little."""
@@ -43,11 +47,14 @@ class Traits(NamedTuple):
     prepare: bool
     observe: bool
     stateless: bool
+    is_async: bool
 
     @classmethod
     def of(cls, bot: object) -> "Traits":
         act, act_batch, prepare, observe = (hasattr(bot, name) for name in cls._fields[:4])
-        return cls(act, act_batch, prepare, observe, bool(getattr(bot, "stateless", False)))
+        is_async = inspect.iscoroutinefunction(getattr(bot, "act", None))
+        stateless = bool(getattr(bot, "stateless", False))
+        return cls(act, act_batch and not is_async, prepare, observe, stateless, is_async)
 
     @property
     def is_shared(self) -> bool:
@@ -79,9 +86,23 @@ class LocalFactory(PlayerFactory):
         self._has_played = False
         self._is_adopted: dict[str, bool] = {}
         self._closures: list[FunctionType] = []
+        self.most_at_once: Any = None
+        """For an async bot, a limit that comes before its own `concurrency`."""
 
     def instances(self) -> PlayerInstances:
         return LocalInstances(self)
+
+    def concurrency(self) -> int:
+        if not self.load().is_async:
+            return 0
+        limit = self.most_at_once or getattr(self._original, "concurrency", CONCURRENCY)
+        if type(limit) is not int or not 1 <= limit <= MAX_CONCURRENCY:
+            raise Fault(f"could not be loaded: concurrency runs from 1 to {MAX_CONCURRENCY}")
+        return limit
+
+    @functools.cached_property
+    def in_flight(self) -> asyncio.Semaphore:
+        return asyncio.Semaphore(self.concurrency())
 
     def load(self) -> Traits:
         """Build the original if that is still to do. A failure is raised again at each call."""
@@ -247,6 +268,8 @@ class LocalInstances(PlayerInstances):
         self._generators.clear()
 
     def act(self, views: Views) -> tuple[Array, Faults]:
+        if self._factory.load().is_async:
+            return self._act_together(views)
         if not self.batches():
             return super().act(views)
         self._get_ready(views)
@@ -261,9 +284,13 @@ class LocalInstances(PlayerInstances):
         return actions, faults or {0: Fault(f"{fault.reason} (only in a batch)", fault.trace)}
 
     def act_each(self, views: Views) -> Iterator[Any]:
+        if self._factory.load().is_async:
+            return self._each(views, lambda bot, view: _awaited(bot.act(view)))
         return self._each(views, _act_on_batch_of_one if self._factory.load().act_batch else None)
 
     def observe_each(self, outcomes: Views) -> Iterator[Any]:
+        if self._factory.load().is_async:
+            return self._observe_and_wait(outcomes)
         return self._each(outcomes, lambda bot, outcome: bot.observe(outcome))
 
     def get_memory(self) -> bytes:
@@ -279,6 +306,27 @@ class LocalInstances(PlayerInstances):
             self.load()  # the file that defines their class
             self._bots, self._generators, self._first = pickle.loads(memory)
             self._is_seeded = True
+
+    def _act_together(self, views: Views) -> tuple[Array, Faults]:
+        in_flight = self._common_factory.in_flight
+
+        async def ask(bot: Any, view: Any) -> Any:
+            async with in_flight:
+                return await bot.act(view)
+
+        answers = wait_all(list(self._each(views, functools.partial(functools.partial, ask))))
+        faults = {
+            row: Fault.from_error(answer)
+            for row, answer in enumerate(answers)
+            if isinstance(answer, BaseException)
+        }
+        actions, mistyped = read_actions(answers, len(answers))
+        return actions, mistyped | faults
+
+    def _observe_and_wait(self, outcomes: Views) -> Iterator[Any]:
+        """The wait is outside `_each`, which would take the end of the run for a fault."""
+        for answer in self._each(outcomes, lambda bot, outcome: bot.observe(outcome)):
+            yield _awaited(answer) if inspect.isawaitable(answer) else answer
 
     def _keys(self, tables: Array) -> list[int]:
         """Which instance serves each table."""
@@ -359,6 +407,13 @@ class LocalInstances(PlayerInstances):
                 yield answer
         except BaseException as error:
             raise Fault.from_error(error) from None
+
+
+def _awaited(answer: Any) -> Any:
+    (outcome,) = wait_all([lambda: answer])
+    if isinstance(outcome, BaseException):
+        raise Fault.from_error(outcome)
+    return outcome
 
 
 def _act_on_batch_of_one(bot: Any, view: Any) -> int:

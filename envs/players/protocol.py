@@ -21,6 +21,8 @@ class Player(MaybeCompiled):
     name: str | None = None
     salt = 0
     """Players with different salts roll different dice in the same seat."""
+    on_fault = "stop"
+    """What its fault does where the config does not say."""
 
     @property
     def bot(self) -> Any:

@@ -11,6 +11,7 @@ import pytest
 
 import agents
 from agents.catalog import PRESETS, TYPES, agent_type
+from benchmarks.stand_in import StandIn
 from envs.core.engine import NOBODY
 from envs.core.tables import Tables
 from envs.inputs.errors import InputError
@@ -25,6 +26,7 @@ REQUIRED_OPTIONS = {
     "python": {"class": "samples/caller.py"},
     "process": {"command": [sys.executable, "samples/json_caller.py"]},
     "acpc": {"command": [sys.executable, "-c", textwrap.dedent(ACPC_BOT), 2, "'c'"]},
+    "llm": {"model": "never called", "base_url": "http://127.0.0.1:1/v1"},
     "model": {"path": "../release/format-1/leduc.onnx"},
 }
 """A type that cannot be made without options fails this file until it has some here."""
@@ -48,9 +50,18 @@ def games_of(agent):
             break
 
 
+@pytest.fixture
+def server():
+    with StandIn() as started:
+        yield started
+
+
 @pytest.fixture(params=[*TYPES, *PRESETS])
-def seated(request):
+def seated(request, tmp_path, monkeypatch):
     agent = make(request.param)
+    if request.param == "llm":
+        monkeypatch.setattr("agents.llm.store.cache_folder", lambda: tmp_path)
+        agent = agents.make(request.getfixturevalue("server").entry())
     games = list(games_of(agent))
     assert games, "it plays no game"
     return agent, games
@@ -69,6 +80,7 @@ def play(agent, game, count, inspect=None):
         dealer.show_outcomes(tables, seating)
     finally:
         dealer.close()
+        dealer.roster.close()
     assert (tables.actors == NOBODY).all()
     return [tables.events(row) for row in range(count)]
 

@@ -15,6 +15,7 @@ from tournaments.cluster import tasks
 from tournaments.cluster.job_bundle import pack
 from tournaments.execution.chunks import Chunk, ChunkResult
 from tournaments.execution.executors import Executor, Job, RunError
+from tournaments.execution.models import has_models
 from tournaments.output.console import say
 from tournaments.version import __version__
 
@@ -24,6 +25,9 @@ _COUNT_EVERY_SECONDS = 2.0
 
 class Cluster(Executor):
     def __init__(self, address: str, job: Job) -> None:
+        if has_models(job.tournament):
+            cause = "a language model's limits and replies are kept on one machine"
+            raise InputError(f"--cluster: {cause}. Raise its concurrency instead")
         self._dask = import_extra("distributed", "cluster")
         self._address = address
         self._counted_at, self._workers = 0.0, 0

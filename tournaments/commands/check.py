@@ -1,18 +1,26 @@
-"""Check a config, and play a few episodes with each of its own bots. Exits 3 if one faults."""
+"""Check a config, and play a few episodes with each of its own bots. Exits 3 if one faults.
+
+A language model gets one call, from which the run's calls and cost are estimated.
+"""
 
 import argparse
+import math
 import sys
 
 import numpy as np
 
+from agents.llm.agent import LlmAgent
 from envs.core.faults import Fault
 from envs.players.dealer import Dealer, Roster
 from envs.players.protocol import Player
 from envs.players.uniform import UniformPlayer
 from tournaments.commands import CHECK_SAID_NO, DONE, options
+from tournaments.config.entrants import Entrant
 from tournaments.config.loading import load
 from tournaments.config.tournament import Tournament
-from tournaments.output.console import make_console, print_line, stdout_to_stderr
+from tournaments.execution.estimate import decisions_in_run, try_model
+from tournaments.output.console import make_console, print_line, printable, stdout_to_stderr
+from tournaments.output.wording import money, roughly
 
 _EPISODES = 24
 
@@ -29,7 +37,13 @@ def execute(arguments: argparse.Namespace) -> int:
     print_line(console, summary.replace("\n", "\\n"))
     faults: dict[int, Fault | None] = {}  # copies share an agent, which is tried once
     for entrant in tournament.entrants if game.has_decisions else ():
-        if not entrant.agent.compiled_policy(game) and id(entrant.agent) not in faults:
+        if isinstance(entrant.agent, LlmAgent):
+            if id(entrant.agent) not in faults:
+                faults[id(entrant.agent)] = None
+                print_line(
+                    console, "\n       ".join(_model_lines(tournament, entrant, entrant.agent))
+                )
+        elif not entrant.agent.compiled_policy(game) and id(entrant.agent) not in faults:
             with stdout_to_stderr():
                 fault = faults[id(entrant.agent)] = _first_fault(tournament, entrant.agent)
             told = fault or f"played {_EPISODES} {game.episode_word}s"
@@ -38,6 +52,24 @@ def execute(arguments: argparse.Namespace) -> int:
     if failed := sum(map(bool, faults.values())):
         print_line(console, f"{failed} of {len(faults)} faulted.", "bold")
     return CHECK_SAID_NO if failed else DONE
+
+
+def _model_lines(tournament: Tournament, entrant: Entrant, agent: LlmAgent) -> list[str]:
+    reply, problem = try_model(tournament, entrant.name, agent)
+    tokens = f"{reply.input_tokens:,} tokens in and {reply.output_tokens:,} out"
+    lines = [f"{'WARN' if problem else 'ok':<7}{entrant.name} answered one call, with {tokens}."]
+    lines += [f"Its reply could not be played: {problem}"] * bool(problem)
+    is_copy = [each.agent is agent for each in tournament.entrants]
+    calls, options = decisions_in_run(tournament)[is_copy].sum(axis=0), agent.options
+    estimate = f"The whole run would make about {' to '.join(map(roughly, calls))} calls"
+    limit = options.max_calls or math.inf
+    if options.price:
+        each = options.price.of(reply.input_tokens, reply.output_tokens)
+        estimate += f", and at that size cost {' to '.join(map(money, each * calls))}"
+        limit = min(limit, options.max_cost / each if options.max_cost and each else math.inf)
+    lines.append(f"{estimate}.")
+    lines += [f"Its budget ends the run after about {roughly(limit)}."] if limit < calls[1] else []
+    return list(map(printable, lines))
 
 
 def _first_fault(tournament: Tournament, agent: Player) -> Fault | None:

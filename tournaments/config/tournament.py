@@ -35,6 +35,10 @@ class Tournament:
         everyone = [*self.entrants, *filter(None, [self.reference])]
         return [file for entrant in everyone for file in entrant.files()]
 
+    def stops_at_fault(self, agent: int) -> bool:
+        is_given = "on_fault" in self.config.model_fields_set
+        return (self.config if is_given else self.entrants[agent].agent).on_fault == "stop"
+
     @cached_property
     def names(self) -> list[str]:
         return [entrant.name for entrant in self.entrants]

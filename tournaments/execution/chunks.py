@@ -18,6 +18,10 @@ _FEWEST_SAMPLES = (4, 64)
 # Very long runs are those of clusters, whose scheduler takes some milliseconds a chunk. So chunks
 # grow again, to a small share of what has been played.
 _LATE_SHARE, _LATE_GROWTH = 256, 16
+# With slow agents every sample is dear, and an interrupt loses those of one chunk.
+_SLOW_SHARE, _MOST_SLOW_SAMPLES = 128, 256
+_FIRST_SLOW_LOOK = 16
+"""Before it, one early fault would pass for an agent that never answers."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,8 @@ class Span:
     """Samples, from `start` up to but not including `stop`."""
     is_whole: bool = True
     """False where the end of the run cuts it short."""
+    may_stop: bool = True
+    """Whether the run may stop early after it."""
 
 
 @dataclass(frozen=True)
@@ -59,8 +65,13 @@ class ChunkResult:
     """Spent waiting for the agents that are not compiled."""
 
 
-def spans(tournament: Tournament) -> Iterator[Span]:
-    """The bounds of each chunk. They hold whole rounds, so a run is balanced wherever it stops."""
+def spans(
+    tournament: Tournament, number: int = 0, start: int = 0, *, is_slow: bool = False
+) -> Iterator[Span]:
+    """The bounds of each chunk, from the one with this number and start.
+
+    They hold whole rounds, so a run is balanced wherever it stops.
+    """
     schedule = tournament.format
     sizes = _COMPILED_SIZES if tournament.is_compiled else _PYTHON_SIZES
     sizes = _ROLLOUT_SIZES if schedule.has_rollouts else sizes
@@ -68,10 +79,12 @@ def spans(tournament: Tournament) -> Iterator[Span]:
         max(int(size / schedule.cost), fewest)
         for size, fewest in zip(sizes, _FEWEST_SAMPLES, strict=True)
     )
-    number = start = 0
     while start < tournament.samples:
         limit = min(max(largest, start // _LATE_SHARE), _LATE_GROWTH * largest)
         size = min(first << min(number // _CHUNKS_PER_DOUBLING, 32), limit)
+        if is_slow:
+            size = min(max(start // _SLOW_SHARE, 1), _MOST_SLOW_SAMPLES)
         stop = start + -(-size // schedule.round) * schedule.round
-        yield Span(number, start, min(stop, tournament.samples), stop <= tournament.samples)
+        is_whole, may_stop = stop <= tournament.samples, not is_slow or stop >= _FIRST_SLOW_LOOK
+        yield Span(number, start, min(stop, tournament.samples), is_whole, may_stop)
         number, start = number + 1, stop

@@ -4,6 +4,7 @@ import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from envs.core.faults import MachineError
 from envs.inputs.errors import InputError
@@ -11,6 +12,7 @@ from tournaments.config.tournament import Tournament
 from tournaments.execution.chunks import Chunk, ChunkResult
 from tournaments.execution.hooks import Hook
 from tournaments.execution.playing import AgentFaultError, ChunkPlayer
+from tournaments.execution.slow import SlowChunkPlayer
 
 
 class RunError(RuntimeError):
@@ -23,6 +25,8 @@ class Job:
 
     tournament: Tournament
     hooks: Sequence[Hook] = ()
+    folder: Path | None = None
+    """The run folder, for models' replies."""
 
     def player(self) -> ChunkPlayer:
         return ChunkPlayer(self.tournament, self.hooks)
@@ -39,6 +43,9 @@ def play_or_error(player: Callable[[], ChunkPlayer], chunk: Chunk) -> ChunkResul
 
 
 class Executor(ABC):
+    slow_player: SlowChunkPlayer | None = None
+    """What plays every chunk, if the run has slow agents and is played here."""
+
     @property
     @abstractmethod
     def workers(self) -> int: ...

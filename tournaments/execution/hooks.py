@@ -46,5 +46,8 @@ class Hook:
         """Return what was noted during this chunk, and forget it. It travels back by pickle."""
         return []
 
+    def on_wait(self, state: RunState) -> None:
+        """The run is waiting for slow agents. This too is called in its own process."""
+
     def on_chunk(self, state: RunState, played: ChunkResult) -> None:
         """A chunk has been merged into `state`. Chunks come in order."""

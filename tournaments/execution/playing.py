@@ -2,9 +2,9 @@
 
 import functools
 import itertools
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from time import perf_counter, process_time
 from typing import TypeAlias
 
@@ -21,7 +21,7 @@ from tournaments.config.tournament import Tournament
 from tournaments.execution.chunks import Chunk, ChunkResult, Span
 from tournaments.execution.hooks import Hook
 from tournaments.execution.valuing import episodes_of, make_valuer
-from tournaments.formats.base import Batch, Finished, Format, Plan, Show
+from tournaments.formats.base import Batch, Finished, Format, Plan, Reasoning, Show
 from tournaments.statistics.luck import corrections, pilot_sums
 from tournaments.statistics.tally import Tally, add_counts
 
@@ -53,6 +53,16 @@ def make_roster(tournament: Tournament) -> Roster:
     return Roster(tournament.game, [entrant.agent for entrant in tournament.entrants])
 
 
+@dataclass
+class Answers:
+    """How the agents that are not compiled have answered one dealer."""
+
+    seconds: float = 0.0
+    counts: Counter[tuple[str, int]] = field(default_factory=Counter)
+    """By name and agent: legal `answers`, `masked` actions, and what its instances count."""
+    warnings: dict[int, str] = field(default_factory=dict)
+
+
 class RotationDealer(Dealer):
     """Deals one rotation of a tournament, and reports each fault with its agent and deal."""
 
@@ -62,17 +72,14 @@ class RotationDealer(Dealer):
         def on_fault(agent: int, row: int, fault: Fault) -> None:
             self._faults += 1
             error = AgentFaultError(tournament.names[agent], int(self.deals[row]), rotation, fault)
-            if tournament.config.on_fault == "stop":
+            if tournament.stops_at_fault(agent):
                 raise error
             forfeit(agent, error)
 
         super().__init__(roster, on_fault)
         self.rotation, self._faults = rotation, 0
-        self.asking_seconds = 0.0
-        self.answers: Counter[int] = Counter()
-        """By agent, how many legal answers it has given in Python."""
-        self.masked: Counter[int] = Counter()
-        """By agent, how many masked actions it has chosen."""
+        self._answers = Answers()
+        self.reasoning: Reasoning = defaultdict(dict)
         self._entrants = tournament.entrants
 
     def play(self, tables: Tables, seating: Array) -> None:
@@ -80,15 +87,33 @@ class RotationDealer(Dealer):
         """Where play stands, if a fault stops it."""
         super().play(tables, seating)
 
+    def take_answers(self) -> Answers:
+        """Those since the last call."""
+        answers, self._answers = self._answers, Answers()
+        for agent, instances in self.instances.items():
+            answers.counts.update({(name, agent): n for name, n in instances.take_counts().items()})
+            if warning := instances.warning():
+                answers.warnings[agent] = warning
+        return answers
+
     def _ask(self, player: int, rows: Array, views: Views) -> Array:
         earlier, take_masked = self._faults, self._entrants[player].agent.take_masked_actions
         take_masked()  # those of the same object elsewhere, as in an environment
         began = perf_counter()
-        actions = super()._ask(player, rows, views)
-        self.asking_seconds += perf_counter() - began
-        self.masked[player] += take_masked()
-        self.answers[player] += max(len(actions) - (self._faults - earlier), 0)
+        try:
+            actions = super()._ask(player, rows, views)
+        finally:
+            self._note_reasoning(player, rows, views)
+        answers = self._answers
+        answers.seconds += perf_counter() - began
+        answers.counts["masked", player] += take_masked()
+        answers.counts["answers", player] += max(len(actions) - (self._faults - earlier), 0)
         return actions
+
+    def _note_reasoning(self, player: int, rows: Array, views: Views) -> None:
+        for at, text in enumerate(self.instances_of(player).reasoning()):
+            step = int(views.records["turns"][at].sum())
+            self.reasoning[int(self.deals[rows[at]]), self.rotation][step] = text
 
 
 def play_matches(
@@ -105,21 +130,25 @@ def play_matches(
         dealer.seed(derive_seed(schedule.seed, dealer.rotation), int(samples[0]))
     for episode in episodes:
         deals = samples * schedule.match_length + episode
+        reasoning: Reasoning = defaultdict(dict)
         for dealer in dealers:
-            dealer.deals = deals
+            dealer.deals, dealer.reasoning = deals, reasoning
         moved = np.roll(seatings, -episode, axis=2) if episode else seatings
-        yield schedule.play(dealers, deals, moved, show)
+        batch = schedule.play(dealers, deals, moved, show)
+        yield replace(batch, reasoning=dict(reasoning)) if reasoning else batch
 
 
 class ChunkPlayer:
     """Holds the agents' instances from one chunk to the next. Close it to end their processes."""
 
-    def __init__(self, tournament: Tournament, hooks: Sequence[Hook] = ()) -> None:
+    def __init__(
+        self, tournament: Tournament, hooks: Sequence[Hook] = (), roster: Roster | None = None
+    ) -> None:
         self._tournament = tournament
         self._format = tournament.format
         self._hooks = hooks
         self._last_chunk = -1
-        self._roster = make_roster(tournament)
+        self._roster = roster or make_roster(tournament)
         self._valuer = make_valuer(tournament)
         self._dealers = [
             RotationDealer(tournament, self._roster, rotation, self._forfeit)
@@ -134,15 +163,11 @@ class ChunkPlayer:
         self._played = ChunkResult(chunk, Tally.empty(self._format.ranked, self._format.agents))
         for agent, faults_left in enumerate(chunk.faults_left.tolist()):
             self._roster.disqualify(agent, undo=faults_left > 0)
+        for name in ("answers", "masked"):
+            self._played.tally.sums[name] = np.zeros(self._format.agents, np.int64)
         with seeded_run(self._format.seed):
             self._play_span(chunk.span)
-        self._note_doubts()
-        answers = self._played.tally.sums["answers"] = np.zeros(self._format.agents, np.int64)
-        for dealer in self._dealers:
-            self._played.asking_seconds += dealer.asking_seconds
-            dealer.asking_seconds = 0.0
-            for agent in list(dealer.answers):
-                answers[agent] += dealer.answers.pop(agent)
+        self._collect_answers()
         self._played.notes = {hook.name: hook.take_notes() for hook in self._hooks}
         self._played.cpu_seconds = process_time() - began
         return self._played
@@ -163,42 +188,48 @@ class ChunkPlayer:
             samples = np.arange(start, min(start + width, span.stop))
             plan = schedule.plan(samples)
             if group is groups[0]:
-                shape = len(samples), plan.members.shape[1] + 1  # a spare column for the unscored
-                terms = 1 if self._valuer else len(schedule.luck_weights)
-                unscored[start] = np.zeros((2, *shape)), np.zeros((*shape, terms))
+                unscored[start] = self._blank_sums(plan)
             self._play_samples(samples, plan, group, *unscored[start])
             if group is groups[-1]:
                 results, luck = unscored.pop(start)
                 self._score(samples, plan.members, results[..., :-1], luck)
             if len(groups) > 1 and start + width >= span.stop:
-                self._note_doubts()
+                self._collect_answers()
                 for dealer in self._dealers[group]:
                     dealer.release()
+
+    def _blank_sums(self, plan: Plan) -> tuple[Array, Array]:
+        """For `_measure`: the results and the luck."""
+        shape = len(plan.members), plan.members.shape[1] + 1  # a spare column for the unscored
+        terms = 1 if self._valuer else len(self._format.luck_weights)
+        return np.zeros((2, *shape)), np.zeros((*shape, terms))
 
     def _play_samples(
         self, samples: Array, plan: Plan, group: slice, results: Array, luck: Array
     ) -> None:
+        for batch in self._batches(samples, plan, group):
+            self._measure(batch, plan.members, results, luck)
+            add_counts(self._played.tally.counts, self._format.count(batch))
+            for hook in self._hooks:
+                hook.on_batch(self._tournament, replace(batch, first_rotation=group.start))
+
+    def _batches(self, samples: Array, plan: Plan, group: slice) -> Iterator[Batch]:
         schedule, dealers, seatings = self._format, self._dealers[group], plan.seatings[group]
         needs_tables = any(hook.wants_tables(samples) for hook in self._hooks)
         show = functools.partial(self._show, group.start) if needs_tables else None
         episodes = range(schedule.match_length)
-        for batch in play_matches(schedule, dealers, samples, seatings, episodes, show):
-            self._measure(batch, plan.members, results, luck)
-            add_counts(self._played.tally.counts, schedule.count(batch))
-            for hook in self._hooks:
-                hook.on_batch(self._tournament, replace(batch, first_rotation=group.start))
+        return play_matches(schedule, dealers, samples, seatings, episodes, show)
 
-    def _note_doubts(self) -> None:
-        """What may make a score mislead, though it is no fault."""
-        masked = np.zeros(self._format.agents, np.int64)
+    def _collect_answers(self) -> None:
         for dealer in self._dealers if self._roster.factories else ():
-            for agent in list(dealer.masked):
-                masked[agent] += dealer.masked.pop(agent)
-        add_counts(self._played.tally.sums, [{"masked": masked}])
-        for dealer in self._dealers if self._roster.factories else ():
-            for agent, instances in dealer.instances.items():
-                if warning := instances.warning():
-                    self._played.warnings[agent] = warning
+            self._add_answers(dealer.take_answers())
+
+    def _add_answers(self, answers: Answers) -> None:
+        sums = self._played.tally.sums
+        self._played.asking_seconds += answers.seconds
+        self._played.warnings |= answers.warnings
+        for (name, agent), count in answers.counts.items():
+            sums.setdefault(name, np.zeros(self._format.agents, np.int64))[agent] += count
 
     def _measure(self, batch: Batch, members: Array, results: Array, luck: Array) -> None:
         """Add each seat's payoff, win and luck to the totals of the member who sat there."""
@@ -251,11 +282,13 @@ class ChunkPlayer:
             )
 
     def _forfeit(self, agent: int, error: AgentFaultError) -> None:
-        faults = self._played.tally.sums["faults"]
-        faults[agent] += 1
-        self._played.first_faults.setdefault(agent, f"in deal {error.deal}, {error.fault}")
-        if faults[agent] >= self._played.chunk.faults_left[agent]:
+        self._count_fault(agent, error)
+        if self._played.tally.sums["faults"][agent] >= self._played.chunk.faults_left[agent]:
             self._roster.disqualify(agent)
+
+    def _count_fault(self, agent: int, error: AgentFaultError) -> None:
+        self._played.tally.sums["faults"][agent] += 1
+        self._played.first_faults.setdefault(agent, f"in deal {error.deal}, {error.fault}")
 
 
 @entry

@@ -1,5 +1,6 @@
 """Play episodes of a run again, by its agents or from stored actions."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,8 @@ class Episode(NamedTuple):
     """A batch of one, with its log."""
     agents: list[int]
     """By seat."""
+    reasoning: Mapping[int, str] | None = None
+    """What models said of their moves, by the action's number."""
 
 
 def rerun(
@@ -33,7 +36,8 @@ def rerun(
     faults: list[AgentFaultError] = []
 
     def keep(finished: Finished) -> None:
-        episodes.append(_episode(finished.tables, finished.seating))
+        said = dealer.reasoning.pop((int(finished.deals[0]), rotation), None)
+        episodes.append(_episode(finished.tables, finished.seating)._replace(reasoning=said))
 
     sample, last = divmod(deal, schedule.match_length)
     numbers = range(0 if roster.factories else last, last + 1)  # compiled agents have no memory
@@ -46,7 +50,8 @@ def rerun(
                 if batch.deals[0] != deal:
                     del episodes[:], faults[:]
     except AgentFaultError as error:
-        episodes.append(_episode(*dealer.latest))
+        said = dealer.reasoning.get((error.deal, rotation))
+        episodes.append(_episode(*dealer.latest)._replace(reasoning=said))
         faults.append(error)
     finally:
         dealer.close()

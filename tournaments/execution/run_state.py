@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agents.llm.store import Usage
 from envs.native.compiler import Array
 from tournaments.config.tournament import Tournament
 from tournaments.execution.chunks import Chunk, ChunkResult, Span
@@ -33,6 +34,10 @@ class RunState:
         """Of the chunks that were played since the run was begun or resumed."""
         self.first_faults: dict[int, str] = {}
         self.warnings: dict[int, str] = {}
+        self.is_slow = False
+        """Whether it is being played with slow agents, whose tables are kept in flight."""
+        self.usage: dict[int, Usage] = {}
+        """By agent, what each model has spent. That includes tables which are not yet scored."""
         self.stopped: str | None = None
         self.luck_weights: Array = np.tile([*schedule.luck_weights.values()], (schedule.ranked, 1))
         self._fits: tuple[int, ...] = (PILOT_SAMPLES,) if schedule.luck_weights else ()
@@ -97,7 +102,7 @@ class RunState:
         self.__dict__.update(merged)
         if bisect(self._fits, span.start) < bisect(self._fits, span.stop):
             self.luck_weights = self._fit()
-        if self.tournament.config.stop.is_early:
+        if self.tournament.config.stop.is_early and span.may_stop:
             self.stopped = self.verdicts().reason_to_stop()
         if not self.stopped and self.samples >= self.tournament.samples:
             self.stopped = "episodes"

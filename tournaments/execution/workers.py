@@ -31,6 +31,8 @@ from agents.processes.children import (
 from envs.inputs.errors import InputError
 from tournaments.execution.chunks import Chunk, ChunkResult
 from tournaments.execution.executors import Executor, Job, RunError, play_or_error
+from tournaments.execution.playing import ChunkPlayer, make_roster
+from tournaments.execution.slow import SlowChunkPlayer, concurrency_of
 
 MAX_WORKERS = 1024
 _ATTEMPTS = 3
@@ -47,6 +49,7 @@ class LocalWorkers(Executor):
     """Plays the first chunk itself, so that kernels are compiled once and not once a worker.
 
     With no number of workers given, it starts one for each core if the run looks long enough.
+    A run with slow agents stays in this process, where their limits hold for all its tables.
     """
 
     def __init__(self, job: Job, workers: int | None) -> None:
@@ -54,7 +57,10 @@ class LocalWorkers(Executor):
         self._is_automatic = workers is None
         self._wanted = workers or usable_cores()
         self._packed_job = self._pack()
-        self._here = job.player()
+        if concurrency_of(job.tournament, roster := make_roster(job.tournament)):
+            self.slow_player = SlowChunkPlayer(job.tournament, job.hooks, roster, job.folder)
+            self._packed_job = b""
+        self._here = self.slow_player or ChunkPlayer(job.tournament, job.hooks, roster)
         self._played_here = 0
         self._worth_seconds = _WORTH_WORKERS_SECONDS
         self._tasks = queue.SimpleQueue[tuple[Chunk, Future[ChunkResult]] | None]()

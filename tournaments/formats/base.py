@@ -63,6 +63,10 @@ class Plan:
     """Agents by rotation, sample and seat."""
 
 
+Reasoning: TypeAlias = dict[tuple[int, int], dict[int, str]]
+"""What models said of their moves: by deal and rotation, and then by the action's number."""
+
+
 @dataclass(frozen=True)
 class Batch:
     """Finished episodes: every rotation of some deals. The next batch reuses their memory."""
@@ -73,6 +77,7 @@ class Batch:
     rotations: list[Tables]
     first_rotation: int = field(default=0, kw_only=True)
     """Above 0 where the rotations are played in groups."""
+    reasoning: Reasoning = field(default_factory=dict, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -85,6 +90,8 @@ class Finished:
     rotation: int
     numbers: Array | None = None
     """In a freezeout, the number of each table's hand within its tournament, from 1."""
+    reasoning: dict[int, str] | None = None
+    """Of a freezeout's hand that was played alone, what models said, by the action's number."""
 
 
 Show: TypeAlias = Callable[[Finished], None] | None
@@ -228,6 +235,18 @@ class Format(ABC):
                 show(Finished(tables, seating, deals, len(rotations)))
             rotations.append(tables)
         return Batch(deals, seatings, rotations)
+
+    def join(self, parts: list[list[Any]]) -> Batch:
+        """One batch, from those of a single table each, which are by rotation and then deal."""
+        deals = np.concatenate([part.deals for part in parts[0]])
+        seatings = np.array([[part.seatings[0, 0] for part in row] for row in parts])
+        rotations = []
+        for row in parts if self.has_plain_episodes else ():
+            rotations.append(tables := Tables(self.game, self.game.setup(len(deals))))
+            for at, part in enumerate(row):
+                tables.replace_row(at, part.rotations[0])
+        said = {key: each for row in parts for part in row for key, each in part.reasoning.items()}
+        return Batch(deals, seatings, rotations, reasoning=said)
 
     def payoffs(self, batch: Batch) -> Array:
         """By rotation, deal and seat."""

@@ -113,6 +113,13 @@ class Freezeout(Format):
         places = entrants["best_place"], entrants["worst_place"]
         return Finishes(deals, seatings, [], *places, counts)
 
+    def join(self, parts: list[list[Any]]) -> Batch:
+        joined = super().join(parts)
+        best = np.array([[part.best[0, 0] for part in row] for row in parts])
+        worst = np.array([[part.worst[0, 0] for part in row] for row in parts])
+        counts = [each for row in parts for part in row for each in part.counts]
+        return Finishes(joined.deals, joined.seatings, [], best, worst, counts)
+
     def payoffs(self, batch: Any) -> Array:
         """Those who share places split the prizes for them."""
         prizes = self._paid_up_to[batch.worst] - self._paid_up_to[batch.best - 1]

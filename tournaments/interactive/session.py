@@ -102,7 +102,7 @@ class Session:
 
     def _on_fault(self, player: int, row: int, fault: Fault) -> None:
         error = AgentFaultError(self._names[player], self._finished, 0, fault)
-        if self._tournament.config.on_fault == "stop":
+        if self._tournament.stops_at_fault(player):
             raise error
         self._say(f"{self._names[player]} {fault.reason}, and forfeits the decision.")
 

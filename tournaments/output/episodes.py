@@ -33,3 +33,5 @@ def print_scenes(
         else:
             colour = _COLOURS[(players[scene.seat] if players else scene.seat) % len(_COLOURS)]
             print_line(console, f"  {scene.line(names)}", colour)
+            for line in scene.reasoning.splitlines():
+                print_line(console, f"    | {printable(line)}", "dim")

@@ -74,13 +74,15 @@ class Standings(Protocol):
 def write_csv(target: str, result: Standings) -> None:
     columns = [column.name for column in fields(Standing) if column.name != "details"]
     styles = list(result.style_columns)
+    styles += ["cost", "unreadable"] * any("usage" in row.details for row in result.standings)
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     left_out = result.details.get("not_entered", [])
     writer.writerow([*columns, *styles, *["not_entered"] * bool(left_out)])
     for row in result.standings:
         cells = vars(row) | {"name": _spreadsheet_text(row.name)}
-        figures = [*(cells[key] for key in columns), *map(row.details.get, styles)]
+        details = row.details | row.details.get("usage", {})
+        figures = [*(cells[key] for key in columns), *map(details.get, styles)]
         writer.writerow(figures + [None] * bool(left_out))
     for each in left_out:
         cells = {"name": _spreadsheet_text(each["file"])}

@@ -7,12 +7,15 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+import numpy as np
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
+from envs.display.scene import counted
 from tournaments.execution.chunks import ChunkResult
 from tournaments.execution.hooks import Hook
 from tournaments.execution.run_state import RunState
 from tournaments.output.console import make_console, printable
+from tournaments.output.wording import decimals_for, money
 
 _QUIET_SECONDS, _REDRAW_SECONDS = 1.0, 0.2
 
@@ -46,8 +49,8 @@ class ProgressLine:
         self._is_on = bool(is_wanted and is_watched)
         self._due, self._width = time.monotonic() + _QUIET_SECONDS, 0
 
-    def show(self, done: int, total: int, unit: str) -> None:
-        self.say(f"{min(done, total):,} of {total:,} {unit}: {printable(self.title)}")
+    def show(self, done: int, total: int, unit: str, note: str = "") -> None:
+        self.say(f"{min(done, total):,} of {total:,} {unit}: {note or printable(self.title)}")
 
     def say(self, text: str) -> None:
         if self._is_on and time.monotonic() >= self._due:
@@ -64,9 +67,34 @@ class ProgressLine:
         self._width = len(text)
 
 
-@dataclass(frozen=True)
+@dataclass
 class ProgressHook(Hook):
     show: Callable[[int, str], None]
+    _due: float = 0.0
+
+    def on_wait(self, state: RunState) -> None:
+        if time.monotonic() >= self._due:
+            self._due = time.monotonic() + _REDRAW_SECONDS
+            self.show(state.episodes, slow_progress(state))
 
     def on_chunk(self, state: RunState, played: ChunkResult) -> None:
-        self.show(state.episodes, "")
+        if state.is_slow:
+            self.on_wait(state)
+        else:
+            self.show(state.episodes, "")
+
+
+def slow_progress(state: RunState) -> str:
+    """The calls and the cost so far, and the leader's interval."""
+    usages, verdicts = state.usage.values(), state.verdicts()
+    answers = int(np.sum(state.tally.sums.get("answers", 0)))
+    told = [counted(sum(usage.calls for usage in usages) if usages else answers, "call")]
+    if costs := [usage.cost for usage in usages if usage.cost is not None]:
+        told.append(f"cost {money(sum(costs))}")
+    leader = verdicts.order[0]
+    width = float(verdicts.score_widths[leader])
+    low, high = verdicts.score_bounds(float(verdicts.rounded_scores[leader]), width)
+    if low is not None:
+        name, shape = printable(state.tournament.names[leader]), f"z,.{decimals_for([width])}f"
+        told.append(f"{name} {low:{shape}} to {high:{shape}} {state.tournament.format.unit}")
+    return ", ".join(told)

@@ -10,7 +10,15 @@ from rich.text import Text
 from tournaments.output import groups
 from tournaments.output.console import make_console, make_table, printable
 from tournaments.output.summary import Standing, Summary
-from tournaments.output.wording import columns, decimals, findings, heading, legend, style_columns
+from tournaments.output.wording import (
+    columns,
+    decimals,
+    findings,
+    heading,
+    legend,
+    model_columns,
+    style_columns,
+)
 
 _MOST_IN_MATRIX = 12
 _MOST_WITH_STYLES = 20
@@ -61,7 +69,7 @@ def _standings(result: Summary, *, is_narrow: bool) -> Table:
         extras = {"raw": [f"{row.raw_score:z,.{places}f}" for row in rows], **extras}
     if any(row.faults for row in rows):
         extras["faults"] = [f"{row.faults:,}" for row in rows]
-    extras = {} if is_narrow else extras
+    extras = {} if is_narrow else extras | model_columns(rows)
     table = make_table([*headings, *extras], text_columns=[1])
     is_close = result.verdicts.close_calls()
     for index, row in enumerate(rows):

@@ -2,15 +2,22 @@
 
 import itertools
 import math
+from typing import Any
 
 from envs.display.scene import counted
 from tournaments.output import groups
-from tournaments.output.summary import Pair, Summary
+from tournaments.output.summary import Pair, Standing, Summary
 from tournaments.statistics.stopping import StopWhenNotWorse
 
 _MOST_NEIGHBOURS = 8
 _FEW_SAMPLES = 200
 _MOST_OVERRUN = 2
+_MODEL_MEANINGS = {
+    "cost": "of a model's calls in this run, at its price",
+    "unreadable": "its replies that held no legal move",
+}
+_USAGE_EXTRAS = {"cached": "stored replies used", "retries": "sent again"}
+_BUDGET = "Stopped early: a model has reached its max_calls or max_cost."
 _SHARES = {"win%": "games", "prize%": "prize money"}
 
 
@@ -55,7 +62,38 @@ def columns(result: Summary) -> dict[str, str]:
     meanings["won"] = f"{result.episode_word}s won{size}"
     if any(row.faults for row in result.standings):
         meanings["faults"] = "crashes, timeouts and illegal moves"
+    shown = model_columns(result.standings)
+    meanings |= {title: text for title, text in _MODEL_MEANINGS.items() if title in shown}
     return meanings
+
+
+def model_columns(rows: list[Standing]) -> dict[str, list[str]]:
+    """The cells of the columns that only language models fill, by their headings."""
+    costs = [row.details.get("usage", {}).get("cost") for row in rows]
+    shares = [row.details.get("unreadable") for row in rows]
+    cells = {
+        "cost": ["" if cost is None else money(cost) for cost in costs],
+        "unreadable": ["" if share is None else f"{share:.1%}" for share in shares],
+    }
+    return {title: column for title, column in cells.items() if any(column)}
+
+
+def money(amount: float) -> str:
+    """
+    >>> money(1234.5), money(0.00123), money(0)
+    ('1,234.50', '0.0012', '0.00')
+    """
+    return f"{amount:,.{4 if 0 < amount < 0.1 else 2}f}"
+
+
+def _usage(model: dict[str, Any]) -> str:
+    usage = model["usage"]
+    told = [f"{model['name']} made {counted(usage['calls'], 'call')}"]
+    told += [f"{usage['input_tokens']:,} tokens in and {usage['output_tokens']:,} out"]
+    told += [] if usage["cost"] is None else [f"costing {money(usage['cost'])}"]
+    extras = [f"{usage[key]:,} {words}" for key, words in _USAGE_EXTRAS.items() if usage[key]]
+    extras += [f"{model['unreadable']:.1%} unreadable"] if model["unreadable"] else []
+    return ", ".join(told) + f" ({', '.join(extras)})" * bool(extras) + "."
 
 
 def style_columns(result: Summary) -> dict[str, str]:
@@ -79,8 +117,9 @@ def findings(result: Summary) -> list[str]:
 
 
 def faults(result: Summary) -> list[str]:
-    """What went wrong with the agents: faults, warnings, and files that were not entered."""
-    lines, details = [], result.details
+    """What models have cost, and what went wrong: faults, warnings, and files not entered."""
+    details = result.details
+    lines = [_BUDGET] * (result.stopped == "budget") + list(map(_usage, details.get("models", ())))
     for agent in details.get("faults", ()):
         is_out = agent["name"] in result.disqualified
         cause, *trace = agent["first"].splitlines()
@@ -178,6 +217,8 @@ def _stopping(result: Summary) -> list[str]:
     if result.stopped == "interrupted":
         state = "Interrupted" if result.timing["workers"] else "Interrupted or still under way"
         return [f"{state}: these are the standings so far."]
+    if result.stopped == "budget":
+        return []  # `faults` says it, for every command
     if result.stopped == "disqualified":
         return ["Stopped early: too few agents are left to compare."]
     if result.stopped == "precision":

@@ -1,7 +1,7 @@
 """An episode as the replayer's data. Run folders store some of it, so keys are only added."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from envs.core.engine import NOBODY
@@ -14,10 +14,24 @@ _MOST_SCENES = 20_000
 _SHOWN = ("seat", "text", "stacks", "bets", "holes", "board", "badges")
 
 
-def replay_of(narration: Narration, tables: Tables, row: int, seat: int) -> dict[str, Any]:
+def with_reasoning(scenes: Iterable[Scene], reasoning: Mapping[int, str] | None) -> Iterator[Scene]:
+    """An episode's scenes, with what a model said of each move, by the action's number."""
+    moves = itertools.count()
+    for scene in scenes:
+        said = reasoning and scene.is_move and reasoning.get(next(moves))
+        yield scene._replace(reasoning=said) if said else scene
+
+
+def replay_of(
+    narration: Narration,
+    tables: Tables,
+    row: int,
+    seat: int,
+    reasoning: Mapping[int, str] | None = None,
+) -> dict[str, Any]:
     """The episode as it went for one seat, down to that seat's result."""
     scenes, told = [], (each for each in narration.narrate(tables, row) if not each.is_setup)
-    for scene in itertools.islice(told, _MOST_SCENES):
+    for scene in itertools.islice(with_reasoning(told, reasoning), _MOST_SCENES):
         scenes.append(scene)
         if narration.ends_when_out and scene.out[seat]:
             break
@@ -32,12 +46,14 @@ def replay_of(narration: Narration, tables: Tables, row: int, seat: int) -> dict
 
 def replay_from(scenes: list[Scene], seat: int, caption: str) -> dict[str, Any]:
     """The scenes, and then one with the seat's result."""
-    ending = scenes[-1]._replace(seat=seat, text=caption)
+    ending = scenes[-1]._replace(seat=seat, text=caption, reasoning="")
     return {"caption": caption, "frames": list(_frames([*scenes, ending]))}
 
 
 def _gap(scene: Scene, text: str) -> Scene:
-    return scene._replace(seat=NOBODY, text=f"{text}. The watch command tells them all.")
+    return scene._replace(
+        seat=NOBODY, text=f"{text}. The watch command tells them all.", reasoning=""
+    )
 
 
 def _frames(scenes: Iterable[Scene]) -> Iterator[dict[str, Any]]:
@@ -46,5 +62,6 @@ def _frames(scenes: Iterable[Scene]) -> Iterator[dict[str, Any]]:
     for scene in scenes:
         now = {key: getattr(scene, key) for key in _SHOWN}
         now |= {"pot": scene.gathered or scene.pot, "out": list(map(int, scene.out))}
-        yield {key: value for key, value in now.items() if before.get(key) != value}
+        said = {"reasoning": scene.reasoning} if scene.reasoning else {}  # of this frame alone
+        yield {key: value for key, value in now.items() if before.get(key) != value} | said
         before = now

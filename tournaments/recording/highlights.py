@@ -17,7 +17,7 @@ from tournaments.execution.chunks import ChunkResult
 from tournaments.execution.hooks import Hook
 from tournaments.execution.playing import make_roster
 from tournaments.execution.run_state import RunState
-from tournaments.formats.base import Batch, Finished
+from tournaments.formats.base import Batch, Finished, Reasoning
 from tournaments.recording.opening_hands import OpeningHands
 
 HIGHLIGHTS = 3
@@ -81,6 +81,8 @@ class HighlightsHook(Hook):
         rows = [[agent, size, *map(int, where)] for agent, size, *where in kept if size]
         wanted = {(0, 0), *((deal, rotation) for _, _, deal, rotation, _ in rows)}
         actions = [[*key, moves] for key, moves in self._actions.items() if key in wanted]
+        said = [[*key, [*each.items()]] for key, each in self._reasoning.items() if key in wanted]
+        notes += [{"kind": "reasoning", "episodes": said}] * bool(said)
         self._start_afresh()
         return [*notes, {"kind": "highlights", "rows": rows, "actions": actions}]
 
@@ -106,6 +108,7 @@ class HighlightsHook(Hook):
         self._thresholds = np.zeros((self._shape[0], 2))
         self._steps: dict[int, Array] = {}
         self._actions: dict[tuple[int, int], list[int] | None] = {}
+        self._reasoning: Reasoning = {}
 
     def _keep_actions(self, batch: Batch) -> None:
         """Note the actions of new highlights now, since a user's bot may not repeat them."""
@@ -117,6 +120,8 @@ class HighlightsHook(Hook):
                 self._actions[deal, rotation] = _actions(
                     batch.rotations[rotation - batch.first_rotation], row
                 )
+                if said := batch.reasoning.get((deal, rotation)):
+                    self._reasoning[deal, rotation] = said
 
 
 class Highlights:
@@ -129,6 +134,7 @@ class Highlights:
         """By agent and whether they are wins: size, deal, rotation and seat, the biggest first."""
         self.actions: dict[tuple[int, int], list[int] | None] = {}
         """By deal and rotation. None if they were too many to keep."""
+        self.reasoning: Reasoning = {}
         self.hands: list[dict[str, Any]] = []
         """Of a freezeout, as the replayer takes them."""
 
@@ -143,6 +149,8 @@ class Highlights:
                 self.steps[note["step"]] = self.steps.get(note["step"], 0) + np.array(note["sums"])
             elif note["kind"] == "highlights":
                 self._add_highlights(note)
+            elif note["kind"] == "reasoning":
+                self.reasoning |= {tuple(key): dict(said) for *key, said in note["episodes"]}
             elif note["kind"] == "hands":
                 self.hands = note["replays"]
 
@@ -154,6 +162,7 @@ class Highlights:
         wanted = self.episodes()
         self.actions |= {(deal, rotation): moves for deal, rotation, moves in note["actions"]}
         self.actions = {key: moves for key, moves in self.actions.items() if key in wanted}
+        self.reasoning = {key: said for key, said in self.reasoning.items() if key in wanted}
 
 
 def _actions(tables: Tables, row: int) -> list[int] | None:

@@ -29,7 +29,8 @@ class OpeningHands:
                 kept = self._kept.setdefault((agents[seat], won > 0), [])
                 if abs(won) > (kept[-1]["size"] if len(kept) == self._most else 0):
                     whose = {"agent": agents[seat], "isWin": int(won > 0), "size": abs(won)}
-                    kept.append(where | whose | replay_of(narration, tables, row, seat))
+                    replay = replay_of(narration, tables, row, seat, finished.reasoning)
+                    kept.append(where | whose | replay)
                     kept[:] = sorted(kept, key=lambda each: -each["size"])[: self._most]
 
     def take(self) -> list[dict[str, Any]]:

@@ -117,7 +117,7 @@ def _charts(
             result.counts,
             result.details,
             [standing.details for standing in result.standings],
-            lambda: find(0, 0),
+            lambda: first[:2] if (first := find(0, 0)) else None,
         )
         yield from game.charts.make(data)
 

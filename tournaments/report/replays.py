@@ -31,7 +31,7 @@ def replays(
                 yield (
                     where
                     | {"agents": episode.agents}
-                    | replay_of(narration, episode.tables, 0, seat)
+                    | replay_of(narration, episode.tables, 0, seat, episode.reasoning)
                 )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from envs.display.charts import Lines, Matrix
 from tournaments.output import groups
 from tournaments.output.summary import Standing, Summary
-from tournaments.output.wording import columns, decimals, win_rate
+from tournaments.output.wording import columns, decimals, model_columns, win_rate
 from tournaments.recording.highlights import Highlights
 
 StyleBars: TypeAlias = list[tuple[str, list[tuple[str, int]]]]
@@ -76,6 +76,7 @@ def standings_table(rows: list[Standing], places: int, meanings: dict[str, str])
         "has_episodes": False,
         "has_raw": "raw" in meanings,
         "has_faults": any(row.faults for row in rows),
+        "more": model_columns(rows),
     }
 
 

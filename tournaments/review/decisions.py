@@ -12,7 +12,7 @@ from envs.core.engine import NOBODY
 from envs.core.parts import Narration
 from envs.core.policy import Probabilities
 from tournaments.execution.valuing import make_valuer
-from tournaments.recording.frames import replay_from
+from tournaments.recording.frames import replay_from, with_reasoning
 from tournaments.review.findings import Review
 from tournaments.review.sums import Example, costliest
 
@@ -57,11 +57,13 @@ def _replay(
     ]
     for action in episode.actions[example.step :]:
         tables.apply(0, action)
-    scenes = (scene for scene in narration.narrate(tables, 0) if not scene.is_setup)
+    told_in_full = with_reasoning(narration.narrate(tables, 0), example.reasoning)
+    scenes = (scene for scene in told_in_full if not scene.is_setup)
     first = max(before - _SCENES_EACH_SIDE, 0)
     shown, at = list(itertools.islice(scenes, first, before + _SCENES_EACH_SIDE)), before - first
     text = f"Each option's worth in {unit}, beside the one played: {'; '.join(told)}"
-    shown.insert(at, shown[max(at - 1, 0)]._replace(seat=NOBODY, text=text))
+    said = shown[at].reasoning
+    shown.insert(at, shown[max(at - 1, 0)]._replace(seat=NOBODY, text=text, reasoning=said))
     return replay_from(shown, seat, narration.caption(tables, 0, seat)) | {
         "caption": f"{options[played]}: {-values.max():z,.1f} {unit}",
         "key": narration.key(tables, 0),

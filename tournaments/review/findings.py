@@ -47,6 +47,7 @@ class Review:
         data |= {key: getattr(own, key) for key in ("episodes", "score", "low", "high", "faults")}
         data |= {"confidence": CONFIDENCE, "gap": gap, "leaks": leaks}
         data["other"] = gap - sum(leak["cost"] for leak in leaks)
+        data |= {key: own.details[key] for key in ("usage", "unreadable") if key in own.details}
         if old:
             pair, change = result.pair(0, 1), np.array([1, -1])
             since = {"agent": old[0].name, "score": old[0].score}
@@ -110,6 +111,8 @@ class Review:
 
     def _example(self, example: Example, watch: Callable[[int, int], str]) -> dict[str, Any]:
         place = {key: getattr(example, key) for key in ("deal", "rotation", "turn")}
+        if example.reasoning:
+            place["reasoning"] = example.reasoning.get(example.step, "")
         return place | {"cost": example.cost, "command": watch(example.deal, example.rotation)}
 
     def _by_kind(self, name: str, group: Group) -> Array:

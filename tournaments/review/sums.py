@@ -31,6 +31,8 @@ class Example(NamedTuple):
     turn: int
     """Which of the agent's decisions in that episode it is, from 0."""
     episode: Episodes
+    reasoning: dict[int, str] | None = None
+    """What a model said of its moves in that episode, by step."""
 
 
 class CostsHook(Hook):
@@ -78,6 +80,10 @@ class CostsHook(Hook):
             self._to_beat[cells[at]] = kept[-1].cost * (len(kept) == EXAMPLES)
 
     def on_batch(self, tournament: Tournament, batch: Batch) -> None:
+        for kept in self._worst.values() if batch.reasoning else ():
+            for at, each in enumerate(kept):
+                if said := batch.reasoning.get((each.deal, each.rotation)):
+                    kept[at] = each._replace(reasoning=said)
         size = len(self._situations.starting_hands) or 1
         for tables, seating in zip(batch.rotations, batch.seatings, strict=True):
             rows, seats = np.nonzero(seating == 0)

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from envs.display.scene import counted
+from envs.inputs.errors import shorten
 from tournaments.output.wording import decimals, faults
 from tournaments.review.findings import Review
 
 _MOST_LEAKS = 12
+_LONGEST_QUOTE = 300
 _OTHER_SIZE = 1.3
 """Two mean bet sizes are worth a mention from this ratio."""
 
@@ -82,7 +84,10 @@ class Wording:
         for leak in self._data["leaks"][:_MOST_LEAKS]:
             sentence, advice = self.leak(leak)
             yield from filter(None, (sentence, advice and f"  {advice}"))
-            yield from (f"  For example: {each['command']}" for each in leak["examples"][:1])
+            for example in leak["examples"][:1]:
+                yield f"  For example: {example['command']}"
+                if said := " ".join(example.get("reasoning", "").split()):
+                    yield f"  There it said: {shorten(said, _LONGEST_QUOTE)}"
         yield from (self.rest(_MOST_LEAKS), "")
         if changes := self.changes():
             yield from (*changes, "")

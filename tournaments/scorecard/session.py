@@ -53,7 +53,9 @@ class Session:
         """`run`, for a run that has hooks of its own."""
         tournament, schedule = run.tournament, run.tournament.format
         total, unit = tournament.samples * schedule.episodes_per_sample, f"{schedule.episode_word}s"
-        run.hooks.append(ProgressHook(lambda done, _: self.progress.show(done, total, unit)))
+        run.hooks.append(
+            ProgressHook(lambda done, note: self.progress.show(done, total, unit, note))
+        )
         try:
             return run.play(self._workers)
         except AgentFaultError as fault:

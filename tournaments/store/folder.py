@@ -8,13 +8,17 @@ from typing import Any
 
 import filelock
 
+from agents.llm.caller import NoReplyError
+from agents.llm.options import LIMITS
 from envs.inputs.errors import InputError
+from envs.inputs.settings import key_word
 from tournaments.config.tournament import Tournament
 from tournaments.config.writing import config_text
 from tournaments.config.yaml_file import read_file, read_yaml
-from tournaments.execution.chunks import ChunkResult, spans
+from tournaments.execution.chunks import ChunkResult, Span
 from tournaments.execution.hooks import Hook
-from tournaments.execution.playing import ChunkPlayer
+from tournaments.execution.models import connect_models, stored_usage
+from tournaments.execution.playing import ChunkPlayer, make_roster
 from tournaments.execution.run_state import RunState
 from tournaments.recording.highlights import Highlights, HighlightsHook
 from tournaments.store import header as headers
@@ -67,6 +71,7 @@ def resume(folder: Path, episodes: int | None = None) -> Iterator[tuple[RunState
     with _only_writer(folder), contextlib.closing(Database(path, is_writer=True)) as database:
         header, totals = database.header(), database.totals()
         openings = [notes["opening"] for notes in database.notes() if "opening" in notes]
+        has_new_limits = _take_new_limits(folder / CONFIG, header)
         _require_same_config(folder / CONFIG, header)
         if episodes is not None:
             header["lengths"].append(episodes)
@@ -76,10 +81,11 @@ def resume(folder: Path, episodes: int | None = None) -> Iterator[tuple[RunState
             raise InputError(f"--episodes: {folder} already holds {state.episodes:,} episodes")
         if totals and not totals[-1].state["is_whole"] and not state.stopped:
             state = restore(tournament, totals[:-1])  # to play whole what the old end cut short
+        state.usage = stored_usage(tournament, folder)
         made_by = header["versions"]["gelt"]
         if made_by != __version__ and state.chunks and not state.stopped:
             _require_same_play(folder, made_by, tournament, openings[0])
-        if episodes is not None:
+        if episodes is not None or has_new_limits:
             database.replace_header(header)
         if episodes is not None or not (folder / CONFIG).exists():
             _write_config(folder, config_text(tournament.written))
@@ -93,7 +99,16 @@ def read(folder: Path) -> tuple[RunState, Highlights, dict[str, Any]]:
         state = restore(headers.tournament_to_show(header), database.totals())
         for notes in database.notes():
             highlights.add(notes)
+    state.usage = stored_usage(state.tournament, folder)
+    if not state.stopped and any(usage.is_spent for usage in state.usage.values()):
+        state.stopped = "budget"
     return state, highlights, header
+
+
+def tournament_in(folder: Path) -> Tournament:
+    """A stored run's tournament, with its agents."""
+    with contextlib.closing(Database(_database_in(folder), is_writer=False)) as database:
+        return headers.tournament_to_play(database.header(), folder)
 
 
 def _write_config(folder: Path, text: str) -> None:
@@ -128,6 +143,29 @@ def _only_writer(folder: Path) -> contextlib.AbstractContextManager[object]:
             raise InputError(f"{folder}: another process is already playing this run") from None
 
 
+def _take_new_limits(path: Path, header: dict[str, Any]) -> bool:
+    """Store the config if all that has been edited in it are models' limits."""
+    if not path.exists():
+        return False
+    found, stored = read_file(path).data, read_yaml(header["config"], str(path)).data
+    if not isinstance(found, dict):
+        return False
+    edited = {key: found.get(key) for key in ("agents", "challengers") if key in stored}
+    if stored | edited == stored or _without_limits(stored | edited) != _without_limits(stored):
+        return False
+    header["config"] = config_text(stored | edited)
+    return True
+
+
+def _without_limits(data: Any) -> Any:
+    if isinstance(data, list):
+        return list(map(_without_limits, data))
+    if not isinstance(data, dict):
+        return data
+    limits = LIMITS if "base_url" in map(key_word, data) else ()
+    return {key: _without_limits(each) for key, each in data.items() if key_word(key) not in limits}
+
+
 def _require_same_config(path: Path, header: dict[str, Any]) -> None:
     """Refuse an edited config. Any stored length passes: a crash may have left an older one."""
     if not path.exists():
@@ -148,9 +186,14 @@ def _opening(played: ChunkResult) -> list[Any]:
 
 
 def _require_same_play(folder: Path, made_by: str, tournament: Tournament, opening: Any) -> None:
-    with contextlib.closing(ChunkPlayer(tournament)) as player:
-        played = player.play(RunState(tournament).chunk(next(spans(tournament))))
-    if _opening(played) != opening:
+    connect_models(tournament, roster := make_roster(tournament), folder, may_call=False)
+    found, chunk = None, RunState(tournament).chunk(Span(0, 0, opening[0]))
+    with (
+        contextlib.closing(ChunkPlayer(tournament, roster=roster)) as player,
+        contextlib.suppress(NoReplyError),
+    ):
+        found = _opening(player.play(chunk))
+    if found != opening:
         raise InputError(
             f"{folder}: Gelt {made_by} began this run, and {__version__} plays it differently. "
             f"`standings` and `report` still read it; resume it with {made_by}."

@@ -42,6 +42,8 @@ if (DATA.replays.length) {
     byId("board").replaceChildren(...frame.board.map(drawPiece));
     byId("pot").textContent = `Pot ${frame.pot}`;
     byId("line").textContent = current.textContent;
+    byId("reasoning").textContent = frame.reasoning;
+    byId("reasoning").hidden = !frame.reasoning;
     byId("step").textContent = `${step + 1} / ${frames.length}`;
     byId("first").ariaDisabled = byId("back").ariaDisabled = step === 0;
     byId("last").ariaDisabled = byId("next").ariaDisabled = step === frames.length - 1;
@@ -53,7 +55,7 @@ if (DATA.replays.length) {
   const choose = (index) => {
     replay = choices.at(index % choices.length);
     let table = {};
-    frames = replay.frames.map((changes) => (table = { ...table, ...changes }));
+    frames = replay.frames.map((changes) => (table = { ...table, reasoning: "", ...changes }));
     choices.forEach((each, at) => (byId("episodes").children[at].ariaPressed = each === replay));
     const hand = replay.hand ? `, hand ${replay.hand}` : "";
     byId("where").textContent = replay.where ?? `Deal ${replay.deal}, rotation ${replay.rotation}${hand}.`;

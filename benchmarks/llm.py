@@ -1,0 +1,84 @@
+"""What language models cost in time and in calls: `python -m benchmarks.llm [speed] [calls]`."""
+
+import random
+import re
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import tournaments
+from benchmarks.stand_in import StandIn, prompt_of
+from tournaments.config.loading import load
+from tournaments.runner import Run
+
+SECONDS_A_CALL, HANDS, PRECISION = 0.2, 400, 20
+
+
+def rule_of_thumb(text):
+    """A move from a view's text alone: bet good pairs, call with any, and give up without."""
+    hole, board = re.search(r"Your cards: (.*)\. Board: (.*)\.", text).groups()
+    own, shared = (
+        ["23456789TJQKA".find(each[0]) for each in cards.split()] for cards in (hole, board)
+    )
+    pair = max((rank for rank in own if (own + shared).count(rank) > 1), default=-1)
+    if board == "none":
+        is_good, is_fair = pair >= 0 or min(own) >= 8, max(own) >= 7 or abs(own[0] - own[1]) == 1
+    else:
+        is_good, is_fair = pair >= max(shared), pair >= 0
+    if is_good and "raise N" in text and "(you) raises" not in text:
+        return "raise 0.75pot"
+    return "check" if "\n  check" in text else "call" if is_good or is_fair else "fold"
+
+
+def seconds_for(concurrency, pause):
+    def answer(request):
+        time.sleep(pause())
+        return f"Action: {rule_of_thumb(prompt_of(request))}"
+
+    with StandIn(answer) as server, tempfile.TemporaryDirectory() as folder:
+        agents = [server.entry(concurrency=concurrency), "tight-aggressive"]
+        with Run(load({"game": "poker", "hands": HANDS, "seed": 1, "agents": agents})) as run:
+            run.record(report=False, history=None, folder=Path(folder))
+            return run.play().timing["seconds"], len(server.requests)
+
+
+def speed():
+    seconds_for(16, lambda: 0)  # loads the kernels and the client
+    alone, calls = seconds_for(1, lambda: SECONDS_A_CALL)
+    print(f"{HANDS} hands and {calls} calls, one at a time: {alone:.1f} s")
+    uneven = random.Random(1)
+    for name, pause in (
+        ("each call takes", lambda: SECONDS_A_CALL),
+        ("times are exponential, with a mean of", lambda: uneven.expovariate(1 / SECONDS_A_CALL)),
+    ):
+        seconds, _ = seconds_for(16, pause)
+        print(
+            f"16 in flight, {name} {SECONDS_A_CALL} s: {seconds:.1f} s, {alone / seconds:.1f} times"
+        )
+
+
+class Reader:
+    """The same stand-in without a server, which would only add time."""
+
+    stateless, calls = True, 0
+
+    async def act(self, view):
+        self.calls += 1
+        return view.parse(rule_of_thumb(view.text()))
+
+
+def calls():
+    print("| `luck` | calls | hands | bb/100 |\n|---|---|---|---|")
+    config = {"game": "poker", "format": "gauntlet", "agents": ["champion"], "seed": 1}
+    config |= {"hands": 2_000_000, "stop": {"precision": PRECISION}}
+    for luck in ("none", "duplicate", "adjusted", "rollouts"):
+        result = tournaments.run(config, luck=luck, challengers=[reader := Reader()])
+        (row,) = result.standings
+        cells = luck, f"{reader.calls:,}", f"{row.episodes:,}", f"{row.low:.0f} to {row.high:.0f}"
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ("speed", "calls"):
+        {"speed": speed, "calls": calls}[part]()

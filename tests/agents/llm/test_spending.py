@@ -1,0 +1,177 @@
+"""Concurrency, budgets and stored replies."""
+
+import json
+import shutil
+import signal
+import sqlite3
+import threading
+from pathlib import Path
+
+import pytest
+
+from benchmarks.stand_in import passive, prompt_of
+
+PRICE = {"input": 2, "output": 10}
+CALL_COST = 300e-6
+SAMPLE = Path(__file__).with_name("format-1")
+
+
+def scores(data):
+    return [(row["name"], row["episodes"], row["score"]) for row in data["standings"]]
+
+
+def usage_of(data):
+    return data["details"]["models"][0]["usage"]
+
+
+def test_concurrency_is_reached_and_holds_for_all_copies_and_workers(
+    command, write, config, server
+):
+    together = threading.Barrier(5)
+
+    def answer(request):
+        if len(server.requests) <= 5:
+            together.wait(60)
+        return passive(request)
+
+    server.answer = answer
+    path = write("c.yaml", config({"concurrency": 5, "copies": 2}, episodes=120))
+    assert command("run", path, "--workers", 2).returncode == 0
+    assert server.most_in_flight == 5
+
+
+def test_a_slow_reply_holds_up_only_its_own_table(run, server):
+    """Against a caller in Kuhn poker each hand has one decision."""
+    the_rest, waits = threading.Event(), []
+
+    def answer(request):
+        if request is server.requests[0]:
+            waits.append(the_rest.wait(60))
+        elif len(server.requests) == 200:
+            the_rest.set()
+        return passive(request)
+
+    server.answer = answer
+    agents = [server.entry(name="Model", concurrency=4), "always-call"]
+    result, _ = run(game="kuhn", agents=agents, episodes=200)
+    assert waits == [True] and result.episodes == len(server.requests) == 200
+
+
+def test_equal_situations_are_separate_draws_and_a_second_run_pays_nothing(run, server):
+    first, _ = run(game="kuhn")
+    calls = len(server.requests)
+    assert len(set(map(prompt_of, server.requests))) < calls / 3
+    again, model = run({"price": PRICE}, game="kuhn")
+    usage = model.details["usage"]
+    assert (len(server.requests), usage["calls"], usage["cached"], usage["cost"]) == (
+        calls,
+        0,
+        calls,
+        0,
+    )
+    assert scores(again.to_dict()) == scores(first.to_dict())
+    for change in ({"model": "other"}, {"params": {"temperature": 1}}):
+        assert run(change, game="kuhn")[1].details["usage"]["cached"] == 0
+
+
+@pytest.mark.parametrize(
+    ("key", "limit", "raised"), [("max_calls", 50, 80), ("max_cost", 0.0151, 0.0241)]
+)
+def test_a_budget_ends_the_run_and_holds_across_resumes(
+    result_of, write, config, server, tmp_path, key, limit, raised
+):
+    path = write("c.yaml", config({key: limit, "price": PRICE}, episodes=1000))
+    first = result_of("run", path, "--out", "run")
+    assert first["stopped"] == "budget" and len(server.requests) == 50
+    assert usage_of(first)["cost"] == pytest.approx(50 * CALL_COST)
+    assert first["episodes"] >= 16, "most calls should go to deals that are finished"
+    for again in (result_of("resume", "run"), result_of("standings", "run")):
+        assert (again["stopped"], scores(again)) == ("budget", scores(first))
+        assert usage_of(again)["calls"] == len(server.requests) == 50
+    stored = tmp_path / "run/config.yaml"
+    stored.write_text(stored.read_text().replace(f"{key}: {limit}", f"{key}: {raised}"))
+    assert result_of("resume", "run")["episodes"] > first["episodes"]
+    assert len(server.requests) == 80
+
+
+def test_a_budget_too_small_for_one_deal_still_gives_a_result(command, write, config):
+    done = command("run", write("c.yaml", config({"max_calls": 1})), "--report", "r.html")
+    assert done.returncode == 0 and "max_calls" in done.stdout
+
+
+def test_early_stopping_wastes_few_calls(run, server):
+    agents = [server.entry(name="Model", concurrency=4), "always-call"]
+    result, _ = run(game="kuhn", agents=agents, episodes=5000, stop={"precision": 0.25})
+    assert result.stopped == "precision" and len(server.requests) <= result.episodes + 40
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
+def test_a_broken_run_repeats_only_the_calls_that_were_in_flight(
+    launch, result_of, write, config, server, wait_for, ending
+):
+    path, release = write("c.yaml", config({"concurrency": 3}, episodes=100)), threading.Event()
+    whole, calls = result_of("run", path), len(server.requests)
+    server.requests.clear()
+    server.answer = lambda request: (
+        (len(server.requests) <= 60 or release.wait(180)) and passive(request)
+    )
+    process = launch("tournaments", "run", path, "--out", "run", "--json", "-")
+    wait_for(lambda: len(server.requests) > 60 and server.in_flight == 3)
+    wait_for(lambda: result_of("standings", "run")["episodes"])
+    process.send_signal(ending)
+    printed, _ = process.communicate()
+    release.set()
+    if ending == signal.SIGINT:  # the first deals, and not the quickest
+        so_far = json.loads(printed)
+        assert (process.returncode, so_far["stopped"]) == (130, "interrupted")
+        assert scores(so_far) == scores(result_of("run", path, "--episodes", so_far["episodes"]))
+    resumed = result_of("resume", "run")
+    assert scores(resumed) == scores(whole)
+    assert usage_of(resumed)["calls"] == len(server.requests) == calls + 3
+
+
+def test_watch_and_reports_show_the_reasoning_as_text_and_call_nothing(
+    command, write, config, server, tmp_path
+):
+    server.answer = lambda request: f"</script><b>Hm\x1b[2J [red]\n{passive(request)}"
+    path = write("c.yaml", config({"price": PRICE}))
+    assert "unreadable" in command("run", path, "--out", "run").stdout
+    calls = len(server.requests)
+    told = command("watch", "run", "--deal", 3).stdout.splitlines()
+    said = [at for at, line in enumerate(told) if line.endswith(r"| </script><b>Hm\x1b[2J [red]")]
+    moves = [at for at, line in enumerate(told) if line.startswith(("  Model c", "  Model f"))]
+    assert [at - 1 for at in said] == moves != []
+    assert command("report", "run").returncode == 0
+    page = (tmp_path / "run/report.html").read_text("utf-8")
+    assert "no reason to raise" in page and "<b>Hm" not in page
+    elsewhere = command("watch", path, "--deal", 3)
+    assert elsewhere.returncode == 2 and "no reply" in elsewhere.stderr
+    assert len(server.requests) == calls
+
+
+def test_a_review_shows_what_the_model_said_at_each_example(command, write, server, tmp_path):
+    def answer(request):
+        moves = prompt_of(request).rpartition("Your legal moves")[2]
+        return "<i>Too dear.\nAction: fold" if "fold" in moves else "It is free.\nAction: check"
+
+    server.answer = answer
+    words = write("model.yaml", server.entry()), "--game", "kuhn", "--hands", 300, "--seed", 1
+    done = command("review", *words, "--json", "r.json", "--report", "r.html")
+    (leak, *_) = json.loads((tmp_path / "r.json").read_text())["leaks"]
+    assert leak["move"] == "fold"
+    assert {each["reasoning"] for each in leak["examples"]} == {"<i>Too dear.\nAction: fold"}
+    assert "There it said: <i>Too dear." in done.stdout
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert "&lt;i&gt;Too dear." in page and '"reasoning":"' in page and "<i>Too" not in page
+
+
+def test_a_stored_run_of_format_1_opens_and_others_are_refused(command, result_of, tmp_path):
+    shutil.copytree(SAMPLE, tmp_path / "run")
+    assert usage_of(result_of("standings", "run"))["calls"] == 4
+    assert "| I see no reason to raise." in command("watch", "run", "--deal", 1).stdout
+    with sqlite3.connect(tmp_path / "run/replies.sqlite") as connection:
+        connection.execute("PRAGMA user_version = 2")
+    connection.close()
+    assert "Upgrade Gelt" in command("standings", "run").stderr
+    (tmp_path / "run/replies.sqlite").write_bytes(b"not a database" * 100)
+    assert "damaged" in command("standings", "run").stderr

@@ -1,0 +1,87 @@
+"""For `check`: make one call to a model, and estimate how many a run would make."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.llm.agent import LlmAgent
+from agents.llm.reading import Reply, read_reply
+from envs.core.engine import NOBODY
+from envs.core.game import Game
+from envs.core.policy import Policy, constant_policy
+from envs.inputs.errors import InputError
+from envs.native.compiler import Array
+from envs.players.dealer import Dealer, Roster
+from envs.players.protocol import Player
+from envs.players.uniform import UniformPlayer
+from envs.players.waiting import wait
+from tournaments.config.tournament import Tournament
+from tournaments.formats.base import Finished
+
+_MOST_COST = 4000
+"""In tens of decisions."""
+
+
+class Trial(NamedTuple):
+    reply: Reply
+    problem: str
+    """Why the reply could not be played, if it could not."""
+
+
+class _Passive(Player):
+    """Checks and calls, or spins plain."""
+
+    def compiled_policy(self, game: Game) -> Policy:
+        return constant_policy(0)
+
+
+def try_model(tournament: Tournament, name: str, agent: LlmAgent) -> Trial:
+    """One call, which is never taken from the store. Its prompt holds a match's earlier hands."""
+    game, schedule, factory = (
+        tournament.game,
+        tournament.format,
+        agent.make_factory(tournament.game),
+    )
+    factory.caller.name, factory.caller.store, instances = name, None, factory.instances()
+    earlier = agent.options.earlier_hands
+    earlier = min(earlier, schedule.match_length - 1) if schedule.has_plain_episodes else earlier
+    instances.begin_matches(lasting=earlier > 0)
+    for deal in range(earlier if instances.observes() else 0):
+        tables = game.deal(tournament.seed, deal + 1)
+        Dealer(Roster(game, [_Passive()])).play(tables, np.zeros((1, game.seats), np.int64))
+        instances.observe(tables.views(0, 0))
+    views = game.deal(tournament.seed, 0).views(0)
+    try:
+        reply = wait(factory.caller.reply("check", instances.first_messages(views, 0)))
+    finally:
+        factory.close()
+    try:
+        read_reply(reply, views[0])
+    except InputError as error:
+        return Trial(reply, error.cause)
+    return Trial(reply, "")
+
+
+def decisions_in_run(tournament: Tournament) -> Array:
+    """By agent, the fewer and the more of two counts: with every black box playing at random, and
+    with every one staying in to the end."""
+    counts = [_count_decisions(tournament, each) for each in (UniformPlayer(), _Passive())]
+    return np.sort(np.column_stack(counts))
+
+
+def _count_decisions(tournament: Tournament, stand_in: Player) -> Array:
+    game, schedule = tournament.game, tournament.format
+    agents = (entrant.agent for entrant in tournament.entrants)
+    roster = Roster(game, [each if each.compiled_policy(game) else stand_in for each in agents])
+    rounds = max(int(_MOST_COST * schedule.match_length / schedule.cost / schedule.round), 1)
+    samples = np.arange(min(rounds * schedule.round, tournament.samples, _MOST_COST))
+    totals = np.zeros(schedule.agents)
+
+    def count(finished: Finished) -> None:
+        seating = finished.seating[:, : game.seats]
+        turns = finished.tables.records["turns"][:, : game.seats]
+        np.add.at(totals, seating[seating != NOBODY], turns[seating != NOBODY])
+
+    dealers = [Dealer(roster) for _ in range(schedule.rotations)]
+    schedule.play(dealers, samples * schedule.match_length, schedule.plan(samples).seatings, count)
+    return totals * schedule.match_length * tournament.samples / len(samples)

@@ -1,0 +1,200 @@
+"""Keep many tables in flight, for a run with slow agents.
+
+Each rotation of each sample is played alone by the ordinary play loop, so a slow reply holds up
+only its own table. Tables start in order and are taken in order, however they finish. Whenever
+the run ends, its deals are therefore the first ones, and not the quickest.
+"""
+
+import asyncio
+import concurrent.futures
+import contextlib
+import contextvars
+import functools
+import math
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from agents.llm.budget import BudgetError
+from agents.llm.caller import Caller
+from envs.native.compiler import Array
+from envs.players.dealer import Roster
+from envs.players.generators import seeded_run
+from envs.players.waiting import event_loop, pausable, wait
+from tournaments.config.tournament import Tournament
+from tournaments.execution.hooks import Hook
+from tournaments.execution.playing import AgentFaultError, Answers, RotationDealer, play_matches
+from tournaments.formats.base import Batch, Finished
+
+_SPARE = 1.25
+"""More tables than calls, so that one is always ready when a call returns."""
+_MOST_HELD = 16_384
+"""Episodes that have been played, and wait for an earlier one."""
+_CALLS_PER_COST = 4
+"""A guess at a table's calls for each unit of `Format.cost`, until some have been played."""
+_TICK_SECONDS = 0.2
+
+
+@dataclass
+class PlayedTable:
+    """One rotation of one sample."""
+
+    batches: list[Batch] = field(default_factory=list)
+    """One for each episode of its match."""
+    shown: list[list[Finished]] = field(default_factory=lambda: [[]])
+    """By episode too."""
+    faults: list[tuple[int, AgentFaultError]] = field(default_factory=list)
+    answers: Answers = field(default_factory=Answers)
+
+
+class _TableDealer(RotationDealer):
+    def __init__(self, tournament: Tournament, roster: Roster, rotation: int) -> None:
+        self.faults: list[tuple[int, AgentFaultError]] = []
+        super().__init__(tournament, roster, rotation, lambda *fault: self.faults.append(fault))
+
+    def buffer(self, tables: int) -> Array:
+        """Not reused, since a table is kept until it is scored."""
+        return np.empty(tables, self.roster.game.engine.dtype)
+
+
+class TablesInFlight:
+    """Tables are numbered by sample and then rotation. Only `take` and `close` are called from
+    outside the event loop's thread."""
+
+    def __init__(
+        self,
+        tournament: Tournament,
+        roster: Roster,
+        hooks: Sequence[Hook],
+        concurrency: int,
+        callers: Collection[Caller],
+    ) -> None:
+        self._tournament, self._roster, self._hooks = tournament, roster, hooks
+        self._most_at_once, self._callers = math.ceil(_SPARE * concurrency), callers
+        self._idle: dict[int, list[_TableDealer]] = defaultdict(list)
+        """By rotation. A dealer keeps to one, or its instances would see a deal twice."""
+        self._dealers: list[_TableDealer] = []
+        self._playing: dict[int, asyncio.Task[None]] = {}
+        self._played: dict[int, PlayedTable | BaseException] = {}
+        self._finished = asyncio.Event()
+        self._is_open = self._has_failed = False
+        self._urgent: BaseException | None = None
+        self._next = self._wanted = self._count = 0
+        # Tables outlast chunks, so they need a `seeded_run` that does too.
+        self._context, self._seeding = contextvars.copy_context(), contextlib.ExitStack()
+
+    def take(self, samples: range, on_wait: Callable[[], None]) -> list[PlayedTable]:
+        """The tables of these samples, which follow those last taken. Raises their first error."""
+        rotations = self._tournament.format.rotations
+        numbers = range(samples.start * rotations, samples.stop * rotations)
+        if not self._is_open:
+            self._context.run(self._seeding.enter_context, seeded_run(self._tournament.seed))
+            self._is_open, self._next = True, numbers.start
+        future = asyncio.run_coroutine_threadsafe(self._collect(numbers), event_loop())
+        try:
+            while not concurrent.futures.wait([future], _TICK_SECONDS).done:
+                on_wait()
+        finally:
+            future.cancel()
+        if isinstance(found := future.result(), BaseException):
+            raise found
+        return found
+
+    def close(self) -> None:
+        """Give up the tables that have not been taken. It can start again afterwards."""
+        try:
+            wait(self._stop())
+        finally:
+            for dealer in self._dealers:
+                dealer.close()
+            self._dealers.clear()
+            self._idle.clear()
+            self._context.run(self._seeding.close)
+
+    async def _collect(self, numbers: range) -> list[PlayedTable] | BaseException:
+        self._wanted = numbers.stop
+        self._start_tables()
+        for number in numbers:
+            while number not in self._played and not self._urgent:
+                self._finished.clear()
+                await self._finished.wait()
+            if isinstance(found := self._urgent or self._played[number], BaseException):
+                return found
+        return [table for table in map(self._played.pop, numbers) if isinstance(table, PlayedTable)]
+
+    async def _stop(self) -> None:
+        self._is_open = False
+        for task in (tasks := list(self._playing.values())):
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        self._playing.clear()
+        self._played.clear()
+        self._has_failed, self._urgent = False, None
+
+    def _start_tables(self) -> None:
+        while self._is_open and not self._has_failed and self._has_room():
+            context = self._context.copy()
+            self._playing[self._next] = asyncio.create_task(self._run(self._next), context=context)
+            self._next += 1
+
+    def _has_room(self) -> bool:
+        schedule = self._tournament.format
+        if self._next >= self._tournament.samples * schedule.rotations:
+            return False
+        if len(self._playing) >= max(min(self._most_at_once, self._affordable()), 1):
+            return False
+        # Scoring may lag, and its next look at the standings may end the run.
+        is_scored = min(self._playing, default=self._next) < self._wanted + self._most_at_once
+        most_held = max(_MOST_HELD // schedule.match_length, self._most_at_once)
+        return is_scored and self._next < self._wanted + most_held
+
+    def _affordable(self) -> float:
+        """How many tables the budgets can finish. An unfinished one is paid for in vain."""
+        schedule = self._tournament.format
+        guess = _CALLS_PER_COST * schedule.cost / schedule.rotations
+        each = (
+            caller.budget.calls_left() * (self._count + 1) / (caller.replies + guess)
+            for caller in self._callers
+        )
+        return min(each, default=math.inf)
+
+    async def _run(self, number: int) -> None:
+        try:
+            self._played[number] = await pausable(functools.partial(self._play, number))
+        except BaseException as error:
+            if not self._is_open:
+                return
+            self._played[number], self._has_failed = error, True
+            if not isinstance(error, AgentFaultError | BudgetError):  # those wait for their turn
+                self._urgent = self._urgent or error
+        del self._playing[number]
+        self._count += 1
+        self._finished.set()
+        self._start_tables()
+
+    def _play(self, number: int) -> PlayedTable:
+        schedule, table = self._tournament.format, PlayedTable()
+        sample, rotation = divmod(number, schedule.rotations)
+        if not (idle := self._idle[rotation]):
+            idle.append(_TableDealer(self._tournament, self._roster, rotation))
+            self._dealers.append(idle[0])
+        dealer, samples = idle.pop(), np.array([sample])
+        dealer.faults = table.faults
+        seatings = schedule.plan(samples).seatings[rotation : rotation + 1]
+
+        def keep(finished: Finished) -> None:
+            if not schedule.has_plain_episodes:
+                said = dealer.reasoning.pop((sample, rotation), None)
+                finished = replace(finished, reasoning=said)
+            table.shown[-1].append(finished)
+
+        show = keep if any(hook.wants_tables(samples) for hook in self._hooks) else None
+        episodes = range(schedule.match_length)
+        for batch in play_matches(schedule, [dealer], samples, seatings, episodes, show):
+            table.batches.append(batch)
+            table.shown.append([])
+        table.answers = dealer.take_answers()
+        idle.append(dealer)
+        return table
