@@ -104,4 +104,6 @@ def _refuse_without_type(keys: dict[str, Any]) -> None:
     for key in keys:
         if "Did you mean" in (cause := unknown("key", key, ["type"])) and key != "style":
             raise InputError(cause, (key,))
-    raise InputError(f'this entry needs a "type": one of {", ".join(TYPES)}, or a built-in\'s name')
+    alone = ". A name alone will do only in dreidel with choices: false" * (set(keys) == {"name"})
+    types = ", ".join(TYPES)
+    raise InputError(f'this entry needs a "type": one of {types}, or a built-in\'s name{alone}')

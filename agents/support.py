@@ -91,7 +91,7 @@ class _Dreidel(Support):
     script = lazy("agents.dreidel.script:LANGUAGE")
     best_reply = lazy("agents.dreidel.chain:Chain")
     valuer = lazy("agents.dreidel.valuation:SpinValuer")
-    references = ("optimal", "planner")
+    references = ("optimal", "planner", "survivor")
     rollout_gain = 3.0
     situations = lazy("agents.dreidel.situations:DreidelSituations")
 

@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 
 from tournaments.commands import COMMANDS
-from tournaments.config.loading import load
+from tournaments.config.loading import load_variants
 from tournaments.config.yaml_file import read_yaml
 
 ROOT = Path(__file__).parents[1]
@@ -48,7 +48,7 @@ def test_examples_run(page, command, tmp_path, monkeypatch, capfd):
         if language == "python":
             exec(compile(text, page.name, "exec"), namespace)
         elif language == "yaml" and re.search("^agents:", text, re.M) and "game:" in text:
-            load(named[1] if named else read_yaml(text, page.name).data)
+            load_variants(named[1] if named else read_yaml(text, page.name).data)
         elif language == "sh":
             for line in COMMAND.findall(text):
                 words = shlex.split(line.replace("\\\n", ""), comments=True)

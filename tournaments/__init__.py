@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from tournaments.result import Result
     from tournaments.scorecard.comparison import Comparison
     from tournaments.scorecard.findings import Findings
+    from tournaments.sweep import SweepResult
 
 __all__ = ["__version__", "bench", "compare", "exploit", "run"]
 
@@ -18,17 +19,22 @@ __all__ = ["__version__", "bench", "compare", "exploit", "run"]
 
 def run(
     config: str | PathLike[str] | Mapping[str, Any], *, workers: int | None = None, **overrides: Any
-) -> "Result":
+) -> "Result | SweepResult":
     """Play a tournament from a YAML file, a bundled config's name or a dict.
 
     `overrides` are config keys. `workers=1` plays in the calling process, and by default a long
     run uses every core. Bad input raises a `ValueError`, and an agent's fault a `RuntimeError`.
+    A config with `rules.sweep` gives an object whose `results` has one for each set of rules.
     """
     _require_own_packages()
-    from tournaments.config.loading import load
+    from tournaments.config.loading import load_variants
     from tournaments.runner import Run
+    from tournaments.sweep import play_sweep
 
-    return Run(load(config, overrides)).play(workers)
+    variants = load_variants(config, overrides)
+    if variants[0].swept:
+        return play_sweep(variants, lambda variant: Run(variant.tournament).play(workers))
+    return Run(variants[0].tournament).play(workers)
 
 
 def compare(a: Any, b: Any, **options: Any) -> "Comparison":

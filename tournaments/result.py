@@ -69,6 +69,9 @@ def make_result(state: RunState, workers: int) -> Result:
     """`workers` is 0 for a run that was only read from its folder."""
     tournament, verdicts = state.tournament, state.verdicts()
     schedule, config, details = tournament.format, tournament.config, _details(state, verdicts)
+    game, overview = tournament.game, None
+    if game.overview and state.episodes and not game.has_decisions:
+        overview = game.overview(details, game.rules)
     return Result(
         game=tournament.game.name,
         rules=tournament.game.rules.model_dump(mode="json"),
@@ -103,6 +106,7 @@ def make_result(state: RunState, workers: int) -> Result:
         standings=[_standing(state, verdicts, agent) for agent in verdicts.order],
         groups=[_group(verdicts, tournament.names, name) for name in verdicts.groups.order],
         details=details,
+        overview=overview,
         remarks=schedule.summarise(details) if state.episodes else [],
         advice=rollout_advice(state, verdicts),
     )
@@ -180,7 +184,7 @@ def _standing(state: RunState, verdicts: Verdicts, agent: int) -> Standing:
     score = float(verdicts.rounded_scores[agent])
     low, high = verdicts.score_bounds(score, verdicts.score_widths[agent])
     return Standing(
-        rank=verdicts.rank(agent),
+        rank=verdicts.rank(agent) if schedule.game.has_decisions else 1,
         name=state.tournament.names[agent],
         episodes=samples * schedule.episodes_per_member,
         score=score,

@@ -25,7 +25,15 @@ _TRIAL_TABLES, _TRIAL_TURNS = 128, 16
 _CHOICES, _FACES = len(CHOICES), len(FACES)
 
 
+def refuse_end_after(game: Game) -> None:
+    """The other house rules leave a position as the banks and the spinner."""
+    if game.rules.end_after:
+        cause = "the best play under end_after depends on the spins left, and is not solved"
+        raise InputError(cause)
+
+
 def _require_small(game: Game) -> None:
+    refuse_end_after(game)
     if game.seats not in MAX_COINS:
         cause = f"dreidel is solved exactly at two or three seats, got {game.seats}"
         raise InputError(cause, ("rules", "seats"))

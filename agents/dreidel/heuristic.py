@@ -4,7 +4,7 @@ import numpy as np
 
 from agents.support import Heuristic
 from envs.core.engine import Move
-from envs.dreidel.spinning import BOLD, PLAIN, Table, players_left, winnings
+from envs.dreidel.spinning import BOLD, PLAIN, Table, players_left, winnings_at
 from envs.native.compiler import Array, kernel
 
 STYLE = np.dtype([("caution", "f8")])
@@ -24,8 +24,8 @@ def decide(table: Table, styles: Array) -> Move:
     for choice in range(BOLD + 1):
         value = 0.0
         for face in range(4):
-            coins = winnings(choice, face, table.pot, bank, table.shin)
-            must_ante = coins == table.pot
+            coins = winnings_at(table, choice, face, bank)
+            must_ante = table.pot - coins <= table.refill_at
             goes_out = bank + coins <= table.ante * must_ante
             value += coins - cost_of_ante * must_ante - cost_of_going_out * goes_out
         if value > best_value:

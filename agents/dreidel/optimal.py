@@ -3,7 +3,7 @@
 import numpy as np
 
 from agents.base import CompiledAgent
-from agents.dreidel.chain import Chain
+from agents.dreidel.chain import Chain, refuse_end_after
 from agents.solutions import solved
 from envs.core.engine import Move
 from envs.core.game import Game
@@ -34,6 +34,7 @@ class OptimalAgent(CompiledAgent):
     games = ("dreidel",)
 
     def build_policy(self, game: Game) -> Policy:
+        refuse_end_after(game)
         if game.seats != 2:
             raise InputError(
                 '"optimal" plays dreidel at two seats. For more seats there is "planner"'

@@ -7,7 +7,7 @@ learned in self-play, by how soon the seat spins, by its bank and by the pot.
 import numpy as np
 
 from agents.base import CompiledAgent
-from agents.dreidel.chain import Chain
+from agents.dreidel.chain import Chain, refuse_end_after
 from agents.solutions import solved
 from envs.core.chance import Key, below, branch, stream, uniform
 from envs.core.engine import MAX_SEATS, NOBODY, Move, Seat, first_after
@@ -87,6 +87,8 @@ def decide(table: Table, plan: Array) -> Move:
     side = bank + table.banks[rival] + table.pot + 1
     if players_left(table) == 2 and side < 2**16 and len(plan) - _CELLS == _HABITS * side * side:
         habit = _habit(table, rival) if table.seats > 2 else 0
+        if table.ante_each_round:  # the two are not alike, since the ante follows the later one
+            habit = int(table.actor > rival)
         return int(plan[_CELLS + (habit * side + bank) * side + table.banks[rival]])
     return _look_ahead(table, plan, scratch(MAX_SEATS, np.float64))
 
@@ -130,7 +132,11 @@ def fit(game: Game) -> Array:
     if coins > _MOST_COINS_OF_AN_ENDING or not game.has_decisions:
         return pot_shares
     chain = Chain(type(game)({**game.rules, "seats": 2}), coins)
-    endings = [chain.best_choices(habit)[0].ravel() for habit in (None, PLAIN, CAREFUL, BOLD)]
+    if game.rules.ante_each_round:
+        earlier, later = chain.best_choices()
+        endings = [earlier.ravel(), later.T.ravel()] * (_HABITS // 2)
+    else:
+        endings = [chain.best_choices(habit)[0].ravel() for habit in (None, PLAIN, CAREFUL, BOLD)]
     return np.concatenate([pot_shares, *endings])
 
 
@@ -140,4 +146,5 @@ class PlannerAgent(CompiledAgent):
     games = ("dreidel",)
 
     def build_policy(self, game: Game) -> Policy:
+        refuse_end_after(game)
         return Policy(decide, solved(fit, game))

@@ -41,8 +41,9 @@ class SpinValuer(Valuer):
     ) -> None:
         super().__init__(game, players, reference, worlds)
         self._coins = game.seats * game.rules.bank
-        self._chain = Chain(game) if game.seats == 2 and self._coins <= _MOST_COINS else None
-        self._pot_shares = np.zeros(0) if self._chain else solved(fit, game)
+        endless = type(game)({**game.rules, "end_after": None})  # rougher values, and no bias
+        self._chain = Chain(endless) if game.seats == 2 and self._coins <= _MOST_COINS else None
+        self._pot_shares = np.zeros(0) if self._chain else solved(fit, endless)
         self._solved: dict[tuple[int, ...], Array] = {}
 
     def nearest_legal(self, views: Views, moves: Array) -> Array:

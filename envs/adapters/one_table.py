@@ -95,7 +95,7 @@ class OneTable:
         """Set what a copy cannot take over: the compiled loop, and windows on the arrays."""
         self._advance = _compile(self._encoding.game.engine, self._encoding.codec)
         self._rows, self.masks = list(self._observations), list(self._masks)
-        self.payoffs = self.tables.payoffs[0]
+        self.payoffs = self.tables.records["payoff"][0, : self.tables.game.seats]
 
 
 @functools.cache

@@ -13,10 +13,11 @@ from pydantic import Field
 from envs.core.encoding import Encoding
 from envs.core.engine import MAX_SEATS, Engine
 from envs.core.lookahead import State
-from envs.core.parts import Charts, Counts, Description, Freezeouts, HistoryWriter, Narration, Part
+from envs.core.parts import Charts, Counts, Description, Freezeouts, HistoryWriter, Narrate, Narration, Part
 from envs.core.policy import Policy
 from envs.core.tables import Tables
 from envs.core.views import Views
+from envs.display.overview import Overview
 from envs.display.scene import Scene
 from envs.inputs.settings import Settings, Whole, keyword
 from envs.native.compiler import Array
@@ -68,8 +69,12 @@ class Game(ABC):
     """Describes a view for an environment's `render`."""
     description = Part[Description]()
     narration = Part[Narration]()
+    turning_points = Part[Narrate]()
+    """Tells a long episode in a few lines."""
     history_writers = Part[Mapping[str, HistoryWriter]]()
     """By the suffix of the file that they write."""
+    overview = Part[Callable[[Mapping[str, Any], Any], Overview]]()
+    """From a result's details and the rules, what to show if there are no decisions."""
     charts = Part[Charts]()
     freezeouts = Part[Freezeouts]()
 
@@ -102,9 +107,19 @@ class Game(ABC):
         """Roughly how long an episode takes, in tens of decisions. It sizes the chunks."""
         return 1.0
 
+    @classmethod
+    def decides(cls, rules: Mapping[str, Any]) -> bool:
+        """`has_decisions`, under rules whose seats are not settled yet."""
+        return True
+
     @property
     def has_decisions(self) -> bool:
         return True
+
+    @property
+    def payoff_type(self) -> type:
+        """As players and formats get payoffs. A game whose wins can be shared stores floats."""
+        return np.int64
 
     @property
     def score_per_payoff(self) -> float:

@@ -43,8 +43,7 @@ class State:
     @property
     def payoffs(self) -> tuple[int, ...]:
         """By seat, for the whole episode. They are all 0 until it is over."""
-        records = self._tables.records
-        return tuple(records["payoff"][0, : records["seats"][0]].tolist())
+        return tuple(self._tables.payoffs[0, : self._tables.records["seats"][0]].tolist())
 
     def clone(self) -> "State":
         """A copy with the same cards or spins to come."""

@@ -58,6 +58,8 @@ class Narration:
     """Explains the amounts and the marks in the pictures of a row."""
     ends_when_out: bool = False
     """Whether a player's replay ends as it goes out, since the others may play on for long."""
+    hides_nothing: bool = False
+    """Whether all seats see the same, so that several people can play at one keyboard."""
 
 
 @dataclass(frozen=True)

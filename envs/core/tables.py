@@ -60,7 +60,7 @@ class Tables:
     @property
     def payoffs(self) -> Array:
         """By table and seat, in the game's own chips or wins."""
-        return self.records["payoff"][:, : self.game.seats]
+        return np.asarray(self.records["payoff"][:, : self.game.seats], self.game.payoff_type)
 
     def views(self, rows: ArrayLike, seats: ArrayLike = NOBODY) -> Views:
         """What `seats` may know of the tables `rows`; by default the seats that are to act."""

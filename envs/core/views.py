@@ -179,7 +179,10 @@ class Views:
     seats = table_field("seats")
     turn = own_field("turns")
     labels = seat_field("labels")
-    payoffs = seat_field("payoff")
+
+    @cached_property
+    def payoffs(self) -> Array:
+        return np.array(self.records["payoff"][:, : self.game.seats], self.game.payoff_type)
 
     def __init__(self, game: AnyGame, records: Array, log: Array, tables: Array) -> None:
         self.game = game

@@ -1,5 +1,6 @@
 """The charts of a report, as plain data."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -15,6 +16,9 @@ class Bars(Chart):
     y_title: str
     labels: list[str]
     values: list[float]
+    intervals: Sequence[tuple[float, float]] = ()
+    level: float | None = None
+    """A value to compare the bars with."""
 
 
 @dataclass(frozen=True)

@@ -28,9 +28,11 @@ class Scene(NamedTuple):
     """Each seat's last move, or its result."""
     badges: tuple[str, ...] = ()
     actor: int = -1
-    payoffs: tuple[int, ...] = ()
+    payoffs: tuple[float, ...] = ()
     viewer: int = 0
     """The seat at the bottom of a picture."""
+    symbol: tuple[str, str] = ("", "")
+    """A word of the text, and a sign to put after it where that can be shown."""
     board_slots: int = 0
     top: str = ""
     """The face that a spinning top shows in the middle, if the game has one."""
@@ -66,3 +68,12 @@ def counted(number: int, word: str) -> str:
     ('1 spin', '1,200 spins')
     """
     return f"{number:,} {word}{'' if number == 1 else 's'}"
+
+
+def ordinal(number: int) -> str:
+    """
+    >>> [ordinal(number) for number in (1, 2, 3, 4, 11, 22)]
+    ['1st', '2nd', '3rd', '4th', '11th', '22nd']
+    """
+    endings = {} if 11 <= number % 100 <= 13 else {1: "st", 2: "nd", 3: "rd"}
+    return f"{number:,}{endings.get(number % 10, 'th')}"

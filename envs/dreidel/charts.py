@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from envs.core.parts import ChartData, Charts
 from envs.core.tables import Tables
 from envs.display.charts import Bars, Chart, Lines
+from envs.display.scene import ordinal
 from envs.dreidel.transcript import opening, turns
 
 GLOSSARY = {
@@ -21,18 +22,27 @@ def charts(data: ChartData) -> Iterator[Chart]:
     by_seat, lengths = data.details["share_won_by_seat"], data.details["game_lengths"]
     even = 1 / len(by_seat)
     noise = 1.96 * (even * (1 - even) / data.deals) ** 0.5  # as if rotations were all alike
+    seats = data.details.get("seats", ())
+    about = f"and chance alone can move a bar by about {100 * noise:.1f} points"
     yield Bars(
         "Win rate by seat",
-        f"Seat 0 spins first. An even share is {even:.1%}, "
-        f"and chance alone can move a bar by about {100 * noise:.1f} points.",
-        "seat",
+        f"The dashed line is an even share, {even:.1%}, "
+        f"{'and the mark on each bar is its 95% interval' if seats else about}.",
+        "order of spinning",
         "% of games won",
-        list(map(str, range(len(by_seat)))),
+        [ordinal(seat + 1) for seat in range(len(by_seat))],
         [100 * share for share in by_seat],
+        [(100 * seat["low"], 100 * seat["high"]) for seat in seats],
+        100 * even,
     )
+    marks = [
+        f" {share} are over within {spins:,}."
+        for share, key in (("Half", "median_spins"), ("Nine in ten", "nine_in_ten_spins"))
+        if (spins := data.details.get(key))
+    ]
     yield Bars(
         "Game lengths",
-        f"A game takes {data.details['mean_spins']:,.1f} spins on average. "
+        f"A game takes {data.details['mean_spins']:,.1f} spins on average.{''.join(marks)} "
         "There are four bars to each doubling.",
         "spins, from",
         "% of games",

@@ -4,6 +4,7 @@ import re
 
 from envs.core.engine import NOBODY
 from envs.core.parts import Description, player_names
+from envs.dreidel.narration import outcomes
 from envs.dreidel.spinning import CHOICES, FACES, winnings
 from envs.dreidel.views import DreidelView
 from envs.inputs.settings import keyword
@@ -13,10 +14,15 @@ _LATEST_SPINS = 10
 
 
 def rules(view: DreidelView) -> str:
+    house = view.as_batch().game.rules
+    when = f"holds {house.refill_at} or fewer" if house.refill_at else "is empty"
+    when += ", or the turn has gone round" * house.ante_each_round
+    end = f" After {house.end_after:,} spins in all, the richest wins." if house.end_after else ""
     return (
         "You are playing dreidel. Players take turns to spin a top with four equally likely faces, "
-        "and take coins from the pot or pay into it. Whenever the pot is empty, everyone pays an "
+        f"and take coins from the pot or pay into it. Whenever the pot {when}, everyone pays an "
         f"ante of {view.ante}. A player without coins is out, and the last one left wins the game."
+        f"{end}"
     )
 
 
@@ -32,8 +38,7 @@ def situation(view: DreidelView) -> str:
     elif actor == view.seat:
         lines.append("Your legal moves, with the coins that each face would give or cost you:")
         for choice, name in enumerate(_choices(view)):
-            coins = (winnings(choice, face, view.pot, view.bank, view.shin) for face in range(4))
-            faces = (f"{face} {won:+}" for face, won in zip(FACES, coins, strict=True))
+            faces = (f"{face} {won:+}" for face, won in outcomes(view, choice).items())
             lines.append(f"  {name} ({', '.join(faces)})")
     return "\n".join(lines)
 

@@ -17,7 +17,7 @@ from envs.dreidel.spinning import (
     Table,
     nearest_legal,
     players_left,
-    winnings,
+    winnings_at,
 )
 from envs.inputs.errors import InputError
 from envs.inputs.settings import ChipCount, Settings, as_list
@@ -40,7 +40,7 @@ class _Situation(Settings):
 def _observe_choices(table: Table, bank: Chips, row: Array, at: int) -> None:
     for choice in range(_CHOICES):
         for face in range(4):
-            coins = winnings(choice, face, table.pot, bank, table.shin)
+            coins = winnings_at(table, choice, face, bank)
             row[at + choice] += (coins + table.shin + 1) / (table.pot + table.shin + 1) / 4
             row[at + _CHOICES + choice] += (bank + coins == 0) / 4
         row[at + choice] = min(row[at + choice], 1)

@@ -1,41 +1,19 @@
 """Dreidel behind the game protocol."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
-from pydantic import Field, model_validator
 
-from envs.core.game import Game, Rules
+from envs.core.game import Game
 from envs.core.parts import Counts, lazy
 from envs.core.policy import Policy
 from envs.core.tables import Tables
 from envs.dreidel import statistics
+from envs.dreidel.settings import DreidelRules
 from envs.dreidel.spinning import CHOICES, ENGINE, FACES, PLAIN, spin_randomly, weigh_spins
 from envs.dreidel.views import DreidelView, DreidelViews, Spin
-from envs.inputs.errors import InputError
-from envs.inputs.settings import ChipCount, Whole
 from envs.native.compiler import Array
-
-MAX_SPINS = 10**9
-
-
-class DreidelRules(Rules):
-    bank: ChipCount = 10
-    ante: Annotated[ChipCount, Field(ge=1)] = 1
-    shin: ChipCount = 3
-    choices: bool = True
-    max_spins: Annotated[Whole, Field(ge=1, le=MAX_SPINS)] = 1_000_000
-
-    @model_validator(mode="after")
-    def _outlast_the_first_ante(self) -> Self:
-        if self.bank <= self.ante:
-            raise InputError(
-                f"the bank ({self.bank}) must be larger than the ante ({self.ante}), "
-                "or the first ante puts everyone out",
-                ("bank",),
-            )
-        return self
 
 
 class Dreidel(Game):
@@ -55,7 +33,6 @@ class Dreidel(Game):
     luck_weights: ClassVar = {"spins": 1.0}
     count_columns: ClassVar = {"choices": CHOICES, "places": ("games", "places")}
     style_columns = statistics.STYLE_COLUMNS
-    describe = staticmethod(statistics.describe)
     describe_agent = staticmethod(statistics.describe_agent)
 
     encoding = lazy("envs.dreidel.encoding:DreidelEncoding")
@@ -63,6 +40,8 @@ class Dreidel(Game):
     description = lazy("envs.dreidel.description:DESCRIPTION")
     narration = lazy("envs.dreidel.narration:NARRATION")
     history_writers = lazy("envs.dreidel.history:WRITERS")
+    overview = lazy("envs.dreidel.overview:overview")
+    turning_points = lazy("envs.dreidel.turning_points:turning_points")
     charts = lazy("envs.dreidel.charts:CHARTS")
     rules: DreidelRules
 
@@ -71,16 +50,28 @@ class Dreidel(Game):
         # A game is a random walk of the banks, so its length grows with their square.
         step = self.rules.ante + self.rules.shin
         spins = 2 * (self.seats * self.rules.bank / step) ** 2
-        return max(1.0, min(spins, self.rules.max_spins) / 30)
+        return max(1.0, min(spins, self.rules.most_spins) / 30)
+
+    @classmethod
+    def decides(cls, rules: Mapping[str, Any]) -> bool:
+        return DreidelRules.read(rules).choices
 
     @property
     def has_decisions(self) -> bool:
         return self.rules.choices
 
+    @property
+    def payoff_type(self) -> type:
+        return np.float64 if self.rules.end_after else np.int64
+
     def set_up(self, records: Array) -> None:
         records["banks"][:, : self.seats] = self.rules.bank
-        for setting in ("ante", "shin", "choices", "max_spins"):
+        for setting in ("ante", "shin", "choices", "max_spins", "refill_at", "ante_each_round"):
             records[setting] = self.rules[setting]
+        records["half_up"], records["end_after"] = (
+            self.rules.half == "up",
+            self.rules.end_after or 0,
+        )
 
     def deal_unseen(self, records: Array) -> None:
         """Only the spins to come are hidden, and `chance` decides those."""
@@ -107,7 +98,10 @@ class Dreidel(Game):
             totals[rows, seating, 0] += coins / (self.seats * self.rules.bank)
 
     def count(self, tables: Tables, seating: Array, agents: int) -> Counts:
-        return statistics.count(tables.records, seating, agents)
+        return statistics.count(tables.records, seating, agents, self.rules)
+
+    def describe(self, counts: Counts) -> dict[str, Any]:
+        return statistics.describe(counts, self.rules)
 
     def summarise(self, details: Mapping[str, Any]) -> list[str]:
         by_seat = "  ".join(f"{share:.1%}" for share in details["share_won_by_seat"])
@@ -115,6 +109,9 @@ class Dreidel(Game):
             f"Games won by seat, first to spin first: {by_seat}",
             f"A game takes {details['mean_spins']:,.1f} spins on average.",
         ]
+        if "median_spins" in details:
+            within = details["median_spins"], details["nine_in_ten_spins"]
+            lines[-1] += " Half are over within {:,}, and nine in ten within {:,}.".format(*within)
         if details["share_truncated"]:
             lines.append(f"{details['share_truncated']:.2%} of games reached max_spins, unwon.")
         return lines

@@ -22,8 +22,8 @@ def write_json_lines(tables: Tables, headings: Sequence[Heading]) -> Iterator[st
             "rules": rules,
             "spins": [turn[:4] for turn in turns(tables, row)],
             "banks": tables.records["banks"][row, : len(payoffs)].tolist(),
-            "winner": payoffs.index(1) if any(payoffs) else None,
-        }
+            "winner": payoffs.index(1) if 1 in payoffs else None,
+        } | ({"payoffs": payoffs} if tables.game.rules.end_after else {})
         yield json.dumps(game, separators=(",", ":")) + "\n"
 
 

@@ -18,31 +18,38 @@ _LETTERS = dict(zip(FACES, "\u05e0\u05d2\u05d4\u05e9", strict=True))
 
 
 def narrate(tables: Tables, row: int, viewer: int | None = None) -> Iterator[Scene]:
-    game, record = tables.game, tables.records[row]
+    game = tables.game
     banks = [game.rules.bank] * game.seats
     for seat in range(game.seats):
         text = f"starts with {counted(banks[seat], 'coin')}"
         yield table_scene(seat, text, 0, banks)._replace(is_setup=True)
     pot, after = opening(tables)
-    yield from _ante(banks, after, pot)
+    yield from _ante(banks, after, pot, game.rules.refill_at)
     banks = after
     for turn in turns(tables, row):
         banks = banks.copy()
         banks[turn.seat] += turn.coins
         yield _spin(turn, pot - turn.coins, banks, has_choices=game.rules.choices)
         if banks != turn.banks:
-            yield from _ante(banks, turn.banks, turn.pot)
+            yield from _ante(banks, turn.banks, turn.pot, game.rules.refill_at)
         pot, banks = turn.pot, turn.banks
-    if record["actor"] == NOBODY:
-        size = f"{game.seats} players, a starting bank of {counted(game.rules.bank, 'coin')}"
-        length = counted(record["spins"], "spin")
-        yield table_scene(NOBODY, f"Game over: {size}, {length}", pot, banks)
-        for seat in np.flatnonzero(record["payoff"]).tolist():
-            coins = counted(banks[seat], "coin")
-            yield table_scene(seat, f"is the winner, with {coins}", pot, banks)
-        if not record["payoff"].any():
-            cause = "the game reached max_spins" if record["truncated"] else "everyone is out"
-            yield table_scene(NOBODY, f"Nobody wins: {cause}", pot, banks)
+    yield from ending(tables, row, pot, banks)
+
+
+def ending(tables: Tables, row: int, pot: int, banks: list[int]) -> Iterator[Scene]:
+    game, record = tables.game, tables.records[row]
+    if record["actor"] != NOBODY:
+        return
+    size = f"{game.seats} players, a starting bank of {counted(game.rules.bank, 'coin')}"
+    length = counted(record["spins"], "spin")
+    length += ", after which the richest wins" * bool(record["spins"] == game.rules.end_after)
+    yield table_scene(NOBODY, f"Game over: {size}, {length}", pot, banks)
+    winners = np.flatnonzero(record["payoff"]).tolist()
+    for seat in winners:
+        verdict = "shares the win" if winners[1:] else "is the winner"
+        yield table_scene(seat, f"{verdict}, with {counted(banks[seat], 'coin')}", pot, banks)
+    if not winners:
+        yield table_scene(NOBODY, "Nobody wins: the game reached max_spins", pot, banks)
 
 
 def result_sizes(tables: Tables) -> Array:
@@ -55,8 +62,17 @@ def result_sizes(tables: Tables) -> Array:
 def caption(tables: Tables, row: int, seat: int) -> str:
     record = tables.records[row]
     if record["payoff"][seat]:
-        return f"wins in {counted(record['spins'], 'spin')}"
+        verb = "wins" if record["payoff"][seat] == 1 else "shares the win"
+        return f"{verb} in {counted(record['spins'], 'spin')}"
     return f"is out after {counted(record['out_at'][seat] // 2, 'spin')}"
+
+
+def outcomes(view: DreidelView, choice: int) -> dict[str, int]:
+    """By face, the coins that the viewer would win or lose."""
+    rules = view.shin, int(view.as_batch().records["half_up"][0])
+    return {
+        name: winnings(choice, face, view.pot, view.bank, *rules) for face, name in enumerate(FACES)
+    }
 
 
 def prompt(view: DreidelView) -> str:
@@ -65,8 +81,7 @@ def prompt(view: DreidelView) -> str:
         return f"{state}\nEnter to spin"
     lines = [state]
     for choice, name in enumerate(CHOICES):
-        coins = [winnings(choice, face, view.pot, view.bank, view.shin) for face in range(4)]
-        faces = (f"{face} {won:+,}" for face, won in zip(FACES, coins, strict=True))
+        faces = (f"{face} {won:+,}" for face, won in outcomes(view, choice).items())
         lines.append(f"  {name:<9}{', '.join(faces)}")
     return "\n".join([*lines, ", ".join(CHOICES)])
 
@@ -80,6 +95,7 @@ def read_action(tables: Tables, text: str) -> int:
 
 
 def _spin(turn: Turn, pot: int, banks: list[int], *, has_choices: bool) -> Scene:
+    letter = _LETTERS[turn.face]
     moved = f"{'takes' if turn.coins > 0 else 'pays'} {abs(turn.coins):,}"
     text = (
         f"spins{f' {turn.choice}' * has_choices}: {turn.face.title()}, "
@@ -87,12 +103,15 @@ def _spin(turn: Turn, pot: int, banks: list[int], *, has_choices: bool) -> Scene
         f"(bank {banks[turn.seat]:,}, pot {pot:,})"
     )
     return table_scene(turn.seat, text, pot, banks)._replace(
-        board=(_LETTERS[turn.face],), is_move=True
+        board=(letter,), symbol=(turn.face.title(), letter), is_move=True
     )
 
 
-def _ante(before: list[int], after: list[int], pot: int) -> Iterator[Scene]:
-    yield table_scene(NOBODY, "The pot is empty: everyone antes", 0, before)
+def _ante(before: list[int], after: list[int], pot: int, refill_at: int) -> Iterator[Scene]:
+    left = pot - sum(before) + sum(after)
+    cause = f"The pot is down to {left:,}" if left else "The pot is empty"
+    cause = "The turn has gone round" if left > refill_at else cause
+    yield table_scene(NOBODY, f"{cause}: everyone antes", left, before)
     banks = before.copy()
     for seat, bank in enumerate(after):
         if paid := before[seat] - bank:
@@ -108,10 +127,15 @@ def table_scene(seat: int, text: str, pot: int, banks: Sequence[int]) -> Scene:
 
 
 def key(tables: Tables, row: int) -> str:
+    spins = tables.game.rules.end_after
+    richest = f", or the richest after {counted(spins, 'spin')}" if spins else ""
     return (
-        "Amounts are coins. A player with none is out, and the last one left wins. Nun, Gimel, Hei "
-        "and Shin are the faces of the spinning top, and the bank is a player's own coins."
+        f"Amounts are coins. A player with none is out, and the last one left wins{richest}. Nun, "
+        "Gimel, Hey and Shin are the faces of the spinning top, and the bank is a player's own "
+        "coins."
     )
 
 
-NARRATION = Narration(narrate, result_sizes, caption, prompt, read_action, key, ends_when_out=True)
+NARRATION = Narration(
+    narrate, result_sizes, caption, prompt, read_action, key, ends_when_out=True, hides_nothing=True
+)

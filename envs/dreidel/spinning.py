@@ -20,8 +20,13 @@ _SHINS = np.array([[0, 0, 0, 1], [0, 0, 0, 0], [0, 0, 0, 1]])
 
 
 class Table(BaseTable):
+    payoff = stored_as("f8", MAX_SEATS)  # since equal banks can share a win
     ante: Chips
     shin: Chips  # what a spin of Shin costs
+    half_up: int  # 1 if half of an odd pot is rounded up, or else 0
+    refill_at: Chips
+    ante_each_round: bool
+    end_after: int  # spins, or 0 for no such end
     max_spins: int
     choices: bool  # whether a player may spin careful or bold
     pot: Chips
@@ -41,27 +46,32 @@ TABLE = record_dtype(Table)
 
 
 @kernel
-def winnings(choice: Move, face: int, pot: Chips, bank: Chips, shin: Chips) -> Chips:
-    """The coins that a spin moves from the pot to the spinner. Half is rounded up."""
+def winnings(choice: Move, face: int, pot: Chips, bank: Chips, shin: Chips, half_up: int) -> Chips:
+    """The coins that a spin moves from the pot to the spinner."""
     owed = _COINS[choice, face] + _SHINS[choice, face] * shin
-    return int(((_HALVES[choice, face] * pot + 1) >> 1) - min(owed, bank))
+    return int(((_HALVES[choice, face] * pot + half_up) >> 1) - min(owed, bank))
 
 
 @kernel
-def total_winnings(choice: Move, pot: Chips, bank: Chips, shin: Chips) -> Chips:
+def winnings_at(table: Table, choice: Move, face: int, bank: Chips) -> Chips:
+    return winnings(choice, face, table.pot, bank, table.shin, table.half_up)
+
+
+@kernel
+def total_winnings(table: Table, choice: Move, bank: Chips) -> Chips:
     """The sum over the four faces. A branch for each choice turns the lookups into constants."""
     if choice == PLAIN:
-        return _over_faces(PLAIN, pot, bank, shin)
+        return _over_faces(table, PLAIN, bank)
     if choice == CAREFUL:
-        return _over_faces(CAREFUL, pot, bank, shin)
-    return _over_faces(BOLD, pot, bank, shin)
+        return _over_faces(table, CAREFUL, bank)
+    return _over_faces(table, BOLD, bank)
 
 
 @kernel
-def _over_faces(choice: Move, pot: Chips, bank: Chips, shin: Chips) -> Chips:
+def _over_faces(table: Table, choice: Move, bank: Chips) -> Chips:
     total = 0
     for face in range(len(FACES)):
-        total += winnings(choice, face, pot, bank, shin)
+        total += winnings_at(table, choice, face, bank)
     return total
 
 
@@ -79,26 +89,46 @@ def _put_out(table: Table, seat: Seat, moment: int) -> None:
 
 @kernel
 def _collect_antes(table: Table) -> None:
-    ante, pot, broke = table.ante, 0, 0
+    """No ante is taken if it would leave nobody with coins."""
+    ante, pot, broke = table.ante, table.pot, 0
     for seat in range(MAX_SEATS):
-        coins = min(ante, table.banks[seat])
-        table.banks[seat] -= coins
-        pot += coins
-        broke |= (table.banks[seat] == 0) << seat
-    table.pot = pot
-    while broke & table.live:
-        _put_out(table, lowest_bit(broke & table.live), 2 * table.spins + 1)
+        broke |= (table.banks[seat] <= ante) << seat
+    if table.live & ~broke:
+        for seat in range(MAX_SEATS):
+            coins = min(ante, table.banks[seat])
+            table.banks[seat] -= coins
+            pot += coins
+        table.pot = pot
+        while broke & table.live:
+            _put_out(table, lowest_bit(broke & table.live), 2 * table.spins + 1)
+
+
+@kernel
+def _ante_is_due(table: Table, last_spinner: Seat) -> bool:
+    goes_round = table.live >> (last_spinner + 1) == 0
+    return (table.pot <= table.refill_at) | (table.ante_each_round & goes_round)
+
+
+@kernel
+def _pay_the_richest(table: Table) -> None:
+    most = winners = 0
+    for seat in range(table.seats):
+        most = max(most, table.banks[seat])
+    for seat in range(table.seats):
+        winners += table.banks[seat] == most
+    for seat in range(table.seats):
+        table.payoff[seat] = (table.banks[seat] == most) / winners
 
 
 @kernel
 def pass_turn(table: Table, seat: Seat) -> None:
     """Take the ante if it is due, and then find the winner or the next spinner after `seat`."""
-    if table.pot == 0:
+    is_time_up = 0 < table.end_after <= table.spins
+    if _ante_is_due(table, seat) and not is_time_up:
         _collect_antes(table)
-    if players_left(table) <= 1:
+    if players_left(table) <= 1 or is_time_up:
         table.actor = NOBODY
-        for other in range(table.seats):
-            table.payoff[other] = table.banks[other] > 0
+        _pay_the_richest(table)
     elif table.spins >= table.max_spins:
         table.actor, table.truncated = NOBODY, True
     else:
@@ -116,8 +146,8 @@ def start(table: Table) -> None:
 def land(table: Table, choice: Move, face: int) -> None:
     """Settle the actor's spin, which has come up `face`, and pass the turn on."""
     seat = table.actor
-    coins = winnings(choice, face, table.pot, table.banks[seat], table.shin)
-    windfall = coins - total_winnings(choice, table.pot, table.banks[seat], table.shin) / 4
+    coins = winnings_at(table, choice, face, table.banks[seat])
+    windfall = coins - total_winnings(table, choice, table.banks[seat]) / 4
     table.windfalls[seat] += windfall
     table.windfall_share += windfall / players_left(table)
     table.banks[seat] += coins

@@ -4,12 +4,17 @@ from typing import Any
 
 import numpy as np
 
+from envs.core.engine import Seat
 from envs.core.parts import Counts
-from envs.dreidel.spinning import CHOICES
-from envs.native.compiler import Array, entry
+from envs.dreidel.fairness import fairness, seat_intervals
+from envs.dreidel.settings import DreidelRules
+from envs.dreidel.spinning import CHOICES, Table
+from envs.native.compiler import Array, entry, kernel
 
 LENGTH_EDGES = np.unique(np.round(2 ** (np.arange(0, 125) / 4)).astype(np.int64))
 """Bins of game length, four to each doubling. A bin includes its lower edge."""
+_FINE_EDGES = np.concatenate([np.arange(100), *(np.arange(100, 1000) * 10**n for n in range(8))])
+"""Bins to three digits, for medians."""
 
 STYLE_COLUMNS = {
     **{f"share_{choice}": (choice, ".0%") for choice in CHOICES},
@@ -17,11 +22,15 @@ STYLE_COLUMNS = {
 }
 
 
-def count(records: Array, seating: Array, agents: int) -> Counts:
+def count(records: Array, seating: Array, agents: int, rules: DreidelRules) -> Counts:
     choices, places = np.zeros((agents, len(CHOICES)), np.int64), np.zeros((agents, 2))
     _count_agents(records, seating, choices, places)
     bins = np.searchsorted(LENGTH_EDGES, records["spins"], side="right") - 1
+    edges = _FINE_EDGES[: np.searchsorted(_FINE_EDGES, rules.most_spins, side="right")]
+    first_out = np.where(records["out_at"], records["out_at"], 2**62).min(axis=1) // 2
     return {
+        "fine_lengths": _histogram(records["spins"], edges),
+        "first_out": _histogram(first_out[first_out < 2**61], edges),
         "choices": choices,
         "places": places,
         "lengths": np.bincount(bins, minlength=len(LENGTH_EDGES)),
@@ -31,10 +40,28 @@ def count(records: Array, seating: Array, agents: int) -> Counts:
     }
 
 
-def describe(counts: Counts) -> dict[str, Any]:
-    games = int(counts["lengths"].sum())
-    edges = LENGTH_EDGES.tolist()
-    return {
+def _histogram(spins: Array, edges: Array) -> Array:
+    return np.bincount(np.searchsorted(edges, spins, side="right") - 1, minlength=len(edges))
+
+
+def _reached_within(histogram: Array, games: float) -> int | None:
+    """The spins within which so many games are counted, to three digits, if they ever are."""
+    index = np.searchsorted(histogram.cumsum(), games)
+    return int(_FINE_EDGES[index]) if index < len(histogram) else None
+
+
+def describe(counts: Counts, rules: DreidelRules) -> dict[str, Any]:
+    games, wins = int(counts["lengths"].sum()), counts["wins_by_seat"]
+    edges, more = LENGTH_EDGES.tolist(), dict[str, Any]()
+    if not rules.choices:  # with choices, the rotations of a deal are not independent
+        rows = np.column_stack([wins / games, *seat_intervals(wins, games)]).tolist()
+        more["seats"] = [dict(zip(("chance", "low", "high"), row, strict=True)) for row in rows]
+        more |= {"fairness": fairness(wins, games), "seconds_per_spin": rules.seconds_per_spin}
+    if timed := np.sum(counts.get("fine_lengths", 0)):  # the first release stored none
+        more["median_spins"] = _reached_within(counts["fine_lengths"], timed / 2)
+        more["nine_in_ten_spins"] = _reached_within(counts["fine_lengths"], timed * 0.9)
+        more["first_out_spins"] = _reached_within(counts["first_out"], timed / 2)
+    return more | {
         "mean_spins": int(counts["spins"][0]) / games,
         "share_won_by_seat": (counts["wins_by_seat"] / games).tolist(),
         "share_truncated": int(counts["cut_short"][0]) / games,
@@ -55,6 +82,12 @@ def describe_agent(counts: Counts, agent: int) -> dict[str, Any]:
     return {**shares, "mean_place": places / games if games else None}
 
 
+@kernel
+def _finish(table: Table, seat: Seat) -> int:
+    """Higher for a better place. When `end_after` stops a game, the banks decide."""
+    return table.out_at[seat] or 2**62 + table.banks[seat] * (not table.truncated)
+
+
 @entry
 def _count_agents(tables: Array, seating: Array, choices: Array, places: Array) -> None:
     for row in range(len(tables)):
@@ -66,7 +99,7 @@ def _count_agents(tables: Array, seating: Array, choices: Array, places: Array) 
             # Those who go out together, or are still in a game that is cut short, share places.
             place = 0.5
             for other in range(table.seats):
-                mine, theirs = table.out_at[seat] or np.inf, table.out_at[other] or np.inf
+                mine, theirs = _finish(table, seat), _finish(table, other)
                 place += (theirs > mine) + 0.5 * (theirs == mine)
             places[agent, 0] += 1
             places[agent, 1] += place

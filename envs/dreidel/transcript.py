@@ -7,7 +7,7 @@ import numpy as np
 
 from envs.core.tables import Tables
 from envs.core.views import log_reader
-from envs.dreidel.spinning import CHOICES, FACES, land, start, winnings
+from envs.dreidel.spinning import CHOICES, FACES, land, start, winnings_at
 from envs.native.compiler import Array, entry
 
 _SPINS_AT_ONCE = 4096
@@ -50,7 +50,7 @@ def _spin_again(tables: Array, spins: Array, states: Array) -> None:
     for index in range(len(spins)):
         (choice, face), state = divmod(spins[index], 4), states[index]
         state[0], state[1], state[2] = table.actor, choice, face
-        state[3] = winnings(choice, face, table.pot, table.banks[table.actor], table.shin)
+        state[3] = winnings_at(table, choice, face, table.banks[table.actor])
         land(table, choice, face)
         state[4] = table.pot
         for seat in range(table.seats):

@@ -165,6 +165,8 @@ COMMANDS: dict[str, dict[str, Command]] = {
             *_CONFIG,
             flag("--deal N", "which deal, counted from 0", default=0),
             flag("--rotation R", "which seating of it, from 0", default=0),
+            flag("--pace SECONDS", "wait this long after each line", default=0),
+            flag("--turning-points", "in dreidel, tell only what mattered", action="store_true"),
             _field("show a review's table: name the agent in place of a config"),
             flag("--game", "with --field, as for review"),
             _SEATS,
@@ -177,6 +179,14 @@ COMMANDS: dict[str, dict[str, Command]] = {
                 "an agent of the config to seat; may be repeated. "
                 "The first ones fill the other seats",
                 action="append",
+                default=[],
+            ),
+            flag(
+                "--people NAME",
+                "in dreidel, who shares the keyboard; by default the config's players that have "
+                "only a name",
+                nargs="+",
+                action="extend",
                 default=[],
             ),
         ),

@@ -16,7 +16,7 @@ from envs.players.protocol import Player
 from envs.players.uniform import UniformPlayer
 from tournaments.commands import CHECK_SAID_NO, DONE, options
 from tournaments.config.entrants import Entrant
-from tournaments.config.loading import load
+from tournaments.config.loading import load_variants
 from tournaments.config.tournament import Tournament
 from tournaments.execution.estimate import decisions_in_run, try_model
 from tournaments.output.console import make_console, print_line, printable, stdout_to_stderr
@@ -26,7 +26,7 @@ _EPISODES = 24
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    tournament = load(arguments.config, options.overrides(arguments))
+    (swept, tournament), *others = load_variants(arguments.config, options.overrides(arguments))
     schedule, game, console = tournament.format, tournament.game, make_console(sys.stdout)
     episodes = tournament.samples * schedule.episodes_per_sample
     summary = (
@@ -34,6 +34,7 @@ def execute(arguments: argparse.Namespace) -> int:
         f"{episodes:,} {schedule.episode_word}s at {game.seats} seats, with "
         f"{', '.join(tournament.names)}."
     )
+    summary += f" That is the first of {1 + len(others)} sets of rules." * bool(swept)
     print_line(console, summary.replace("\n", "\\n"))
     faults: dict[int, Fault | None] = {}  # copies share an agent, which is tried once
     for entrant in tournament.entrants if game.has_decisions else ():

@@ -13,7 +13,7 @@ def execute(arguments: argparse.Namespace) -> int:
     # A config's own seed would deal the same cards at every session.
     overrides = {"seed": options.seed(arguments)} | options.overrides(arguments)
     tournament = load(arguments.config, overrides)
-    session = Session(tournament, arguments.against, make_console(sys.stdout))
+    session = Session(tournament, arguments.people, arguments.against, make_console(sys.stdout))
     try:
         session.play(tournament.episodes)
     except KeyboardInterrupt:

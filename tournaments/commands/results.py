@@ -101,12 +101,16 @@ def show_result(result: Result, arguments: argparse.Namespace, run: Run | None =
 def write_outputs(
     result: Standings, arguments: argparse.Namespace, show: Callable[[Console], None], *more: Output
 ) -> None:
+    as_json: Output = arguments.json, lambda target: write_json(target, result.to_dict())
+    as_csv: Output = arguments.csv, lambda target: write_csv(target, result)
+    write_each(arguments, show, as_json, as_csv, *more)
+
+
+def write_each(
+    arguments: argparse.Namespace, show: Callable[[Console], None], *files: Output
+) -> None:
     """Files come before stdout, which can block or break. One that fails stops no other."""
-    outputs: list[Output] = [
-        (arguments.json, lambda target: write_json(target, result.to_dict())),
-        (arguments.csv, lambda target: write_csv(target, result)),
-        *more,
-    ]
+    outputs = list(files)
     if STDOUT not in (arguments.json, arguments.csv):
         outputs.append((STDOUT, lambda _: show(make_console(sys.stdout))))
     failures = []

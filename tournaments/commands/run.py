@@ -3,15 +3,21 @@
 import argparse
 
 from envs.inputs.errors import InputError
-from tournaments.commands import options, results
-from tournaments.config.loading import load
-from tournaments.output.files import STDOUT
+from tournaments.commands import DONE, INTERRUPTED, options, results
+from tournaments.config.loading import Variant, load_variants
+from tournaments.output.files import STDOUT, write_json, write_rows
+from tournaments.output.sweeps import as_word, print_sweep, sweep_rows
+from tournaments.result import Result
 from tournaments.runner import Run
 from tournaments.store import folder
+from tournaments.sweep import play_sweep
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    tournament = load(arguments.config, options.overrides(arguments))
+    variants = load_variants(arguments.config, options.overrides(arguments))
+    if variants[0].swept:
+        return _sweep(variants, arguments)
+    tournament = variants[0].tournament
     if arguments.report == STDOUT:
         raise InputError("--report needs a file's name, such as report.html")
     if arguments.out:  # first, since the other outputs may go into it
@@ -22,3 +28,28 @@ def execute(arguments: argparse.Namespace) -> int:
         run.record(report=bool(arguments.report), history=arguments.history, folder=arguments.out)
         result = results.play_with_progress(run, arguments)
     return results.show_result(result, arguments, run)
+
+
+def _sweep(variants: list[Variant], arguments: argparse.Namespace) -> int:
+    for flag in ("out", "report", "history"):
+        if getattr(arguments, flag):
+            raise InputError(
+                f"--{flag} is for one set of rules, and this config sweeps over "
+                f"{', '.join(variants[0].swept)}. Choose each with --set rules.KEY=VALUE"
+            )
+    results.check_outputs(arguments)
+
+    def play(variant: Variant) -> Result:
+        chosen, tournament = {"sweep": "null"} | variant.swept, variant.tournament
+        words = [f"--set=rules.{key}={as_word(value)}" for key, value in chosen.items()]
+        with Run(tournament, [*options.invocation(arguments, tournament.seed), *words]) as run:
+            return results.play_with_progress(run, arguments)
+
+    found = play_sweep(variants, play)
+    results.write_each(
+        arguments,
+        lambda console: print_sweep(found, console),
+        (arguments.json, lambda target: write_json(target, found.to_dict())),
+        (arguments.csv, lambda target: write_rows(target, sweep_rows(found.swept, found.results))),
+    )
+    return DONE if found.is_whole else INTERRUPTED

@@ -6,7 +6,10 @@ import os
 import sys
 from pathlib import Path
 
+from envs.core.game import Game
+from envs.core.parts import Narrate
 from envs.inputs.errors import InputError
+from envs.inputs.settings import real_number
 from tournaments.commands import DONE, options
 from tournaments.config.keys import MAX_EPISODES
 from tournaments.config.loading import load
@@ -20,10 +23,12 @@ from tournaments.recording.frames import with_reasoning
 from tournaments.store import folder as folders
 from tournaments.store.files import DATABASE
 
+_SLOWEST_PACE = 60
+
 
 def execute(arguments: argparse.Namespace) -> int:
     tournament = _tournament(arguments)
-    narrate = narration(tournament.game).narrate
+    narrate, pace = _narrator(tournament.game, arguments), _pace(arguments)
     deal = options.whole(arguments, "deal", 0, MAX_EPISODES)
     rotation = options.whole(arguments, "rotation", 0, tournament.format.rotations - 1)
     with stdout_to_stderr(), contextlib.closing(make_roster(tournament)) as roster:
@@ -37,15 +42,34 @@ def execute(arguments: argparse.Namespace) -> int:
             print_line(console, f"\n{tournament.game.episode_word} {number}", "bold")
         names = [printable(tournament.names[agent]) for agent in episode.agents]
         players = () if tournament.format.has_plain_episodes else episode.agents
-        print_scenes(
-            console, with_reasoning(narrate(episode.tables, 0), episode.reasoning), names, players
-        )
+        scenes = with_reasoning(narrate(episode.tables, 0), episode.reasoning)
+        print_scenes(console, scenes, names, players, pace)
     sys.stdout.flush()
+    if narrate is not tournament.game.turning_points and tournament.game.turning_points:
+        say("For a few lines in all, add --turning-points. To follow it live, add --pace 1.")
     for fault in faults:
         if tournament.stops_at_fault(tournament.names.index(fault.name)):
             raise fault
         say(f"Forfeited: {fault}")
     return DONE
+
+
+def _narrator(game: Game, arguments: argparse.Namespace) -> Narrate:
+    if not arguments.turning_points:
+        return narration(game).narrate
+    if not game.turning_points:
+        raise InputError(f"--turning-points: a {game.episode_word} of {game.name} is told whole")
+    return game.turning_points
+
+
+def _pace(arguments: argparse.Namespace) -> float:
+    try:
+        seconds = real_number(str(arguments.pace).removesuffix("s"))
+    except InputError as error:
+        raise InputError(f"--pace: {error}") from None
+    if not 0 <= seconds <= _SLOWEST_PACE:
+        raise InputError(f"--pace: expected 0 to {_SLOWEST_PACE} seconds, got {seconds:g}")
+    return seconds
 
 
 def _run_folder(arguments: argparse.Namespace) -> Path | None:

@@ -5,16 +5,18 @@ import secrets
 from collections.abc import Callable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from envs.inputs.errors import InputError, shorten, under, unknown
-from envs.inputs.settings import Settings, key_word, plain_word
+from envs.inputs.settings import Settings, key_word, plain_word, with_types
 from envs.registry import GAMES, game_type, make_game
 from tournaments.config.entrants import Entrant, check_entrants, read_entrants
 from tournaments.config.folders import not_entered
 from tournaments.config.installation import bundled_configs
 from tournaments.config.keys import EPISODE_KEYS, read_keys
+from tournaments.config.people import as_entry, is_name_alone
 from tournaments.config.reference import read_reference
+from tournaments.config.rule_sets import rule_sets, split_sweep, without_swept
 from tournaments.config.tournament import Tournament
 from tournaments.config.yaml_file import Document, read_file
 from tournaments.formats import FORMATS
@@ -30,6 +32,40 @@ def load(
 ) -> Tournament:
     """Read and check a tournament. An override's key may be a path, such as `agents.0.bluff`."""
     return read_config(source, overrides, folder, assemble)
+
+
+class Variant(NamedTuple):
+    swept: dict[str, Any]
+    """The values of the rules that the config sweeps over. Empty if it does not."""
+    tournament: Tournament
+
+
+def load_variants(
+    source: str | PathLike[str] | Mapping[str, Any], overrides: Mapping[str, Any] | None = None
+) -> list[Variant]:
+    """Like `load`, with a tournament for each set of `rules.sweep`. All are checked first."""
+    return read_config(source, overrides, None, _assemble_variants)
+
+
+def _assemble_variants(data: dict[str, Any], folder: Path) -> list[Variant]:
+    rules, sweep = split_sweep(data)
+    if not sweep:
+        return [Variant({}, assemble(data, folder))]
+    with under("rules", "sweep"):
+        sets = rule_sets(sweep)
+    keys, variants = list({key: 0 for each in sets for key in each}), list[Variant]()
+    for number, changes in enumerate(sets):
+        try:
+            tournament = assemble(data | {"rules": rules | changes}, folder)
+        except InputError as error:
+            if error.place[:1] != ("rules",) or not set(error.place[1:2]) & changes.keys():
+                raise
+            within = () if isinstance(sweep, Mapping) else (number,)
+            raise InputError(error.cause, ("rules", "sweep", *within, *error.place[1:])) from None
+        data, settled = data | {"seed": tournament.seed}, dict(tournament.game.rules)
+        shown = {key: settled.get(key, with_types(changes.get(key))) for key in keys}
+        variants.append(Variant(shown, tournament))
+    return variants
 
 
 def read_config(
@@ -87,6 +123,8 @@ def _overridden(data: Any, changes: dict[tuple[str, ...], Any]) -> dict[str, Any
     for path, value in changes.items():
         if key_word(path[0]) in EPISODE_KEYS:
             data = {key: old for key, old in data.items() if key not in EPISODE_KEYS}
+        if key_word(path[0]) == "rules" and path[1:]:
+            data = without_swept(data, path[1])
         data = _with(data, path, value)
     return dict(data)
 
@@ -122,15 +160,22 @@ def assemble(
         raise InputError(cause, ("opponents",))
     _refuse_stray_rules(data)
     config, options = read_keys(data)
+    rules, sweep = split_sweep(data)
+    if sweep:
+        cause = "only `run` plays a sweep over rules. Choose one set, with --set rules.KEY=VALUE"
+        raise InputError(f"{cause} for each, or with --set rules.sweep=null", ("rules", "sweep"))
     lists, left_out = options.entries() | {"agents": config.agents}, []
     is_to_play = not entrants
     if not entrants:
+        with under("rules"):
+            if any(map(is_name_alone, config.agents)) and not game_type(config.game).decides(rules):
+                lists["agents"] = list(map(as_entry, config.agents))
         entrants, left_out = read_entrants(lists, folder), not_entered(lists, folder)
     kind, agents = FORMATS[config.format], len(entrants)
     challengers = sum(entrant.place[0] != "agents" for entrant in entrants)
     implied = options.implied_rules(game_type(config.game))
     with under("rules"):
-        rules = Settings.spell_keys(config.rules) | implied
+        rules |= implied
         if rules.get("seats") is None:
             rules["seats"] = kind.default_seats(config.game, agents, challengers)
         game = make_game(config.game, rules)

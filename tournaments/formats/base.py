@@ -254,7 +254,7 @@ class Format(ABC):
 
     def wins(self, batch: Batch, payoffs: Array) -> Array:
         """What `share_won` counts, by rotation, deal and seat."""
-        return payoffs > 0
+        return payoffs > 0 if payoffs.dtype.kind == "i" else payoffs.clip(0, 1)  # a shared win
 
     def count(self, batch: Batch) -> list[Counts]:
         played = zip(batch.rotations, batch.seatings, strict=True)

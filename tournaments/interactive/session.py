@@ -1,4 +1,4 @@
-"""A person at the terminal plays against a tournament's agents."""
+"""People at the terminal play against a tournament's agents."""
 
 import contextlib
 import itertools
@@ -13,31 +13,39 @@ from envs.core.engine import NOBODY
 from envs.core.faults import Fault
 from envs.core.tables import Tables
 from envs.display.scene import counted
-from envs.inputs.errors import InputError, unknown
+from envs.inputs.errors import InputError
 from envs.native.compiler import Array
 from envs.players.dealer import Dealer, Roster
 from tournaments.config.tournament import Tournament
 from tournaments.execution.playing import AgentFaultError
+from tournaments.interactive.seating import choose_opponents, choose_people
 from tournaments.output.console import make_table, print_line, printable
 from tournaments.output.episodes import narration, print_scenes
 
-_PERSON = 0
 _QUITS = ("q", "quit", "exit")
 
 
 class Session:
     """The same players stay at one table, and move on a seat after each episode."""
 
-    def __init__(self, tournament: Tournament, against: Sequence[str], console: Console) -> None:
+    def __init__(
+        self,
+        tournament: Tournament,
+        people: Sequence[str],
+        against: Sequence[str],
+        console: Console,
+    ) -> None:
         self._tournament, self._console = tournament, console
         self._game = game = tournament.game
         self._narration = narration(game)
-        entrants = [tournament.entrants[agent] for agent in _opponents(tournament, against)]
-        self._names = ["Player (you)", *(printable(entrant.name) for entrant in entrants)]
-        players = [None, *(entrant.agent for entrant in entrants)]
+        people = choose_people(tournament, people, against)
+        self._people, self._opponents = len(people), choose_opponents(tournament, people, against)
+        entrants = [tournament.entrants[agent] for agent in self._opponents]
+        self._names = list(map(printable, [*people, *(entrant.name for entrant in entrants)]))
+        players = [*[None] * len(people), *(entrant.agent for entrant in entrants)]
         roster = Roster(game, players)
         self._dealer = Dealer(roster, self._on_fault)
-        self._totals = np.zeros(game.seats, np.int64)
+        self._totals: Array = np.zeros(game.seats, game.payoff_type)
         self._finished = 0
 
     def play(self, episodes: int) -> None:
@@ -53,9 +61,9 @@ class Session:
         self._say(f"\nScore after {played}", "bold")
         table = make_table(["player", "total", game.unit])
         for player in np.argsort(-self._totals, kind="stable").tolist():
-            total = int(self._totals[player])
+            total = self._totals[player].item()
             score = total * game.score_per_payoff / max(self._finished, 1)
-            table.add_row(Text(self._names[player]), f"{total:,}", f"{score:,.1f}")
+            table.add_row(Text(self._names[player]), _amount(total), f"{score:,.1f}")
         self._console.print(table)
 
     def _play_episode(self) -> None:
@@ -70,23 +78,25 @@ class Session:
             told += self._tell(tables, seating, told)
             if tables.actors[0] == NOBODY:
                 break
-            tables.apply(0, self._ask(tables))
+            tables.apply(0, self._ask(tables, seating[0, tables.actors[0]]))
         self._dealer.show_outcomes(tables, seating)
         self._totals[seating[0]] += tables.payoffs[0]
         self._finished += 1
-        self._say(f"Your total: {self._totals[_PERSON]:,}")
+        totals = list(map(_amount, self._totals[: self._people].tolist()))
+        each = (f"{name} {total}" for name, total in zip(self._names, totals, strict=False))
+        self._say(f"Totals: {', '.join(each)}" if totals[1:] else f"Your total: {totals[0]}")
 
     def _tell(self, tables: Tables, seating: Array, told: int) -> int:
         players = seating[0].tolist()
-        story = self._narration.narrate(tables, 0, players.index(_PERSON))
+        story = self._narration.narrate(tables, 0, players.index(0))
         scenes = list(itertools.islice(story, told, None))
         print_scenes(self._console, scenes, [self._names[player] for player in players], players)
         return len(scenes)
 
-    def _ask(self, tables: Tables) -> int:
+    def _ask(self, tables: Tables, person: int) -> int:
         """Raises `EOFError` when the person leaves."""
         state, _, choices = self._narration.prompt(tables.views(0)[0]).rpartition("\n")
-        self._say(state, "bold")
+        self._say(f"{self._names[person]}, it is your turn. " * (self._people > 1) + state, "bold")
         while True:
             try:
                 text = input(f"{choices}, quit > ")
@@ -102,7 +112,7 @@ class Session:
 
     def _on_fault(self, player: int, row: int, fault: Fault) -> None:
         error = AgentFaultError(self._names[player], self._finished, 0, fault)
-        if self._tournament.stops_at_fault(player):
+        if self._tournament.stops_at_fault(self._opponents[player - self._people]):
             raise error
         self._say(f"{self._names[player]} {fault.reason}, and forfeits the decision.")
 
@@ -110,11 +120,6 @@ class Session:
         print_line(self._console, text, style)
 
 
-def _opponents(tournament: Tournament, against: Sequence[str]) -> list[int]:
-    names, room = tournament.names, tournament.game.seats - 1
-    for name in against:
-        if name not in names:
-            raise InputError(f"--against: {unknown('agent', name, names)}")
-    if len(set(against)) > room:
-        raise InputError(f"--against: the table has room for {counted(room, 'opponent')}")
-    return list(dict.fromkeys([*map(names.index, against), *range(len(names))]))[:room]
+def _amount(total: float) -> str:
+    """Wins can be shared, so a total need not be whole."""
+    return f"{round(total, 2):,}".removesuffix(".0")

@@ -1,6 +1,7 @@
 """Episodes in a terminal, in a colour for each player."""
 
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.console import Console
 
@@ -22,12 +23,30 @@ def narration(game: Game) -> Narration:
     return game.narration
 
 
-def print_scenes(
-    console: Console, scenes: Iterable[Scene], names: Sequence[str], players: Sequence[int] = ()
-) -> None:
-    """`names` are by seat. With `players`, by seat too, a colour follows a player who moves."""
-    names = list(map(printable, names))
+def _paced(console: Console, scenes: Iterable[Scene], pace: float) -> Iterator[Scene]:
     for scene in scenes:
+        yield scene
+        if pace and not scene.is_setup:
+            console.file.flush()
+            time.sleep(pace)
+
+
+def print_scenes(
+    console: Console,
+    scenes: Iterable[Scene],
+    names: Sequence[str],
+    players: Sequence[int] = (),
+    pace: float = 0,
+) -> None:
+    """`names` are by seat. With `players`, by seat too, a colour follows a player who moves.
+
+    `pace` is how many seconds to wait after each line.
+    """
+    names = list(map(printable, names))
+    for scene in _paced(console, scenes, pace):
+        word, sign = scene.symbol
+        if sign and sign.encode(console.encoding, "ignore"):
+            scene = scene._replace(text=scene.text.replace(word, f"{word} {sign}", 1))
         if scene.is_heading:
             print_line(console, scene.text, "bold")
         else:

@@ -87,8 +87,23 @@ def write_csv(target: str, result: Standings) -> None:
     for each in left_out:
         cells = {"name": _spreadsheet_text(each["file"])}
         writer.writerow([*map(cells.get, [*columns, *styles]), each["reason"]])
+    _write_sheet(target, text.getvalue())
+
+
+def write_rows(target: str, rows: list[dict[str, Any]]) -> None:
+    """As CSV, with a column for each key."""
+    text, columns = io.StringIO(), list({key: 0 for row in rows for key in row})
+    writer = csv.writer(text, lineterminator="\n")
+    for cells in (columns, *(map(row.get, columns) for row in rows)):
+        writer.writerow(
+            _spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in cells
+        )
+    _write_sheet(target, text.getvalue())
+
+
+def _write_sheet(target: str, text: str) -> None:
     # Excel only reads UTF-8 as such after a byte order mark, which plain ASCII does not need.
-    write_text(target, text.getvalue(), "utf-8" if text.getvalue().isascii() else "utf-8-sig")
+    write_text(target, text, "utf-8" if text.isascii() else "utf-8-sig")
 
 
 def _spreadsheet_text(text: str) -> str:

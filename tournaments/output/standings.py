@@ -2,11 +2,13 @@
 
 import io
 from collections.abc import Callable
+from typing import Any
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from envs.display.overview import Overview
 from tournaments.output import groups
 from tournaments.output.console import make_console, make_table, printable
 from tournaments.output.summary import Standing, Summary
@@ -27,6 +29,9 @@ _NARROW = 64
 
 def print_result(result: Summary, console: Console) -> None:
     console.print(Text(heading(result), "bold"))
+    if result.overview:
+        _print_overview(result.overview, findings(result), console)
+        return
     console.print(table := _standings(result, is_narrow=console.width < _NARROW))
     shown = {str(column.header) for column in table.columns}
     explain(console, {title: text for title, text in columns(result).items() if title in shown})
@@ -44,13 +49,27 @@ def print_result(result: Summary, console: Console) -> None:
         console.print(printable(line), soft_wrap=True)
 
 
+def _print_overview(overview: Overview, lines: list[str], console: Console) -> None:
+    for number, figures in enumerate(overview.tables):
+        console.print(Text(f"\n{figures.title}", "bold"))
+        table = make_table(figures.headings)
+        for row in figures.rows:
+            table.add_row(*row)
+        console.print(table)
+        if not number:
+            console.print(overview.verdict, soft_wrap=True)
+        console.print(Text(figures.note, "dim"), soft_wrap=True)
+    for line in lines:
+        console.print(printable(line), soft_wrap=True)
+
+
 def print_styles(result: Summary, console: Console) -> None:
     if result.episodes and result.style_columns and result.has_decisions:
         console.print(style_table(result.standings, result.style_columns))
         explain(console, style_columns(result))
 
 
-def as_text(result: Summary, show: Callable[[Summary, Console], None] = print_result) -> str:
+def as_text(result: Any, show: Callable[[Any, Console], None] = print_result) -> str:
     text = io.StringIO()
     show(result, make_console(text, force_jupyter=False, color_system=None))
     return text.getvalue().rstrip()

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from envs.core.parts import Counts
+from envs.display.overview import Overview
 from tournaments.statistics.stopping import Stop
 from tournaments.statistics.verdicts import Verdicts
 
@@ -80,6 +81,8 @@ class Summary:
     standings: list[Standing]
     groups: list[Group]
     details: dict[str, Any]
+    overview: Overview | None
+    """If there are no decisions, what is shown in place of the standings."""
     remarks: list[str]
     """What the game or the format has to say under the standings."""
     advice: list[str]

@@ -44,6 +44,9 @@ def roughly(number: float) -> str:
 
 
 def heading(result: Summary) -> str:
+    if result.overview:
+        played = counted(result.episodes, result.episode_word)
+        return f"{result.game}, {result.rules['seats']} players: {played}, seed {result.seed}"
     return (
         f"{result.game} {result.format}, {result.rules['seats']} seats: "
         f"{counted(result.episodes, result.episode_word)} on "
@@ -109,6 +112,8 @@ def legend(meanings: dict[str, str]) -> str:
 
 def findings(result: Summary) -> list[str]:
     """Why it stopped, who cannot be told apart, cycles and faults."""
+    if result.overview:
+        return _stopping(result)
     lines = [*_stopping(result), *groups.sentences(result, decimals(result))]
     lines += [*_neighbours(result), *_upsets(result)]
     for ring in result.details.get("cycles", ()):

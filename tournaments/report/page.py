@@ -49,6 +49,8 @@ def render(
         "command": printable(command),
     }
     order, charted = result.verdicts.order, sections.charted(result)
+    if result.overview:  # the players' places in the standings are only luck
+        order = charted = sorted(order)
     found = replays(game.narration, order, highlights, find)
     return fill("report.html", parts, charts, result.names, order, charted, found)
 
@@ -72,7 +74,7 @@ def fill(
     }
     page = functools.partial(
         _templates().get_template(template).render,
-        {"groups": None, "opening_only": False, "config": ""} | parts,
+        {"groups": None, "overview": None, "opening_only": False, "config": ""} | parts,
         charts=[(type(chart).__name__.lower(), chart) for chart in charts],
         version=__version__,
         data=data,
@@ -92,6 +94,7 @@ def _standings_part(result: Summary) -> dict[str, Any]:
     return {
         "heading": heading(result),
         "verdict": sections.verdict(result),
+        "overview": result.overview,
         "findings": findings(result),
         "standings": sections.standings(result),
         "groups": {
@@ -106,9 +109,10 @@ def _standings_part(result: Summary) -> dict[str, Any]:
 def _charts(
     result: Summary, game: Game, highlights: Highlights, find: FindEpisode
 ) -> Iterator[Chart]:
-    yield from sections.places(result)
-    yield from sections.winnings(result, highlights)
-    yield from sections.head_to_head(result)
+    if not result.overview:
+        yield from sections.places(result)
+        yield from sections.winnings(result, highlights)
+        yield from sections.head_to_head(result)
     if game.charts:
         data = ChartData(
             list(map(printable, result.names)),

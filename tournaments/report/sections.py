@@ -25,6 +25,8 @@ _TOTALS = {
 
 
 def verdict(result: Summary) -> str:
+    if result.overview:
+        return result.overview.verdict
     verdicts, first = result.verdicts, result.standings[0]
     if sum(group.low is not None for group in result.groups) > 1:
         return next(groups.sentences(result, decimals(result)))

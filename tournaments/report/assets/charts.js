@@ -66,12 +66,17 @@
   }
 
   function bars(chart, width) {
-    const { labels, values } = chart, y = scale(values, BOTTOM, TOP);
+    const { labels, values, intervals, level } = chart, y = scale([...values, ...intervals.flat()], BOTTOM, TOP);
     const slot = (width - RIGHT - LEFT) / labels.length, x = (index) => LEFT + slot * (index + 0.5);
     const every = Math.ceil((9 * Math.max(...labels.map((label) => label.length))) / slot);
     const picture = axes(chart, width, y, labels.map((text, n) => [x(n), text]).filter((_, n) => n % every === 0));
     picture.append(...values.map((value, n) =>
       shape("path", { d: `M${x(n)} ${y(0)}V${y(value)}`, class: "column", "stroke-width": 0.8 * slot })));
+    picture.append(...intervals.map(([low, high], n) =>
+      shape("path", { d: `M${x(n) - 5} ${y(low)}h10m-5 0V${y(high)}m-5 0h10`, class: "mark" })));
+    if (level !== null) {
+      picture.append(shape("path", { d: `M${LEFT} ${y(level)}H${width - RIGHT}`, class: "mark", "stroke-dasharray": "5 4" }));
+    }
     return [picture, values.map((value, n) => [x(n), y(value), `${labels[n]}: ${exact(value)} ${chart.y_title}`]), ""];
   }
 

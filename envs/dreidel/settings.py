@@ -1,0 +1,63 @@
+"""The settings of dreidel, with the house rules."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_serializer, model_validator
+
+from envs.core.game import Rules
+from envs.inputs.errors import InputError
+from envs.inputs.settings import ChipCount, Real, Whole, key_word, one_of, plain_word
+
+MAX_SPINS = 10**9
+_OTHER_NAMES_OF_SHIN = ("pey", "pei", "peh", "pe")
+_OMITTED_BY_DEFAULT = ("half", "refill_at", "ante_each_round", "end_after", "seconds_per_spin")
+
+_Spins = Annotated[Whole, Field(ge=1, le=MAX_SPINS)]
+_none_in_words = BeforeValidator(lambda value: None if plain_word(value) == "none" else value)
+
+
+class DreidelRules(Rules):
+    bank: ChipCount = 10
+    ante: Annotated[ChipCount, Field(ge=1)] = 1
+    shin: ChipCount = 3
+    choices: bool = True
+    max_spins: _Spins = 1_000_000
+    half: Annotated[str, one_of("rounding", ("up", "down"))] = "up"
+    refill_at: ChipCount = 0
+    ante_each_round: bool = False
+    end_after: Annotated[_Spins | None, _none_in_words] = None
+    seconds_per_spin: Annotated[Real, Field(gt=0, le=3600)] = 5.0
+    """It changes no game, and only turns spins into minutes."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_pey_as_shin(cls, values: Any) -> Any:
+        """A dreidel from Israel has Pey where others have Shin."""
+        if not isinstance(values, Mapping):
+            return values
+        given = [key for key in values if key_word(key) in ("shin", *_OTHER_NAMES_OF_SHIN)]
+        if len(given) > 1:
+            raise InputError(f'this is another name for "{given[0]}". Keep one', (given[1],))
+        return {"shin" if key in given else key: value for key, value in values.items()}
+
+    @model_validator(mode="after")
+    def _outlast_the_first_ante(self) -> Self:
+        if self.bank <= self.ante:
+            raise InputError(
+                f"the bank ({self.bank}) must be larger than the ante ({self.ante}), "
+                "or the first ante puts everyone out",
+                ("bank",),
+            )
+        return self
+
+    @model_serializer(mode="wrap")
+    def _without_unused_house_rules(self, dump: Any) -> Any:
+        """Stored rules are compared as they are written, and most have no house rule."""
+        fields = type(self).model_fields
+        unused = [key for key in _OMITTED_BY_DEFAULT if self[key] == fields[key].default]
+        return {key: value for key, value in dump(self).items() if key not in unused}
+
+    @property
+    def most_spins(self) -> int:
+        return min(self.max_spins, self.end_after or MAX_SPINS)

@@ -1,0 +1,26 @@
+"""Players who are given by name alone, which will do in a game without choices."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from agents.catalog import PRESETS, TYPES
+from envs.inputs.settings import key_word, plain_word
+
+
+def is_name_alone(entry: Any) -> bool:
+    """Whether an entry is `Miriam` or `{name: Miriam}`, and names no built-in agent.
+
+    >>> [is_name_alone(entry) for entry in ("Miriam", {"name": "Avi", "copies": 2}, "Random")]
+    [True, True, False]
+    """
+    if isinstance(entry, Mapping):
+        keys = {key_word(key): value for key, value in entry.items()}
+        entry = keys.get("name") if keys.keys() <= {"name", "copies"} else None
+    return isinstance(entry, str) and plain_word(entry) not in [*TYPES, *PRESETS]
+
+
+def as_entry(entry: Any) -> Any:
+    """Any type will do for them, since it is never asked."""
+    if not is_name_alone(entry):
+        return entry
+    return {"type": "random", **(entry if isinstance(entry, Mapping) else {"name": entry})}

@@ -1,0 +1,61 @@
+"""`rules.sweep`: the sets of rules under which one config is played."""
+
+import itertools
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from envs.inputs.errors import InputError, shorten, under
+from envs.inputs.settings import Settings, as_list, key_word
+
+MAX_RULE_SETS = 200
+
+
+def split_sweep(data: Mapping[str, Any]) -> tuple[dict[str, Any], Any]:
+    """A config's rules without their `sweep`, and that sweep."""
+    rules = data.get("rules")
+    with under("rules"):
+        rules = Settings.spell_keys(rules) if isinstance(rules, Mapping) else {}
+    return rules, rules.pop("sweep", None)
+
+
+def rule_sets(sweep: Any) -> list[dict[str, Any]]:
+    """Every combination of some rules' values, or the sets of a list.
+
+    >>> rule_sets({"bank": [5, 10], "Shin": [1]})
+    [{'bank': 5, 'shin': 1}, {'bank': 10, 'shin': 1}]
+    """
+    if isinstance(sweep, Mapping):
+        values = {key: as_list(each) for key, each in Settings.spell_keys(sweep).items()}
+        for key in (key for key in values if not values[key]):
+            raise InputError("at least 1 must be given", (key,))
+        _require_few(math.prod(map(len, values.values())))
+        return [
+            dict(zip(values, each, strict=True)) for each in itertools.product(*values.values())
+        ]
+    if not isinstance(sweep, list | tuple) or not all(isinstance(each, Mapping) for each in sweep):
+        raise InputError(
+            "expected rules with their values, such as {ante: [1, 2]}, or a list of sets of rules, "
+            f'got "{shorten(sweep)}"'
+        )
+    _require_few(len(sweep))
+    return list(map(Settings.spell_keys, sweep))
+
+
+def _require_few(count: int) -> None:
+    if count > MAX_RULE_SETS:
+        raise InputError(f"this makes {count:,} sets of rules, and the limit is {MAX_RULE_SETS}")
+
+
+def without_swept(data: dict[str, Any], rule: str) -> dict[str, Any]:
+    """The config, no longer sweeping over a rule that an override sets."""
+    rules, sweep = split_sweep(data)
+
+    def without(each: Any) -> Any:
+        if not isinstance(each, Mapping):
+            return each
+        return {key: value for key, value in each.items() if key_word(key) != key_word(rule)}
+
+    rest = list(map(without, sweep)) if isinstance(sweep, list | tuple) else without(sweep)
+    is_left = any(rest) if isinstance(rest, list) else rest
+    return data | {"rules": rules | ({"sweep": rest} if is_left else {})} if sweep else data
