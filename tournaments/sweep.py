@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from envs.inputs.errors import import_extra
+from envs.inputs.errors import InputError, import_extra
 from tournaments.config.loading import Variant
+from tournaments.execution.models import has_models
 from tournaments.output.standings import as_text
 from tournaments.output.sweeps import print_sweep, sweep_rows
 from tournaments.result import FORMAT_VERSION, Result
@@ -36,6 +37,11 @@ class SweepResult:
 
 def play_sweep(variants: Sequence[Variant], play: Callable[[Variant], Result]) -> SweepResult:
     """Ctrl-C gives the sets that were played to their end."""
+    if has_models(variants[0].tournament):
+        raise InputError(
+            "a sweep over rules would spend a language model's budget once for each set. "
+            "Play the sets one by one, with --set rules.KEY=VALUE"
+        )
     results: list[Result] = []
     for variant in variants:
         if (result := play(variant)).stopped == "interrupted":

@@ -13,7 +13,16 @@ from pydantic import Field
 from envs.core.encoding import Encoding
 from envs.core.engine import MAX_SEATS, Engine
 from envs.core.lookahead import State
-from envs.core.parts import Charts, Counts, Description, Freezeouts, HistoryWriter, Narrate, Narration, Part
+from envs.core.parts import (
+    Charts,
+    Counts,
+    Description,
+    Freezeouts,
+    HistoryWriter,
+    Narrate,
+    Narration,
+    Part,
+)
 from envs.core.policy import Policy
 from envs.core.tables import Tables
 from envs.core.views import Views

@@ -5,7 +5,7 @@ import re
 from envs.core.engine import NOBODY
 from envs.core.parts import Description, player_names
 from envs.dreidel.narration import outcomes
-from envs.dreidel.spinning import CHOICES, FACES, winnings
+from envs.dreidel.spinning import CHOICES
 from envs.dreidel.views import DreidelView
 from envs.inputs.settings import keyword
 

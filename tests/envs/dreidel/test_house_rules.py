@@ -55,7 +55,7 @@ class House:
         return self.before_turn(seat, banks, pot - won, spins)
 
     def classic(self):
-        """Each seat's chance; and by spins, the chance that the game ends, or first loses a player."""
+        """Each seat's chance; and by spins, the chance of the end and of the first player out."""
         wins, ends, first_outs = np.zeros(self.seats), Counter(), Counter()
         chances, spins = {(self.start, True): 1.0}, 0
         while sum(chances.values()) > 1e-9:
@@ -83,7 +83,8 @@ class House:
         while waiting:
             if (position := waiting.pop()) not in values:
                 values[position] = position[1][seat] if position[0] == "over" else 0.0
-                waiting += [] if position[0] == "over" else sum(options(position), [])
+                for row in () if position[0] == "over" else options(position):
+                    waiting += row
         for _ in range(400):
             for position in (each for each in values if each[0] != "over"):
                 values[position] = max(sum(map(values.get, row)) / 4 for row in options(position))
