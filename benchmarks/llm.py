@@ -7,9 +7,10 @@ import tempfile
 import time
 from pathlib import Path
 
-import tournaments
 from benchmarks.stand_in import StandIn, prompt_of
 from tournaments.config.loading import load
+from tournaments.execution.hooks import Hook
+from tournaments.output.wording import roughly
 from tournaments.runner import Run
 
 SECONDS_A_CALL, HANDS, PRECISION = 0.2, 400, 20
@@ -26,8 +27,10 @@ def rule_of_thumb(text):
         is_good, is_fair = pair >= 0 or min(own) >= 8, max(own) >= 7 or abs(own[0] - own[1]) == 1
     else:
         is_good, is_fair = pair >= max(shared), pair >= 0
-    if is_good and "raise N" in text and "(you) raises" not in text:
-        return "raise 0.75pot"
+    sizes = re.search(r"Pot: (\d+).* from (\d+) to (\d+)", text.replace(",", ""), re.S)
+    if is_good and sizes and "(you) raises" not in text:
+        pot, least, most = map(int, sizes.groups())
+        return f"raise {min(least + pot // 2, most)}"
     return "check" if "\n  check" in text else "call" if is_good or is_fair else "fold"
 
 
@@ -61,21 +64,29 @@ def speed():
 class Reader:
     """The same stand-in without a server, which would only add time."""
 
-    stateless, calls = True, 0
-
-    async def act(self, view):
-        self.calls += 1
+    def act(self, view):
         return view.parse(rule_of_thumb(view.text()))
 
 
-def calls():
+class StopWhenPlaced(Hook):
+    """By the interval of a run of fixed length."""
+
+    def on_chunk(self, state, played):
+        if state.verdicts().score_widths[0] <= PRECISION:
+            state.stopped = "episodes"
+
+
+def calls(kinds=("none", "duplicate", "adjusted", "rollouts"), most_hands=10**6):
+    """The counts are scaled from the interval that a run reached to the exact precision."""
     print("| `luck` | calls | hands | bb/100 |\n|---|---|---|---|")
     config = {"game": "poker", "format": "gauntlet", "agents": ["champion"], "seed": 1}
-    config |= {"hands": 2_000_000, "stop": {"precision": PRECISION}}
-    for luck in ("none", "duplicate", "adjusted", "rollouts"):
-        result = tournaments.run(config, luck=luck, challengers=[reader := Reader()])
-        (row,) = result.standings
-        cells = luck, f"{reader.calls:,}", f"{row.episodes:,}", f"{row.low:.0f} to {row.high:.0f}"
+    for luck in kinds:
+        run = Run(load(config | {"hands": most_hands, "luck": luck, "challengers": [Reader()]}))
+        run.hooks.append(StopWhenPlaced())
+        (row,) = run.play(workers=1).standings
+        share = ((row.high - row.score) / PRECISION) ** 2
+        counts = run.state.tally.sums["answers"][0], row.episodes
+        cells = luck, *(roughly(share * each) for each in counts), f"{row.score:.0f}"
         print(f"| {' | '.join(cells)} |", flush=True)
 
 

@@ -33,6 +33,7 @@ NEEDED = {
     "python": {"class": "bot.py"},
     "process": {"command": ["python", "bot.py"]},
     "acpc": {"command": ["python", "bot.py"]},
+    "llm": {"model": "never called", "base_url": "http://127.0.0.1:1/v1"},
     "model": {"path": "missing.onnx"},
 }
 DUEL = {"game": "poker", "agents": ["random", "random"]}
