@@ -65,11 +65,25 @@ class Review:
     def _leak(self, group: Group, watch: Callable[[int, int], str]) -> dict[str, Any]:
         cells = self._part(np.arange(np.prod(self.costs.shape)), group).ravel().tolist()
         found = costliest([each for cell in cells for each in self.costs.examples.get(cell, ())])
-        moves = self._moves(group, "played", 0, "played") | self._moves(
-            group, "instead", 0, "instead"
-        )
         examples = [self._example(each, watch) for each in found]
-        return self._figures(group, "cost", 0) | moves | {"examples": examples}
+        leak, part = self._beside_reference(group), self._costliest_part(group)
+        if part.values != group.values:
+            leak["worst_part"] = self._beside_reference(part) | {"low": None, "high": None}
+        return leak | {"examples": examples}
+
+    def _beside_reference(self, group: Group) -> dict[str, Any]:
+        own, other = (self._moves(group, name, 0, name) for name in ("played", "instead"))
+        return self._figures(group, "cost", 0) | own | other
+
+    def _costliest_part(self, group: Group) -> Group:
+        """Where to look first in a wide group, none of whose parts is sure by itself."""
+        depth = len(self.costs.shape) - len(self.situations.minor_features)
+        if len(group.values) >= depth:
+            return group
+        costs = self._part(self.costs.sums["cost"][0].sum(axis=1), group)
+        costs = costs.reshape(*costs.shape[: depth - len(group.values)], -1).sum(axis=-1)
+        values = map(int, np.unravel_index(costs.argmax(), costs.shape))
+        return Group((*group.values, *values), float(costs.max()) / self._samples, 0.0)
 
     def _change(self, group: Group, worse: int) -> dict[str, Any]:
         moves = self._moves(group, "played", 0, "played") | self._moves(

@@ -10,6 +10,7 @@ from tournaments.review.findings import Review
 
 _MOST_LEAKS = 12
 _LONGEST_QUOTE = 300
+_OTHER_SHARE = 0.05
 _OTHER_SIZE = 1.3
 """Two mean bet sizes are worth a mention from this ratio."""
 
@@ -31,16 +32,23 @@ class Wording:
         return f"{data['agent']} scores {self._figure(data, 'score')}, {gap}."
 
     def leak(self, leak: Mapping[str, Any]) -> tuple[str, str]:
-        """What it does and what that costs; and the reference's move, if that is another."""
-        name, played, instead = self._data["reference"], leak["played"], leak["instead"]
-        habit = self._habit(leak, "instead", name)
-        better = max(instead, key=lambda move: instead[move] - played.get(move, 0))
-        is_other = better != leak["move"] and instead[better] - played.get(better, 0) > 0.05
-        shares = f"{instead[better]:.0%} (this agent {played.get(better, 0):.0%})"
-        advice = f"Instead, {name} {self._verb(better)} {shares}." * (
-            is_other and len(leak["where"]) > 1
+        """What the agent does and what that costs; and where to look, or what to do instead."""
+        name, part = self._data["reference"], leak.get("worst_part")
+        cost = f"{self._figure(leak, 'cost')}."
+        if not part:
+            return f"{self._habit(leak, 'instead', name)} Costs {cost}", self._advice(leak)
+        worst = f"Its worst part, at about {part['cost']:{self._shape}}, is this."
+        return f"{leak['situation']}: costs {cost}", " ".join(
+            filter(None, [worst, self._habit(part, "instead", name), self._advice(part)])
         )
-        return f"{habit} Costs {self._figure(leak, 'cost')}.", advice
+
+    def _advice(self, group: Mapping[str, Any]) -> str:
+        played, instead = group["played"], group["instead"]
+        better = max(instead, key=lambda move: instead[move] - played.get(move, 0))
+        if better == group["move"] or instead[better] - played.get(better, 0) < _OTHER_SHARE:
+            return ""
+        shares = f"{instead[better]:.0%} (this agent {played.get(better, 0):.0%})"
+        return f"Instead, {self._data['reference']} {self._verb(better)} {shares}."
 
     def rest(self, shown: int) -> str:
         """The row that makes the first `shown` leaks add up to the gap."""
@@ -98,7 +106,7 @@ class Wording:
         own, other = (group[name].get(move, 0) for name in ("played", key))
         sizes = [group[f"{name}_sizes"].get(move, 0) for name in ("played", key)]
         habit = f"{group['situation']}: {self._verb(move)} {own:.0%} ({whose} {other:.0%})"
-        if 0 < _OTHER_SIZE * min(sizes) < max(sizes) and min(own, other) > 0.05:
+        if 0 < _OTHER_SIZE * min(sizes) < max(sizes) and min(own, other) > _OTHER_SHARE:
             habit += f", by {sizes[0]:.1f} times the pot on average ({whose} {sizes[1]:.1f})"
         return f"{habit}."
 

@@ -8,6 +8,7 @@ from agents.poker.situations import HoldemSituations
 from envs.poker import situation
 from envs.registry import make_game
 from tests.tournaments.report.test_replayer import replays_of
+from tournaments.review.leaks import Group
 
 LEAKY = """
     import agents
@@ -142,3 +143,10 @@ def test_bad_input_is_named(words, told, command):
 def test_a_tiny_review_claims_nothing(result_of):
     found = result_of("review", "random", *KUHN, "--hands", 2)
     assert (found["leaks"], found["low"]) == ([], None)
+
+
+def test_a_wide_leak_names_its_worst_part(leaky, result_of, command, monkeypatch):
+    monkeypatch.setattr("tournaments.review.findings.find_leaks", lambda *_: [Group((0,), 1, 0.5)])
+    (leak,) = result_of("review", leaky, *KUHN, "--hands", 200)["leaks"]
+    assert leak["worst_part"]["where"] == {"round": "first", "facing": "bet", "hand": "jack"}
+    assert "holding a jack: calls 100%" in command("review", leaky, *KUHN, "--hands", 200).stdout
