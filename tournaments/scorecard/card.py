@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from agents.llm.agent import LlmAgent
 from agents.probe import PolicyProbe
 from envs.core.engine import MAX_SEATS, NOBODY
 from envs.core.faults import Fault
@@ -17,7 +18,7 @@ from envs.players.protocol import Player
 from envs.registry import make_game
 from tournaments.config.agent_words import read_agent
 from tournaments.scorecard.card_text import card_lines
-from tournaments.scorecard.exploitability import FEWEST_HANDS, measure
+from tournaments.scorecard.exploitability import FEWEST_HANDS, measure, refuse_a_model
 from tournaments.scorecard.findings import Findings
 from tournaments.scorecard.session import Options, Session, open_session
 from tournaments.scorecard.suites import FIELDS, SUITES, Ladder
@@ -66,14 +67,12 @@ def _fill_card(
     seated = [index for index, each in enumerate(entries) if not isinstance(each, InputError)]
     if not seated:
         raise entries[0]
+    _refuse_a_model_with_a_budget(entries[seated[0]])
     card = {"format_version": FORMAT_VERSION, "version": __version__, "suite": suite}
     card |= {"agent": entries[seated[0]].name, "game": game_name, "unit": games[0].unit}
     seatings = zip(ladders, games, entries, strict=True)
     tables = [_play_ladder(*each, options, session) for each in seatings]
-    try:
-        seconds = _time(games[seated[0]], entries[seated[0]], seed, _TIMED_TURNS)
-    except Fault:  # later turns may confuse an agent with memory, but a first turn cannot
-        seconds = _time(games[seated[0]], entries[seated[0]], seed, 1)
+    seconds = _seconds_per_decision(games[seated[0]], entries[seated[0]], seed)
     session.progress.title = "Exploitability"
     return card | {
         "seed": seed,
@@ -82,10 +81,19 @@ def _fill_card(
         "confidence": CONFIDENCE,
         "tables": tables,
         "exploitability": _exploit(
-            games[0], entries[0], _response_hands(options, seconds), session
+            games[0], entries[0], _response_hands(options, seconds or 0), session
         ),
         "timing": {"seconds_per_decision": seconds},
     }
+
+
+def _refuse_a_model_with_a_budget(agent: Player) -> None:
+    if isinstance(agent, LlmAgent) and (agent.options.max_calls or agent.options.max_cost):
+        raise InputError(
+            f'a card is one run for each opponent, so "{agent.name}" would spend its max_calls or '
+            "max_cost many times. Use compare for one opponent within that budget, or take the "
+            "budget out and bound the card with --hands"
+        )
 
 
 def _response_hands(options: _Options, seconds: float) -> int:
@@ -145,12 +153,23 @@ def _exploit(
     try:
         if isinstance(agent, InputError):
             raise agent
+        refuse_a_model(agent)
         found = measure(game, agent, hands, session)
     except InputError as error:
         return {"exploitability": None, "summary": f"not measured: {error.cause}"}
     except Fault as fault:  # in a position that no rung led it into, so its scores stand
         return {"exploitability": None, "summary": f"not measured: the agent {fault.reason}"}
     return found.figures | {"summary": found.headline}
+
+
+def _seconds_per_decision(game: Game, agent: Player, seed: int) -> float | None:
+    """None for a language model, which would pay for thousands of calls."""
+    if isinstance(agent, LlmAgent):
+        return None
+    try:
+        return _time(game, agent, seed, _TIMED_TURNS)
+    except Fault:  # later turns may confuse an agent with memory, but a first turn cannot
+        return _time(game, agent, seed, 1)
 
 
 def _time(game: Game, agent: Player, seed: int, turns: int) -> float:

@@ -31,6 +31,7 @@ def card_lines(card: dict[str, Any]) -> Iterator[str]:
             yield f"  --full adds: {', '.join(table['not_played'])}"
     yield ""
     yield f"Exploitability: {card['exploitability']['summary']}"
-    yield f"Time a decision: {card['timing']['seconds_per_decision'] * 1e6:,.2f} microseconds"
+    if (seconds := card["timing"]["seconds_per_decision"]) is not None:
+        yield f"Time a decision: {seconds * 1e6:,.2f} microseconds"
     if (card["suite"], card["game"]) == ("gelt-1", "poker"):
         yield "For stronger opponents and more tables, add --suite gelt-2."

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.stand_in import passive, prompt_of
+import tournaments
+from benchmarks.stand_in import Raw, passive, prompt_of
 
 PRICE = {"input": 2, "output": 10}
 CALL_COST = 300e-6
@@ -97,6 +98,31 @@ def test_a_budget_ends_the_run_and_holds_across_resumes(
 def test_a_budget_too_small_for_one_deal_still_gives_a_result(command, write, config):
     done = command("run", write("c.yaml", config({"max_calls": 1})), "--report", "r.html")
     assert done.returncode == 0 and "max_calls" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "entry", "cause"),
+    [
+        ("bench", {"max_calls": 9}, "--hands"),
+        ("bench", {"max_cost": 0.001, "price": PRICE}, "--hands"),
+        ("exploit", {"max_calls": 9}, "millions of calls"),
+    ],
+)
+def test_what_would_multiply_a_budget_is_refused_before_any_call(server, name, entry, cause):
+    with pytest.raises(ValueError, match=cause):
+        getattr(tournaments, name)(server.entry(**entry), game="kuhn", hands=100)
+    assert not server.requests
+
+
+def test_a_card_calls_a_model_only_for_the_hands_that_it_plays(server):
+    """Four opponents, and at most two decisions in a hand of Kuhn poker."""
+    server.answer = lambda request: (
+        passive(request) if len(server.requests) <= 4 * 100 * 2 else Raw(400, "too many calls")
+    )
+    card = tournaments.bench(server.entry(), game="kuhn", hands=100)
+    assert [rung["episodes"] for rung in card.tables[0]["rungs"]] == [100] * 4
+    assert card.timing == {"seconds_per_decision": None}
+    assert "not measured: finding a best reply" in repr(card)
 
 
 def test_early_stopping_wastes_few_calls(run, server):
