@@ -14,7 +14,7 @@ from tournaments.config.entrants import Entrant, check_entrants, read_entrants
 from tournaments.config.folders import not_entered
 from tournaments.config.installation import bundled_configs
 from tournaments.config.keys import EPISODE_KEYS, read_keys
-from tournaments.config.people import as_entry, is_name_alone
+from tournaments.config.people import as_entry, explain_names_alone, is_name_alone
 from tournaments.config.reference import read_reference
 from tournaments.config.rule_sets import rule_sets, split_sweep, without_swept
 from tournaments.config.tournament import Tournament
@@ -170,7 +170,8 @@ def assemble(
         with under("rules"):
             if any(map(is_name_alone, config.agents)) and not game_type(config.game).decides(rules):
                 lists["agents"] = list(map(as_entry, config.agents))
-        entrants, left_out = read_entrants(lists, folder), not_entered(lists, folder)
+        with explain_names_alone(config.agents, game_type(config.game)):
+            entrants, left_out = read_entrants(lists, folder), not_entered(lists, folder)
     kind, agents = FORMATS[config.format], len(entrants)
     challengers = sum(entrant.place[0] != "agents" for entrant in entrants)
     implied = options.implied_rules(game_type(config.game))
@@ -203,6 +204,9 @@ def _refuse_stray_rules(data: dict[str, Any]) -> None:
         for key in game_type(game).rules_type.key_names():
             if key in data:
                 raise InputError(f'this is a rule: write it as "rules: {{{key}: ...}}"', (key,))
+    if "sweep" in data:
+        cause = 'write it as "rules: {sweep: ...}", or in the entry of the agent that it varies'
+        raise InputError(cause, ("sweep",))
 
 
 def _with_source(

@@ -1,9 +1,12 @@
 """Players who are given by name alone, which will do in a game without choices."""
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from agents.catalog import PRESETS, TYPES
+from envs.core.game import Game
+from envs.inputs.errors import InputError
 from envs.inputs.settings import key_word, plain_word
 
 
@@ -24,3 +27,16 @@ def as_entry(entry: Any) -> Any:
     if not is_name_alone(entry):
         return entry
     return {"type": "random", **(entry if isinstance(entry, Mapping) else {"name": entry})}
+
+
+@contextlib.contextmanager
+def explain_names_alone(entries: Sequence[Any], game: type[Game]) -> Iterator[None]:
+    """Add to the error of an unknown agent, in a game that can be played without choices."""
+    try:
+        yield
+    except InputError as error:
+        words = [("agents", at) for at, entry in enumerate(entries) if isinstance(entry, str)]
+        if game.overview and error.place in words and error.cause.startswith("unknown agent"):
+            advice = 'For players by name alone, add "choices: false" to the rules.'
+            raise InputError(f"{error.cause} {advice}", error.place) from None
+        raise

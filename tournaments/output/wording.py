@@ -272,6 +272,8 @@ def _margin(result: Summary) -> str:
 
 
 def _closeness(result: Summary, a: int, b: int) -> str:
+    if not result.has_decisions:
+        return "are equal, since nobody has a choice to make"
     if result.verdicts.is_within_margin(a, b):
         return f"are {_margin(result)}"
     growth = result.verdicts.growth_to_settle(a, b)

@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import Field
 
+from envs.core.game import Game
 from envs.inputs.errors import InputError
 from envs.inputs.settings import Real, key_word
 from tournaments.config.agent_words import read_agent
@@ -26,6 +27,8 @@ from tournaments.scorecard.session import Options, open_session
 from tournaments.statistics.stopping import StopWhenNotWorse
 
 _CAP = 5_000_000
+_GATE_MARGINS = {"chips/hand": 0.05}
+"""By unit, where a game's own margin would let a random player pass as no worse than the best."""
 
 
 class _Options(Options):
@@ -77,7 +80,7 @@ def make_comparison(
     changes |= {key: value for key, value in given.items() if key not in own} | dict(settings or {})
     tournament = _tournament(a, b, options, changes | _changes(options))
     stop = tournament.config.stop
-    margin = stop.margin if stop.decided else tournament.game.margin
+    margin = stop.margin if stop.decided else _default_margin(tournament.game, options)
     if options.require_not_worse and stop.decided:
         config = tournament.config.model_copy(update={"stop": StopWhenNotWorse(**stop)})
         tournament = replace(tournament, config=config)
@@ -91,6 +94,10 @@ def make_comparison(
             again = command(tournament.seed) if command else _call(tournament, given)
             found.page = run.report(found.result, again, with_config=False)
     return found
+
+
+def _default_margin(game: Game, options: _Options) -> float:
+    return _GATE_MARGINS.get(game.unit, game.margin) if options.require_not_worse else game.margin
 
 
 def _call(tournament: Tournament, given: Mapping[str, Any]) -> str:
@@ -114,7 +121,7 @@ def _tournament(first: Any, second: Any, options: _Options, changes: dict[str, A
     config: dict[str, Any] = {"game": options.game, "episodes": _CAP, "stop": {"decided": True}}
     config["rules"] = {"seats": min(len(others), 9) + 1 if others else 2}
     game = load(config | {"agents": ["random"] * 10}, changes).game
-    config["stop"]["margin"] = game.margin
+    config["stop"]["margin"] = _default_margin(game, options)
     a, b = read_agent(first, game), read_agent(second, game)
     are_words = all(isinstance(each, str | PathLike) for each in (first, second))
     if a.name == b.name and are_words and str(first) != str(second):

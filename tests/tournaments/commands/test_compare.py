@@ -47,6 +47,12 @@ def test_not_worse_is_settled_at_the_margin_and_not_at_zero(command, words, code
     assert told in done.stdout
 
 
+def test_the_default_margin_does_not_let_a_random_player_pass_in_kuhn(command):
+    words = "--game", "kuhn", "--require-not-worse", "--seed", 1, "--workers", 1
+    assert command("compare", "random", "cfr", *words).returncode == 3
+    assert command("compare", "cfr", "cfr", *words).returncode == 0
+
+
 def test_a_harmless_refactor_is_not_worse_but_a_disqualified_bot_fails(command, write):
     same = write("same.py", "class Same:\n    def act(self, view):\n        return 0\n")
     mute = write("mute.py", "class Mute:\n    def act(self, view):\n        pass\n")

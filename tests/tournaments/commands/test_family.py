@@ -47,6 +47,24 @@ def test_a_name_alone_is_refused_where_there_are_choices(command, write):
     assert done.returncode == 2 and "only in dreidel with choices: false" in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("change", "advice"),
+    [
+        ({"rules": {"shin": 1}}, 'add "choices: false"'),
+        ({"sweep": {"bank": [5, 6]}}, '"rules: {sweep: ...}"'),
+    ],
+)
+def test_a_likely_slip_says_what_to_write(command, write, change, advice):
+    done = command("run", write("family.yaml", FAMILY | change))
+    assert done.returncode == 2 and advice in done.stderr
+
+
+def test_compare_does_not_promise_that_more_games_would_settle_it():
+    keys = {"game": "dreidel", "rules": FAMILY["rules"], "episodes": 200, "seed": 1, "workers": 1}
+    sentence = tournaments.compare("random", "greedy", **keys).sentence
+    assert "nobody has a choice" in sentence and "settle" not in sentence
+
+
 def test_each_row_of_a_sweep_is_the_run_of_its_rules(command, write):
     write("sweep.yaml", with_rules(sweep={"pey": [1, 2], "end_after": ["none", 5]}))
     found = tournaments.run("sweep.yaml", workers=1)
