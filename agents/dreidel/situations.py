@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from agents.dreidel.valuation import is_solved
 from agents.valuation.situations import Situations
 from envs.core.game import Game
 from envs.core.views import Views
@@ -24,6 +25,13 @@ class DreidelSituations(Situations):
             "pot": sorted({step, 2 * step, shin + step, 2 * shin + step, 4 * shin + step}),
         }
         self.features = {name: _ranges(ends) for name, ends in self._ends.items()}
+        sources = ["are planner's estimates"] * (not is_solved(game))
+        sources += ["take no account of end_after"] * (game.rules.end_after is not None)
+        if sources:
+            self.caution = (
+                f"With these rules the costs and the gap {' and '.join(sources)}, so they may be "
+                "far outside their intervals. The score is not affected."
+            )
 
     def classify(self, views: Views) -> Array:
         assert isinstance(views, DreidelViews)

@@ -2,7 +2,8 @@
 
 A game's score is the first position's value, plus what each choice was expected to add to it. That
 leaves out only what the faces did beyond their average, so it has no bias whatever the values are.
-Heads-up they are exact for the strategies at the table. Otherwise they are the planner's.
+Heads-up they are exact for the strategies at the table. Otherwise they are the planner's. Neither
+kind knows of `end_after`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -35,6 +36,11 @@ _MOST_COINS, _MOST_SPINS = 60, 20_000
 _FACES = len(FACES)
 
 
+def is_solved(game: Game) -> bool:
+    """Whether the values come from the strategies at the table, and not from the planner."""
+    return bool(game.seats == 2 and game.seats * game.rules.bank <= _MOST_COINS)
+
+
 class SpinValuer(Valuer):
     def __init__(
         self, game: Game, players: Sequence[Player | None], reference: Player, worlds: int
@@ -42,7 +48,7 @@ class SpinValuer(Valuer):
         super().__init__(game, players, reference, worlds)
         self._coins = game.seats * game.rules.bank
         endless = type(game)({**game.rules, "end_after": None})  # rougher values, and no bias
-        self._chain = Chain(endless) if game.seats == 2 and self._coins <= _MOST_COINS else None
+        self._chain = Chain(endless) if is_solved(game) else None
         self._pot_shares = np.zeros(0) if self._chain else solved(fit, endless)
         self._solved: dict[tuple[int, ...], Array] = {}
 

@@ -21,6 +21,8 @@ class Situations(ABC):
     """Says that an agent makes one."""
     starting_hands: Sequence[str] = ()
     """The cells of a square chart, row by row, in a game that has one."""
+    caution = ""
+    """Why the costs may be further off than their intervals say, with these rules."""
 
     def __init__(self, game: Game) -> None:
         self.game = game

@@ -19,6 +19,7 @@ class Wording:
     def __init__(self, review: Review, data: Mapping[str, Any]) -> None:
         self._data, self._verb, self._result = data, review.situations.verb.format, review.result
         self._shape, self._unit = f"z,.{decimals(review.result)}f", data["unit"]
+        self._caution = review.situations.caution
 
     def heading(self) -> str:
         data, episodes = self._data, counted(self._data["episodes"], self._result.episode_word)
@@ -85,6 +86,7 @@ class Wording:
             f"Costs are against this field only. They are measured by {name}, which is not "
             "perfect, and assume that it plays on from each decision. The leaks' intervals hold "
             "all at once, 19 times in 20.",
+            *filter(None, [self._caution]),
         ]
 
     def lines(self) -> Iterator[str]:

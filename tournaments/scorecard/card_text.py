@@ -11,6 +11,8 @@ def card_lines(card: dict[str, Any]) -> Iterator[str]:
             f"On a budget of {card['budget']:,} episodes for each opponent: "
             "not comparable with the suite's own cards."
         )
+    if card["luck"] == "rollouts":
+        yield "Scored by rollouts."
     for table in card["tables"]:
         yield ""
         title = f"{table['seats']} seats"

@@ -101,6 +101,21 @@ def test_dreidels_leaks_add_up_to_the_gap_to_perfect_play(result_of):
 
 
 @pytest.mark.parametrize(
+    ("rule", "told"),
+    [
+        ("end_after=10", "no account of end_after"),
+        ("seats=3", "planner's estimates"),
+        ("bank=5", ""),
+    ],
+)
+def test_dreidel_says_when_its_costs_are_not_exact(rule, told, command):
+    words = "always-plain", "--game", "dreidel", "--seed", 1, "--hands", 30, "--workers", 1
+    done = command("review", *words, "--set", f"rules.{rule}")
+    assert (done.returncode, told in done.stdout) == (0, True), done.stderr
+    assert ("far outside their intervals" in done.stdout) == bool(told)
+
+
+@pytest.mark.parametrize(
     ("hole", "board", "hand"),
     [
         ("AhAd", "", "premium"),

@@ -17,6 +17,7 @@ BLUFFER = {
         {"do": "fold"},
     ],
 }
+HOUSE_RULES = {"end_after": 30, "ante_each_round": True, "refill_at": 1}
 BOT = """
     class Bot:
         def act(self, view):
@@ -54,6 +55,7 @@ def width(row):
         (gauntlet("leduc", "always-call", [BLUFFER], reference="random"), 3000, 200_000, 5),
         (gauntlet("dreidel", "always-bold", ["random"]), 1000, 200_000, 15),
         (gauntlet("dreidel", "greedy", ["survivor", "random"]), 600, 90_000, 10),
+        (gauntlet("dreidel", "always-bold", ["random"], rules=HOUSE_RULES), 2000, 200_000, 15),
         (
             gauntlet(  # side pots, antes, and bets of odd sizes
                 "poker",
@@ -68,7 +70,7 @@ def width(row):
             4,
         ),
     ],
-    ids=["leduc", "dreidel", "three-seat dreidel", "poker"],
+    ids=["leduc", "dreidel", "three-seat dreidel", "house rules", "poker"],
 )
 def test_the_score_is_that_of_plain_play_from_fewer_hands(config, hands, plain_hands, least_gain):
     (found,) = run(**config, episodes=hands).standings
@@ -153,6 +155,7 @@ def test_a_card_can_be_scored_by_rollouts():
         tournaments.bench("always-call", game="kuhn", suite="gelt-2", hands=600, luck=luck)
         for luck in ("adjusted", "rollouts")
     )
+    assert ["by rollouts" in repr(card) for card in (adjusted, found)] == [False, True]
     old, new = (card.tables[0]["rungs"][-1] for card in (adjusted, found))
     assert old["low"] < new["score"] < old["high"]
     assert 1.5 * (new["high"] - new["low"]) < old["high"] - old["low"]
