@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from agents.poker.champion.choices import FIRST_SIZE
 from agents.poker.champion.network import (
     CHOICES,
     EMBEDDING,
@@ -21,8 +22,8 @@ from envs.poker.rules.table import Table, has
 
 _MAGNET = 0.08
 """The pull towards a running average of the network, in pots. It damps the cycles of self-play."""
-_BARRIER = 1.2
-"""A push for every legal choice, as a multiple of the entropy's weight. It keeps them all alive."""
+_BARRIERS = np.array([0.002, 0.002, 0.005, 0.005, 0.008, 0.014, 0.014])
+"""A push for each choice. Unless big bets are kept alive, it never learns how to answer them."""
 _OUT_OF_RANGE = 0.15
 """The weight of a holding that never comes here. It must still learn what it would be worth."""
 _BY_POT = 0.33
@@ -33,7 +34,7 @@ _BY_CHOICE = CHOICES * HANDS
 @kernel
 def _by_logit(walk: Walk, table: Table, node: Node, pulled_to: Array, gradient: Array) -> None:
     """The policy gradient weighs a choice's advantage by its chance, and so never finds out that a
-    move which it has given up has become good. This weighs it by the square root."""
+    move which it has given up has become good. This uses a root of the chance instead."""
     pot = winnable_pot(table) + to_call(table, table.actor)
     for at in range(0, HANDS, LANES):
         usual_pull, sums = filled(0), filled(0)
@@ -46,8 +47,9 @@ def _by_logit(walk: Walk, table: Table, node: Node, pulled_to: Array, gradient: 
             place, raised = choice * HANDS + at, max(node.moves[choice] - table.bet, 0)
             gain = load(node.values, place) - load(node.value, at)
             gain = gain * (1 / np.sqrt(pot * (pot + raised))) + load(gradient, place) - usual_pull
-            gain *= square_root(load(node.chances, place))
-            gain += _BARRIER * walk.entropy * has(node.legal, choice)
+            weight = square_root(load(node.chances, place))
+            gain *= square_root(weight) if choice >= FIRST_SIZE else weight
+            gain += _BARRIERS[choice] * has(node.legal, choice)
             store(gradient, place, gain)
             sums += gain
         weights = square_root(load(node.range, at)) + _OUT_OF_RANGE

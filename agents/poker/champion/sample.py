@@ -14,6 +14,7 @@ from envs.native.records import Row, record_dtype, stored_as
 from envs.native.vectors import LANES, store
 from envs.poker.cards.deck import card_bit
 from envs.poker.cards.ranking import rank_cards
+from envs.poker.cards.strength import count_outs
 from envs.poker.rules.table import RIVER, STREETS, board_set
 
 HANDS = 256
@@ -27,6 +28,9 @@ class Sample:
     hands: Array = stored_as("f4", len(STREETS), EMBEDDING, HANDS)
     magnet_hands: Array = stored_as("f4", len(STREETS), EMBEDDING, HANDS)
     gradients: Array = stored_as("f4", len(STREETS), EMBEDDING, HANDS)
+    # By street: the share of holdings that each beats so far, and roughly its chance to improve.
+    strengths: Array = stored_as("f4", len(STREETS), HANDS)
+    draws: Array = stored_as("f4", len(STREETS), HANDS)
     cards: Array = stored_as("u1", HANDS, 2)
     ties_end: Array = stored_as("u2", HANDS)  # the first holding that is stronger
 
@@ -53,6 +57,9 @@ def prepare_samples(tables: Array, holdings: Array, samples: Row[Sample], inputs
             for hand in range(HANDS):
                 first, second = holdings[row, hand, 0], holdings[row, hand, 1]
                 describe_holding(first, second, board, inputs[street, row, hand])
+                outs = count_outs(card_bit(first) | card_bit(second), board.cards)
+                sample.strengths[street, hand] = inputs[street, row, hand, 0]
+                sample.draws[street, hand] = (RIVER - street) * (outs + 2) / 50
 
 
 @entry

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.poker.champion.choices import ALL_IN, CALLING, FIRST_SIZE, FOLDING, list_moves
+from agents.poker.champion.exploiter import choose_bettors
 from agents.poker.champion.gradient import note_gradient
 from agents.poker.champion.network import (
     CHOICES,
@@ -37,7 +38,7 @@ from envs.native.intrinsics import count_bits, scratch
 from envs.native.records import Row
 from envs.native.vectors import LANES, filled, load, multiply_add, store
 from envs.poker.rules.hand import apply
-from envs.poker.rules.table import Table, has, players_left
+from envs.poker.rules.table import FLOP, Table, has, players_left
 
 _JITTERED = 0.5
 """The share of nodes whose sizes are shifted, so that it learns to meet every size."""
@@ -45,6 +46,8 @@ _STRAYING = 0.2
 """The share of walks that begin with random moves."""
 _EXPLORING = 0.3
 """The chance of trying a random move of an opponent's too."""
+_BIG, _EXPLOITING = ALL_IN - 2, 0.1
+"""The first choice that bets more than the pot, and the further chance of trying such a size."""
 _BREADTH = 1.2
 """How much more often the learner's raise is followed than it is played."""
 _LEAST_FOLLOWED, _CHEAP = 0.1, 0.4
@@ -109,6 +112,11 @@ def _is_cheap(table: Table, choice: int) -> bool:
 
 
 @kernel
+def _is_duel_after_flop(table: Table) -> bool:
+    return players_left(table) == 2 and table.street >= FLOP
+
+
+@kernel
 def _plan_learner(walk: Walk, table: Table, node: Node) -> None:
     """Follow the call and the fold, and each raise more often the more it is played."""
     squares = scratch(HANDS, np.float32)
@@ -135,6 +143,8 @@ def _plan_opponent(space: Workspace, walk: Walk, depth: int) -> int:
         node.followed[drawn], others = chance * node.shares[drawn] / share, others ^ 1 << drawn
     extra = (roll(walk) < _EXPLORING) << int(roll(walk) * CHOICES)
     extra |= (_is_cheap(space.tables[depth], ALL_IN) and roll(walk) < _CHEAP / 2) << ALL_IN
+    if _is_duel_after_flop(space.tables[depth]) and roll(walk) < _EXPLOITING:
+        extra |= 1 << _BIG + (roll(walk) < 0.5)
     return extra & others & ~(1 << FOLDING)
 
 
@@ -183,6 +193,9 @@ def visit(space: Workspace, walk: Walk, sample: Sample, depth: int) -> None:
     _open(space, walk, sample, depth)
     seat, extra = table.actor, 0
     if seat == walk.learner:
+        if depth and space.nodes[depth - 1].exploits:
+            before, bettor = space.tables[depth - 1], space.nodes[depth - 1]
+            choose_bettors(walk, sample, before, bettor, table, node)
         _plan_learner(walk, table, node)
     else:
         extra = _plan_opponent(space, walk, depth)
@@ -192,6 +205,7 @@ def visit(space: Workspace, walk: Walk, sample: Sample, depth: int) -> None:
         if node.followed[choice] or has(extra, choice):
             narrow_range(walk, sample, node, seat, choice)
             _play(space, depth, choice)
+            node.exploits = has(extra, choice) and choice >= _BIG and _is_duel_after_flop(table)
             visit(space, walk, sample, depth + 1)
             if seat == walk.learner:
                 _add_learners_move(node, choice, space.nodes[depth + 1].value)

@@ -15,7 +15,7 @@ from envs.poker.rules.table import STREETS, Table, has
 
 MAX_DEPTH = 160
 """Actions in a hand. At this depth nobody may raise."""
-_LEAST_WEIGHT = 1e-4
+LEAST_WEIGHT = 1e-4
 """Of a holding, in a range whose mean is 1. It keeps the sums clear of rounding errors."""
 
 
@@ -42,9 +42,10 @@ class Node:
     possible: Array = stored_as("f4", HANDS)
     moves: Array = stored_as("i8", CHOICES)
     legal: int
-    # One spare each keeps a node a whole number of cache lines long.
-    shares: Array = stored_as("f8", CHOICES + 1)  # of the actor's range that makes each choice
-    followed: Array = stored_as("f8", CHOICES + 1)  # the chance with which it was, or else 0
+    shares: Array = stored_as("f8", CHOICES)  # of the actor's range that makes each choice
+    followed: Array = stored_as("f8", CHOICES)  # the chance with which it was, or else 0
+    exploits: int  # whether the bet being followed is made with the exploiter's range
+    spare: int  # keeps a node a whole number of cache lines long
 
 
 WALK, NODE = record_dtype(Walk), record_dtype(Node)
@@ -75,7 +76,7 @@ def narrow_range(walk: Walk, sample: Sample, node: Node, seat: Seat, choice: int
     """Bayes's rule, for a seat that makes a choice at a node."""
     for at in range(0, HANDS, LANES):
         weights = load(node.range, at) * load(node.chances[choice], at) * (1 / node.shares[choice])
-        store(walk.ranges[seat], at, maximum(weights, _LEAST_WEIGHT))
+        store(walk.ranges[seat], at, maximum(weights, LEAST_WEIGHT))
     if seat != walk.learner:
         sum_possible(sample, walk.ranges[seat], walk.possible[seat])
 

@@ -7,6 +7,8 @@ import pytest
 import torch
 from phevaluator import evaluate_cards
 
+from agents.poker.champion.choices import FOLDING
+from agents.poker.champion.exploiter import choose_bettors
 from agents.poker.champion.files import read_weights
 from agents.poker.champion.network import THRESHOLD
 from agents.poker.champion.sample import HANDS, prepare_samples, sum_possible
@@ -98,6 +100,23 @@ def test_sampled_walks_average_to_the_value_of_the_whole_tree(seat):
     expected = value(spot.tables, np.ones(HANDS)) / spot.can_meet.sum(axis=1)
     errors = np.std(found, axis=0) / len(found) ** 0.5
     assert errors.max() < 2.5 and (abs(np.mean(found, axis=0) - expected) < 4 * errors + 0.1).all()
+
+
+@pytest.mark.parametrize("folds", [0.0, 0.95])
+def test_the_exploiter_bets_for_value_into_a_caller_and_bluffs_a_folder(folds):
+    spot = Spot([2000, 2000])
+    for _ in range(6):  # to the river
+        spot.tables.apply(0, CALL)
+    before, (bettor, answer) = spot.tables.copy(), spot.learner.space.nodes[:2]
+    spot.tables.apply(0, 1900)
+    bettor["range"] = answer["range"] = 1
+    answer["chances"][FOLDING] = answer["shares"][FOLDING] = folds
+    choose_bettors(spot.walk, spot.sample, before.records[0], bettor, spot.tables.records[0], answer)
+    weights, equities = spot.walk["ranges"][0], spot.equity(np.ones(HANDS))
+    # A bet of 9.5 pots wins (1 - folds) * (20 * equity - 9.5) + folds pots, and a check the equity.
+    gains = (1 - folds) * (20 * equities - 9.5) + folds - equities - 0.8 * equities**16
+    assert weights[gains > 0.4].min() > 20 * weights[gains < -0.5].max(initial=0)
+    assert (gains[:20] > 0.4).all() == bool(folds) != (gains[-20:] > 0.4).all()
 
 
 def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path):
