@@ -56,13 +56,13 @@ def test_the_second_suite_keeps_every_rung_of_the_first():
 
 
 def test_the_second_suite_and_its_opponents_never_change():
-    assert hashlib.sha256(repr((SUITES["gelt-2"], FIELDS)).encode()).hexdigest()[:8] == "SUITEPIN"
+    assert hashlib.sha256(repr((SUITES["gelt-2"], FIELDS)).encode()).hexdigest()[:8] == "1a7c9073"
     found = [
         fingerprint(make_game("poker", ladder.rules), "champion")
         for ladder in SUITES["gelt-2"].ladders["poker"]
     ]
     found.append(fingerprint(make_game("poker", {"seats": 2}), "resolver", 60))
-    assert " ".join(found) == "PLAYPIN"
+    assert " ".join(found) == "ae725dfb 10cd6c41 e5061c65 021c589e bb548b63"
 
 
 def test_a_card_of_the_second_suite_does_not_depend_on_the_clock(result_of, monkeypatch):
