@@ -10,6 +10,8 @@ FAIR, NEARLY_FAIR, UNFAIR, UNSURE = "fair", "nearly fair", "unfair", "unsure"
 TOLERANCE = 0.05
 """As a share of an even chance. No order of play is exactly fair, but nobody could feel less."""
 _ALPHA = 0.05
+_FEWEST_WINS = 10
+"""For a seat, on average. With fewer, a run of luck would too often pass for an edge."""
 
 
 def seat_intervals(wins: Array, games: int, alpha: float = _ALPHA) -> tuple[Array, Array]:
@@ -29,6 +31,6 @@ def fairness(wins: Array, games: int) -> str:
     even = wins.mean() / games
     if (low >= even * (1 - TOLERANCE)).all() and (high <= even * (1 + TOLERANCE)).all():
         return FAIR
-    if not even or ((low <= even) & (high >= even)).all():
+    if wins.mean() < _FEWEST_WINS or ((low <= even) & (high >= even)).all():
         return UNSURE
     return NEARLY_FAIR if (abs(wins / games - even) <= even * TOLERANCE).all() else UNFAIR

@@ -11,7 +11,7 @@ def test_a_seats_interval_is_wilsons(wins, games):
     assert np.ravel(seat_intervals(np.array([wins]), games)) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("games", [60, 6000])
+@pytest.mark.parametrize("games", [2, 7, 60, 6000])
 def test_even_seats_are_seldom_called_unfair(games):
     runs = np.random.default_rng(1).multinomial(games, [1 / 6] * 6, 2000)
     assert np.mean([fairness(wins, games) in ("unfair", "nearly fair") for wins in runs]) < 0.06

@@ -121,6 +121,8 @@ def test_a_large_field_stays_under_five_megabytes(command, tmp_path):
 
 def test_a_single_deal_makes_no_claim(command, tmp_path):
     assert command("run", "dreidel-classic", "--episodes", 1, "--report", "r.html").returncode == 0
+    assert "Too few games to say" in (tmp_path / "r.html").read_text("utf-8")
+    assert command("run", "dreidel6", "--episodes", 1, "--report", "r.html").returncode == 0
     assert "Too little was played" in (tmp_path / "r.html").read_text("utf-8")
 
 

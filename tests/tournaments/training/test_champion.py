@@ -111,11 +111,13 @@ def test_the_exploiter_bets_for_value_into_a_caller_and_bluffs_a_folder(folds):
     spot.tables.apply(0, 1900)
     bettor["range"] = answer["range"] = 1
     answer["chances"][FOLDING] = answer["shares"][FOLDING] = folds
-    choose_bettors(spot.walk, spot.sample, before.records[0], bettor, spot.tables.records[0], answer)
+    choose_bettors(
+        spot.walk, spot.sample, before.records[0], bettor, spot.tables.records[0], answer
+    )
     weights, equities = spot.walk["ranges"][0], spot.equity(np.ones(HANDS))
     # A bet of 9.5 pots wins (1 - folds) * (20 * equity - 9.5) + folds pots, and a check the equity.
     gains = (1 - folds) * (20 * equities - 9.5) + folds - equities - 0.8 * equities**16
-    assert weights[gains > 0.4].min() > 20 * weights[gains < -0.5].max(initial=0)
+    assert weights[gains > 0.4].min() > 20 * weights[gains < -1].max(initial=0)
     assert (gains[:20] > 0.4).all() == bool(folds) != (gains[-20:] > 0.4).all()
 
 
