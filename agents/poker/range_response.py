@@ -12,7 +12,7 @@ from agents.probe import any_dice
 from envs.core.engine import MAX_SEATS, NOBODY, Move, Seat
 from envs.core.game import Game
 from envs.core.policy import Probabilities
-from envs.core.tables import Tables
+from envs.core.tables import Tables, copy_records
 from envs.native.compiler import Array, entry
 from envs.native.intrinsics import scratch
 from envs.players.protocol import Player
@@ -21,7 +21,7 @@ from envs.poker.cards.holdings import HOLDING_OF, HOLDING_SETS, HOLDINGS
 from envs.poker.rules.betting import nearest_legal
 from envs.poker.rules.hand import apply
 from envs.poker.rules.pots import final_pots
-from envs.poker.rules.table import CALL, FOLD, PREFLOP, STREETS, Table, board_size, has
+from envs.poker.rules.table import CALL, FLOP, FOLD, PREFLOP, STREETS, Table, board_size, has
 
 
 def play_local_reply(
@@ -66,7 +66,7 @@ class _Hand:
 
     def _worth(self, equity: float, *moves: Move) -> float:
         """Of checking down after `moves`."""
-        table = self.table.records.view(np.uint8).copy().view(self.table.records.dtype)
+        table = copy_records(self.table.records)
         return _check_down(table, np.array(moves, np.int64), self.seat, equity)
 
     def _value(self, weights: Array, *moves: Move) -> float:
@@ -102,7 +102,7 @@ class _Hand:
         if self.street < self.first_street:
             return CALL
         # It would favour the moves that sampling flatters, so the score has other samples.
-        equities = self.equities if self.street > PREFLOP + 1 else self._sample_equities()
+        equities = self.equities if self.street > FLOP else self._sample_equities()
         return best_move(self.table.views(0)[0], self.weights, equities, self._folds)
 
 

@@ -25,7 +25,6 @@ STYLE_COLUMNS = {
 def count(records: Array, seating: Array, agents: int, rules: DreidelRules) -> Counts:
     choices, places = np.zeros((agents, len(CHOICES)), np.int64), np.zeros((agents, 2))
     _count_agents(records, seating, choices, places)
-    bins = np.searchsorted(LENGTH_EDGES, records["spins"], side="right") - 1
     edges = _FINE_EDGES[: np.searchsorted(_FINE_EDGES, rules.most_spins, side="right")]
     first_out = np.where(records["out_at"], records["out_at"], 2**62).min(axis=1) // 2
     return {
@@ -33,7 +32,7 @@ def count(records: Array, seating: Array, agents: int, rules: DreidelRules) -> C
         "first_out": _histogram(first_out[first_out < 2**61], edges),
         "choices": choices,
         "places": places,
-        "lengths": np.bincount(bins, minlength=len(LENGTH_EDGES)),
+        "lengths": _histogram(records["spins"], LENGTH_EDGES),
         "spins": np.array([records["spins"].sum()]),
         "cut_short": np.array([records["truncated"].sum()]),
         "wins_by_seat": records["payoff"][:, : seating.shape[1]].sum(axis=0),

@@ -20,7 +20,7 @@ INTERRUPTED = 130
 ITERATIONS = 30_000_000
 """What `solve` plays by default, and what the bundled blueprint was solved with."""
 CHAMPION_STEPS = 13_000
-"""The same for `champion` and its bundled weights."""
+"""What `solve` takes by default for `champion`."""
 
 
 def flag(usage: str, meaning: str, **options: Any) -> Flag:

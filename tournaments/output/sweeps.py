@@ -9,7 +9,7 @@ from rich.text import Text
 
 from envs.display.scene import counted
 from tournaments.output.console import make_table, printable
-from tournaments.output.summary import Summary
+from tournaments.output.summary import Standing, Summary
 from tournaments.output.wording import decimals, faults, legend
 
 _MOST_COLUMNS = 8
@@ -62,19 +62,18 @@ def _figures(result: Summary) -> dict[str, str]:
         return result.overview.brief
     (leader, *others), places = result.verdicts.order, decimals(result)
     is_sure = all(result.verdicts.is_better(leader, other) for other in others)
-    scores = {
-        f"{row.name} ": f"{row.score:z,.{places}f}"
-        + (
-            ""
-            if row.low is None or row.high is None
-            else f" ±{(row.high - row.low) / 2:,.{places}f}"
-        )
-        for row in result.standings
-    }
+    scores = {f"{row.name} ": _score(row, places) for row in result.standings}
     figures, name = {"best": "~" * (not is_sure) + result.names[leader]}, result.names[leader]
     if len(scores) > _MOST_COLUMNS:
         return figures | {result.unit: scores[f"{name} "]}
     return figures | {key: scores[key] for name in result.names if (key := f"{name} ") in scores}
+
+
+def _score(row: Standing, places: int) -> str:
+    score = f"{row.score:z,.{places}f}"
+    if row.low is None or row.high is None:
+        return score
+    return f"{score} ±{(row.high - row.low) / 2:,.{places}f}"
 
 
 def _note(result: Summary) -> str:
