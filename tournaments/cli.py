@@ -2,6 +2,7 @@
 
 import argparse
 import ast
+import gc
 import importlib
 import os
 import sys
@@ -22,6 +23,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             # `replay` prints as it goes, and still owes its JSON when the reader has gone.
             stdout.keeps_going = getattr(arguments, "json", None) is not None
             require_own_packages()
+            if argv is None:
+                _import_for_good(arguments.command)
             code = _execute(arguments)
         except HiddenPackageError as error:
             print(f"error: {error}", file=sys.stderr)
@@ -62,11 +65,18 @@ def _listing() -> str:
     )
 
 
+def _import_for_good(command: str) -> None:
+    """Keep the collector of garbage off the modules, which saves a sixth of a short command."""
+    gc.disable()
+    importlib.import_module(f"tournaments.commands.{command}")
+    gc.freeze()
+    gc.enable()
+
+
 def _execute(arguments: argparse.Namespace) -> int:
     from envs.core.faults import Fault, MachineError
     from envs.inputs.errors import InputError
-    from envs.native.cache import compile_listeners
-    from envs.native.compiler import NoCompilerError
+    from envs.native.cache import NoCompilerError, compile_listeners
     from tournaments.execution.executors import RunError
     from tournaments.execution.playing import AgentFaultError
     from tournaments.output.console import say

@@ -10,7 +10,7 @@ from envs.core.chance import stream
 from envs.core.encoding import Codec, Encoding, loops
 from envs.core.engine import NOBODY, Engine, Seat, SeatSet, log_is_full
 from envs.core.tables import Tables
-from envs.native.compiler import Array, entry, named
+from envs.native.compiler import Array, entry
 
 _DEAL, _LOOK = -1, -2
 """What the loop can be asked for, other than a choice."""
@@ -104,7 +104,6 @@ def _compile(engine: Engine, codec: Codec) -> Callable[..., tuple[bool, Seat, Se
     move_for, is_out = codec.move_for, codec.is_out
 
     @entry
-    @named(codec.name)
     def advance_one(
         tables: Array,
         blank: Array,

@@ -17,7 +17,7 @@ from envs.core.tables import Tables
 from envs.core.views import Views
 from envs.inputs.errors import InputError
 from envs.inputs.settings import Settings, Whole
-from envs.native.compiler import Array, entry, named
+from envs.native.compiler import Array, entry
 
 _MOST_REDEALS = 10_000
 _NO_CHOICE = -1
@@ -122,7 +122,6 @@ def _compile(engine: Engine, codec: Codec) -> Callable[..., bool]:
     begin, move, move_for, encode = engine.begin, engine.move, codec.move_for, loops(codec).encode
 
     @entry
-    @named(codec.name)
     def play_all(
         records: tuple[Array, Array, Array],
         dealing: tuple[Array, Key, Key],

@@ -13,7 +13,7 @@ from envs.core import engine
 from envs.core.chance import below, branch, draw_into
 from envs.core.encoding import Codec, loops
 from envs.core.engine import MAX_SEATS, NEEDS_PLAYER, NEEDS_ROOM, NOBODY, PLAYED, BaseTable
-from envs.native.compiler import Array, Record, entry, kernel, named
+from envs.native.compiler import Array, Record, entry, kernel
 from envs.native.intrinsics import scratch
 
 MAX_POOL = 100
@@ -113,21 +113,18 @@ def _take_request(episode: Record, request: int, mask: Array) -> None:
 def compile_step(game_loops: engine.Engine, codec: Codec) -> Callable[..., int]:
     begin, move, encode = game_loops.begin, game_loops.move, loops(codec).encode
     move_for, is_out, carry_over = codec.move_for, codec.is_out, codec.carry_over
-    own, take_turn = named(codec.name), game_loops.take_turn
+    take_turn = game_loops.take_turn
 
     @kernel
-    @own
     def is_over(table: BaseTable, episode: Record) -> bool:
         return table.actor == NOBODY or is_out(table, episode.seat)
 
     @kernel
-    @own
     def deal(table: BaseTable, episode: Record) -> None:
         begin(table, episode.deal, episode.chance, episode.dice)
         episode.deal += 1
 
     @kernel
-    @own
     def let_others_play(
         table: BaseTable, episode: Record, plan: Record, slots: Array, log: Array
     ) -> int:
@@ -141,7 +138,6 @@ def compile_step(game_loops: engine.Engine, codec: Codec) -> Callable[..., int]:
         return 0
 
     @kernel
-    @own
     def score(tables: Array, row: int, episode: Record, plan: Record, setup: Array) -> bool:
         """Pay the reward. True if the row is then set up for another hand of the episode."""
         table = tables[row]
@@ -159,7 +155,6 @@ def compile_step(game_loops: engine.Engine, codec: Codec) -> Callable[..., int]:
         return False
 
     @entry
-    @own
     def step(
         tables: Array,
         episodes: Array,

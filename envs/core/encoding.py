@@ -18,7 +18,7 @@ from envs.core.tables import Tables
 from envs.core.views import AnyGame, View, Views
 from envs.inputs.errors import InputError
 from envs.inputs.settings import Settings
-from envs.native.compiler import Array, Record, entry, kernel, named
+from envs.native.compiler import Array, Record, entry, kernel
 
 
 class Block(NamedTuple):
@@ -51,7 +51,6 @@ def no_carry_over(tables: Array, row: int, setup: Array, origins: Array) -> None
 class Codec:
     """An encoding's kernels. `numbers` is the record in `Encoding.numbers`."""
 
-    name: str
     observe: Callable[[Record, Seat, Record, Array], None]
     """Write what (table, seat, numbers) shows into a zeroed row. It reads nothing hidden."""
     fill_mask: Callable[[Record, Record, Array], None]
@@ -220,10 +219,9 @@ class _Loops:
     def __init__(self, codec: Codec) -> None:
         observe, fill_mask = codec.observe, codec.fill_mask
         move_for, is_out = codec.move_for, codec.is_out
-        recall, reveal, own = codec.recall, codec.reveal, named(codec.name)
+        recall, reveal = codec.recall, codec.reveal
 
         @kernel
-        @own
         def encode(table: BaseTable, seat: Seat, numbers: Record, row: Array, mask: Array) -> None:
             for index in range(len(row)):
                 row[index] = 0
@@ -234,32 +232,27 @@ class _Loops:
                 fill_mask(table, numbers, mask)
 
         @entry
-        @own
         def encode_all(views: Array, numbers: Array, observations: Array, masks: Array) -> None:
             for row in range(len(views)):
                 encode(views[row], views[row].viewer, numbers[0], observations[row], masks[row])
 
         @entry
-        @own
         def decode_all(views: Array, numbers: Array, sizes: Array, moves: Array) -> None:
             for row in range(len(views)):
                 view, is_due = views[row], views[row].actor == views[row].viewer
                 moves[row] = move_for(view, numbers[0], moves[row], sizes[row]) if is_due else 0
 
         @entry
-        @own
         def find_out(views: Array, out: Array) -> None:
             for row in range(len(views)):
                 out[row] = is_out(views[row], views[row].viewer)
 
         @entry
-        @own
         def recall_all(tables: Array, numbers: Array, log: Array, at: int, rows: Array) -> None:
             for row in range(len(tables)):
                 recall(tables[row], numbers[0], log, rows[row, at:])
 
         @entry
-        @own
         def reveal_all(
             tables: Array, seats: Array, numbers: Array, hidden: Array, values: Array, scales: Array
         ) -> None:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from envs.core.chance import Key, branch, one_way_branch
-from envs.native.compiler import Array, Record, entry, kernel, named
+from envs.native.compiler import Array, Record, entry, kernel
 from envs.native.intrinsics import call_at, lowest_bit
 from envs.native.records import Row, stored_as
 
@@ -60,7 +60,6 @@ PLAYED, NEEDS_PLAYER, NEEDS_ROOM = range(3)
 class Rulebook:
     """A game's rules, as kernels on one table."""
 
-    name: str
     dtype: np.dtype[Any]
     start: Callable[[Record], None]
     """Begin the episode on a table that holds its setup and its `chance`."""
@@ -109,16 +108,13 @@ class Engine:
         self.max_turns = max_turns = rulebook.max_turns
         start, apply, conceal = rulebook.start, rulebook.apply, rulebook.conceal
         nearest_legal, is_legal = rulebook.nearest_legal, rulebook.is_legal
-        own = named(rulebook.name)
 
         @kernel
-        @own
         def begin(table: BaseTable, deal: int, chance: Key, dice: Key) -> None:
             table.chance, table.dice_root = branch(chance, deal), branch(dice, deal)
             start(table)
 
         @kernel
-        @own
         def move(table: BaseTable, wish: Move, log: Array) -> None:
             seat, action = table.actor, nearest_legal(table, wish)
             table.turns[seat] += 1
@@ -127,7 +123,6 @@ class Engine:
                 _record(log, table, seat, action, detail)
 
         @kernel
-        @own
         def take_turn(table: BaseTable, slot: Record, log: Array) -> int:
             """Have the player in `slot` move, if it is compiled. Returns how the turn went."""
             if table.turns[table.actor] > max_turns:
@@ -144,7 +139,6 @@ class Engine:
             return PLAYED
 
         @kernel
-        @own
         def play_on(table: BaseTable, seating: Array, slots: Array, log: Array) -> bool:
             """Play until Python must decide or the episode ends. False if the log filled first."""
             outcome = PLAYED
@@ -153,13 +147,11 @@ class Engine:
             return outcome != NEEDS_ROOM
 
         @entry
-        @own
         def begin_all(tables: Array, deals: Array, chance: Key, dice: Key) -> None:
             for row in range(len(tables)):
                 begin(tables[row], deals[row], chance, dice)
 
         @entry
-        @own
         def advance_all(
             tables: Array, seating: Array, slots: Array, log: Array, due: Array
         ) -> bool:
@@ -171,14 +163,12 @@ class Engine:
             return True
 
         @entry
-        @own
         def move_all(tables: Array, rows: Array, actions: Array, log: Array) -> None:
             for index in range(len(rows)):
                 if tables[rows[index]].actor != NOBODY:
                     move(tables[rows[index]], actions[index], log)
 
         @entry
-        @own
         def view_all(tables: Array, rows: Array, seats: Array, views: Array) -> None:
             for index in range(len(rows)):
                 views[index] = tables[rows[index]]
@@ -190,7 +180,6 @@ class Engine:
                 conceal(view, view.viewer)
 
         @entry
-        @own
         def check_all(views: Array, actions: Array, legal: Array) -> None:
             for row in range(len(views)):
                 legal[row] = is_legal(views[row], actions[row])

@@ -1,7 +1,6 @@
 """A strategy in machine code, which the engine calls without returning to Python."""
 
 import functools
-import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,7 +9,7 @@ import numpy as np
 
 from envs.core.engine import BaseTable, Move
 from envs.core.views import AnyGame, Views
-from envs.native.compiler import Array, Record, compile_callback, entry, kernel, named
+from envs.native.compiler import Array, Record, compile_callback, entry, kernel
 from envs.native.intrinsics import array_at, call_at
 from envs.native.records import Row
 
@@ -55,7 +54,7 @@ class Policy:
 
     def slot(self, table: np.dtype[Any]) -> tuple[int, int, int]:
         """How compiled code calls it. The addresses last as long as this policy does."""
-        address = _compile(self.decide, table, self.items.dtype).address
+        address = _compile(self.decide, table, self.items.dtype)
         return address, self.items.ctypes.data, len(self.items)
 
     def act(self, views: Views) -> Array:
@@ -91,16 +90,12 @@ def _first_item(table: BaseTable, items: Row[Move]) -> Move:
     return items[0]
 
 
-def _named_after(function: Any, *types: object) -> Any:
-    return named(f"{function.__name__}_{zlib.crc32(repr((function.__module__, types)).encode()):x}")
-
-
 @functools.cache
-def _compile(decide: Any, table: np.dtype[Any], item: np.dtype[Any]) -> Any:
+def _compile(decide: Any, table: np.dtype[Any], item: np.dtype[Any]) -> int:
     def callback(record: BaseTable, first: Any, count: int) -> Any:
         return decide(record, array_at(first, count))
 
-    return compile_callback(_named_after(decide, table, item)(callback), table, item)
+    return compile_callback(callback, table, item)
 
 
 @functools.cache
@@ -109,7 +104,7 @@ def _compile_weighing(weigh: Any) -> Any:
         for row in range(len(views)):
             weigh(views[row], items, moves[row], weights[row])
 
-    return entry(_named_after(weigh)(weigh_all))
+    return entry(weigh_all)
 
 
 @entry

@@ -108,7 +108,7 @@ def reveal(
 
 
 class DreidelEncoding(Encoding):
-    codec = Codec("dreidel", observe, fill_mask, move_for, recall, reveal, is_out)
+    codec = Codec(observe, fill_mask, move_for, recall, reveal, is_out)
     situation_keys = ("banks", "pot")
     choices, hidden_size = CHOICES, 0
 

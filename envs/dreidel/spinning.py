@@ -183,8 +183,7 @@ def conceal(table: Table, viewer: Seat) -> None:
     """Only the spins to come are hidden, and the engine blanks those."""
 
 
-_RULEBOOK = engine.Rulebook("dreidel", TABLE, start, nearest_legal, is_legal, apply, conceal)
-ENGINE = engine.Engine(_RULEBOOK)
+ENGINE = engine.Engine(engine.Rulebook(TABLE, start, nearest_legal, is_legal, apply, conceal))
 
 
 @kernel

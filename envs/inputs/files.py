@@ -5,8 +5,6 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from bs4.dammit import UnicodeDammit
-
 from envs.inputs.errors import InputError
 
 _PIECE = 2**18
@@ -21,12 +19,19 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
     if len(content) > max_bytes:
         raise InputError(f"{path}: the file is larger than the limit of {max_bytes:,} bytes")
+    is_ascii = content.isascii() and b"\0" not in content  # as UTF-16 has
+    text = (content.decode() or "\n") if is_ascii else _decode(path, content)
+    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decode(path: Path, content: bytes) -> str:
+    from bs4.dammit import UnicodeDammit  # slow to import
+
     # It tries the encodings in order. Statistical detectors take short Windows files for UTF-16.
-    decoded = UnicodeDammit(content or b"\n", [json.detect_encoding(content), "cp1252"])
+    decoded = UnicodeDammit(content, [json.detect_encoding(content), "cp1252"])
     if decoded.contains_replacement_characters or decoded.unicode_markup is None:
         raise InputError(f"{path}: this is not a text file. Save it as UTF-8.")
-    text = decoded.unicode_markup.lstrip("\ufeff").rstrip("\x1a")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return decoded.unicode_markup
 
 
 def read_pieces(path: Path) -> Iterator[str]:

@@ -8,6 +8,8 @@ folder. So an edit or an upgrade finds no entry, and a read-only install works.
 import contextlib
 import functools
 import hashlib
+import importlib.util
+import inspect
 import os
 import pickle
 import re
@@ -16,15 +18,13 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import FunctionType
-from typing import Any
+from typing import Any, TypeVar
 
-import numba
 import numpy as np
 import platformdirs
-from numba.core import serialize
-from numba.core.compiler import CompileResult
 
 from envs.inputs.storage import replacing, with_checksum, without_checksum
+from envs.native.deferred import DeferredModule
 
 SOURCE_ROOT = Path(__file__).resolve().parents[__name__.count(".")]
 """The folder that holds Gelt's packages."""
@@ -34,11 +34,18 @@ _CODE_SETTINGS = (
     *("OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "ENABLE_AVX", "DISABLE_INTEL_SVML"),
     *("BOUNDSCHECK", "DEBUGINFO_DEFAULT", "EXTEND_VARIABLE_LIFETIMES", "ENABLE_PROFILING"),
     *("DEBUG_JIT", "DEBUG_NRT", "LLVM_REFPRUNE_PASS", "LLVM_REFPRUNE_FLAGS", "JIT_COVERAGE"),
+    *("CPU_NAME", "CPU_FEATURES", "DISABLE_JIT"),
 )
 _KEPT_UNUSED_SECONDS = 30 * 24 * 3600
+_Code = TypeVar("_Code")
+_llvm = DeferredModule("llvmlite.binding")
 
 compile_listeners: list[Callable[[], None]] = []
 """Called before each compilation, so that a front end can explain the wait."""
+
+
+class NoCompilerError(RuntimeError):
+    pass
 
 
 def cache_folder() -> Path:
@@ -62,49 +69,50 @@ def load_checked(path: Path) -> bytes:
         return b""
 
 
-class KernelCache:
-    """Replaces the cache of a Numba dispatcher, which calls these methods."""
+def code_name(function: Any, *details: object) -> str:
+    """The name of a function's code: that of its file in the cache, and of its symbol."""
+    key = repr((*_describe(function), details, _tools()))
+    return f"{function.__name__.strip('<>')}_{hashlib.sha256(key.encode()).hexdigest()[:24]}"
 
-    def __init__(self, function: Any) -> None:
-        self._name = function.__qualname__
-        # Hashed now, so that an edit made while this process runs cannot label the old code.
-        self._sources = "".join(_describe(function))
 
-    @property
-    def cache_path(self) -> Path:
-        return cache_folder() / "kernels"
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
-        path = self._path(signature, context.codegen())
-        if not (payload := load_checked(path)):
-            for listener in compile_listeners:
-                listener()
-            return None
+def cached(name: str, make: Callable[[], _Code]) -> _Code:
+    """The code that is stored under a name, or else what `make` returns, which is then stored."""
+    path = cache_folder() / "kernels" / name
+    if payload := load_checked(path):
         with contextlib.suppress(OSError):
             path.touch()
-        return CompileResult._rebuild(context, *pickle.loads(payload))
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        payload = serialize.dumps(compiled._reduce())
-        store_checked(self._path(signature, compiled.codegen), payload)
-        _remove_unused(self.cache_path)
-
-    def _path(self, signature: Any, codegen: Any) -> Path:
-        tools = (sys.version, numba.__version__, np.__version__, _compiler_settings())
-        key = repr((self._sources, str(signature), codegen.magic_tuple(), tools))
-        return self.cache_path / f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:24]}"
+        found: _Code = pickle.loads(payload)
+        return found
+    made = make()
+    store_checked(path, pickle.dumps(made))
+    _remove_unused(path.parent)
+    return made
 
 
-def _compiler_settings() -> list[tuple[str, str]]:
-    """Numba's settings that change machine code, as the environment or its own file gave them."""
-    return [(name, repr(getattr(numba.config, name, None))) for name in _CODE_SETTINGS]
+@functools.cache
+def _tools() -> str:
+    """All that changes machine code, but for the function itself."""
+    numba: Any = importlib.util.find_spec("numba")  # quicker than its metadata
+    files = [
+        *sorted(Path(__file__).with_name("backend").glob("*.py")),
+        Path(numba.origin).with_name("_version.py"),
+    ]
+    digests = [_read_source(file)[0] for file in files]
+    versions = sys.version, np.__version__, _llvm.llvm_version_info
+    processor = _llvm.get_process_triple(), _llvm.get_host_cpu_name()
+    features = _llvm.get_host_cpu_features().flatten()
+    settings = [os.environ.get(f"NUMBA_{name}") for name in _CODE_SETTINGS]
+    with contextlib.suppress(OSError):
+        settings.append(Path(".numba_config.yaml").read_text("latin-1"))
+    return repr((digests, versions, processor, features, settings))
 
 
 def _describe(function: Any) -> Iterator[str]:
     """Everything that decides what a function compiles to, the kernels it closes over included."""
-    yield function.__qualname__
-    yield hash_with_imports(Path(function.__code__.co_filename))
+    function = inspect.unwrap(function)
+    yield f"{function.__qualname__}:{function.__code__.co_firstlineno}"
+    yield _read_source(file := Path(function.__code__.co_filename))[0].hex()
+    yield hash_with_imports(file)
     for cell in function.__closure__ or ():
         if isinstance(cell.cell_contents, FunctionType):
             yield from _describe(cell.cell_contents)
@@ -130,11 +138,24 @@ def _read_source(path: Path) -> tuple[bytes, list[Path]]:
     source = path.read_bytes()
     imported = []
     for module, names, whole_module in _IMPORT.findall(source.decode()):
-        base = SOURCE_ROOT.joinpath(*(module or whole_module).split("."))
-        for name in re.findall(r"\w+", names or "__init__"):
-            candidates = (base.with_suffix(".py"), base / f"{name}.py", base / "__init__.py")
-            imported.append(next(file for file in candidates if file.is_file()))
+        imported += _module_files(module or whole_module, names or "__init__")
     return hashlib.sha256(source).digest(), imported
+
+
+def _module_files(module: str, names: str) -> list[Path]:
+    """The files that hold what `from module import names` gives."""
+    if file := _file_of(module):
+        return [file]
+    return [
+        _file_of(f"{module}.{name}") or _file_of(f"{module}.__init__")
+        for name in re.findall(r"\w+", names)
+    ]
+
+
+@functools.cache
+def _file_of(module: str) -> Any:
+    file = SOURCE_ROOT / f"{module.replace('.', '/')}.py"
+    return file if file.is_file() else None
 
 
 @functools.cache

@@ -4,66 +4,73 @@ Neither may allocate: callers pass the output arrays, and `scratch` gives room o
 spares every call Numba's reference counting. Nothing compiled checks bounds.
 """
 
+import functools
+import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
-import numba
 import numpy as np
-from numba.core.ccallback import CFunc
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from envs.native.cache import KernelCache
+from envs.native import loader
+from envs.native.arguments import kind_of
+from envs.native.cache import cached, code_name, hash_with_imports
+from envs.native.deferred import DeferredModule, mark
 
 Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any
 """One element of a structured array, whose fields compiled code reads as attributes."""
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
-
-
-class NoCompilerError(RuntimeError):
-    pass
+_wrappers = DeferredModule("envs.native.backend.wrappers")
+_lock = threading.RLock()
 
 
 def kernel(function: _Function) -> _Function:
     """Make a function callable from compiled code, where it is inlined."""
-    return cast(_Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    _hash_sources(function)
+    return mark("kernel", function)
 
 
 def entry(function: _Function) -> _Function:
-    """Compile a function that Python calls, on first use, and keep the result on disk."""
-    if numba.config.DISABLE_JIT:
-        return cast(_Function, _refuse_to_interpret)
-    dispatcher = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
-    dispatcher._cache = KernelCache(function)
-    return cast(_Function, dispatcher)
+    """Compile a function that Python calls, on first use, and keep the result on disk.
 
+    It takes arrays, records, numbers and tuples of those, by position. Compiled code may call it
+    too, and need not inline it. If it calls itself, it must return nothing.
+    """
+    _hash_sources(function)
+    latest: Callable[..., Any]
+    """The code for the latest kinds of argument. It passes other kinds on to the code before it."""
 
-def named(name: str) -> Callable[[_Function], _Function]:
-    """Name a closure. Machine code is found by name, so two closures must not share one."""
+    def specialise(*arguments: Any) -> Any:
+        nonlocal latest
+        kinds = tuple(map(kind_of, arguments))
+        name = code_name(function, "entry", kinds)
+        with _lock:
+            code = cached(name, lambda: _wrappers.compile_entry(function, kinds, name))
+            latest = found = loader.load_entry(name, code, kinds, otherwise=latest)
+        return found(*arguments)
 
-    def rename(function: _Function) -> _Function:
-        function.__qualname__ = f"{name}_{function.__name__}"
-        return function
+    latest = specialise
 
-    return rename
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        return latest(*arguments)
+
+    return cast(_Function, mark("entry", call))
 
 
 def compile_callback(
     function: Callable[..., int], table: np.dtype[Any], item: np.dtype[Any]
-) -> Any:
-    """Compile `function(table, pointer to items, count)` for `call_at`, which takes `.address`."""
-    if numba.config.DISABLE_JIT:
-        _refuse_to_interpret()
-    pointer = numba.types.CPointer(numba.from_dtype(item))
-    arguments = (numba.from_dtype(table), pointer, numba.int64)
-    callback: Any = CFunc(function, (arguments, numba.int64), locals={}, options=dict(_OPTIONS))
-    callback._cache = KernelCache(function)
-    callback.compile()
-    return callback
+) -> int:
+    """Compile `function(table, pointer to items, count)`. Returns its address, for `call_at`."""
+    name = code_name(function, "callback", table, item)
+    with _lock:
+        code = cached(name, lambda: _wrappers.compile_callback(function, table, item, name))
+        return loader.load(name, code)
 
 
-def _refuse_to_interpret(*_: Any) -> None:
-    raise NoCompilerError("NUMBA_DISABLE_JIT is set, but Gelt's games only run compiled. Unset it")
+def _hash_sources(function: Any) -> None:
+    """Done on import, so that an edit made while this process runs cannot label the old code."""
+    hash_with_imports(Path(function.__code__.co_filename))

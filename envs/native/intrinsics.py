@@ -3,16 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
-from numba import extending, types
-from numba.core import cgutils
-from numba.np.arrayobj import populate_array
+from envs.native.deferred import DeferredModule, cgutils, ir, mark, types
+
+_arrays = DeferredModule("numba.np.arrayobj")
 
 
 def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
     """Numba calls `definition` with a typing context and the types of the arguments."""
-    made: Callable[..., Any] = extending.intrinsic(prefer_literal=True)(definition)
-    return made
+    return mark("intrinsic", definition)
 
 
 def on_integer(definition: Callable[..., Any]) -> Callable[[int], int]:
@@ -54,7 +52,8 @@ def _as_array(context: Any, builder: Any, array_type: Any, first: Any, count: An
     item = context.get_data_type(array_type.dtype)
     size = context.get_constant(types.intp, context.get_abi_sizeof(item))
     array = context.make_array(array_type)(context, builder)
-    populate_array(array, builder.bitcast(first, item.as_pointer()), [count], [size], size, None)
+    start = builder.bitcast(first, item.as_pointer())
+    _arrays.populate_array(array, start, [count], [size], size, None)
     return array._getvalue()
 
 

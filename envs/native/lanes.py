@@ -6,23 +6,18 @@ is reordered or fused, so the results are the same on every processor. Unlike th
 """
 
 import math
-import operator
 from typing import Any, TypeAlias
 
 import numpy as np
-from llvmlite import ir
-from numba import extending, types
-from numba.core import cgutils
 
 from envs.native.compiler import Array
+from envs.native.deferred import cgutils, floats, types
 from envs.native.intrinsics import intrinsic
 from envs.native.vectors import aligned_zeros
 
 LANES = 8
 Lanes: TypeAlias = Any
 
-_REGISTER = ir.VectorType(ir.FloatType(), LANES)
-_MATRIX = types.Array(types.float32, 2, "C")
 _INTERLEAVINGS = (
     (1, (0, 8, 2, 10, 4, 12, 6, 14)),
     (2, (0, 1, 8, 9, 4, 5, 12, 13)),
@@ -31,37 +26,27 @@ _INTERLEAVINGS = (
 """A transposition swaps blocks of 1, 2 and 4 lanes between rows that are as far apart."""
 
 
-class _LanesType(types.Type):  # type: ignore[misc]
-    pass
-
-
-_LANES = _LanesType("Lanes")
-
-
-@extending.register_model(_LanesType)
-class _LanesModel(extending.models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _REGISTER)
-
-
 def aligned_floats(*shape: int) -> Array:
     """Zeros that start on a cache line, so that no load of `Lanes` spans two."""
     return aligned_zeros(math.prod(shape), np.float32).reshape(shape)
 
 
+def _lanes() -> Any:
+    return floats.Floats(LANES)
+
+
+def _matrix() -> Any:
+    return types.Array(types.float32, 2, "C")
+
+
 def _address(context: Any, builder: Any, matrix: Any, row: Any, column: Any) -> Any:
-    array = context.make_array(_MATRIX)(context, builder, matrix)
+    array = context.make_array(_matrix())(context, builder, matrix)
     rows, columns = cgutils.unpack_tuple(builder, array.shape)
     if context.enable_boundscheck:
         cgutils.do_boundscheck(context, builder, row, rows)
         cgutils.do_boundscheck(context, builder, builder.add(column, row.type(LANES - 1)), columns)
     offset = builder.add(builder.mul(row, columns), column)
-    return builder.bitcast(builder.gep(array.data, [offset]), _REGISTER.as_pointer())
-
-
-def _shuffle(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
-    mask = ir.Constant(ir.VectorType(ir.IntType(32), LANES), picks)
-    return builder.shuffle_vector(first, second, mask)
+    return builder.bitcast(builder.gep(array.data, [offset]), floats.register(LANES).as_pointer())
 
 
 @intrinsic
@@ -71,7 +56,7 @@ def load(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, *arguments), align=4)
 
-    return _LANES(_MATRIX, types.int64, types.int64), emit
+    return _lanes()(_matrix(), types.int64, types.int64), emit
 
 
 @intrinsic
@@ -81,18 +66,14 @@ def store(typing: Any, matrix: Any, row: Any, column: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         builder.store(arguments[3], _address(context, builder, *arguments[:3]), align=4)
 
-    return types.void(_MATRIX, types.int64, types.int64, _LANES), emit
+    return types.void(_matrix(), types.int64, types.int64, _lanes()), emit
 
 
 @intrinsic
 def splat(typing: Any, number: Any) -> Any:
     """The same number in every lane."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.insert_element(_REGISTER(None), arguments[0], ir.IntType(32)(0))
-        return _shuffle(builder, first, first, [0] * LANES)
-
-    return _LANES(types.float32), emit
+    return _lanes()(types.float32), floats.by_lane(lambda builder, lanes: lanes)
 
 
 @intrinsic
@@ -102,7 +83,7 @@ def where_above(typing: Any, lanes: Any, limit: Any, then: Any, otherwise: Any) 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", *arguments[:2]), *arguments[2:])
 
-    return _LANES(_LANES, _LANES, _LANES, _LANES), emit
+    return _lanes()(_lanes(), _lanes(), _lanes(), _lanes()), emit
 
 
 @intrinsic
@@ -119,26 +100,9 @@ def transpose(typing: Any, matrix: Any, row: Any) -> Any:
         for step, picks in _INTERLEAVINGS:
             for upper in (index for index in range(LANES) if not index & step):
                 pair = rows[upper], rows[upper + step]
-                rows[upper] = _shuffle(builder, *pair, list(picks))
-                rows[upper + step] = _shuffle(builder, *pair, [pick + step for pick in picks])
+                rows[upper] = floats.shuffle(builder, *pair, list(picks))
+                rows[upper + step] = floats.shuffle(builder, *pair, [pick + step for pick in picks])
         for place, lanes in zip(places, rows, strict=True):
             builder.store(lanes, place, align=4)
 
-    return types.void(_MATRIX, types.int64), emit
-
-
-def _define(operations: list[Any], instruction: str) -> None:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return getattr(builder, instruction)(*arguments)
-
-    for operation in operations:
-        extending.type_callable(operation)(
-            lambda _: lambda first, second: _LANES if first == second == _LANES else None
-        )
-        extending.lower_builtin(operation, _LanesType, _LanesType)(emit)
-
-
-_define([operator.add, operator.iadd], "fadd")
-_define([operator.sub, operator.isub], "fsub")
-_define([operator.mul], "fmul")
-_define([operator.truediv], "fdiv")
+    return types.void(_matrix(), types.int64), emit

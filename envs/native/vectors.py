@@ -5,16 +5,13 @@ registers. `+`, `-`, `*` and `/` work lane by lane, and a number stands for a ve
 """
 
 import math
-import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
-from llvmlite import ir
-from numba import extending, types
-from numba.core import cgutils
 
 from envs.native.compiler import Array, kernel
+from envs.native.deferred import cgutils, floats, ir, types
 from envs.native.intrinsics import intrinsic
 
 LANES = 64
@@ -22,18 +19,6 @@ LANES = 64
 Vector: TypeAlias = Any
 
 _CACHE_LINE = 64
-_FLOATS = ir.VectorType(ir.FloatType(), LANES)
-_INDEX = ir.IntType(32)
-
-
-class _VectorType(types.Type):  # type: ignore[misc]
-    pass
-
-
-_VECTOR = _VectorType("vector")
-extending.register_model(_VectorType)(
-    lambda models, kind: extending.models.PrimitiveModel(models, kind, _FLOATS)
-)
 
 
 def aligned_zeros(count: int, dtype: Any) -> Array:
@@ -43,50 +28,18 @@ def aligned_zeros(count: int, dtype: Any) -> Array:
     return np.frombuffer(room.data, dtype, count, -room.ctypes.data % _CACHE_LINE)
 
 
-def _pick(builder: Any, vector: Any, lanes: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.VectorType(_INDEX, len(lanes))(lanes))
-
-
-def _as_vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
-    if kind == _VECTOR:
-        return value
-    number = context.cast(builder, value, kind, types.float32)
-    return _pick(builder, builder.insert_element(_FLOATS(None), number, _INDEX(0)), [0] * LANES)
+def _vector() -> Any:
+    return floats.Floats(LANES)
 
 
 def _by_lane(emit: Callable[..., Any], *kinds: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pairs = zip(values, signature.args, strict=True)
-        return emit(builder, *(_as_vector(context, builder, *pair) for pair in pairs))
-
-    return _VECTOR(*kinds), lower
+    return _vector()(*kinds), floats.by_lane(emit)
 
 
 def _call(builder: Any, name: str, *vectors: Any) -> Any:
-    shape = ir.FunctionType(_FLOATS, [_FLOATS] * len(vectors))
+    shape = ir.FunctionType(vectors[0].type, [each.type for each in vectors])
     function = cgutils.get_or_insert_function(builder.module, shape, f"llvm.{name}.v{LANES}f32")
     return builder.call(function, vectors)
-
-
-def _define_operator(instruction: str, *operators: Any) -> None:
-    @intrinsic
-    def operate(typing: Any, left: Any, right: Any) -> Any:
-        return _by_lane(getattr(ir.IRBuilder, instruction), left, right)
-
-    def choose(left: Any, right: Any) -> Any:
-        def apply(left: Any, right: Any) -> Any:
-            return operate(left, right)
-
-        return apply if _VECTOR in (left, right) else None
-
-    for each in operators:
-        extending.overload(each, jit_options={"forceinline": True, "_nrt": False})(choose)
-
-
-_define_operator("fadd", operator.add, operator.iadd)
-_define_operator("fsub", operator.sub, operator.isub)
-_define_operator("fmul", operator.mul, operator.imul)
-_define_operator("fdiv", operator.truediv)
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -109,15 +62,17 @@ def load(typing: Any, array: Any, at: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         lanes = builder.load(_address(context, builder, signature, values), align=2)
-        return lanes if array.dtype == types.float32 else builder.sitofp(lanes, _FLOATS)
+        return (
+            lanes if array.dtype == types.float32 else builder.sitofp(lanes, floats.register(LANES))
+        )
 
-    return (_VECTOR(array, at), emit) if _holds(array, types.float32, types.int16) else None
+    return (_vector()(array, at), emit) if _holds(array, types.float32, types.int16) else None
 
 
 @intrinsic
 def store(typing: Any, array: Any, at: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        lanes = _as_vector(context, builder, values[2], signature.args[2])
+        lanes = floats.as_vector(context, builder, values[2], signature.args[2], LANES)
         builder.store(lanes, _address(context, builder, signature, values), align=4)
         return context.get_dummy_value()
 
@@ -130,11 +85,15 @@ def prefetch(typing: Any, array: Any, at: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         first = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
-        shape = ir.FunctionType(ir.VoidType(), [first.type, _INDEX, _INDEX, _INDEX])
+        shape = ir.FunctionType(
+            ir.VoidType(), [first.type, cgutils.int32_t, cgutils.int32_t, cgutils.int32_t]
+        )
         fetch = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
         for offset in range(0, LANES * array.dtype.bitwidth // 8, _CACHE_LINE):
-            line = builder.gep(first, [_INDEX(offset)])
-            builder.call(fetch, [line, _INDEX(0), _INDEX(3), _INDEX(1)])  # read, keep, data
+            line = builder.gep(first, [cgutils.int32_t(offset)])
+            builder.call(
+                fetch, [line, cgutils.int32_t(0), cgutils.int32_t(3), cgutils.int32_t(1)]
+            )  # read, keep, data
         return context.get_dummy_value()
 
     return types.none(array, at), emit
@@ -171,9 +130,11 @@ def total(typing: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         sums = values[0]
         while half := sums.type.count // 2:
-            halves = (_pick(builder, sums, [*range(at, at + half)]) for at in (0, half))
+            halves = (
+                floats.shuffle(builder, sums, sums, [*range(at, at + half)]) for at in (0, half)
+            )
             sums = builder.fadd(*halves)
-        return builder.extract_element(sums, _INDEX(0))
+        return builder.extract_element(sums, cgutils.int32_t(0))
 
     return types.float32(vector), emit
 
@@ -186,9 +147,11 @@ def _floor(typing: Any, vector: Any) -> Any:
 @intrinsic
 def _two_to_the(typing: Any, whole: Any) -> Any:
     def emit(builder: Any, lanes: Any) -> Any:
-        integers = ir.VectorType(_INDEX, LANES)
+        integers = ir.VectorType(cgutils.int32_t, LANES)
         exponents = builder.add(builder.fptosi(lanes, integers), integers([127] * LANES))
-        return builder.bitcast(builder.shl(exponents, integers([23] * LANES)), _FLOATS)
+        return builder.bitcast(
+            builder.shl(exponents, integers([23] * LANES)), floats.register(LANES)
+        )
 
     return _by_lane(emit, whole)
 

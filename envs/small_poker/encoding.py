@@ -79,8 +79,8 @@ def reveal(
     scales[0] = scales[1] = np.sqrt(table.paid[0] + table.paid[1])
 
 
-_CODEC = Codec("small_poker", observe, fill_mask, move_for, recall, reveal)
-_SUMMARY_CODEC = replace(_CODEC, name="small_poker_summary", observe=observe_summary)
+_CODEC = Codec(observe, fill_mask, move_for, recall, reveal)
+_SUMMARY_CODEC = replace(_CODEC, observe=observe_summary)
 
 
 class SmallPokerEncoding(Encoding):

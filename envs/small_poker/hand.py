@@ -139,7 +139,7 @@ def conceal(table: Table, viewer: Seat) -> None:
     table.cards[BOARD] = visible_board(table)
 
 
-ENGINE = Engine(Rulebook("small_poker", TABLE, start, nearest_legal, is_legal, apply, conceal))
+ENGINE = Engine(Rulebook(TABLE, start, nearest_legal, is_legal, apply, conceal))
 
 
 @kernel

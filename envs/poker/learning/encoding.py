@@ -101,10 +101,8 @@ def carry_over(tables: Array, row: int, setup: Array, origins: Array) -> None:
         table.stacks[seat] = stacks[seat]
 
 
-_CODEC = Codec("poker", observe, fill_mask, move_for, recall, reveal_cards, carry_over=carry_over)
-_SUMMARY_CODEC = replace(
-    _CODEC, name="poker_summary", observe=summary.observe_summary, reveal=reveal_summary
-)
+_CODEC = Codec(observe, fill_mask, move_for, recall, reveal_cards, carry_over=carry_over)
+_SUMMARY_CODEC = replace(_CODEC, observe=summary.observe_summary, reveal=reveal_summary)
 
 
 class PokerEncoding(Encoding):

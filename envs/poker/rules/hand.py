@@ -168,4 +168,4 @@ def conceal(table: Table, viewer: Seat) -> None:
         table.board[index] = NO_CARD
 
 
-ENGINE = Engine(Rulebook("poker", TABLE, start, nearest_legal, is_legal, apply, conceal, MAX_TURNS))
+ENGINE = Engine(Rulebook(TABLE, start, nearest_legal, is_legal, apply, conceal, MAX_TURNS))

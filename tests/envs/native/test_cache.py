@@ -43,10 +43,19 @@ def test_cached_code_is_reused_until_a_callee_changes_or_the_file_is_damaged(pro
     cache = tmp_path / "cache"
     assert project(1, cache) == ["compiling", "1"]
     assert project(1, cache) == ["1"]
-    (entry,) = (cache / "kernels").iterdir()
+    stored = list((cache / "kernels").iterdir())
     assert project(2, cache) == ["compiling", "2"]
-    entry.write_bytes(entry.read_bytes()[:-9])
+    for file in stored:
+        file.write_bytes(file.read_bytes()[:-9])
     assert project(1, cache) == ["compiling", "1"]
+
+
+def test_cached_code_runs_without_numba(project, tmp_path):
+    (tmp_path / "caller.py").write_text(f"{CALLER}import sys; print('numba' in sys.modules)")
+    assert [project(1, tmp_path / "cache")[-2:] for _ in range(2)] == [
+        ["1", "True"],
+        ["1", "False"],
+    ]
 
 
 def test_a_callee_is_followed_through_a_plain_import_too(project, tmp_path):

@@ -1,0 +1,1 @@
+"""Compiling, with Numba and LLVM. It is imported only when the cache lacks some code."""
