@@ -5,7 +5,7 @@ import sys
 
 from benchmarks.measure import HEADING
 
-SUITES = ("runner", "scaling", "environments", "bots", "solvers", "spots")
+SUITES = ("runner", "scaling", "environments", "bots", "classroom", "solvers", "spots")
 
 print(HEADING)
 for suite in sys.argv[1:] or SUITES:

@@ -4,37 +4,34 @@ One process holds the instances of all rotations. It gets pickles, and answers i
 line once the instances stand ready, and then one for each view, so that each is timed alone.
 """
 
-import faulthandler
+import contextlib
 import itertools
 import json
 import os
-import signal
 import subprocess
-import time
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
-from typing import IO, Any
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
 from agents.base import ConfiguredAgent
-from agents.bots.class_factory import ClassFactory
 from agents.bots.command import ProcessFactory
-from agents.processes.children import ONE_THREAD, connect_to_parent, pack, start_child
+from agents.processes.children import ONE_THREAD, start_child
 from agents.processes.connection import BotProcess
-from envs.core.engine import EVENT
-from envs.core.faults import Fault, read_action
+from agents.processes.messages import pack
+from envs.core.faults import Fault
 from envs.core.game import Game
+from envs.core.tables import integers
 from envs.core.views import Views
 from envs.native.compiler import Array
-from envs.players.generators import run_seed, seeded_run
-from envs.players.instances import PlayerInstances
-from envs.players.local import LocalFactory, LocalInstances
+from envs.players.generators import run_seed
+from envs.players.instances import PlayerInstances, usable_cores
 
+_SERVER = "agents.bots.isolated_server:serve"
 _BOOT_SECONDS = 600.0
 """For Gelt's own start in the process, which may have to compile."""
-_SHARE_OF_LIMIT = 1 / 8
 
 
 @dataclass
@@ -51,24 +48,48 @@ class IsolatedFactory(ProcessFactory):
         self.numbers = itertools.count()
         self.released: list[int] = []
         """The numbers of instances that the process is yet to be told to drop."""
+        self._spare: BotProcess | None = None
+        """A process that is starting or has started, and has not seen the bot."""
 
     def instances(self) -> PlayerInstances:
         return _IsolatedInstances(self, next(self.numbers))
 
+    def start_early(self) -> None:
+        if not (self._spare or self._processes or self._failure):
+            with contextlib.suppress(OSError):  # `start` reports it, if it lasts
+                self._spare = self._launch()
+
     def start(self) -> BotProcess:
-        environment = ONE_THREAD | dict(os.environ) | {"PYTHONIOENCODING": "utf-8"}
-        child = start_child(f"{__name__}:serve", stderr=subprocess.PIPE, env=environment)
-        process = BotProcess(child, self.budget)
-        process.connect()
+        process, self._spare = self._spare or self._launch(), None
+        if self._processes and usable_cores() > 1:  # one has been lost, and so may this one be
+            self._spare = self._launch()
         with process.memory_not_counted():
-            process.send(pack(self.game))
             process.reply_to_start(_BOOT_SECONDS)
         try:
-            process.send(pack((self.agent, run_seed())))
+            options = SimpleNamespace(**vars(self.agent.options))  # its class is slow to import
+            process.send(pack((options, self.agent.folder, self.agent.name, run_seed())))
             process.state = _Session(*_read(process, process.reply_to_start()))
         except Exception as error:
             process.end()
             raise Fault.from_error(error) from None
+        return process
+
+    def end(self, key: Hashable) -> None:
+        super().end(key)
+        self.close()
+
+    def close(self) -> None:
+        if self._spare:
+            self._spare.end()
+        self._spare = None
+
+    def _launch(self) -> BotProcess:
+        self.game.warm_up()  # so that no two processes compile the same
+        environment = ONE_THREAD | dict(os.environ) | {"PYTHONIOENCODING": "utf-8"}
+        child = start_child(_SERVER, stderr=subprocess.PIPE, env=environment)
+        process = BotProcess(child, self.budget)
+        process.connect()
+        process.send(pack(self.game))
         return process
 
 
@@ -130,19 +151,11 @@ class _IsolatedInstances(PlayerInstances):
         released, self._factory.released = self._factory.released, []
         for number in released:
             process.state.logs_sent.pop(number, None)
-        process.send(
-            pack(
-                (
-                    released,
-                    self._number,
-                    pending,
-                    method,
-                    views.records.tobytes(),
-                    views.tables,
-                    new_events,
-                )
-            )
+        arrays = (
+            bytearray(each.view(np.uint8)) for each in (views.records, integers(views.tables))
         )
+        request = released, self._number, pending, method, *arrays, new_events
+        process.send(pack(request, is_plain=True))
         self._warning = _read(process, process.reply_to_start()) or self._warning
         for _ in range(len(views)):
             line = process.reply()
@@ -157,94 +170,3 @@ def _read(process: BotProcess, line: bytes) -> Any:
     if isinstance(reply, dict):
         raise Fault(**reply)
     return reply
-
-
-def serve() -> None:
-    """The main function of the bot's process."""
-    messages, replies = connect_to_parent()
-    faulthandler.enable()
-    if hasattr(faulthandler, "register"):
-        faulthandler.register(signal.SIGTERM, all_threads=False, chain=True)
-    game = next(messages)
-    game.warm_up()
-    _write(replies, "booted")
-    agent, seed = next(messages)
-    with seeded_run(seed):
-        _serve_requests(agent, game, messages, replies)
-
-
-def _serve_requests(agent: Any, game: Game, messages: Iterator[Any], replies: IO[bytes]) -> None:
-    factory = ClassFactory(agent.options, agent.folder, game, agent.name)
-    try:
-        _write(replies, [factory.instances().width(), factory.instances().observes()])
-    except Fault as fault:
-        _write(replies, fault)
-    servers: dict[int, _Server] = defaultdict(
-        lambda: _Server(factory, game, agent.options.time_limit)
-    )
-    for released, number, *request in messages:
-        for each in released:
-            servers.pop(each, None)
-        try:
-            for answer in servers[number].serve(*request):
-                replies.write(b"%d\n" % answer if type(answer) is int else _line(answer))
-                replies.flush()
-        except Fault as fault:
-            _write(replies, fault)
-
-
-def _write(replies: IO[bytes], reply: Any) -> None:
-    if isinstance(reply, Fault):
-        reply = {"reason": reply.reason, "trace": reply.trace}
-    replies.write(_line(reply))
-    replies.flush()
-
-
-def _line(reply: Any) -> bytes:
-    return f"{json.dumps(reply)}\n".encode()
-
-
-class _Server:
-    """One rotation's instances, in the bot's process."""
-
-    def __init__(self, factory: LocalFactory, game: Game, time_limit: float) -> None:
-        self._instances, self._game = LocalInstances(factory), game
-        self._log = np.zeros(1, EVENT)
-        self._seconds_a_call, self._rows_a_call = time_limit * _SHARE_OF_LIMIT, 1
-
-    def serve(
-        self, pending: Any, method: str, records: bytes, tables: Array, new_events: Any
-    ) -> Any:
-        instances, (size, known, events) = self._instances, new_events
-        for name, arguments in pending.items():
-            getattr(instances, name)(**arguments)
-        if not known:
-            self._log = np.zeros(size, EVENT)
-        self._log[known : known + len(events) // EVENT.itemsize] = np.frombuffer(events, EVENT)
-        rows = np.frombuffer(bytearray(records), self._game.engine.dtype)
-        views = self._game.views_type(self._game, rows, self._log, tables)
-        instances.build_for(views)
-        yield instances.warning()
-        if method == "observe_each":
-            yield from (0 for _ in instances.observe_each(views))
-        else:
-            yield from map(
-                read_action,
-                self._in_batches(views) if instances.batches() else instances.act_each(views),
-            )
-
-    def _in_batches(self, views: Views) -> Iterator[int]:
-        """`act_batch` gets as many rows as it answers well within the time for one decision."""
-        first = 0
-        while first < len(views):
-            began, last = time.monotonic(), min(first + self._rows_a_call, len(views))
-            actions, faults = self._instances.act(views.take(np.arange(first, last)))
-            if time.monotonic() - began > self._seconds_a_call:
-                self._rows_a_call = max((last - first) // 2, 1)
-            else:
-                self._rows_a_call = max(self._rows_a_call, 2 * (last - first))
-            for row, action in enumerate(actions.tolist()):
-                if row in faults:
-                    raise faults[row]
-                yield action
-            first = last

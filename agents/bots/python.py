@@ -15,8 +15,7 @@ from agents.processes.limits import BotOptions, Limits
 from envs.core.game import Game
 from envs.inputs.errors import InputError
 from envs.inputs.settings import Whole, with_types
-from envs.players.instances import PlayerFactory
-from envs.players.waiting import MAX_CONCURRENCY
+from envs.players.instances import MAX_CONCURRENCY, PlayerFactory
 
 
 def _read_reference(text: str) -> str:

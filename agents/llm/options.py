@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from agents.base import FilePath
 from envs.inputs.errors import InputError
 from envs.inputs.settings import Real, Settings, Whole, real_number, with_types
-from envs.players.waiting import CONCURRENCY, MAX_CONCURRENCY
+from envs.players.instances import CONCURRENCY, MAX_CONCURRENCY
 
 LIMITS = ("concurrency", "max_calls", "max_cost", "timeout")
 """The keys that change no reply, so that a stored run can go on with other values."""

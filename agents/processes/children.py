@@ -1,4 +1,4 @@
-"""Child processes that end with their parent, and Python ones that exchange pickles with it.
+"""Child processes that end with their parent, and Python ones that call a function.
 
 The latter start as fresh interpreters on every platform, and never import the parent's main script.
 """
@@ -6,26 +6,22 @@ The latter start as fresh interpreters on every platform, and never import the p
 import contextlib
 import json
 import os
-import pickle
-import queue
-import struct
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
-from typing import IO, Any
+from collections.abc import Callable, Iterator
+from typing import Any
 
-import cloudpickle
 import psutil
 
 from agents.processes import reaper
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-_LENGTH = struct.Struct("<Q")
 # The path is set before anything is imported, so that the user's folder cannot hide a library.
 _BOOT = (
+    "import gc; gc.disable(); "  # which makes imports a tenth quicker
     "import sys, json, pkgutil; sys.path[:] = json.loads(sys.argv[1]); "
-    "pkgutil.resolve_name(sys.argv[2])()"
+    "main = pkgutil.resolve_name(sys.argv[2]); gc.freeze(); gc.enable(); main()"
 )
 
 
@@ -85,14 +81,21 @@ def kill_child(child: "subprocess.Popen[bytes]") -> None:
 
 def children_memory() -> int:
     """The bytes of memory that this process's children hold, without shared pages."""
-    total = 0
+    usages = _of_children(psutil.Process.memory_info)
+    return sum(usage.rss - getattr(usage, "shared", 0) for usage in usages)
+
+
+def children_seconds() -> float:
+    """The time on a processor that they have had."""
+    return sum(times.user + times.system for times in _of_children(psutil.Process.cpu_times))
+
+
+def _of_children(measure: Callable[[Any], Any]) -> Iterator[Any]:
     for pid in _children.pids.copy():
         with contextlib.suppress(psutil.Error):
             child = psutil.Process(pid)
             launched = child.children() if os.name == "nt" else []  # by a venv's python.exe
-            for usage in (each.memory_info() for each in (child, *launched)):
-                total += usage.rss - getattr(usage, "shared", 0)
-    return total
+            yield from map(measure, (child, *launched))
 
 
 def memory_available() -> int:
@@ -118,51 +121,3 @@ def end_child(child: "subprocess.Popen[bytes]") -> None:
         with contextlib.suppress(OSError):
             if pipe:
                 pipe.close()
-
-
-def pack(message: Any) -> bytes:
-    content: bytes = cloudpickle.dumps(message)
-    return _LENGTH.pack(len(content)) + content
-
-
-def send(pipe: IO[bytes], message: Any) -> None:
-    pipe.write(pack(message))
-    pipe.flush()
-
-
-def receive(pipe: IO[bytes]) -> Any:
-    """Raises `EOFError` if the other side has gone."""
-    return pickle.loads(_read_message(pipe))
-
-
-def connect_to_parent() -> tuple[Iterator[Any], IO[bytes]]:
-    """In a child: the parent's messages, and the pipe for replies.
-
-    Standard output is pointed at standard error, so that no print can corrupt a reply. The process
-    ends as soon as its parent does, whatever it is doing.
-    """
-    incoming, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
-    inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-
-    def listen() -> None:
-        with contextlib.suppress(EOFError, OSError):
-            while True:
-                inbox.put(_read_message(incoming))
-        os._exit(0)
-
-    threading.Thread(target=listen, daemon=True).start()
-    return map(pickle.loads, iter(inbox.get, None)), replies
-
-
-def _read_message(pipe: IO[bytes]) -> bytes:
-    return _read_exactly(pipe, _LENGTH.unpack(_read_exactly(pipe, _LENGTH.size))[0])
-
-
-def _read_exactly(pipe: IO[bytes], size: int) -> bytes:
-    content = pipe.read(size)
-    if len(content) < size:
-        raise EOFError
-    return content

@@ -58,7 +58,9 @@ class BotProcess:
         self._family = [psutil.Process(child.pid)]
         """The process, and those that it started while it loaded."""
         self._family_due = time.monotonic() + _FAMILY_SECONDS
-        self._own_memory, self._measured_at = 0.0, 0.0
+        self._own_memory = 0.0
+        self._unmeasured_seconds = math.inf
+        """For how long it has been at work since its memory was looked at."""
         self._logger = _in_thread(_keep_log, child.stderr or child.stdout, budget.log, self._tail)
         self.comment_marks: tuple[bytes, ...] = ()
         self.state: Any = None
@@ -111,8 +113,9 @@ class BotProcess:
             if self._family_due < (math.inf if is_done else now):
                 self._find_family()
                 self._family_due = math.inf if is_done else now + _FAMILY_SECONDS
-            if now - self._measured_at > _TICK_SECONDS:
-                self._measured_at = now
+            self._unmeasured_seconds += now - began
+            if self._unmeasured_seconds > _TICK_SECONDS:
+                self._unmeasured_seconds = 0
                 self._check_memory()
             if is_done:
                 return waited

@@ -88,7 +88,9 @@ class Game(ABC):
     freezeouts = Part[Freezeouts]()
 
     def __init__(self, rules: Mapping[str, Any] | Rules | None = None) -> None:
-        self.rules: Any = self.rules_type.read({} if rules is None else rules)
+        if not isinstance(rules, self.rules_type):
+            rules = self.rules_type.read({} if rules is None else rules)
+        self.rules: Any = rules
         self.seats: int = self.rules.seats
         self.payouts: tuple[float, ...] = ()
         """In a freezeout, the percentage of the pool that each place wins."""

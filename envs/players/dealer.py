@@ -14,7 +14,7 @@ from envs.core.tables import Tables
 from envs.core.views import Views
 from envs.native.compiler import Array
 from envs.players.generators import derive_seed
-from envs.players.instances import ANY_WIDTH, PlayerFactory, PlayerInstances
+from envs.players.instances import ANY_WIDTH, PlayerFactory, PlayerInstances, start_ahead
 from envs.players.protocol import Player
 
 FaultHandler: TypeAlias = Callable[[int, int, Fault], None]
@@ -91,11 +91,12 @@ class Dealer:
     @property
     def width(self) -> int:
         """How many tables it is worth playing at once."""
-        asked = self.roster.factories.keys() - self.roster.disqualified
-        widths = [
-            _if_loaded(self.instances_of(player).width) or ANY_WIDTH for player in sorted(asked)
-        ]
-        return min(widths, default=ANY_WIDTH)
+        asked = sorted(self.roster.factories.keys() - self.roster.disqualified)
+        width = ANY_WIDTH
+        for index, player in enumerate(asked):
+            start_ahead(self.roster.factories[each] for each in asked[index:])
+            width = min(width, _if_loaded(self.instances_of(player).width) or ANY_WIDTH)
+        return width
 
     def instances_of(self, player: int) -> PlayerInstances:
         if player not in self.instances:

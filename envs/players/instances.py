@@ -5,8 +5,10 @@ A `PlayerFactory` holds what is costly to make, such as a built bot or a process
 Each rotation of a deal gets its own, since two rotations together show the opponents' cards.
 """
 
+import itertools
+import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from envs.core.faults import Fault, Faults, read_actions
@@ -14,6 +16,9 @@ from envs.core.views import Views
 from envs.native.compiler import Array
 
 ANY_WIDTH = 2**20
+CONCURRENCY = 16
+"""How many of a slow player's decisions are in flight, unless it says otherwise."""
+MAX_CONCURRENCY = 512
 
 
 class PlayerInstances:
@@ -99,8 +104,22 @@ class PlayerFactory(ABC):
         """For a slow player, how many decisions it takes at once. Otherwise 0. It may `Fault`."""
         return 0
 
+    def start_early(self) -> None:  # noqa: B027
+        """It will soon be loaded. Begin what is slow about that, without waiting for it."""
+
     def close(self) -> None:  # noqa: B027
         """The run is over. It can still make instances afterwards."""
+
+
+def usable_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def start_ahead(factories: Iterable[PlayerFactory]) -> None:
+    """Before the first is loaded, put the other cores to work on those that follow it."""
+    for factory in itertools.islice(factories, usable_cores()):
+        factory.start_early()
 
 
 def _until_fault(replies: Iterator[Any]) -> tuple[list[Any], Faults]:

@@ -1,6 +1,5 @@
 """Instances of a bot that are Python objects in this process."""
 
-import asyncio
 import copy
 import functools
 import inspect
@@ -17,12 +16,19 @@ from envs.core.game import Game
 from envs.core.views import Views
 from envs.inputs.errors import InputError
 from envs.native.compiler import Array
+from envs.native.deferred import DeferredModule
 from envs.players import generators
 from envs.players.copying import affordable_copies, closures_over, deep_copy
-from envs.players.instances import ANY_WIDTH, PlayerFactory, PlayerInstances
+from envs.players.instances import (
+    ANY_WIDTH,
+    CONCURRENCY,
+    MAX_CONCURRENCY,
+    PlayerFactory,
+    PlayerInstances,
+)
 from envs.players.reach import fingerprint, reachable
-from envs.players.waiting import CONCURRENCY, MAX_CONCURRENCY, wait_all
 
+_asyncio, _waiting = DeferredModule("asyncio"), DeferredModule("envs.players.waiting")
 _EARLY_LOOKS = 32
 """Shared state is looked at so many times, and then only as often as costs little."""
 _FEWEST_ROWS_TO_TELL_LOADING = 16
@@ -101,8 +107,8 @@ class LocalFactory(PlayerFactory):
         return limit
 
     @functools.cached_property
-    def in_flight(self) -> asyncio.Semaphore:
-        return asyncio.Semaphore(self.concurrency())
+    def in_flight(self) -> Any:
+        return _asyncio.Semaphore(self.concurrency())
 
     def load(self) -> Traits:
         """Build the original if that is still to do. A failure is raised again at each call."""
@@ -314,7 +320,9 @@ class LocalInstances(PlayerInstances):
             async with in_flight:
                 return await bot.act(view)
 
-        answers = wait_all(list(self._each(views, functools.partial(functools.partial, ask))))
+        answers = _waiting.wait_all(
+            list(self._each(views, functools.partial(functools.partial, ask)))
+        )
         faults = {
             row: Fault.from_error(answer)
             for row, answer in enumerate(answers)
@@ -410,7 +418,7 @@ class LocalInstances(PlayerInstances):
 
 
 def _awaited(answer: Any) -> Any:
-    (outcome,) = wait_all([lambda: answer])
+    (outcome,) = _waiting.wait_all([lambda: answer])
     if isinstance(outcome, BaseException):
         raise Fault.from_error(outcome)
     return outcome

@@ -18,10 +18,6 @@ from greenlet import getcurrent, greenlet
 _Value = TypeVar("_Value")
 _THREAD = "gelt-event-loop"
 
-CONCURRENCY = 16
-"""How many of a slow player's decisions are in flight, unless it says otherwise."""
-MAX_CONCURRENCY = 512
-
 
 class _Pausable(greenlet):
     pass

@@ -6,13 +6,15 @@ A language model gets one call, from which the run's calls and cost are estimate
 import argparse
 import math
 import sys
+from collections.abc import Iterator
 
 import numpy as np
+from rich.console import Console
 
 from agents.llm.agent import LlmAgent
 from envs.core.faults import Fault
 from envs.players.dealer import Dealer, Roster
-from envs.players.protocol import Player
+from envs.players.instances import start_ahead
 from envs.players.uniform import UniformPlayer
 from tournaments.commands import CHECK_SAID_NO, DONE, options
 from tournaments.config.entrants import Entrant
@@ -36,23 +38,38 @@ def execute(arguments: argparse.Namespace) -> int:
     )
     summary += f" That is the first of {1 + len(others)} sets of rules." * bool(swept)
     print_line(console, summary.replace("\n", "\\n"))
-    faults: dict[int, Fault | None] = {}  # copies share an agent, which is tried once
-    for entrant in tournament.entrants if game.has_decisions else ():
-        if isinstance(entrant.agent, LlmAgent):
-            if id(entrant.agent) not in faults:
-                faults[id(entrant.agent)] = None
-                print_line(
-                    console, "\n       ".join(_model_lines(tournament, entrant, entrant.agent))
-                )
-        elif not entrant.agent.compiled_policy(game) and id(entrant.agent) not in faults:
-            with stdout_to_stderr():
-                fault = faults[id(entrant.agent)] = _first_fault(tournament, entrant.agent)
-            told = fault or f"played {_EPISODES} {game.episode_word}s"
-            lines = f"{'FAULT' if fault else 'ok':<7}{entrant.name} {told}".split("\n")
-            print_line(console, "\n       ".join(lines), "red" if fault else "")
-    if failed := sum(map(bool, faults.values())):
+    entrants = {id(each.agent): each for each in reversed(tournament.entrants)}  # one of any copies
+    tried = [
+        each
+        for each in tournament.entrants
+        if game.has_decisions and entrants[id(each.agent)] is each
+    ]
+    faults = list(_try_each(console, tournament, tried))
+    if failed := sum(map(bool, faults)):
         print_line(console, f"{failed} of {len(faults)} faulted.", "bold")
     return CHECK_SAID_NO if failed else DONE
+
+
+def _try_each(
+    console: Console, tournament: Tournament, entrants: list[Entrant]
+) -> Iterator[Fault | None]:
+    """Print a line for each that is not compiled, and yield its fault."""
+    game = tournament.game
+    own = [each for each in entrants if not each.agent.compiled_policy(game)]
+    bots = (each.agent for each in own if not isinstance(each.agent, LlmAgent))
+    rosters = [Roster(game, [UniformPlayer(), bot]) for bot in bots]
+    for entrant in own:
+        fault = None
+        if isinstance(entrant.agent, LlmAgent):
+            lines = _model_lines(tournament, entrant, entrant.agent)
+        else:
+            start_ahead(roster.factories[1] for roster in rosters)
+            with stdout_to_stderr():
+                fault = _first_fault(tournament, rosters.pop(0))
+            told = fault or f"played {_EPISODES} {game.episode_word}s"
+            lines = f"{'FAULT' if fault else 'ok':<7}{entrant.name} {told}".split("\n")
+        print_line(console, "\n       ".join(lines), "red" if fault else "")
+        yield fault
 
 
 def _model_lines(tournament: Tournament, entrant: Entrant, agent: LlmAgent) -> list[str]:
@@ -73,10 +90,9 @@ def _model_lines(tournament: Tournament, entrant: Entrant, agent: LlmAgent) -> l
     return list(map(printable, lines))
 
 
-def _first_fault(tournament: Tournament, agent: Player) -> Fault | None:
-    """Play the agent from every seat against random players, and return its first fault."""
-    game = tournament.game
-    dealer = Dealer(Roster(game, [UniformPlayer(), agent]))
+def _first_fault(tournament: Tournament, roster: Roster) -> Fault | None:
+    """Play the roster's second player from every seat, and return its first fault."""
+    game, dealer = tournament.game, Dealer(roster)
     try:
         for first in range(0, _EPISODES, width := dealer.width):
             deals = np.arange(first, min(first + width, _EPISODES))

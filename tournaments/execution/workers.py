@@ -6,6 +6,7 @@ Ready-made pools do not fit: `multiprocessing` imports the user's main script in
 
 import contextlib
 import functools
+import itertools
 import os
 import pickle
 import queue
@@ -21,28 +22,24 @@ import cloudpickle
 from agents.processes.children import (
     ONE_THREAD,
     children_memory,
-    connect_to_parent,
+    children_seconds,
     end_child,
     memory_available,
-    receive,
-    send,
     start_child,
 )
+from agents.processes.messages import connect_to_parent, receive, send
 from envs.inputs.errors import InputError
-from tournaments.execution.chunks import Chunk, ChunkResult
+from envs.players.instances import usable_cores
+from tournaments.execution.chunks import Chunk, ChunkResult, spans
 from tournaments.execution.executors import Executor, Job, RunError, play_or_error
 from tournaments.execution.playing import ChunkPlayer, make_roster
 from tournaments.execution.slow import SlowChunkPlayer, concurrency_of
 
 MAX_WORKERS = 1024
 _ATTEMPTS = 3
+_MOST_COUNTED = 10_000
 _WORTH_WORKERS_SECONDS = 2.0
 """A worker takes about a second to start, so a shorter run is quicker without."""
-
-
-def usable_cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 class LocalWorkers(Executor):
@@ -62,6 +59,7 @@ class LocalWorkers(Executor):
             self._packed_job = b""
         self._here = self.slow_player or ChunkPlayer(job.tournament, job.hooks, roster)
         self._played_here = 0
+        self._has_children = False
         self._worth_seconds = _WORTH_WORKERS_SECONDS
         self._tasks = queue.SimpleQueue[tuple[Chunk, Future[ChunkResult]] | None]()
         self._threads: list[threading.Thread] = []
@@ -120,9 +118,13 @@ class LocalWorkers(Executor):
         # The first chunk also loads the kernels, so its time says little.
         seconds = time.perf_counter() - began
         if self._played_here == 1 and self._is_automatic and (needed := children_memory()):
-            # Every worker has to start the same bots' processes again.
-            self._worth_seconds += 2 * seconds
+            # Every worker has to start the same bots' processes again, and has one core for it.
+            self._worth_seconds += 2 * max(seconds, children_seconds())
             self._wanted = min(self._wanted, max(memory_available() // needed, 1))
+            self._has_children = True
+        if self._has_children:  # a chunk's time is then that of its messages, more than its size
+            later = spans(self._job.tournament, span.number + 1, span.stop)
+            chunks_left = len(list(itertools.islice(later, _MOST_COUNTED)))
         is_long = seconds * chunks_left > self._worth_seconds and self._wanted > 1
         is_worth_it = not self._is_automatic or (self._played_here > 1 and is_long)
         if self._packed_job and chunks_left and is_worth_it and not self._threads:

@@ -1,0 +1,81 @@
+"""Run whole commands, with today's code or with the first release's, and say what they cost."""
+
+import compileall
+import contextlib
+import io
+import os
+import subprocess
+import sys
+import tarfile
+import tempfile
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psutil
+
+RELEASE = "390ffe8"
+_ROOT = Path(__file__).parents[1]
+_SECONDS_BETWEEN_LOOKS = 0.1
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    cpu_seconds: float
+    """Of all its processes."""
+    megabytes: float
+    """The most that any one of its processes held."""
+    all_megabytes: float
+    """The most that they held together, without the pages of files, which they share."""
+
+
+@dataclass(frozen=True)
+class Gelt:
+    """A copy of the source. Commands run in `folder`, with `variables` added to the environment."""
+
+    source: Path = _ROOT
+    folder: Path | None = None
+    variables: dict[str, str] = field(default_factory=dict)
+
+    def command(self, *words, **variables):
+        return self.python("-m", "tournaments", *words, **variables)
+
+    def python(self, *words, **variables):
+        line = [sys.executable, *map(str, words)]
+        environment = os.environ | self.variables | variables | {"PYTHONPATH": str(self.source)}
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        began, largest, together, spent = time.perf_counter(), 0, 0, {}
+        process = psutil.Popen(line, env=environment, cwd=self.folder, **quiet)
+        while True:
+            with contextlib.suppress(psutil.TimeoutExpired):
+                assert process.wait(_SECONDS_BETWEEN_LOOKS) == 0, line
+                seconds = time.perf_counter() - began
+                return Cost(seconds, sum(spent.values()), largest / 1e6, together / 1e6)
+            held = []
+            for each in [process, *process.children(recursive=True)]:
+                # Sampled, since nobody is told the time of a process whose parent was killed.
+                with contextlib.suppress(psutil.Error):
+                    spent[each] = sum(each.cpu_times()[:2])
+                    held.append(each.memory_info())
+            largest = max([largest, *(each.rss for each in held)])
+            together = max(together, sum(each.rss - getattr(each, "shared", 0) for each in held))
+
+
+@contextlib.contextmanager
+def both_versions():
+    """Today's Gelt and the release, with empty caches. They run in one temporary folder."""
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=_ROOT)
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(scratch / RELEASE, filter="data")
+        (folder := scratch / "work").mkdir()
+        versions = [
+            Gelt(source, folder, {"GELT_CACHE_DIR": str(scratch / f"cache-{number}")})
+            for number, source in enumerate((_ROOT, scratch / RELEASE))
+        ]
+        for version in versions:
+            for package in ("envs", "agents", "tournaments"):
+                compileall.compile_dir(version.source / package, quiet=1)  # as pip does
+        yield versions
