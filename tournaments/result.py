@@ -11,8 +11,10 @@ from envs.display.scene import counted
 from envs.inputs.errors import import_extra
 from tournaments.execution.advice import rollout_advice
 from tournaments.execution.run_state import RunState
+from tournaments.formats.league import League
 from tournaments.output.summary import Group, Pair, Standing, Summary
 from tournaments.statistics.intervals import CONFIDENCE
+from tournaments.statistics.remarks import leads_from_one_opponent, same_play
 from tournaments.statistics.verdicts import Verdicts
 from tournaments.version import __version__
 
@@ -27,7 +29,7 @@ class Result(Summary):
 
     @cached_property
     def pairs(self) -> list[Pair]:
-        return [self.pair(a, b) for a, b in itertools.combinations(self.verdicts.order, 2)]
+        return [self.pair(a, b) for a, b in itertools.combinations(self.verdicts.by_score, 2)]
 
     @cached_property
     def group_pairs(self) -> list[Pair]:
@@ -122,6 +124,10 @@ def _details(state: RunState, verdicts: Verdicts) -> dict[str, Any]:
             if verdicts.head_to_head.samples[a, b]
         ]
         details["cycles"] = [[names[agent] for agent in ring] for ring in verdicts.cycles()]
+    if isinstance(schedule, League) and schedule.game.has_decisions:
+        details |= {key: found for key, found in _remarks(state, verdicts).items() if found}
+    if schedule.ranking != "mean":
+        details["ranking"] = schedule.ranking
     if state.first_faults:
         details["faults"] = [
             {"name": names[agent], "count": int(tally.sums["faults"][agent]), "first": first}
@@ -145,6 +151,28 @@ def _details(state: RunState, verdicts: Verdicts) -> dict[str, Any]:
         if count
     ]
     return details | ({"warnings": warnings} if warnings else {})
+
+
+def _remarks(state: RunState, verdicts: Verdicts) -> dict[str, Any]:
+    names, order = state.tournament.names, verdicts.contenders
+    beats = verdicts.beats if state.tournament.format.is_head_to_head else verdicts.ahead
+    best = [names[agent] for agent in order if order[2:] and beats[agent].sum() == len(order) - 1]
+    leads = [
+        {
+            "name": names[lead.agent],
+            "opponent": names[lead.opponent],
+            "over": None if lead.over is None else names[lead.over],
+            "score_without": lead.score_without,
+            "rank_without": lead.rank_without,
+        }
+        for lead in leads_from_one_opponent(verdicts)
+    ]
+    return {
+        "leads": leads,
+        "beats_all": best and best[0],
+        "same_files": state.tournament.same_files,
+        "same_play": [[names[a] for a in each] for each in same_play(state.tally, sorted(order))],
+    }
 
 
 def _model_details(state: RunState, agent: int) -> dict[str, Any]:
@@ -180,7 +208,11 @@ def _group(verdicts: Verdicts, names: list[str], name: str) -> Group:
 
 def _standing(state: RunState, verdicts: Verdicts, agent: int) -> Standing:
     schedule, tally = state.tournament.format, state.tally
-    samples = int(verdicts.scores.samples[agent])
+    samples, sums = int(tally.sums["together"][agent, agent]), verdicts.field.sums
+    raw, wins = (
+        float(sums[key][agent] / max(sums["together"][agent, agent], 1)) for key in ("raw", "wins")
+    )
+    rank_low, rank_high = verdicts.rank_range(agent) if schedule.game.has_decisions else (1, 1)
     score = float(verdicts.rounded_scores[agent])
     low, high = verdicts.score_bounds(score, verdicts.score_widths[agent])
     return Standing(
@@ -190,10 +222,12 @@ def _standing(state: RunState, verdicts: Verdicts, agent: int) -> Standing:
         score=score,
         low=low,
         high=high,
-        raw_score=round(float(tally.sums["raw"][agent]) / max(samples, 1), 9) + 0.0,
-        share_won=float(tally.sums["wins"][agent]) / max(samples, 1),
+        raw_score=round(raw, 9) + 0.0,
+        share_won=wins,
         faults=int(tally.sums["faults"][agent]),
         disqualified=agent not in verdicts.contenders,
         details=(schedule.describe_agent(tally.counts, agent) if tally.counts else {})
         | _model_details(state, agent),
+        rank_low=rank_low,
+        rank_high=rank_high,
     )

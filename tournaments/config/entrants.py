@@ -36,6 +36,8 @@ class Entrant:
     group: str | None = None
     is_copy: bool = False
     """Whether it is a further copy of the entrant before it."""
+    own_folder: Path | None = None
+    """The folder that was submitted, if it is not a loose file."""
 
     def files(self) -> list[Path]:
         own = self.agent.files()
@@ -87,9 +89,9 @@ def expand(entry: Any, place: Place, folder: Path) -> Iterator[Entrant]:
 
 def _expand_keys(entry: Any, place: Place, folder: Path) -> Iterator[Entrant]:
     if is_folder_entry(entry):
-        for keys, file in folder_entries(entry, folder):
+        for keys, file, own_folder in folder_entries(entry, folder):
             for each in expand(keys, place, file.parent):
-                yield replace(each, is_named=False, submission=file)
+                yield replace(each, is_named=False, submission=file, own_folder=own_folder)
         return
     if isinstance(entry, Mapping) and is_object_entry(entry):
         player = read_object(entry)

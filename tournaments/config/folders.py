@@ -25,8 +25,9 @@ def is_folder_entry(entry: Any) -> bool:
     return isinstance(entry, Mapping) and "folder" in Settings.spell_keys(entry)
 
 
-def folder_entries(entry: Mapping[str, Any], base: Path) -> list[tuple[Any, Path]]:
-    """An entry for each bot in the folder, with the file to which its paths are relative."""
+def folder_entries(entry: Mapping[str, Any], base: Path) -> list[tuple[Any, Path, Path | None]]:
+    """An entry for each bot in the folder, with the file to which its paths are relative, and
+    its own folder if it has one."""
     shared = Settings.spell_keys(entry)
     written = shared.pop("folder")
     Settings.require_known(shared, ["isolate", *_LIMIT_KEYS, "copies", "salt", "group"])
@@ -42,7 +43,15 @@ def folder_entries(entry: Mapping[str, Any], base: Path) -> list[tuple[Any, Path
         raise InputError(f"{folder} cannot be read: {cause}", ("folder",)) from None
     if not found:
         raise InputError(f"there is no bot in {folder}", ("folder",))
-    return [(_entry(name[:MAX_NAME_LENGTH], file, shared), file) for name, file in found]
+    top = folder.resolve()
+    return [
+        (
+            _entry(name[:MAX_NAME_LENGTH], file, shared),
+            file,
+            None if file.parent == top else file.parent,
+        )
+        for name, file in found
+    ]
 
 
 def not_entered(lists: Mapping[str, list[Any]], base: Path) -> list[dict[str, str]]:

@@ -11,6 +11,7 @@ from envs.inputs.errors import InputError, shorten, under, unknown
 from envs.inputs.settings import Settings, key_word, plain_word, with_types
 from envs.registry import GAMES, game_type, make_game
 from tournaments.config.entrants import Entrant, check_entrants, read_entrants
+from tournaments.config.fingerprints import same_files
 from tournaments.config.folders import not_entered
 from tournaments.config.installation import bundled_configs
 from tournaments.config.keys import EPISODE_KEYS, read_keys
@@ -21,6 +22,7 @@ from tournaments.config.tournament import Tournament
 from tournaments.config.yaml_file import Document, read_file
 from tournaments.formats import FORMATS
 from tournaments.formats.base import Setup
+from tournaments.formats.league import League
 
 _Checked = TypeVar("_Checked")
 
@@ -194,8 +196,19 @@ def assemble(
     reference = read_reference(config, schedule, entrants, folder) if is_to_play else None
     written = {key: value for key, value in data.items() if key not in (*EPISODE_KEYS, "rounds")}
     written |= {"episodes": episodes, "seed": seed, **schedule.settled_keys}
+    twins = same_files(entrants) if kind is League else []
     return Tournament(
-        config, game, entrants, schedule, seed, episodes, folder, written, left_out, reference
+        config,
+        game,
+        entrants,
+        schedule,
+        seed,
+        episodes,
+        folder,
+        written,
+        left_out,
+        reference,
+        twins,
     )
 
 

@@ -1,6 +1,6 @@
 """A checked config: everything that is needed to play any chunk of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,8 @@ class Tournament:
     """The `file` and the `reason` for each one in a folder of bots that does not play."""
     reference: Entrant | None = None
     """With `luck: rollouts`, the strategy that decisions are measured against."""
+    same_files: list[list[str]] = field(default_factory=list)
+    """In a league, the names of each set of entrants whose files are copies of each other."""
 
     def files(self) -> list[Path]:
         """The user's files that decide how it is played and scored."""

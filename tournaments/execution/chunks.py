@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from envs.native.compiler import Array
 from tournaments.config.tournament import Tournament
+from tournaments.formats.base import Format
 from tournaments.statistics.tally import Tally
 
 # In tens of decisions. Chunks start small, so that short runs can stop early and show progress,
@@ -46,6 +49,20 @@ class Chunk:
     is_pilot: bool
     faults_left: Array
     """By agent. One with none left is disqualified."""
+    focus: Array | None = None
+    """The places in a round that are still played, once `stop` has closed some."""
+    horizon: int | None = None
+    """If later chunks may be seated otherwise, the sample up to which they surely are not."""
+
+    def samples(self, schedule: Format, start: int, stop: int) -> Array:
+        """The numbers by which the format seats and deals these samples of the run.
+
+        With a `focus` each takes a round of its own, so that no two share a deal.
+        """
+        counted = np.arange(start, stop)
+        if self.focus is None:
+            return counted
+        return np.array(counted * schedule.round + self.focus[counted % len(self.focus)])
 
 
 @dataclass

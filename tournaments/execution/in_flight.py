@@ -24,6 +24,7 @@ from envs.players.dealer import Roster
 from envs.players.generators import seeded_run
 from envs.players.waiting import event_loop, pausable, wait
 from tournaments.config.tournament import Tournament
+from tournaments.execution.chunks import Chunk
 from tournaments.execution.hooks import Hook
 from tournaments.execution.playing import AgentFaultError, Answers, RotationDealer, play_matches
 from tournaments.formats.base import Batch, Finished
@@ -85,10 +86,10 @@ class TablesInFlight:
         # Tables outlast chunks, so they need a `seeded_run` that does too.
         self._context, self._seeding = contextvars.copy_context(), contextlib.ExitStack()
 
-    def take(self, samples: range, on_wait: Callable[[], None]) -> list[PlayedTable]:
-        """The tables of these samples, which follow those last taken. Raises their first error."""
-        rotations = self._tournament.format.rotations
-        numbers = range(samples.start * rotations, samples.stop * rotations)
+    def take(self, chunk: Chunk, on_wait: Callable[[], None]) -> list[PlayedTable]:
+        """The tables of a chunk, which follow those last taken. Raises their first error."""
+        rotations, self._chunk = self._tournament.format.rotations, chunk
+        numbers = range(chunk.span.start * rotations, chunk.span.stop * rotations)
         if not self._is_open:
             self._context.run(self._seeding.enter_context, seeded_run(self._tournament.seed))
             self._is_open, self._next = True, numbers.start
@@ -141,7 +142,8 @@ class TablesInFlight:
 
     def _has_room(self) -> bool:
         schedule = self._tournament.format
-        if self._next >= self._tournament.samples * schedule.rotations:
+        end = min(self._tournament.samples, self._chunk.horizon or math.inf)
+        if self._next >= end * schedule.rotations:
             return False
         if len(self._playing) >= max(min(self._most_at_once, self._affordable()), 1):
             return False
@@ -180,7 +182,7 @@ class TablesInFlight:
         if not (idle := self._idle[rotation]):
             idle.append(_TableDealer(self._tournament, self._roster, rotation))
             self._dealers.append(idle[0])
-        dealer, samples = idle.pop(), np.array([sample])
+        dealer, samples = idle.pop(), self._chunk.samples(schedule, sample, sample + 1)
         dealer.faults = table.faults
         seatings = schedule.plan(samples).seatings[rotation : rotation + 1]
 

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -20,8 +21,10 @@ from envs.players.generators import derive_seed, seeded_run
 from tournaments.config.tournament import Tournament
 from tournaments.execution.chunks import Chunk, ChunkResult, Span
 from tournaments.execution.hooks import Hook
+from tournaments.execution.same_moves import compare_moves
 from tournaments.execution.valuing import episodes_of, make_valuer
 from tournaments.formats.base import Batch, Finished, Format, Plan, Reasoning, Show
+from tournaments.formats.league import League
 from tournaments.statistics.luck import corrections, pilot_sums
 from tournaments.statistics.tally import Tally, add_counts
 
@@ -30,6 +33,8 @@ _TABLES_AT_ONCE = 6144
 _COST_AT_ONCE = 2**18
 """In tens of decisions. It bounds the history that is held of a batch of long episodes."""
 _FEWEST_TABLES = 64
+_COMPARED_PER_PAIR = 300
+"""Compiled play is slower with a log, so moves are compared only in about so many samples."""
 
 
 class AgentFaultError(RuntimeError):
@@ -185,7 +190,7 @@ class ChunkPlayer:
         width = min(self._dealers[0].width, max(at_once, _FEWEST_TABLES))
         unscored: dict[int, tuple[Array, Array]] = {}
         for group, start in itertools.product(groups, range(span.start, span.stop, width)):
-            samples = np.arange(start, min(start + width, span.stop))
+            samples = self._played.chunk.samples(schedule, start, min(start + width, span.stop))
             plan = schedule.plan(samples)
             if group is groups[0]:
                 unscored[start] = self._blank_sums(plan)
@@ -210,6 +215,8 @@ class ChunkPlayer:
         for batch in self._batches(samples, plan, group):
             self._measure(batch, plan.members, results, luck)
             add_counts(self._played.tally.counts, self._format.count(batch))
+            if self._compares_moves():
+                add_counts(self._played.tally.sums, [compare_moves(batch, self._format.agents)])
             for hook in self._hooks:
                 hook.on_batch(self._tournament, replace(batch, first_rotation=group.start))
 
@@ -217,8 +224,16 @@ class ChunkPlayer:
         schedule, dealers, seatings = self._format, self._dealers[group], plan.seatings[group]
         needs_tables = any(hook.wants_tables(samples) for hook in self._hooks)
         show = functools.partial(self._show, group.start) if needs_tables else None
+        logged: Show = (lambda _: None) if self._compares_moves() else None
         episodes = range(schedule.match_length)
-        return play_matches(schedule, dealers, samples, seatings, episodes, show)
+        return play_matches(schedule, dealers, samples, seatings, episodes, show or logged)
+
+    def _compares_moves(self) -> bool:
+        schedule, start = self._format, self._played.chunk.span.start
+        if not isinstance(schedule, League) or schedule.rotations == 1:
+            return False
+        enough = _COMPARED_PER_PAIR * math.comb(schedule.agents, 2) / (schedule.rotations - 1)
+        return bool(self._roster.factories) or start * schedule.match_length < enough
 
     def _collect_answers(self) -> None:
         for dealer in self._dealers if self._roster.factories else ():
@@ -272,6 +287,8 @@ class ChunkPlayer:
                 sums = pilot_sums(members, raw, luck * scale, schedule.ranked, is_zero_sum)
                 add_counts(tally.sums, [sums])
         tally.add_samples(members, scores, raw, wins)
+        if schedule.can_focus:
+            tally.add_pairings(members, raw, wins)
         for hook in self._hooks:
             hook.on_scores(samples, members, scores, raw)
 

@@ -12,6 +12,11 @@ from tournaments.execution.chunks import Chunk, ChunkResult, Span
 from tournaments.statistics.luck import PILOT_SAMPLES, ROLLOUT_PILOTS, fit_weights
 from tournaments.statistics.tally import Tally
 from tournaments.statistics.verdicts import Verdicts
+from tournaments.statistics.weighing import pairings_of, weigh_alike
+
+FIRST_LOOK = 32
+"""The samples that every pairing gets before `stop` may close it."""
+_LOOK_GROWTH = 1.25
 
 
 class Simulation(NamedTuple):
@@ -39,6 +44,12 @@ class RunState:
         self.usage: dict[int, Usage] = {}
         """By agent, what each model has spent. That includes tables which are not yet scored."""
         self.stopped: str | None = None
+        self.focus: Array | None = None
+        """The places in a round of the pairings that are open, once any has been closed."""
+        self.looks: list[int] = []
+        """They are chosen again after the chunk that reaches each of these samples."""
+        if schedule.can_focus:
+            self.looks = [int(FIRST_LOOK * schedule.round * _LOOK_GROWTH**n) for n in range(150)]
         self.luck_weights: Array = np.tile([*schedule.luck_weights.values()], (schedule.ranked, 1))
         self._fits: tuple[int, ...] = (PILOT_SAMPLES,) if schedule.luck_weights else ()
         """The weights are fitted after the chunk that reaches each of these samples."""
@@ -63,20 +74,29 @@ class RunState:
     def verdicts(self) -> Verdicts:
         stakes, stop = self.tournament.format.stakes, self.tournament.config.stop
         simulated = self.simulation.tally if self.simulation else None
-        grouping = self.tournament.grouping
-        return Verdicts(self.tally, stakes, stop, simulated, self.disqualified, grouping)
+        grouping, ranking = self.tournament.grouping, self.tournament.format.ranking
+        out, field = self.disqualified, self.field()
+        return Verdicts(self.tally, stakes, stop, simulated, out, grouping, ranking, field)
+
+    def field(self) -> Tally | None:
+        """If tables have been played unequally, a tally that weighs them alike."""
+        agents = self.tournament.format.agents
+        return None if self.focus is None else weigh_alike(pairings_of(self.tally), agents)
 
     def needs_intervals(self, span: Span) -> bool:
         """Whether they are looked at once this chunk is merged."""
         return self.tournament.config.stop.is_early or span.stop >= self.tournament.samples
 
     def can_send(self, span: Span) -> bool:
-        """False for a chunk that needs the fitted luck weights, until the pilot has given them."""
-        return bisect(self._fits, span.start) <= bisect(self._fits, self.samples)
+        """False for a chunk whose luck weights or focus have yet to come from earlier ones."""
+        steps = self._fits, self.looks
+        return all(bisect(each, span.start) <= bisect(each, self.samples) for each in steps)
 
     def chunk(self, span: Span) -> Chunk:
         """The chunk to send. It assumes no more faults before its turn, which `accepts` checks."""
-        return Chunk(span, self.luck_weights, self._is_pilot(span.start), self.faults_left)
+        horizon = next((max(look, span.stop) for look in self.looks if look > span.start), None)
+        is_pilot = self._is_pilot(span.start)
+        return Chunk(span, self.luck_weights, is_pilot, self.faults_left, self.focus, horizon)
 
     def accepts(self, played: ChunkResult) -> bool:
         """Whether a chunk went as it would have if it had waited for all those before it."""
@@ -104,8 +124,17 @@ class RunState:
             self.luck_weights = self._fit()
         if self.tournament.config.stop.is_early and span.may_stop:
             self.stopped = self.verdicts().reason_to_stop()
+        if bisect(self.looks, span.start) < bisect(self.looks, span.stop):
+            self._refocus()
         if not self.stopped and self.samples >= self.tournament.samples:
             self.stopped = "episodes"
+
+    def _refocus(self) -> None:
+        schedule = self.tournament.format
+        first, second = schedule.plan(np.arange(schedule.round)).members.T
+        is_open = self.verdicts().open_pairings()[first, second]
+        if self.focus is not None or not is_open.all():
+            self.focus = np.flatnonzero(is_open)
 
     def _fit(self) -> Array:
         if self.tournament.format.has_rollouts:

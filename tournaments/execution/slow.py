@@ -57,12 +57,12 @@ class SlowChunkPlayer(ChunkPlayer):
             super().close()
 
     def _play_span(self, span: Span) -> None:
-        self._tables = self._in_flight.take(range(span.start, span.stop), self.on_wait)
+        self._tables = self._in_flight.take(self._played.chunk, self.on_wait)
         for table in self._tables:
             self._add_answers(table.answers)
             for agent, error in table.faults:
                 self._count_fault(agent, error)
-        samples = np.arange(span.start, span.stop)
+        samples = self._played.chunk.samples(self._format, span.start, span.stop)
         plan = self._format.plan(samples)
         results, luck = self._blank_sums(plan)
         self._play_samples(samples, plan, slice(0, self._format.rotations), results, luck)

@@ -111,6 +111,9 @@ class Format(ABC):
     default_episodes = 60_000
     is_head_to_head = False
     """Whether each sample is a meeting of two of the ranked agents."""
+    can_focus = False
+    """Whether `stop` may leave out some of a round's samples, each of which is one pairing."""
+    ranking = "mean"
     is_zero_sum: ClassVar[bool] = True
     """Whether a sample's members are all who play in it."""
 

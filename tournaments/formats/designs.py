@@ -37,9 +37,9 @@ class Design:
     def __init__(self, agents: int, size: int, seed: int, rounds: str = "whole") -> None:
         self._agents, self._size, self._seed = agents, size, seed
         sets = math.comb(agents, size)
-        self._is_complete = sets <= (MAX_LISTED_SETS if rounds == "whole" else 1)
-        self._is_short = rounds == "short" and not self._is_complete
-        if self._is_complete:
+        self.is_complete = sets <= (MAX_LISTED_SETS if rounds == "whole" else 1)
+        self._is_short = rounds == "short" and not self.is_complete
+        if self.is_complete:
             self._sets = np.array(list(itertools.combinations(range(agents), size)))
             self.round = sets
         elif self._is_short:
@@ -49,7 +49,7 @@ class Design:
 
     def sets(self, samples: Array) -> Array:
         rounds, steps = np.divmod(samples, self.round)
-        if self._is_complete:
+        if self.is_complete:
             return np.array(self._sets[steps])
         if self._is_short:
             return self._short_sets(rounds, steps)

@@ -72,21 +72,22 @@ class Standings(Protocol):
 
 
 def write_csv(target: str, result: Standings) -> None:
-    columns = [column.name for column in fields(Standing) if column.name != "details"]
+    columns = [column.name for column in fields(Standing)]
+    columns, ranks = columns[: columns.index("details")], ["rank_low", "rank_high"]
     styles = list(result.style_columns)
     styles += ["cost", "unreadable"] * any("usage" in row.details for row in result.standings)
+    columns += [*styles, *ranks]  # the ranks came later, so that no column has moved
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     left_out = result.details.get("not_entered", [])
-    writer.writerow([*columns, *styles, *["not_entered"] * bool(left_out)])
+    writer.writerow([*columns, *["not_entered"] * bool(left_out)])
     for row in result.standings:
-        cells = vars(row) | {"name": _spreadsheet_text(row.name)}
         details = row.details | row.details.get("usage", {})
-        figures = [*(cells[key] for key in columns), *map(details.get, styles)]
-        writer.writerow(figures + [None] * bool(left_out))
+        cells = details | vars(row) | {"name": _spreadsheet_text(row.name)}
+        writer.writerow([*map(cells.get, columns), *[None] * bool(left_out)])
     for each in left_out:
         cells = {"name": _spreadsheet_text(each["file"])}
-        writer.writerow([*map(cells.get, [*columns, *styles]), each["reason"]])
+        writer.writerow([*map(cells.get, columns), each["reason"]])
     _write_sheet(target, text.getvalue())
 
 

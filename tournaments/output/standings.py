@@ -9,20 +9,25 @@ from rich.table import Table
 from rich.text import Text
 
 from envs.display.overview import Overview
+from envs.display.scene import ordinal
 from tournaments.output import groups
 from tournaments.output.console import make_console, make_table, printable
 from tournaments.output.summary import Standing, Summary
 from tournaments.output.wording import (
+    close_calls,
     columns,
     decimals,
     findings,
+    has_rank_ranges,
     heading,
     legend,
     model_columns,
+    rank_range,
     style_columns,
 )
 
 _MOST_IN_MATRIX = 12
+_MATRIX_COLUMN = 10
 _MOST_WITH_STYLES = 20
 _NARROW = 64
 
@@ -32,15 +37,14 @@ def print_result(result: Summary, console: Console) -> None:
     if result.overview:
         _print_overview(result.overview, findings(result), console)
         return
-    console.print(table := _standings(result, is_narrow=console.width < _NARROW))
+    console.print(table := _standings(result, console.width))
     shown = {str(column.header) for column in table.columns}
     explain(console, {title: text for title, text in columns(result).items() if title in shown})
     if result.groups:
         console.print(_groups(result))
         explain(console, groups.MEANINGS)
-    if 2 < len(result.verdicts.contenders) <= _MOST_IN_MATRIX and result.details.get(
-        "head_to_head"
-    ):
+    fits = min(_MOST_IN_MATRIX, max(console.width, _NARROW) // _MATRIX_COLUMN)
+    if 2 < len(result.verdicts.contenders) <= fits and result.details.get("head_to_head"):
         console.print(_head_to_head(result))
         explain(console, {"each row": "its score against each column", "~": "not settled"})
     if len(result.standings) <= _MOST_WITH_STYLES and console.width >= _NARROW:
@@ -80,20 +84,24 @@ def explain(console: Console, meanings: dict[str, str]) -> None:
         console.print(Text(legend(meanings), "dim"), soft_wrap=True, end="\n\n")
 
 
-def _standings(result: Summary, *, is_narrow: bool) -> Table:
+def _standings(result: Summary, width: int) -> Table:
     places, rows = decimals(result), result.standings
     headings = ["#", "agent", result.unit, "95% interval"]
     extras = {"won": [f"{row.share_won:.1%}" for row in rows]}
+    ranks = rank_cells(rows, is_close := close_calls(result))
+    room = width - max(map(len, ranks)) + len("~10")
     if result.is_luck_adjusted:
         extras = {"raw": [f"{row.raw_score:z,.{places}f}" for row in rows], **extras}
     if any(row.faults for row in rows):
         extras["faults"] = [f"{row.faults:,}" for row in rows]
-    extras = {} if is_narrow else extras | model_columns(rows)
+    if room < _NARROW:
+        extras = {title: extras[title] for title in extras.keys() & {"faults"} if width >= _NARROW}
+    extras |= model_columns(rows) if width >= _NARROW else {}
     table = make_table([*headings, *extras], text_columns=[1])
-    is_close = result.verdicts.close_calls()
+    table.columns[0].justify = "left" if has_rank_ranges(rows) else "right"
     for index, row in enumerate(rows):
         table.add_row(
-            "-" if row.disqualified else f"{'~' * is_close[index]}{row.rank}",
+            ranks[index],
             Text(printable(row.name) + " (disqualified)" * row.disqualified),
             Text(f"{row.score:z,.{places}f}", "bold"),
             interval(row, places),
@@ -102,6 +110,15 @@ def _standings(result: Summary, *, is_narrow: bool) -> Table:
     if any(is_close):
         table.caption, table.caption_justify = " ~ cannot be told from the agent above", "left"
     return table
+
+
+def rank_cells(rows: list[Standing], is_close: list[bool]) -> list[str]:
+    """Plain numbers if every rank is sure, and otherwise as in "3rd (2nd to 5th)"."""
+    shape = ordinal if has_rank_ranges(rows) else str
+    marked = zip(rows, is_close, strict=True)
+    ranks = ["-" if row.disqualified else "~" * mark + shape(row.rank) for row, mark in marked]
+    width, both = max(map(len, ranks), default=0), zip(ranks, map(rank_range, rows), strict=True)
+    return [f"{rank:>{width}} {others}".rstrip() for rank, others in both]
 
 
 def _groups(result: Summary) -> Table:

@@ -22,11 +22,14 @@ class Standing:
     faults: int
     disqualified: bool
     details: dict[str, Any]
+    rank_low: int
+    rank_high: int
+    """The best and the worst rank that the data allows, for all agents at once."""
 
 
 @dataclass(frozen=True)
 class Pair:
-    """`a` is the one that stands higher, and `difference` is its score less `b`'s."""
+    """`a` is the one with the higher score, and `difference` is its score less `b`'s."""
 
     a: str
     b: str

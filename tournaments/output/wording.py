@@ -2,14 +2,24 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from typing import Any
 
-from envs.display.scene import counted
+from envs.display.scene import counted, ordinal
 from tournaments.output import groups
 from tournaments.output.summary import Pair, Standing, Summary
 from tournaments.statistics.stopping import StopWhenNotWorse
 
-_MOST_NEIGHBOURS = 8
+_LARGE_FIELD = 9
+"""From here on, the ranges of ranks take the place of remarks on each pair of neighbours."""
+_MOST_LEADS = 3
+_RANK_RANGE = (
+    "the rank, and in brackets those that the data allows, with 95% confidence for all at once"
+)
+_RUNOFF = (
+    "Ranked by runoff: the worst is dropped and the rest are scored again without it, until one is "
+    "left. The scores shown are against the whole field."
+)
 _FEW_SAMPLES = 200
 _MOST_OVERRUN = 2
 _MODEL_MEANINGS = {
@@ -57,7 +67,7 @@ def heading(result: Summary) -> str:
 def columns(result: Summary) -> dict[str, str]:
     """What the figures of the standings mean, by their headings."""
     luck = ", luck removed" * result.is_luck_adjusted
-    meanings = {result.unit: f"{result.unit_meaning}{luck}"}
+    meanings = rank_meaning(result.standings) | {result.unit: f"{result.unit_meaning}{luck}"}
     meanings["95% interval"] = "holds the true score 19 times in 20"
     if result.is_luck_adjusted:
         meanings["raw"] = "with luck left in"
@@ -68,6 +78,25 @@ def columns(result: Summary) -> dict[str, str]:
     shown = model_columns(result.standings)
     meanings |= {title: text for title, text in _MODEL_MEANINGS.items() if title in shown}
     return meanings
+
+
+def has_rank_ranges(rows: Sequence[Standing]) -> bool:
+    return any(row.rank_low < row.rank_high for row in rows)
+
+
+def rank_meaning(rows: Sequence[Standing]) -> dict[str, str]:
+    return {"#": _RANK_RANGE} if has_rank_ranges(rows) else {}
+
+
+def rank_range(row: Standing) -> str:
+    """Such as "(2nd to 5th)", or nothing for a rank that is sure."""
+    return f"({ordinal(row.rank_low)} to {ordinal(row.rank_high)})" * (row.rank_low < row.rank_high)
+
+
+def close_calls(result: Summary) -> list[bool]:
+    """Which standings get a mark, since they cannot be told from the one above."""
+    is_small = len(result.verdicts.contenders) < _LARGE_FIELD
+    return [is_small and each for each in result.verdicts.close_calls()]
 
 
 def model_columns(rows: list[Standing]) -> dict[str, list[str]]:
@@ -115,10 +144,32 @@ def findings(result: Summary) -> list[str]:
     if result.overview:
         return _stopping(result)
     lines = [*_stopping(result), *groups.sentences(result, decimals(result))]
-    lines += [*_neighbours(result), *_upsets(result)]
-    for ring in result.details.get("cycles", ()):
-        lines.append(f"A cycle: {' beats '.join([*ring, ring[0]])}.")
+    lines += on_the_order(result)
     return [*lines, *faults(result), *_schedule(result), *result.remarks, *result.advice]
+
+
+def on_the_order(result: Summary) -> list[str]:
+    """How sure the order is, and what it may hide."""
+    details, places = result.details, decimals(result)
+    lines = [*[_RUNOFF] * result.verdicts.is_runoff, *_neighbours(result), *_upsets(result)]
+    for lead in details.get("leads", [])[:_MOST_LEADS]:
+        lines.append(
+            f"Most of {lead['name']}'s lead over {lead['over'] or 'the field'} comes from one "
+            f"opponent, {lead['opponent']}. Without it, {lead['name']} scores "
+            f"{lead['score_without']:z,.{places}f} {result.unit} and is "
+            f"{ordinal(lead['rank_without'])} by score."
+        )
+    for ring in details.get("cycles", ()):
+        lines.append(f"A cycle: {' beats '.join([*ring, ring[0]])}.")
+    lines += [f"{_all_of(names)} have the same files." for names in details.get("same_files", ())]
+    return lines + [
+        f"{_all_of(names)} play identically: the same move in every situation that was compared."
+        for names in details.get("same_play", ())
+    ]
+
+
+def _all_of(names: list[str]) -> str:
+    return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 def faults(result: Summary) -> list[str]:
@@ -194,17 +245,17 @@ def _lead(result: Summary, pair: Pair) -> str:
 
 def _upsets(result: Summary) -> list[str]:
     """Where the best average against a heads-up field hides who beats whom."""
-    order = result.verdicts.contenders
+    verdicts, best = result.verdicts, result.details.get("beats_all")
+    order = verdicts.contenders
     if len(order) < 3 or "head_to_head" not in result.details:
-        return []
-    beats, leader = result.verdicts.beats, order[0]
-    winners = [agent for agent in order if beats[agent, leader]]
+        return [f"{best} beats every other agent."] * bool(best)
+    winners = [agent for agent in order if verdicts.beats[agent, order[0]]]
+    basis = "runoff" if verdicts.is_runoff else "average against the field"
     lines = [
-        f"The order is by average against the field: head to head, {win_rate(result, a, leader)}."
+        f"The order is by {basis}: head to head, {win_rate(result, a, order[0])}."
         for a in winners[:1]
     ]
-    champions = (agent for agent in order if beats[agent].sum() == len(order) - 1)
-    return lines + [f"{result.names[a]} beats every other agent head to head." for a in champions]
+    return lines + [f"{best} beats every other agent head to head."] * bool(best)
 
 
 def _schedule(result: Summary) -> list[str]:
@@ -247,16 +298,17 @@ def _neighbours(result: Summary) -> list[str]:
     if any(row.low is None for row in result.standings[: len(order)]):
         return [f"Too few {samples} for intervals: this order says nothing yet."]
     lines = []
-    close = [pair for pair in itertools.pairwise(order) if not verdicts.is_better(*pair)]
+    close = [pair for pair in itertools.pairwise(order) if not verdicts.ahead[pair]]
     group_of = {name: group.name for group in result.groups for name in group.members}
     listed = [(a, b) for a, b in close if group_of.get(names[a], a) != group_of.get(names[b], b)]
-    for a, b in listed[:_MOST_NEIGHBOURS]:
-        lines.append(f"{names[a]} and {names[b]} {_closeness(result, a, b)}.")
-    if len(listed) > _MOST_NEIGHBOURS:
-        lines.append(f"In all, {len(close)} pairs of neighbours cannot be told apart.")
+    if len(order) < _LARGE_FIELD and not verdicts.is_runoff:
+        lines += [f"{names[a]} and {names[b]} {_closeness(result, a, b)}." for a, b in listed]
+    elif listed:
+        lines.append(f"Go by the ranges of ranks, which more {result.episode_word}s would narrow.")
     if not close and len(order) > 1:
         who = "agent" if order == verdicts.order else "agent that was not disqualified"
-        lines.append(f"Each {who} is better than the next, with 95% confidence for all at once.")
+        verb = "ranks above" if verdicts.is_runoff else "is better than"
+        lines.append(f"Each {who} {verb} the next, with 95% confidence for all at once.")
     if verdicts.scores.samples.min() < _FEW_SAMPLES:
         lines.append(
             f"With so few {samples}, the intervals are wide to allow for rare big results."

@@ -101,7 +101,10 @@ def make_standings(tally: HandTally, reader: Reader) -> HandStandings:
     scores, alpha = np.round(rates.mean, 9) + 0.0, 1 - CONFIDENCE
     widths = rates.half_width(alpha)
     # Among many players some look like winners by chance, so a verdict allows for them all.
-    is_sure = abs(scores) > rates.half_width(alpha / max(np.isfinite(widths).sum(), 1))
+    joint = np.nan_to_num(rates.half_width(alpha / max(np.isfinite(widths).sum(), 1)), nan=np.inf)
+    is_sure, lows, highs = abs(scores) > joint, scores - joint, scores + joint
+    best = 1 + np.searchsorted(np.sort(-lows), -highs)
+    worst = len(names) - np.searchsorted(np.sort(highs), lows)
     order = np.argsort(-scores, kind="stable").tolist()
     ranks = 1 + np.searchsorted(np.sort(-scores), -scores)
 
@@ -119,6 +122,8 @@ def make_standings(tally: HandTally, reader: Reader) -> HandStandings:
             faults=0,
             disqualified=False,
             details=tally.game.describe_agent(totals.counts, 0),
+            rank_low=int(best[index]),
+            rank_high=int(worst[index]),
         )
 
     details = {

@@ -6,14 +6,15 @@ from rich.text import Text
 
 from envs.poker.display.charts import GLOSSARY, IN_ORDER_OF_PLAY
 from tournaments.output.console import make_table, print_line, printable
-from tournaments.output.standings import explain, interval, style_table
+from tournaments.output.standings import explain, interval, rank_cells, style_table
+from tournaments.output.wording import rank_meaning
 from tournaments.real_hands.result import HandStandings
 
 
 def print_standings(result: HandStandings, console: Console) -> None:
     print_line(console, printable(result.heading), "bold")
     console.print(_standings(result))
-    explain(console, result.columns)
+    explain(console, rank_meaning(result.shown) | result.columns)
     console.print(style_table(result.shown, result.style_columns))
     explain(console, glossary(result))
     console.print(_positions(result))
@@ -29,9 +30,10 @@ def glossary(result: HandStandings) -> dict[str, str]:
 def _standings(result: HandStandings) -> Table:
     table = make_table(["#", "player", "hands", *result.columns], text_columns=[1])
     shape = f"z,.{result.decimals}f"
-    for row in result.shown:
+    table.columns[0].justify = "left"
+    for row, rank in zip(rows := result.shown, rank_cells(rows, [False] * len(rows)), strict=True):
         table.add_row(
-            str(row.rank),
+            rank,
             Text(printable(row.name)),
             f"{row.episodes:,}",
             Text(format(row.score, shape), "bold"),

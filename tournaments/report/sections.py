@@ -7,9 +7,19 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from envs.display.charts import Lines, Matrix
+from envs.display.scene import ordinal
 from tournaments.output import groups
 from tournaments.output.summary import Standing, Summary
-from tournaments.output.wording import columns, decimals, model_columns, win_rate
+from tournaments.output.wording import (
+    close_calls,
+    columns,
+    decimals,
+    has_rank_ranges,
+    model_columns,
+    rank_meaning,
+    rank_range,
+    win_rate,
+)
 from tournaments.recording.highlights import Highlights
 
 StyleBars: TypeAlias = list[tuple[str, list[tuple[str, int]]]]
@@ -40,12 +50,13 @@ def verdict(result: Summary) -> str:
     score = f"{first.score:z,.{decimals(result)}f} {result.unit}"
     if not others:
         return f"{first.name} scores {score}."
-    if rivals := [agent for agent in others if not verdicts.is_better(leader, agent)]:
+    if rivals := [agent for agent in others if not verdicts.ahead[leader, agent]]:
         more = f" or {len(rivals) - 1} more" * (len(rivals) > 1)
         return f"{first.name} leads, but cannot be told from {result.names[rivals[0]]}{more}."
     if result.is_duel:
         return f"{win_rate(result, leader, others[0])}."
-    best = f"{first.name} does best, averaging {score} against the field"
+    does_best = "wins the runoff" if verdicts.is_runoff else "does best"
+    best = f"{first.name} {does_best}, averaging {score} against the field"
     if "head_to_head" in result.details:
         for rival in others:
             if verdicts.beats[rival, leader]:
@@ -55,7 +66,7 @@ def verdict(result: Summary) -> str:
 
 def standings(result: Summary) -> dict[str, Any]:
     table = standings_table(result.standings, decimals(result), columns(result))
-    return table | {"close": result.verdicts.close_calls()}
+    return table | {"close": close_calls(result), "is_runoff": result.verdicts.is_runoff}
 
 
 def standings_table(rows: list[Standing], places: int, meanings: dict[str, str]) -> dict[str, Any]:
@@ -63,6 +74,7 @@ def standings_table(rows: list[Standing], places: int, meanings: dict[str, str])
     bars = [(row.low, row.score, row.high) for row in rows]
     ends = [0.0, *(end for bar in bars for end in bar if end is not None)]
     least, span = min(ends), max(ends) - min(ends) or 1.0
+    has_ranges = has_rank_ranges(rows)
 
     def along(value: float | None) -> float | None:
         return None if value is None else round(2 + 96 * (value - least) / span, 2)
@@ -72,9 +84,12 @@ def standings_table(rows: list[Standing], places: int, meanings: dict[str, str])
         "bars": [tuple(map(along, bar)) for bar in bars],
         "who": "agent",
         "close": [False] * len(rows),
+        "ranks": [(ordinal if has_ranges else str)(row.rank) for row in rows],
+        "ranges": list(map(rank_range, rows)),
+        "is_runoff": False,
         "zero": along(0.0),
         "places": places,
-        "meanings": meanings,
+        "meanings": rank_meaning(rows) | meanings,
         "has_episodes": False,
         "has_raw": "raw" in meanings,
         "has_faults": any(row.faults for row in rows),

@@ -142,7 +142,7 @@ class GroupVerdicts:
         sums = self._tally.sums
         won = sums["scores"] - self._scores.mean.mean() * sums["together"]
         np.fill_diagonal(won, 0)
-        parts = won * (weights / np.maximum(self._scores.samples, 1))[:, None]
+        parts = won * (weights / np.maximum(np.diag(sums["together"]), 1))[:, None]
         return np.array(parts.sum(axis=0) + parts.sum(axis=1))
 
 

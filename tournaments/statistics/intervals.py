@@ -92,15 +92,16 @@ def estimate(
     A `simulation` of the same tables on other deals shows how much variance the run has missed.
     Only what neither has met is then left to the rule of three.
     """
-    return _allowing(moments(tally), moments(simulation) if simulation else None, swing)
+    return allowing(moments(tally), moments(simulation) if simulation else None, swing)
 
 
 def estimate_sums(totals: Array, squares: Array, samples: Array, swings: Array) -> Estimates:
     """As `estimate`, from the sums of independent samples and of their squares."""
-    return _allowing(_mean_of(totals, squares, samples), None, swings)
+    return allowing(_mean_of(totals, squares, samples), None, swings)
 
 
-def _allowing(moments: Moments, other: Moments | None, swing: Array | float) -> Estimates:
+def allowing(moments: Moments, other: Moments | None, swing: Array | float) -> Estimates:
+    """As `estimate`, from the moments of the run and of any simulation."""
     mean, variance, samples = moments
     variance, count = np.maximum(variance, 0), np.maximum(samples, 1)
     allowance = UNSEEN_EVENTS * (swing / count) ** 2
@@ -154,6 +155,8 @@ def _moments(tally: Tally) -> tuple[Array, Array, Array]:
     together, scores = tally.sums["together"], tally.sums["scores"]
     samples = np.maximum(np.diag(together), 2)
     means = np.diag(scores) / np.maximum(np.diag(together), 1)
+    if "covariances" in tally.sums:  # from `weigh_alike`
+        return means, tally.sums["covariances"], tally.sums["samples"]
     centred = (
         tally.sums["products"]
         - scores * means

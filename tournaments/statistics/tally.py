@@ -18,7 +18,9 @@ class Tally:
     - `together[a, b]`: how many samples score both, so the diagonal counts an agent's own;
     - `scores[a, b]`: the sum of a's scores in those samples;
     - `products[a, b]`: the sum of a's score times b's;
-    - `squares[a, b]`: the sum of a's squared scores, where samples score just those two.
+    - `squares[a, b]`: the sum of a's squared scores, where samples score just those two;
+    - `raw_against[a, b]` and `wins_against[a, b]`: a's sums in them, from `add_pairings`;
+    - `same_moves` and `other_moves`: see `compare_moves`.
     """
     counts: Counts = field(default_factory=dict)
     """The game's own statistics."""
@@ -34,11 +36,19 @@ class Tally:
         sums = self.sums
         _add_moments(members, scores, sums["together"], sums["scores"], sums["products"])
         if members.shape[1] == 2:
-            squares = sums.setdefault("squares", np.zeros_like(sums["scores"]))
-            cells = members * len(squares) + members[:, ::-1]
-            np.add.at(squares.reshape(-1), cells.ravel(), (scores * scores).ravel())
+            self._add_by_pairing("squares", members, scores * scores)
         for name, values in (("raw", raw), ("wins", wins)):
             sums[name] += np.bincount(members.ravel(), values.ravel(), len(sums[name]))
+
+    def add_pairings(self, members: Array, raw: Array, wins: Array) -> None:
+        """What else is needed to weigh pairings alike, if they are played unequally."""
+        self._add_by_pairing("raw_against", members, raw)
+        self._add_by_pairing("wins_against", members, wins)
+
+    def _add_by_pairing(self, name: str, members: Array, values: Array) -> None:
+        total = self.sums.setdefault(name, np.zeros_like(self.sums["scores"]))
+        cells = members * len(total) + members[:, ::-1]
+        np.add.at(total.reshape(-1), cells.ravel(), values.ravel())
 
     def merge(self, other: "Tally") -> None:
         add_counts(self.sums, [other.sums])

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import TypeAlias
@@ -13,6 +13,7 @@ from envs.native.compiler import Array
 from tournaments.statistics import intervals
 from tournaments.statistics.groups import Grouping, GroupVerdicts
 from tournaments.statistics.intervals import CONFIDENCE, Estimates, Moments, Stakes
+from tournaments.statistics.runoff import Runoff
 from tournaments.statistics.stopping import Stop, StopWhenNotWorse
 from tournaments.statistics.tally import Tally
 
@@ -20,6 +21,8 @@ _ALPHA = 1 - CONFIDENCE
 _DEFAULT_SCALE = 5e-4
 """A difference's half-width to tune for, as a share of its swing, when `stop` gives no figure."""
 _MOST_CYCLES = 5
+_LEAST_GAIN = 1 / 4
+"""A pairing waits while a sample of it would narrow a score by less than this share of the best."""
 
 Bounds: TypeAlias = tuple[float, float] | tuple[None, None]
 
@@ -36,8 +39,12 @@ class Verdicts:
         simulation: Tally | None = None,
         disqualified: Collection[int] = (),
         grouping: Grouping | None = None,
+        ranking: str = "mean",
+        field: Tally | None = None,
     ) -> None:
         self._tally, self._simulation = tally, simulation
+        self.field = field or tally
+        """What the scores come from. Where tables were played unequally, it weighs them alike."""
         self.stakes, self._stop, self._grouping = stakes, stop, grouping or Grouping()
         self._scale = self._pair_scale = None
         if stop.is_early:
@@ -45,19 +52,34 @@ class Verdicts:
             wanted = 2 * (stop.precision or 0) or stop.margin or stakes.pair_swing * _DEFAULT_SCALE
             self._pair_scale = max(wanted, 1e-9)
             self._scale = self._pair_scale / 2
-        self.scores = self._possible(self._estimate(intervals.score_moments, stakes.swing))
+        found = intervals.estimate(intervals.score_moments, self.field, simulation, stakes.swing)
+        self.scores = self._possible(found)
         self.score_widths = self.scores.half_width(_ALPHA, self._scale)
-        self._is_out = np.isin(np.arange(len(self.scores.mean)), list(disqualified))
+        self.is_out = np.isin(np.arange(len(self.scores.mean)), list(disqualified))
         # Rounded, so that scores which differ only by the order of additions are equal.
         self.rounded_scores = np.round(self.scores.mean, 9) + 0.0
-        self.order: list[int] = np.lexsort((-self.rounded_scores, self._is_out)).tolist()
+        self.by_score: list[int] = np.lexsort((-self.rounded_scores, self.is_out)).tolist()
         """From the best score down, with the disqualified last."""
-        self.contenders = [agent for agent in self.order if not self._is_out[agent]]
-        self._pair_alpha = _ALPHA / max(math.comb(len(self.contenders), 2), 1)
+        self._in = np.flatnonzero(~self.is_out)
+        self._pair_alpha = _ALPHA / max(math.comb(len(self._in), 2), 1)
+        self._merits, self._runoff = self.rounded_scores, None
+        if ranking == "runoff" and len(self.is_out) > 2:  # for two, the rankings are the same
+            edges = (each[np.ix_(self._in, self._in)] for each in intervals.edge_moments(tally))
+            pair_interval = stakes.pair_swing, self._pair_alpha, self._pair_scale
+            self._runoff = Runoff(Moments(*edges), *pair_interval)
+            self._merits = np.full(len(self.is_out), -np.inf)
+            self._merits[self._in] = -self._runoff.ranks
+        self.order = sorted(self.by_score, key=lambda a: (self.is_out[a], -self._merits[a]))
+        """From the first rank down."""
+        self.contenders = [agent for agent in self.order if not self.is_out[agent]]
+
+    @property
+    def is_runoff(self) -> bool:
+        return self._runoff is not None
 
     @cached_property
     def groups(self) -> GroupVerdicts:
-        return GroupVerdicts(self._grouping, self._tally, self.scores, self._is_out, self._scale)
+        return GroupVerdicts(self._grouping, self.field, self.scores, self.is_out, self._scale)
 
     @property
     def compares_groups(self) -> bool:
@@ -66,7 +88,8 @@ class Verdicts:
 
     @cached_property
     def differences(self) -> Estimates:
-        found = self._estimate(intervals.difference_moments, self.stakes.pair_swing)
+        moments, swing = intervals.difference_moments, self.stakes.pair_swing
+        found = intervals.estimate(moments, self.field, self._simulation, swing)
         return self._among_contenders(
             replace(found, mean=self.scores.mean[:, None] - self.scores.mean)
         )
@@ -91,6 +114,15 @@ class Verdicts:
         means = self.head_to_head.mean
         return np.array((means - means.T) / 2 > edges.half_width(self._pair_alpha, self._scale))
 
+    @cached_property
+    def ahead(self) -> Array:
+        """Whether the row surely ranks above the column."""
+        if not self._runoff:
+            return np.array(self.differences.mean > self.difference_widths)
+        ahead = np.zeros((len(self.is_out),) * 2, np.bool_)
+        ahead[np.ix_(self._in, self._in)] = self._runoff.ahead
+        return ahead
+
     def score_bounds(self, score: float, half_width: float) -> Bounds:
         return _bounds(score, half_width, self.stakes.least, self.stakes.most)
 
@@ -100,8 +132,14 @@ class Verdicts:
 
     def rank(self, agent: int) -> int:
         """From 1. Equal scores share a rank, and the disqualified share the last."""
-        higher = self.rounded_scores > self.rounded_scores[agent]
-        return 1 + int(((higher | self._is_out[agent]) & ~self._is_out).sum())
+        higher = self._merits > self._merits[agent]
+        return 1 + int(((higher | self.is_out[agent]) & ~self.is_out).sum())
+
+    def rank_range(self, agent: int) -> tuple[int, int]:
+        """The best and the worst rank that the data allows. These hold for all agents at once."""
+        rank, ahead = self.rank(agent), self.ahead
+        best, worst = 1 + int(ahead[:, agent].sum()), len(self._in) - int(ahead[agent].sum())
+        return (rank, rank) if self.is_out[agent] else (min(best, rank), max(worst, rank))
 
     def is_better(self, a: int, b: int) -> bool:
         return bool(self.differences.mean[a, b] > self.difference_widths[a, b])
@@ -110,7 +148,7 @@ class Verdicts:
         """For each place in the order, whether it is a contender's, and the agent above it is not
         surely better."""
         neighbours = itertools.pairwise(self.order)
-        return [False, *(not (self._is_out[b] or self.is_better(a, b)) for a, b in neighbours)]
+        return [False, *(not (self.is_out[b] or self.ahead[a, b]) for a, b in neighbours)]
 
     def is_within_margin(self, a: int, b: int) -> bool:
         reach = abs(self.differences.mean[a, b]) + self.difference_widths[a, b]
@@ -127,13 +165,42 @@ class Verdicts:
             return "decided" if clearance >= self.difference_widths[0, 1] else None
         if self._stop.decided and self.compares_groups:
             return "decided" if self.groups.are_settled(self._stop.margin) else None
-        if self._stop.decided and len(contenders) > 1:
-            gaps, neighbours = self.differences, (contenders[:-1], contenders[1:])
-            gaps = Estimates(*(each[neighbours] for each in (gaps.mean, gaps.error, gaps.samples)))
-            widths = gaps.half_width(self._pair_alpha, self._pair_scale)
-            if ((gaps.mean > widths) | (abs(gaps.mean) + widths <= self._stop.margin)).all():
-                return "decided"
+        if self._stop.decided and len(contenders) > 1 and not next(self._unsettled(), None):
+            return "decided"
         return None
+
+    def open_pairings(self) -> Array:
+        """In a two-seat league, by two agents, whether more of their meetings would help to stop.
+
+        A score that `stop` waits for needs all that agent's pairings, and the noisy ones most. They
+        are chosen by their errors and never by their means, which would bias the score.
+        """
+        everyone, precision = np.arange(len(self.is_out)), self._stop.precision
+        questions = list(self._unsettled()) if self._stop.decided else []
+        if precision:
+            questions.append((everyone, self._in[~(self.score_widths[self._in] <= precision)]))
+        edges = self._estimate(intervals.edge_moments, self.stakes.swing)
+        gains = np.nan_to_num(edges.error**2 / np.maximum(edges.samples, 1), nan=np.inf)
+        np.fill_diagonal(gains, -1)
+        is_open = np.zeros(gains.shape, np.bool_)
+        for field, agents in questions:
+            own = gains[cells := np.ix_(agents, field)]
+            is_open[cells] |= own >= _LEAST_GAIN * own.max(axis=1, keepdims=True)
+        is_open |= is_open.T
+        return is_open if is_open.any() and not self.compares_groups else gains >= 0
+
+    def _unsettled(self) -> Iterator[tuple[Array, Array]]:
+        """For `decided`: a field, and those whose scores against it are still too close."""
+        if self._runoff:
+            for field, agents in self._runoff.unsettled(self._stop.margin):
+                yield self._in[field], self._in[agents]
+            return
+        gaps, neighbours = self.differences, (self.contenders[:-1], self.contenders[1:])
+        gaps = Estimates(*(each[neighbours] for each in (gaps.mean, gaps.error, gaps.samples)))
+        widths = gaps.half_width(self._pair_alpha, self._pair_scale)
+        is_settled = (gaps.mean > widths) | (abs(gaps.mean) + widths <= self._stop.margin)
+        if not is_settled.all():
+            yield np.arange(len(self.is_out)), np.unique(np.array(neighbours)[:, ~is_settled])
 
     def growth_to_settle(self, a: int, b: int) -> float | None:
         """By what factor the run must grow to separate two agents, if their gap holds."""
@@ -156,7 +223,7 @@ class Verdicts:
         return replace(scores, mean=np.clip(scores.mean, self.stakes.least, self.stakes.most))
 
     def _among_contenders(self, pairs: Estimates) -> Estimates:
-        is_void = self._is_out[:, None] | self._is_out
+        is_void = self.is_out[:, None] | self.is_out
         return replace(pairs, error=np.where(is_void, np.nan, pairs.error))
 
 

@@ -36,6 +36,7 @@ def describe(tournament: Tournament, run_folder: Path) -> dict[str, Any]:
         ],
         "is_built_in": not has_files,
         "not_entered": tournament.not_entered,
+        "same_files": tournament.same_files,
     }
 
 
@@ -51,7 +52,9 @@ def tournament_to_show(header: dict[str, Any]) -> Tournament:
     """The tournament with placeholders for its agents, so that reading a run needs none."""
     entrants = list(map(_placeholder, header["agents"]))
     tournament = assemble(stored_config(header), Path(), entrants)
-    return replace(tournament, not_entered=header.get("not_entered", []))
+    return replace(
+        tournament, **{key: header.get(key, []) for key in ("not_entered", "same_files")}
+    )
 
 
 def with_built_ins(header: dict[str, Any]) -> Tournament | None:

@@ -43,6 +43,8 @@ def totals_of(state: RunState, last: Span) -> Totals:
     data |= {"luck_terms": list(schedule.luck_weights), "count_columns": schedule.count_columns}
     arrays = {f"sums.{name}": values for name, values in state.tally.sums.items()}
     arrays |= {f"counts.{name}": values for name, values in state.tally.counts.items()}
+    if state.looks:
+        data["focus"] = None if state.focus is None else state.focus.tolist()
     if state.simulation:
         data["simulated_samples"] = state.simulation.samples
         arrays |= {f"simulated.{name}": each for name, each in state.simulation.tally.sums.items()}
@@ -59,6 +61,10 @@ def restore(tournament: Tournament, stored: list[Totals]) -> RunState:
         {name.removeprefix(kind): each for name, each in arrays.items() if name.startswith(kind)}
         for kind in ("sums.", "counts.", "simulated.")
     )
+    if "focus" not in data:  # a run that an earlier release began goes on with all its pairings
+        state.looks = []
+    elif data["focus"] is not None:
+        state.focus = np.array(data["focus"])
     if simulated:
         state.simulation = Simulation(data["simulated_samples"], Tally(simulated))
     if tournament.format.is_head_to_head and "squares" not in state.tally.sums:

@@ -1,0 +1,107 @@
+"""Tell versions of an entrant apart by what they hold, and not by where they lie."""
+
+import ast
+import hashlib
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from agents.base import ConfiguredAgent
+from agents.bots.command import CommandAgent
+from agents.loading.sources import parse
+from tournaments.config.entrants import Entrant
+
+_LARGEST_TEXT = 2**24
+_BY_PRODUCTS = (".", "__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini")
+"""How the names begin of what tools leave in a folder."""
+
+
+def fingerprint(entrant: Entrant, ignored: tuple[str, ...] = ()) -> str:
+    """A hash of its files and its entry, without its name and the `ignored` options."""
+    agent, digests = entrant.agent, _digests(entrant)
+    entry: dict[str, Any] = {"salt": agent.salt, "files": list(digests.values())}
+    if isinstance(agent, ConfiguredAgent):
+        # Without defaults, so that an option which a later release adds changes nothing.
+        options = agent.options.model_dump(exclude_defaults=True, exclude={"log", *ignored})
+        entry |= {"type": agent.type_name, "options": _without_paths(options, agent, digests)}
+    return hashlib.sha256(json.dumps(entry, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def same_files(entrants: list[Entrant]) -> list[list[str]]:
+    """Sets of entrants whose files are copies of each other. One file entered twice is no copy."""
+    with_files = [entrant for entrant in entrants if entrant.files()]
+    holders: dict[tuple[str, ...], dict[tuple[Path, ...], str]] = defaultdict(dict)
+    for entrant in with_files if with_files[1:] else ():
+        digests = _digests(entrant)
+        holders[tuple(sorted(digests.values()))].setdefault(tuple(digests), entrant.name)
+    return [list(names.values()) for names in holders.values() if len(names) > 1]
+
+
+def _digests(entrant: Entrant) -> dict[Path, str]:
+    """Of its `files`, those that its code or command names, and all in a folder of its own."""
+    files = entrant.files()
+    files = [*files, *(named for file in files for named in _named_in(file))]
+    if isinstance(entrant.agent, CommandAgent):
+        files += entrant.agent.argument_files()
+    if entrant.own_folder:
+        files += _files_under(entrant.own_folder)
+    log = getattr(getattr(entrant.agent, "options", None), "log", None)
+    kept = [file for file in files if not log or file.name != Path(log).name]
+    return {file: _digest(file) for file in dict.fromkeys(map(_normal, kept))}
+
+
+def _named_in(source: Path) -> Iterator[Path]:
+    """Files beside a Python file whose names it holds, as in `HERE / "data" / "table.json"`."""
+    tree = parse(source) if source.suffix == ".py" else None
+    values = (
+        (node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)) if tree else ()
+    )
+    words = sorted({each for each in values if isinstance(each, str) and each.strip("./\\")})
+    folders = [source.parent / word for word in words if os.path.isdir(source.parent / word)]  # noqa: PTH112 - takes any text
+    for path in (folder / word for folder in [source.parent, *folders] for word in words):
+        if os.path.isfile(path) and _normal(path).is_relative_to(source.parent):  # noqa: PTH113
+            yield path
+
+
+def _files_under(folder: Path) -> list[Path]:
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith(_BY_PRODUCTS))
+        found += [Path(parent, name) for name in sorted(names) if not name.startswith(_BY_PRODUCTS)]
+    return list(filter(Path.is_file, found))
+
+
+def _digest(file: Path) -> str:
+    """Text is the same whatever its line ends. A bot whose file cannot be read will fault."""
+    try:
+        with file.open("rb") as stream:
+            content = stream.read(_LARGEST_TEXT)
+            if len(content) == _LARGEST_TEXT or b"\0" in content:
+                stream.seek(0)
+                return hashlib.file_digest(stream, "sha256").hexdigest()
+    except OSError:
+        return "unreadable"
+    lines = content.removeprefix(b"\xef\xbb\xbf").splitlines()
+    return hashlib.sha256(b"\n".join(lines)).hexdigest()
+
+
+def _without_paths(value: Any, agent: ConfiguredAgent, digests: dict[Path, str]) -> Any:
+    """Options, with each file's digest in place of its path."""
+    if isinstance(value, dict):
+        return {str(key): _without_paths(each, agent, digests) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_paths(each, agent, digests) for each in value]
+    if isinstance(value, set | frozenset):
+        return sorted(map(str, value))
+    if isinstance(value, str):
+        for path in (value, value.rpartition(":")[0]):  # or the file of a `file.py:Class`
+            if digest := digests.get(_normal(agent.folder / path)):
+                return digest + value.removeprefix(path)
+    return value
+
+
+def _normal(path: Path) -> Path:
+    return Path(os.path.normpath(path))

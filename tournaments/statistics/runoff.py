@@ -1,0 +1,107 @@
+"""`ranking: runoff`: drop the worst agent, score the rest again without it, and so on.
+
+Agents are numbered here as in the matrices. A *field* is those who are left at some step.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from envs.native.compiler import Array
+from tournaments.statistics.intervals import MIN_SAMPLES, Moments, allowing
+
+MAX_AGENTS = 100
+"""The ranges of ranks take time as the fourth power of the field."""
+
+
+class Runoff:
+    def __init__(self, edges: Moments, swing: float, alpha: float, scale: float | None) -> None:
+        """`edges` is what each row wins from each column. The rest is as for a pair's interval."""
+        self._swing, self._alpha, self._scale = swing, alpha, scale
+        self._edges, counts = edges.mean, np.maximum(edges.samples, 1)
+        about_zero = (edges.variance * (counts - 1) + edges.mean**2) / counts
+        self._variances = np.where(counts >= MIN_SAMPLES, edges.variance, about_zero).clip(0)
+        self._samples = edges.samples.astype(float)
+        np.fill_diagonal(self._variances, 0)
+        np.fill_diagonal(self._samples, np.inf)
+
+    @cached_property
+    def ranks(self) -> Array:
+        """From 1. Those who are equally bad go together, and share a rank."""
+        ranks = np.ones(len(self._edges), np.int64)
+        for field, is_worst in self._steps():
+            ranks[field[is_worst]] = 1 + (~is_worst).sum()
+        return ranks
+
+    @cached_property
+    def ahead(self) -> Array:
+        """Whether the row surely outlasts the column.
+
+        The true order passes through one field of each size, whose worst is compared with each of
+        the others: as many comparisons as there are pairs. So with the pairs' confidence, it never
+        drops an agent that is surely better than another in that field. There are too many such
+        orders to list. Each step here allows every drop that any of them could make, and some more.
+        """
+        agents = len(self._edges)
+        ahead = ~np.eye(agents, dtype=np.bool_)
+        for size in range(agents, 1, -1):
+            left = np.flatnonzero(ahead.sum(axis=0) < size)
+            cells = np.ix_(left, left)
+            ahead[cells] &= ~self._may_go_first(left, ahead[cells], size)
+        return ahead
+
+    def unsettled(self, margin: float) -> Iterator[tuple[Array, Array]]:
+        """Each field whose worst is in doubt, and those in it who might be the worst."""
+        for field, is_worst in self._steps():
+            worst, cells = int(is_worst.argmax()), np.ix_(field, field)
+            totals, variances = self._edges[cells].sum(axis=1), self._variances[cells]
+            spread = variances.sum(axis=1) + variances[worst].sum() + 2 * variances[worst]
+            fewest = self._samples[cells].min(axis=1)
+            gaps, widths = self._gaps(
+                totals - totals[worst], spread, np.minimum(fewest, fewest[worst]), len(field)
+            )
+            is_open = ~((gaps > widths) | (gaps + widths <= margin))
+            is_open[worst] = True
+            if is_open.sum() > 1:
+                yield field, field[is_open]
+
+    def _steps(self) -> Iterator[tuple[Array, Array]]:
+        field = np.arange(len(self._edges))
+        while len(field) > 1:
+            totals = self._edges[np.ix_(field, field)].sum(axis=1).round(9)
+            yield field, (is_worst := totals == totals.min())
+            field = field[~is_worst]
+
+    def _may_go_first(self, left: Array, ahead: Array, size: int) -> Array:
+        """Among those `left`, whether the row could be the worst of a field with the column in it.
+
+        A field with two agents holds all who are `ahead` of either. The other places go to those
+        who make the row's lead smallest, and, apart from that, its error largest.
+        """
+        cells, itself = np.ix_(left, left), np.eye(len(left), dtype=np.bool_)
+        edges, variances = self._edges[cells], self._variances[cells]
+        needed = ahead.T | itself
+        is_in = needed[:, None] | needed
+        spare = size - is_in.sum(axis=2)
+        leads = _least_sum(edges[:, None] - edges, is_in, spare)
+        spread = 2 * variances - _least_sum(-variances[:, None] - variances, is_in, spare)
+        fewest = self._samples[cells].min(axis=1)
+        gaps, widths = self._gaps(leads, spread, np.minimum.outer(fewest, fewest), size)
+        is_no_better = (spare >= 0) & ~(gaps > widths) | itself
+        can_go = (is_no_better.sum(axis=1) >= size) & (is_no_better | ~needed).all(axis=1)
+        return np.array(is_no_better & can_go[:, None])
+
+    def _gaps(self, leads: Array, spread: Array, fewest: Array, size: int) -> tuple[Array, Array]:
+        """Differences of score in a field and their half-widths, from sums over its pairings."""
+        rivals = size - 1
+        moments = Moments(leads / rivals, spread / rivals**2, fewest * rivals)
+        gaps = allowing(moments, None, self._swing)
+        return gaps.mean, gaps.half_width(self._alpha, self._scale)
+
+
+def _least_sum(values: Array, is_in: Array, spare: Array) -> Array:
+    """Along the last axis, the sum of the values that are in, and of the `spare` least others."""
+    others = np.sort(np.where(is_in, np.inf, values))
+    is_taken = np.arange(values.shape[-1]) < spare[..., None]
+    return np.array(values.sum(axis=-1, where=is_in) + others.sum(axis=-1, where=is_taken))
