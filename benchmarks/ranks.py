@@ -6,12 +6,16 @@ ones take their truth from a much longer run.
 
 import itertools
 import sys
+import tempfile
+from pathlib import Path
 
 import numpy as np
 
 import tournaments
 from benchmarks.calibration import _row, _table
+from tournaments.config.loading import load
 from tournaments.execution.run_state import FIRST_LOOK
+from tournaments.season.runner import NextRound
 from tournaments.statistics.intervals import Stakes
 from tournaments.statistics.stopping import Stop
 from tournaments.statistics.tally import Tally
@@ -115,16 +119,38 @@ def real_truth(config):
 
 def real_coverage(config, edges, repeats, **keys):
     """Also how often a score's interval held, and all pairs' at once."""
+    results = (tournaments.run(config, seed=seed, workers=1, **keys) for seed in range(repeats))
+    return _held(results, edges.sum(axis=1) / (len(edges) - 1), true_ranks(edges, keys["ranking"]))
+
+
+def drawn_coverage(repeats):
+    """As `real_coverage`, for a six-seat season whose tables are a sample of the 3,003."""
+    agents = [{"type": style, "salt": salt} for style in _STYLES for salt in (1, 2)]
+    agents += ["always-call", "always-fold", "always-raise", "random"]
+    config = {"game": "poker", "agents": agents}
+    long = tournaments.run(config, episodes=6_000_000, seed=2**40, workers=1)
+
+    def season(seed):
+        tournament = load(config, {"hands": 9600, "seed": seed})
+        with tempfile.TemporaryDirectory() as path, NextRound(tournament, Path(path), []) as run:
+            return run.play(workers=1)
+
+    ranks = np.array([row.rank for row in _by_agent(long)])
+    return _held(map(season, range(repeats)), [row.score for row in _by_agent(long)], ranks)
+
+
+def _by_agent(result):
+    return sorted(result.standings, key=lambda row: result.names.index(row.name))
+
+
+def _held(results, true_scores, ranks):
     ranges, scores, pairs = [], [], []
-    for seed in range(repeats):
-        result = tournaments.run(config, seed=seed, workers=1, **keys)
-        true = dict(zip(result.names, edges.sum(axis=1) / (len(edges) - 1), strict=True))
-        rows = sorted(result.standings, key=lambda row: result.names.index(row.name))
+    for result in results:
+        true, rows = dict(zip(result.names, true_scores, strict=True)), _by_agent(result)
         ranges.append([(row.rank_low, row.rank_high) for row in rows])
         scores += [row.low <= true[row.name] <= row.high for row in rows]
         pairs.append(all(p.low <= true[p.a] - true[p.b] <= p.high for p in result.pairs))
-    held = coverage(np.array(ranges), true_ranks(edges, keys["ranking"]))
-    return *held, np.mean(scores), np.mean(pairs)
+    return *coverage(np.array(ranges), ranks), np.mean(scores), np.mean(pairs)
 
 
 def _cell(held, size, *more):
@@ -152,7 +178,8 @@ def main(repeats):
             for stops, ranking in cases
         )
         _row(name, *itertools.starmap(_cell, cells))
+    _row("a six-seat season", _cell(*drawn_coverage(repeats // 4)), "", "", "")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 1000)
+    main(int(sys.argv[1]) if sys.argv[1:] else 400)

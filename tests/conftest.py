@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -148,3 +149,11 @@ def duel(write):
 def as_played():
     """A result's standings without their intervals, which are narrower for built-in agents."""
     return lambda result: [vars(row) | {"low": None, "high": None} for row in result.standings]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not shutil.which("chromium") and "GELT_SHARED" not in os.environ:
+        pytest.skip("needs chromium")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))

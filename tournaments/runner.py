@@ -38,7 +38,7 @@ class Run(contextlib.ExitStack):
         self.invocation = invocation or []
         """The command-line words that name its config and overrides, if there are any."""
         self.hooks: list[Hook] = []
-        self._highlights = Highlights()
+        self.highlights = Highlights()
         self._header: dict[str, Any] | None = None
         self._folder: Path | None = None
 
@@ -58,7 +58,7 @@ class Run(contextlib.ExitStack):
         """A stored run, for its `result` and `report` only."""
         state, highlights, header = folders.read(folder)
         run = cls(state.tournament, header["invocation"])
-        run.state, run._highlights, run._header = state, highlights, header
+        run.state, run.highlights, run._header = state, highlights, header
         return run
 
     def words(self) -> list[str]:
@@ -70,7 +70,7 @@ class Run(contextlib.ExitStack):
         """Before play, add the hooks for a report, a file of histories and a run folder."""
         if report or folder:
             self.hooks.append(noting := HighlightsHook(self.tournament))
-            self._highlights = noting.gathered
+            self.highlights = noting.gathered
         if history:
             self.hooks.append(writing := HistoryHook(self.tournament, history))
             self.callback(writing.close)
@@ -93,17 +93,22 @@ class Run(contextlib.ExitStack):
             with contextlib.chdir("."), contextlib.suppress(KeyboardInterrupt):
                 executor = start(job) if start else LocalWorkers(job, workers)
                 try:
+                    if slow := executor.slow_player:
+                        self.state.is_slow, slow.on_wait = True, self._tell_of_wait
+                        self.state.usage = {
+                            agent: each.usage for agent, each in slow.callers.items()
+                        }
                     self._play_chunks(executor, began)
                 except BudgetError:
                     self.state.stopped = "budget"
                 finally:
                     used = executor.workers
                     executor.close()
-        return make_result(self.state, used)
+        return self.result(used)
 
-    def result(self) -> Result:
-        """The result so far, of a run that was read and not played."""
-        return make_result(self.state, workers=0)
+    def result(self, workers: int = 0) -> Result:
+        """The result so far. `workers` is 0 for a run that was read and not played."""
+        return make_result(self.state, workers)
 
     def report(self, result: Result, command: str, *, with_config: bool = True) -> str:
         """The web page, which shows `command` as the way to play the run again."""
@@ -113,13 +118,10 @@ class Run(contextlib.ExitStack):
             self.tournament.game,
             config_text(self.tournament.written) if with_config else "",
         )
-        return render(result, game, self._highlights, self._find_episode, config, command)
+        return render(result, game, self.highlights, self.find_episode, config, command)
 
     def _play_chunks(self, executor: Executor, began: float) -> None:
         state = self.state
-        if slow := executor.slow_player:
-            state.is_slow, slow.on_wait = True, self._tell_of_wait
-            state.usage = {agent: caller.usage for agent, caller in slow.callers.items()}
         unsent = spans(self.tournament, state.chunks, state.samples, is_slow=state.is_slow)
         span: Span | None = next(unsent, None)
         under_way: deque[Callable[[], ChunkResult]] = deque()
@@ -141,13 +143,13 @@ class Run(contextlib.ExitStack):
         for hook in self.hooks:
             hook.on_wait(self.state)
 
-    def _find_episode(self, deal: int, rotation: int) -> Episode | None:
+    def find_episode(self, deal: int, rotation: int) -> Episode | None:
         """From its stored actions, or else by asking compiled agents again."""
         if not self.tournament.format.has_plain_episodes:
             return None
-        if (actions := self._highlights.actions.get((deal, rotation))) is not None:
+        if (actions := self.highlights.actions.get((deal, rotation))) is not None:
             episode = from_actions(self.tournament.format, deal, rotation, actions)
-            return episode._replace(reasoning=self._highlights.reasoning.get((deal, rotation)))
+            return episode._replace(reasoning=self.highlights.reasoning.get((deal, rotation)))
         return rerun(self.tournament, self._roster, deal, rotation)[0][0] if self._roster else None
 
     @functools.cached_property

@@ -63,7 +63,7 @@ _BOARD = flag("--board", "three to five cards", default="")
 _SEATS = flag("--seats N", "by default one more than the field")
 _RUN_FOLDER = flag("folder", "what `run --out` wrote", type=Path)
 _SOURCES = flag(
-    "sources PATH", "what `run --out` wrote, or .phh and .phhs files", nargs="+", type=Path
+    "sources PATH", "a run's or a season's folder, or .phh and .phhs files", nargs="+", type=Path
 )
 _WORKERS = flag("--workers N", "processes; by default all cores", type=int)
 _CLUSTER = flag("--cluster URL", "a Dask scheduler, as tcp://HOST:PORT")
@@ -80,6 +80,9 @@ COMMANDS: dict[str, dict[str, Command]] = {
             _JSON,
             _CSV,
             flag("--out DIR", "keep the run, to resume or read", type=Path),
+            flag(
+                "--season DIR", "keep a league by who played, and play only what is new", type=Path
+            ),
             flag("--report FILE", "write a web page with charts and replays"),
             flag(
                 "--history FILE",

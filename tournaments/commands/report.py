@@ -1,13 +1,16 @@
-"""Write the web page of a stored run, also while it goes on, or of PHH hand histories."""
+"""Write the web page of a stored run, also while it goes on, or of PHH hand histories.
+
+For a season it also writes the pages to publish again.
+"""
 
 import argparse
 
-from tournaments.commands import DONE, options, real_hands, results
+from tournaments.commands import DONE, options, real_hands, results, seasons
 from tournaments.output.console import say
 from tournaments.output.files import require_writable, write_text
 from tournaments.real_hands.page import render
 from tournaments.real_hands.reading import are_histories
-from tournaments.runner import Run
+from tournaments.season.runner import SeasonRun, read_folder
 
 _DEFAULT_NAME = "report.html"
 _MOST_FILES_NAMED = 20
@@ -17,11 +20,13 @@ def execute(arguments: argparse.Namespace) -> int:
     if are_histories(arguments.sources):
         return _report_histories(arguments)
     (folder,) = arguments.sources
-    run = Run.read(folder)
+    run = read_folder(folder)
     target = arguments.report or str(folder / _DEFAULT_NAME)
     require_writable(target)
     results.write_report(target, run, run.result())
     say(f"Wrote {target}")
+    if isinstance(run, SeasonRun):
+        seasons.publish(folder, run, run.result())
     return DONE
 
 

@@ -85,14 +85,17 @@ def show_data(arguments: argparse.Namespace, data: dict[str, Any], *parts: str |
 
 
 def write_report(target: str, run: Run, result: Result) -> None:
-    again = options.command_line("run", *run.words(), "--episodes", max(result.episodes, 1))
+    episodes = result.asked_episodes if "season" in result.details else max(result.episodes, 1)
+    again = options.command_line("run", *run.words(), "--episodes", episodes)
     write_text(target, run.report(result, again))
 
 
-def show_result(result: Result, arguments: argparse.Namespace, run: Run | None = None) -> int:
+def show_result(
+    result: Result, arguments: argparse.Namespace, run: Run | None = None, *more: Output
+) -> int:
     """Write the outputs that are asked for, and return the exit code. A report needs the `run`."""
     report = [(arguments.report, lambda target: write_report(target, run, result))] if run else []
-    write_outputs(result, arguments, functools.partial(print_result, result), *report)
+    write_outputs(result, arguments, functools.partial(print_result, result), *report, *more)
     if seconds := result.timing["seconds"]:
         say(f"Played in {seconds:.1f} s.")
     return INTERRUPTED if result.stopped == "interrupted" else DONE

@@ -5,7 +5,7 @@ import argparse
 from envs.inputs.errors import InputError
 from tournaments.commands import DONE, INTERRUPTED, options, results
 from tournaments.config.loading import Variant, load_variants
-from tournaments.output.files import STDOUT, write_json, write_rows
+from tournaments.output.files import require_report_name, write_json, write_rows
 from tournaments.output.sweeps import as_word, print_sweep, sweep_rows
 from tournaments.result import Result
 from tournaments.runner import Run
@@ -14,12 +14,15 @@ from tournaments.sweep import play_sweep
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    if arguments.season:
+        from tournaments.commands import seasons  # which imports Jinja, and that is slow
+
+        return seasons.play_round(arguments)
     variants = load_variants(arguments.config, options.overrides(arguments))
     if variants[0].swept:
         return _sweep(variants, arguments)
     tournament = variants[0].tournament
-    if arguments.report == STDOUT:
-        raise InputError("--report needs a file's name, such as report.html")
+    require_report_name(arguments.report)
     if arguments.out:  # first, since the other outputs may go into it
         folder.make(arguments.out)
     kept = arguments.out and str(arguments.out / folder.CONFIG)

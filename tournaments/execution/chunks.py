@@ -8,7 +8,7 @@ import numpy as np
 
 from envs.native.compiler import Array
 from tournaments.config.tournament import Tournament
-from tournaments.formats.base import Format
+from tournaments.formats.base import Format, Plan
 from tournaments.statistics.tally import Tally
 
 # In tens of decisions. Chunks start small, so that short runs can stop early and show progress,
@@ -53,16 +53,19 @@ class Chunk:
     """The places in a round that are still played, once `stop` has closed some."""
     horizon: int | None = None
     """If later chunks may be seated otherwise, the sample up to which they surely are not."""
+    table: tuple[int, ...] = ()
+    """In a season, the agents who play all of it."""
+    shift: int = 0
+    """In a season, how far that table's own samples are from those of the span."""
 
-    def samples(self, schedule: Format, start: int, stop: int) -> Array:
-        """The numbers by which the format seats and deals these samples of the run.
-
-        With a `focus` each takes a round of its own, so that no two share a deal.
-        """
-        counted = np.arange(start, stop)
-        if self.focus is None:
-            return counted
-        return np.array(counted * schedule.round + self.focus[counted % len(self.focus)])
+    def plan(self, schedule: Format, start: int, stop: int) -> tuple[Array, Plan]:
+        """The numbers by which these samples of the run are dealt, and their seating."""
+        samples = np.arange(start, stop) + self.shift
+        if self.table:
+            return samples, schedule.seat(np.tile(self.table, (len(samples), 1)), samples)
+        if self.focus is not None:  # each takes a round of its own, so that no two share a deal
+            samples = samples * schedule.round + self.focus[samples % len(self.focus)]
+        return samples, schedule.plan(samples)
 
 
 @dataclass
@@ -90,12 +93,7 @@ def spans(
     They hold whole rounds, so a run is balanced wherever it stops.
     """
     schedule = tournament.format
-    sizes = _COMPILED_SIZES if tournament.is_compiled else _PYTHON_SIZES
-    sizes = _ROLLOUT_SIZES if schedule.has_rollouts else sizes
-    first, largest = (
-        max(int(size / schedule.cost), fewest)
-        for size, fewest in zip(sizes, _FEWEST_SAMPLES, strict=True)
-    )
+    first, largest = _sizes(tournament)
     while start < tournament.samples:
         limit = min(max(largest, start // _LATE_SHARE), _LATE_GROWTH * largest)
         size = min(first << min(number // _CHUNKS_PER_DOUBLING, 32), limit)
@@ -105,3 +103,17 @@ def spans(
         is_whole, may_stop = stop <= tournament.samples, not is_slow or stop >= _FIRST_SLOW_LOOK
         yield Span(number, start, min(stop, tournament.samples), is_whole, may_stop)
         number, start = number + 1, stop
+
+
+def table_chunk_size(tournament: Tournament, *, is_slow: bool) -> int:
+    """The most samples in a chunk of a season, each of which is played at one table."""
+    return _MOST_SLOW_SAMPLES if is_slow else _sizes(tournament)[1]
+
+
+def _sizes(tournament: Tournament) -> list[int]:
+    """In samples, of the first chunk and of the largest."""
+    schedule = tournament.format
+    sizes = _COMPILED_SIZES if tournament.is_compiled else _PYTHON_SIZES
+    sizes = _ROLLOUT_SIZES if schedule.has_rollouts else sizes
+    both = zip(sizes, _FEWEST_SAMPLES, strict=True)
+    return [max(int(size / schedule.cost), fewest) for size, fewest in both]

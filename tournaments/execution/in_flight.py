@@ -142,8 +142,7 @@ class TablesInFlight:
 
     def _has_room(self) -> bool:
         schedule = self._tournament.format
-        end = min(self._tournament.samples, self._chunk.horizon or math.inf)
-        if self._next >= end * schedule.rotations:
+        if self._next >= (self._chunk.horizon or self._tournament.samples) * schedule.rotations:
             return False
         if len(self._playing) >= max(min(self._most_at_once, self._affordable()), 1):
             return False
@@ -182,9 +181,9 @@ class TablesInFlight:
         if not (idle := self._idle[rotation]):
             idle.append(_TableDealer(self._tournament, self._roster, rotation))
             self._dealers.append(idle[0])
-        dealer, samples = idle.pop(), self._chunk.samples(schedule, sample, sample + 1)
+        dealer, (samples, plan) = idle.pop(), self._chunk.plan(schedule, sample, sample + 1)
         dealer.faults = table.faults
-        seatings = schedule.plan(samples).seatings[rotation : rotation + 1]
+        seatings = plan.seatings[rotation : rotation + 1]
 
         def keep(finished: Finished) -> None:
             if not schedule.has_plain_episodes:

@@ -190,8 +190,7 @@ class ChunkPlayer:
         width = min(self._dealers[0].width, max(at_once, _FEWEST_TABLES))
         unscored: dict[int, tuple[Array, Array]] = {}
         for group, start in itertools.product(groups, range(span.start, span.stop, width)):
-            samples = self._played.chunk.samples(schedule, start, min(start + width, span.stop))
-            plan = schedule.plan(samples)
+            samples, plan = self._played.chunk.plan(schedule, start, min(start + width, span.stop))
             if group is groups[0]:
                 unscored[start] = self._blank_sums(plan)
             self._play_samples(samples, plan, group, *unscored[start])
@@ -229,11 +228,12 @@ class ChunkPlayer:
         return play_matches(schedule, dealers, samples, seatings, episodes, show or logged)
 
     def _compares_moves(self) -> bool:
-        schedule, start = self._format, self._played.chunk.span.start
+        schedule, chunk = self._format, self._played.chunk
         if not isinstance(schedule, League) or schedule.rotations == 1:
             return False
         enough = _COMPARED_PER_PAIR * math.comb(schedule.agents, 2) / (schedule.rotations - 1)
-        return bool(self._roster.factories) or start * schedule.match_length < enough
+        is_logged = bool(self._roster.factories or chunk.table)
+        return is_logged or chunk.span.start * schedule.match_length < enough
 
     def _collect_answers(self) -> None:
         for dealer in self._dealers if self._roster.factories else ():

@@ -94,7 +94,8 @@ class RunState:
 
     def chunk(self, span: Span) -> Chunk:
         """The chunk to send. It assumes no more faults before its turn, which `accepts` checks."""
-        horizon = next((max(look, span.stop) for look in self.looks if look > span.start), None)
+        looks = (look for look in self.looks if span.start < look < self.tournament.samples)
+        horizon = next((max(look, span.stop) for look in looks), None)
         is_pilot = self._is_pilot(span.start)
         return Chunk(span, self.luck_weights, is_pilot, self.faults_left, self.focus, horizon)
 

@@ -62,8 +62,7 @@ class SlowChunkPlayer(ChunkPlayer):
             self._add_answers(table.answers)
             for agent, error in table.faults:
                 self._count_fault(agent, error)
-        samples = self._played.chunk.samples(self._format, span.start, span.stop)
-        plan = self._format.plan(samples)
+        samples, plan = self._played.chunk.plan(self._format, span.start, span.stop)
         results, luck = self._blank_sums(plan)
         self._play_samples(samples, plan, slice(0, self._format.rotations), results, luck)
         self._score(samples, plan.members, results[..., :-1], luck)

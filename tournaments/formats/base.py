@@ -16,7 +16,7 @@ from envs.inputs.settings import Settings, one_of
 from envs.native.compiler import Array, entry
 from envs.players.dealer import Dealer
 from envs.registry import game_type
-from tournaments.formats.designs import ROUNDS, Design, choose_rounds
+from tournaments.formats.designs import ROUNDS, Design, choose_rounds, shuffled
 from tournaments.statistics.intervals import Stakes
 from tournaments.statistics.stopping import Stop
 
@@ -159,6 +159,11 @@ class Format(ABC):
 
     @abstractmethod
     def plan(self, samples: Array) -> Plan: ...
+
+    def seat(self, members: Array, samples: Array) -> Plan:
+        """Each sample's members at one table, in an order of its own, and then rotated."""
+        orders = shuffled(members, samples, self.seed, "seating")
+        return Plan(members, rotated(orders, self.rotations))
 
     @property
     def has_plain_episodes(self) -> bool:

@@ -15,8 +15,7 @@ from envs.inputs.errors import InputError, under
 from envs.inputs.settings import as_list, real_number, whole_number
 from envs.native.compiler import Array
 from envs.players.dealer import Dealer
-from tournaments.formats.base import Batch, Finished, Format, Options, Plan, Setup, Show, rotated
-from tournaments.formats.designs import shuffled
+from tournaments.formats.base import Batch, Finished, Format, Options, Plan, Setup, Show
 from tournaments.statistics.intervals import Stakes
 
 _HANDS_PER_ENTRANT = 15
@@ -92,9 +91,7 @@ class Freezeout(Format):
         return super().style_glossary() | _GLOSSARY
 
     def plan(self, samples: Array) -> Plan:
-        members = np.tile(np.arange(self.agents), (len(samples), 1))
-        draws = shuffled(members, samples, self.seed, "seating")
-        return Plan(members, rotated(draws, self.rotations))
+        return self.seat(np.tile(np.arange(self.agents), (len(samples), 1)), samples)
 
     def play(self, dealers: Sequence[Dealer], deals: Array, seatings: Array, show: Show) -> Batch:
         begin, played = _part(self.game).start, []

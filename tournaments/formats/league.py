@@ -5,8 +5,7 @@ from typing import Annotated
 from envs.inputs.errors import InputError
 from envs.inputs.settings import one_of
 from envs.native.compiler import Array
-from tournaments.formats.base import Format, Options, Plan, Setup, rotated
-from tournaments.formats.designs import shuffled
+from tournaments.formats.base import Format, Options, Plan, Setup
 from tournaments.statistics import runoff
 
 
@@ -42,6 +41,4 @@ class League(Format):
             raise InputError("a runoff needs every pairing, and so whole rounds", ("rounds",))
 
     def plan(self, samples: Array) -> Plan:
-        members = self._design.sets(samples)
-        orders = shuffled(members, samples, self.seed, "seating")
-        return Plan(members, rotated(orders, self.rotations))
+        return self.seat(self._design.sets(samples), samples)

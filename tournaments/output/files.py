@@ -13,7 +13,7 @@ from typing import Any, Protocol
 from envs.inputs.errors import InputError
 from tournaments.output.console import printable
 from tournaments.output.summary import Standing
-from tournaments.store.files import DATABASE, file_errors, write_bytes
+from tournaments.store.files import DATABASE, SEASON_DATABASE, file_errors, write_bytes
 
 STDOUT = "-"
 _INPUT_SUFFIXES = (".yaml", ".yml", ".py", ".js", ".onnx", ".phh", ".phhs")
@@ -29,7 +29,7 @@ def require_writable(target: str, *, is_history: bool = False) -> None:
     with file_errors("written", path):
         if path.is_dir():
             raise InputError(f"{path}: this is a folder, and a file's name is needed")
-        if path.name == DATABASE:
+        if path.name in (DATABASE, SEASON_DATABASE):
             raise InputError(f"{path}: this name is kept for the database of a run folder")
         if path.suffix.lower() in _INPUT_SUFFIXES and path.exists() and not is_history:
             raise InputError(f"{path}: this looks like an input, and is not overwritten")
@@ -39,9 +39,13 @@ def require_writable(target: str, *, is_history: bool = False) -> None:
             raise InputError(f"{path}: no permission to write here")
 
 
-def require_report_file(target: str) -> None:
+def require_report_name(target: str | None) -> None:
     if target == STDOUT:
         raise InputError("--report needs a file's name, such as report.html")
+
+
+def require_report_file(target: str) -> None:
+    require_report_name(target)
     require_writable(target)
 
 

@@ -104,7 +104,7 @@ def _standings(result: Summary, width: int) -> Table:
             ranks[index],
             Text(printable(row.name) + " (disqualified)" * row.disqualified),
             Text(f"{row.score:z,.{places}f}", "bold"),
-            interval(row, places),
+            interval(row.low, row.high, places),
             *(column[index] for column in extras.values()),
         )
     if any(is_close):
@@ -117,8 +117,8 @@ def rank_cells(rows: list[Standing], is_close: list[bool]) -> list[str]:
     shape = ordinal if has_rank_ranges(rows) else str
     marked = zip(rows, is_close, strict=True)
     ranks = ["-" if row.disqualified else "~" * mark + shape(row.rank) for row, mark in marked]
-    width, both = max(map(len, ranks), default=0), zip(ranks, map(rank_range, rows), strict=True)
-    return [f"{rank:>{width}} {others}".rstrip() for rank, others in both]
+    width, both = max(map(len, ranks), default=0), zip(ranks, rows, strict=True)
+    return [f"{rank:>{width}} {rank_range(r.rank_low, r.rank_high)}".rstrip() for rank, r in both]
 
 
 def _groups(result: Summary) -> Table:
@@ -128,8 +128,8 @@ def _groups(result: Summary) -> Table:
     return table
 
 
-def interval(row: Standing, places: int) -> str:
-    return "-" if row.low is None else f"{row.low:z,.{places}f} to {row.high:z,.{places}f}"
+def interval(low: float | None, high: float | None, places: int) -> str:
+    return "-" if low is None else f"{low:z,.{places}f} to {high:z,.{places}f}"
 
 
 def _head_to_head(result: Summary) -> Table:

@@ -88,15 +88,18 @@ def rank_meaning(rows: Sequence[Standing]) -> dict[str, str]:
     return {"#": _RANK_RANGE} if has_rank_ranges(rows) else {}
 
 
-def rank_range(row: Standing) -> str:
+def rank_range(best: int, worst: int) -> str:
     """Such as "(2nd to 5th)", or nothing for a rank that is sure."""
-    return f"({ordinal(row.rank_low)} to {ordinal(row.rank_high)})" * (row.rank_low < row.rank_high)
+    return f"({ordinal(best)} to {ordinal(worst)})" * (best < worst)
 
 
 def close_calls(result: Summary) -> list[bool]:
     """Which standings get a mark, since they cannot be told from the one above."""
-    is_small = len(result.verdicts.contenders) < _LARGE_FIELD
-    return [is_small and each for each in result.verdicts.close_calls()]
+    return [_is_small(result) and each for each in result.verdicts.close_calls()]
+
+
+def _is_small(result: Summary) -> bool:
+    return len(result.verdicts.contenders) < _LARGE_FIELD
 
 
 def model_columns(rows: list[Standing]) -> dict[str, list[str]]:
@@ -159,7 +162,7 @@ def on_the_order(result: Summary) -> list[str]:
             f"{lead['score_without']:z,.{places}f} {result.unit} and is "
             f"{ordinal(lead['rank_without'])} by score."
         )
-    for ring in details.get("cycles", ()):
+    for ring in details.get("cycles", [])[: None if _is_small(result) else 1]:
         lines.append(f"A cycle: {' beats '.join([*ring, ring[0]])}.")
     lines += [f"{_all_of(names)} have the same files." for names in details.get("same_files", ())]
     return lines + [
@@ -186,8 +189,12 @@ def faults(result: Summary) -> list[str]:
     if result.disqualified and result.verdicts.contenders:
         lines.append("The others' scores include their play against a seat that only forfeits.")
     lines += [f"Warning: {each['name']} {each['text']}." for each in details.get("warnings", ())]
+    return lines + not_entered(details)
+
+
+def not_entered(details: dict[str, Any]) -> list[str]:
     left_out = details.get("not_entered", ())
-    return lines + [f"{each['file']} was not entered: {each['reason']}." for each in left_out]
+    return [f"{each['file']} was not entered: {each['reason']}." for each in left_out]
 
 
 def win_rate(result: Summary, a: int, b: int) -> str:
@@ -248,7 +255,8 @@ def _upsets(result: Summary) -> list[str]:
     verdicts, best = result.verdicts, result.details.get("beats_all")
     order = verdicts.contenders
     if len(order) < 3 or "head_to_head" not in result.details:
-        return [f"{best} beats every other agent."] * bool(best)
+        # Where all neighbours are told apart, that is said already.
+        return [f"{best} beats every other agent."] * bool(best and any(verdicts.close_calls()))
     winners = [agent for agent in order if verdicts.beats[agent, order[0]]]
     basis = "runoff" if verdicts.is_runoff else "average against the field"
     lines = [
@@ -301,7 +309,7 @@ def _neighbours(result: Summary) -> list[str]:
     close = [pair for pair in itertools.pairwise(order) if not verdicts.ahead[pair]]
     group_of = {name: group.name for group in result.groups for name in group.members}
     listed = [(a, b) for a, b in close if group_of.get(names[a], a) != group_of.get(names[b], b)]
-    if len(order) < _LARGE_FIELD and not verdicts.is_runoff:
+    if _is_small(result) and not verdicts.is_runoff:
         lines += [f"{names[a]} and {names[b]} {_closeness(result, a, b)}." for a, b in listed]
     elif listed:
         lines.append(f"Go by the ranges of ranks, which more {result.episode_word}s would narrow.")

@@ -37,7 +37,7 @@ def _standings(result: HandStandings) -> Table:
             Text(printable(row.name)),
             f"{row.episodes:,}",
             Text(format(row.score, shape), "bold"),
-            interval(row, result.decimals),
+            interval(row.low, row.high, result.decimals),
             *[format(row.raw_score, shape)] * ("raw" in result.columns),
             f"{row.share_won:.1%}",
         )

@@ -28,9 +28,11 @@ def replay_of(
     row: int,
     seat: int,
     reasoning: Mapping[int, str] | None = None,
+    viewer: int | None = None,
 ) -> dict[str, Any]:
-    """The episode as it went for one seat, down to that seat's result."""
-    scenes, told = [], (each for each in narration.narrate(tables, row) if not each.is_setup)
+    """The episode as it went for one seat, down to its result, with the cards that `viewer` saw."""
+    scenes, whole = [], narration.narrate(tables, row, viewer)
+    told = (each for each in whole if not each.is_setup)
     for scene in itertools.islice(with_reasoning(told, reasoning), _MOST_SCENES):
         scenes.append(scene)
         if narration.ends_when_out and scene.out[seat]:

@@ -100,7 +100,7 @@ class HighlightsHook(Hook):
             tables = tournament.game.deal(tournament.seed, deals)
             self._dealer.play(tables, tournament.format.seatings_of(deals, rotations))
             for row, key in enumerate(keys):
-                self.gathered.actions[key] = _actions(tables, row)
+                self.gathered.actions[key] = actions_at(tables, row)
                 notes[-1]["actions"].append([*key, self.gathered.actions[key]])
 
     def _start_afresh(self) -> None:
@@ -117,7 +117,7 @@ class HighlightsHook(Hook):
         for deal, rotation in fresh.astype(np.int64).tolist() + [[0, 0]] * (0 in batch.deals):
             if (deal, rotation) not in self._actions:
                 row = int(np.searchsorted(batch.deals, deal))
-                self._actions[deal, rotation] = _actions(
+                self._actions[deal, rotation] = actions_at(
                     batch.rotations[rotation - batch.first_rotation], row
                 )
                 if said := batch.reasoning.get((deal, rotation)):
@@ -165,7 +165,7 @@ class Highlights:
         self.reasoning = {key: said for key, said in self.reasoning.items() if key in wanted}
 
 
-def _actions(tables: Tables, row: int) -> list[int] | None:
+def actions_at(tables: Tables, row: int) -> list[int] | None:
     if tables.records["turns"][row].sum() > _MOST_ACTIONS:
         return None
     return [event.action for event in tables.events(row)]

@@ -41,7 +41,7 @@ def render(
 ) -> str:
     """The page's HTML. `config` and `command` are shown as the way to play the run again."""
     charts = list(_charts(result, game, highlights, find)) if result.episodes else []
-    parts = _standings_part(result) | {
+    parts = standings_part(result) | {
         "styles": sections.styles(result),
         "glossary": style_columns(result),
         "opening_only": bool(highlights.hands),
@@ -87,10 +87,10 @@ def fill(
 
 def notebook_table(result: Summary) -> str:
     """The standings alone, for a Jupyter notebook."""
-    return _templates().get_template("notebook.html").render(**_standings_part(result))
+    return _templates().get_template("notebook.html").render(**standings_part(result))
 
 
-def _standings_part(result: Summary) -> dict[str, Any]:
+def standings_part(result: Summary) -> dict[str, Any]:
     return {
         "heading": heading(result),
         "verdict": sections.verdict(result),

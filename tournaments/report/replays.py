@@ -15,9 +15,17 @@ FindEpisode: TypeAlias = Callable[[int, int], Episode | None]
 
 
 def replays(
-    narration: Narration | None, order: list[int], highlights: Highlights, find: FindEpisode
+    narration: Narration | None,
+    order: list[int],
+    highlights: Highlights,
+    find: FindEpisode,
+    *,
+    is_private: bool = False,
 ) -> Iterator[dict[str, Any]]:
-    """The replayer's data for each highlight: every agent's biggest before anyone's second."""
+    """The replayer's data for each highlight: every agent's biggest before anyone's second.
+
+    A private one has only the cards that its agent saw, and does not say which deal it was.
+    """
     if not narration:
         return
     yield from highlights.hands
@@ -27,11 +35,11 @@ def replays(
             episode = find(deal, rotation)
             # An agent that has changed since the run may now play this deal to another end.
             if episode and narration.result_sizes(episode.tables)[0, seat] == size:
-                where = {"agent": agent, "isWin": is_win, "deal": deal, "rotation": rotation}
+                where = {"where": ""} if is_private else {"deal": deal, "rotation": rotation}
+                whose = {"agent": agent, "isWin": is_win, "agents": episode.agents}
+                told = episode.tables, 0, seat, episode.reasoning
                 yield (
-                    where
-                    | {"agents": episode.agents}
-                    | replay_of(narration, episode.tables, 0, seat, episode.reasoning)
+                    whose | where | replay_of(narration, *told, viewer=seat if is_private else None)
                 )
 
 

@@ -85,8 +85,10 @@ def standings_table(rows: list[Standing], places: int, meanings: dict[str, str])
         "who": "agent",
         "close": [False] * len(rows),
         "ranks": [(ordinal if has_ranges else str)(row.rank) for row in rows],
-        "ranges": list(map(rank_range, rows)),
+        "ranges": [rank_range(row.rank_low, row.rank_high) for row in rows],
         "is_runoff": False,
+        "links": [],
+        "moves": [],
         "zero": along(0.0),
         "places": places,
         "meanings": rank_meaning(rows) | meanings,
@@ -126,9 +128,9 @@ def winnings(result: Summary, highlights: Highlights) -> Iterator[Lines]:
         yield Lines(title, note, f"{result.episode_word}s played", y_title, lines)
 
 
-def head_to_head(result: Summary) -> Iterator[Matrix]:
+def head_to_head(result: Summary, most: int = _MOST_IN_MATRIX) -> Iterator[Matrix]:
     verdicts, names, unit = result.verdicts, result.names, f"{result.unit} ({result.unit_meaning})"
-    order = verdicts.contenders[:_MOST_IN_MATRIX]
+    order = verdicts.contenders[:most]
     if len(order) < 2:
         return
     means, centre = verdicts.differences.mean, 0.0

@@ -5,6 +5,7 @@ Agents are numbered here as in the matrices. A *field* is those who are left at 
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,15 @@ from tournaments.statistics.intervals import MIN_SAMPLES, Moments, allowing
 
 MAX_AGENTS = 100
 """The ranges of ranks take time as the fourth power of the field."""
+_MOST_LISTED = 2**21
+
+
+class Bounds(NamedTuple):
+    ahead: Array
+    """Whether the row surely outlasts the column."""
+    best: Array
+    worst: Array
+    """Ranks, by agent."""
 
 
 class Runoff:
@@ -35,34 +45,37 @@ class Runoff:
         return ranks
 
     @cached_property
-    def ahead(self) -> Array:
-        """Whether the row surely outlasts the column.
+    def bounds(self) -> Bounds:
+        """What holds in every order that the data allows.
 
         The true order passes through one field of each size, whose worst is compared with each of
         the others: as many comparisons as there are pairs. So with the pairs' confidence, it never
-        drops an agent that is surely better than another in that field. There are too many such
-        orders to list. Each step here allows every drop that any of them could make, and some more.
+        drops an agent that is surely better than another in that field. The fields that such orders
+        reach are listed until they are too many, and from there on only bounded.
         """
         agents = len(self._edges)
-        ahead = ~np.eye(agents, dtype=np.bool_)
-        for size in range(agents, 1, -1):
-            left = np.flatnonzero(ahead.sum(axis=0) < size)
-            cells = np.ix_(left, left)
-            ahead[cells] &= ~self._may_go_first(left, ahead[cells], size)
-        return ahead
+        ahead, can_be = ~np.eye(agents, dtype=np.bool_), np.zeros((agents, agents), np.bool_)
+        fields: Array | None = np.ones((1, agents), np.bool_)
+        left = np.arange(agents)
+        for size in range(agents, 0, -1):
+            if fields is None:
+                left = left[ahead[:, left].sum(axis=0) < size]
+                goes_first = self._may_go_first(left, ahead[np.ix_(left, left)], size)
+            else:
+                left, can_go = np.flatnonzero(fields.any(axis=0)), self._may_be_worst(fields, size)
+                goes_first = can_go[:, left].T @ fields[:, left]
+                fields = _after(fields, can_go)
+            ahead[np.ix_(left, left)] &= ~goes_first
+            can_be[left, size - 1] = goes_first.diagonal()
+        return Bounds(ahead, 1 + can_be.argmax(axis=1), agents - can_be[:, ::-1].argmax(axis=1))
 
     def unsettled(self, margin: float) -> Iterator[tuple[Array, Array]]:
         """Each field whose worst is in doubt, and those in it who might be the worst."""
         for field, is_worst in self._steps():
-            worst, cells = int(is_worst.argmax()), np.ix_(field, field)
-            totals, variances = self._edges[cells].sum(axis=1), self._variances[cells]
-            spread = variances.sum(axis=1) + variances[worst].sum() + 2 * variances[worst]
-            fewest = self._samples[cells].min(axis=1)
-            gaps, widths = self._gaps(
-                totals - totals[worst], spread, np.minimum(fewest, fewest[worst]), len(field)
-            )
+            is_in = np.isin(np.arange(len(self._edges)), field)
+            gaps, widths = (each[0, field] for each in self._above_worst(is_in[None], len(field)))
             is_open = ~((gaps > widths) | (gaps + widths <= margin))
-            is_open[worst] = True
+            is_open[is_worst.argmax()] = True
             if is_open.sum() > 1:
                 yield field, field[is_open]
 
@@ -72,6 +85,19 @@ class Runoff:
             totals = self._edges[np.ix_(field, field)].sum(axis=1).round(9)
             yield field, (is_worst := totals == totals.min())
             field = field[~is_worst]
+
+    def _may_be_worst(self, fields: Array, size: int) -> Array:
+        gaps, widths = self._above_worst(fields, size)
+        return np.array(fields & ~(gaps > widths))
+
+    def _above_worst(self, fields: Array, size: int) -> tuple[Array, Array]:
+        """By field, given as a row of who is in it, each agent's lead over the worst there."""
+        totals, spread = fields @ self._edges.T, fields @ self._variances
+        worst = np.arange(len(fields)), np.where(fields, totals, np.inf).argmin(axis=1)
+        spread = spread + spread[worst][:, None] + 2 * self._variances[worst[1]]
+        fewest = self._samples[:, fields.any(axis=0)].min(axis=1)
+        fewest = np.minimum(fewest, fewest[worst[1], None])
+        return self._gaps(totals - totals[worst][:, None], spread, fewest, size)
 
     def _may_go_first(self, left: Array, ahead: Array, size: int) -> Array:
         """Among those `left`, whether the row could be the worst of a field with the column in it.
@@ -94,10 +120,19 @@ class Runoff:
 
     def _gaps(self, leads: Array, spread: Array, fewest: Array, size: int) -> tuple[Array, Array]:
         """Differences of score in a field and their half-widths, from sums over its pairings."""
-        rivals = size - 1
+        rivals, fewest = max(size - 1, 1), np.nan_to_num(fewest, posinf=0)
         moments = Moments(leads / rivals, spread / rivals**2, fewest * rivals)
         gaps = allowing(moments, None, self._swing)
         return gaps.mean, gaps.half_width(self._alpha, self._scale)
+
+
+def _after(fields: Array, can_go: Array) -> Array | None:
+    """The distinct fields that these drops leave, or None if there are too many drops."""
+    if can_go.sum() * fields.shape[1] > _MOST_LISTED:
+        return None
+    which, dropped = can_go.nonzero()
+    smaller = fields[which] & (np.arange(fields.shape[1]) != dropped[:, None])
+    return np.array(smaller[np.unique(smaller.view(f"V{fields.shape[1]}"), return_index=True)[1]])
 
 
 def _least_sum(values: Array, is_in: Array, spare: Array) -> Array:

@@ -63,7 +63,7 @@ class Verdicts:
         self._in = np.flatnonzero(~self.is_out)
         self._pair_alpha = _ALPHA / max(math.comb(len(self._in), 2), 1)
         self._merits, self._runoff = self.rounded_scores, None
-        if ranking == "runoff" and len(self.is_out) > 2:  # for two, the rankings are the same
+        if ranking == "runoff" and len(self.is_out) > 2 and len(self._in):  # two have one order
             edges = (each[np.ix_(self._in, self._in)] for each in intervals.edge_moments(tally))
             pair_interval = stakes.pair_swing, self._pair_alpha, self._pair_scale
             self._runoff = Runoff(Moments(*edges), *pair_interval)
@@ -120,7 +120,7 @@ class Verdicts:
         if not self._runoff:
             return np.array(self.differences.mean > self.difference_widths)
         ahead = np.zeros((len(self.is_out),) * 2, np.bool_)
-        ahead[np.ix_(self._in, self._in)] = self._runoff.ahead
+        ahead[np.ix_(self._in, self._in)] = self._runoff.bounds.ahead
         return ahead
 
     def score_bounds(self, score: float, half_width: float) -> Bounds:
@@ -138,8 +138,13 @@ class Verdicts:
     def rank_range(self, agent: int) -> tuple[int, int]:
         """The best and the worst rank that the data allows. These hold for all agents at once."""
         rank, ahead = self.rank(agent), self.ahead
+        if self.is_out[agent]:
+            return rank, rank
         best, worst = 1 + int(ahead[:, agent].sum()), len(self._in) - int(ahead[agent].sum())
-        return (rank, rank) if self.is_out[agent] else (min(best, rank), max(worst, rank))
+        if self._runoff:
+            bounds, at = self._runoff.bounds, np.searchsorted(self._in, agent)
+            best, worst = max(best, int(bounds.best[at])), min(worst, int(bounds.worst[at]))
+        return min(best, rank), max(worst, rank)
 
     def is_better(self, a: int, b: int) -> bool:
         return bool(self.differences.mean[a, b] > self.difference_widths[a, b])

@@ -25,7 +25,6 @@ FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"Gelt")
 _SCHEMA = f"""
 PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
 CREATE TABLE run (header BLOB NOT NULL);
 CREATE TABLE chunks (number INTEGER PRIMARY KEY, notes BLOB NOT NULL);
 CREATE TABLE totals (number INTEGER PRIMARY KEY, state BLOB NOT NULL, arrays BLOB NOT NULL);
@@ -54,6 +53,8 @@ def file_uri(path: PurePath) -> str:
 
 
 class Database:
+    holds, way_on, format_version = "run", "use `resume`", FORMAT_VERSION
+
     def __init__(self, path: Path, *, is_writer: bool) -> None:
         self._path = path
         self._is_writer = is_writer
@@ -67,12 +68,13 @@ class Database:
             self._connection.close()
             raise
 
-    @staticmethod
-    def create(path: Path, header: dict[str, Any]) -> None:
+    @classmethod
+    def create(cls, path: Path, header: dict[str, Any]) -> None:
         """Write a new database, which appears whole or not at all."""
         try:
             with replacing(path) as draft, contextlib.closing(sqlite3.connect(draft)) as connection:
                 connection.executescript(f"PRAGMA journal_mode = MEMORY; BEGIN; {_SCHEMA}")
+                connection.execute(f"PRAGMA user_version = {cls.format_version}")
                 connection.execute("INSERT INTO run VALUES (?)", [_pack(header)])
                 connection.commit()
         except (OSError, sqlite3.Error) as error:
@@ -99,7 +101,7 @@ class Database:
                 raise ValueError("some chunks are missing")
             return found
 
-    def notes(self) -> Iterator[dict[str, list[Any]]]:
+    def notes(self) -> Iterator[dict[str, Any]]:
         """The hooks' notes of each chunk in turn."""
         with self._as_user_errors():
             for (notes,) in self._connection.execute("SELECT notes FROM chunks ORDER BY number"):
@@ -109,7 +111,7 @@ class Database:
         with self._writing() as write:
             write("UPDATE run SET header = ?", [_pack(header)])
 
-    def commit_chunk(self, number: int, notes: dict[str, list[Any]], totals: Totals) -> None:
+    def commit_chunk(self, number: int, notes: dict[str, Any], totals: Totals) -> None:
         arrays = io.BytesIO()
         np.savez(arrays, **totals.arrays)  # type: ignore[arg-type]
         with self._writing() as write:
@@ -127,11 +129,11 @@ class Database:
                 for name in ("application_id", "user_version")
             )
             if application != _APPLICATION_ID or version < 1:
-                raise ValueError("it is not a run of Gelt's")
-            if version > FORMAT_VERSION:
+                raise ValueError(f"it is not a {self.holds} of Gelt's")
+            if version > self.format_version:
                 raise InputError(
-                    f"{self._path}: this run has format {version}, which is newer than this Gelt "
-                    f"reads ({FORMAT_VERSION}). Upgrade Gelt to open it."
+                    f"{self._path}: this {self.holds} has format {version}, which is newer than "
+                    f"this Gelt reads ({self.format_version}). Upgrade Gelt to open it."
                 )
             (finding,) = self._connection.execute("PRAGMA quick_check(1)").fetchone()
             if finding != "ok":
@@ -157,7 +159,7 @@ class Database:
             if getattr(error, "sqlite_errorname", "").startswith(_DISK_TROUBLE):
                 raise RunError(
                     f"{self._path}: {error}. What was stored before is safe. If the disk is full "
-                    "or read-only, mend that and use `resume`."
+                    f"or read-only, mend that and {self.way_on}."
                 ) from None
             cause = f"the database is damaged ({error}). It was left as it is."
             raise InputError(f"{self._path}: {cause}") from None

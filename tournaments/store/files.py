@@ -8,7 +8,12 @@ from envs.inputs.errors import InputError
 from envs.inputs.storage import replacing
 from tournaments.execution.executors import RunError
 
-DATABASE = "run.sqlite"
+DATABASE, SEASON_DATABASE = "run.sqlite", "season.sqlite"
+
+
+def is_season(folder: Path) -> bool:
+    with file_errors("read", folder):
+        return (folder / SEASON_DATABASE).is_file()
 
 
 @contextlib.contextmanager

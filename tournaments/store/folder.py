@@ -23,7 +23,7 @@ from tournaments.execution.run_state import RunState
 from tournaments.recording.highlights import Highlights, HighlightsHook
 from tournaments.store import header as headers
 from tournaments.store.database import Database
-from tournaments.store.files import DATABASE, file_errors, write_bytes
+from tournaments.store.files import DATABASE, file_errors, is_season, write_bytes
 from tournaments.store.totals import restore, totals_of
 from tournaments.version import __version__
 
@@ -53,7 +53,8 @@ def make(folder: Path) -> None:
 def start(folder: Path, tournament: Tournament, invocation: list[str]) -> Iterator[Hook]:
     """Yield the hook that stores a new run. `invocation` names the config as the user did."""
     header: dict[str, Any] = headers.describe(tournament, folder) | {"invocation": invocation}
-    with _only_writer(folder):
+    _refuse_season(folder)
+    with only_writer(folder):
         if (folder / DATABASE).exists():
             _clear_unplayed_run(folder)
         if (folder / CONFIG).exists():
@@ -68,7 +69,7 @@ def start(folder: Path, tournament: Tournament, invocation: list[str]) -> Iterat
 def resume(folder: Path, episodes: int | None = None) -> Iterator[tuple[RunState, Hook, list[str]]]:
     """Yield a run's state, the hook that stores more of it, and its invocation."""
     path = _database_in(folder)
-    with _only_writer(folder), contextlib.closing(Database(path, is_writer=True)) as database:
+    with only_writer(folder), contextlib.closing(Database(path, is_writer=True)) as database:
         header, totals = database.header(), database.totals()
         openings = [notes["opening"] for notes in database.notes() if "opening" in notes]
         has_new_limits = _take_new_limits(folder / CONFIG, header)
@@ -126,21 +127,27 @@ def _clear_unplayed_run(folder: Path) -> None:
     (folder / CONFIG).unlink(missing_ok=True)
 
 
+def _refuse_season(folder: Path) -> None:
+    if is_season(folder):
+        raise InputError(f"{folder} holds a season. `run CONFIG --season DIR` goes on with it.")
+
+
 def _database_in(folder: Path) -> Path:
+    _refuse_season(folder)
     with file_errors("read", folder):
         if (folder / DATABASE).is_file():
             return folder / DATABASE
     raise InputError(f"{folder}: there is no run here. `run CONFIG --out DIR` makes a run folder.")
 
 
-def _only_writer(folder: Path) -> contextlib.AbstractContextManager[object]:
+def only_writer(folder: Path, what: str = "run") -> contextlib.AbstractContextManager[object]:
     """Lock the folder for a `with` block. The operating system unlocks it if this process dies."""
     lock = filelock.FileLock(folder / _LOCK, timeout=0)
     with file_errors("written", folder):
         try:
             return lock.acquire()
         except filelock.Timeout:
-            raise InputError(f"{folder}: another process is already playing this run") from None
+            raise InputError(f"{folder}: another process is already playing this {what}") from None
 
 
 def _take_new_limits(path: Path, header: dict[str, Any]) -> bool:

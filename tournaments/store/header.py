@@ -21,20 +21,26 @@ from tournaments.version import __version__
 
 
 def describe(tournament: Tournament, run_folder: Path) -> dict[str, Any]:
-    libraries = {name: importlib.metadata.version(name) for name in ("numpy", "numba")}
     has_files = not tournament.is_compiled or bool(tournament.files())
     folders = [_relative(tournament.folder, run_folder.resolve()), str(tournament.folder)]
+    header = to_show(tournament)
+    for agent, entrant in zip(header["agents"], tournament.entrants, strict=True):
+        agent["files"] = _fingerprints(entrant, tournament)
+    return header | {"folders": folders if has_files else ["."], "is_built_in": not has_files}
+
+
+def to_show(tournament: Tournament) -> dict[str, Any]:
+    """The part of a header that `tournament_to_show` needs, and the versions that played."""
+    libraries = {name: importlib.metadata.version(name) for name in ("numpy", "numba")}
     return {
         "versions": {"gelt": __version__, "python": platform.python_version(), **libraries},
         "config": config_text(tournament.written),
         "lengths": [tournament.episodes],
-        "folders": folders if has_files else ["."],
         "agents": [
-            {"name": each.name, "place": each.place, "files": _fingerprints(each, tournament)}
+            {"name": each.name, "place": each.place}
             | ({"group": each.group, "is_copy": each.is_copy} if each.group else {})
             for each in tournament.entrants
         ],
-        "is_built_in": not has_files,
         "not_entered": tournament.not_entered,
         "same_files": tournament.same_files,
     }

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from envs.core.game import Game
 from envs.core.parts import Counts
 from envs.native.compiler import Array
 from tournaments.config.tournament import Tournament
@@ -96,25 +97,29 @@ def _infer_squares(sums: Counts) -> None:
 def _restore_luck(state: RunState, weights: Array, stored: list[str]) -> None:
     terms, sums = list(state.tournament.format.luck_weights), state.tally.sums
     is_stored = [term in stored for term in terms]
-    state.luck_weights = np.where(is_stored, _by_name(weights, stored, terms), state.luck_weights)
+    state.luck_weights = np.where(is_stored, by_name(weights, stored, terms), state.luck_weights)
     if "pilot_target" in sums:  # these run over groups of agents, and within each over the terms
         groups = range(len(sums["pilot_target"]) // len(stored))
         old, new = ([f"{n} {term}" for n in groups for term in each] for each in (stored, terms))
-        sums["pilot_target"] = _by_name(sums["pilot_target"], old, new)
-        sums["pilot_gram"] = _by_name(_by_name(sums["pilot_gram"].T, old, new).T, old, new)
+        sums["pilot_target"] = by_name(sums["pilot_target"], old, new)
+        sums["pilot_gram"] = by_name(by_name(sums["pilot_gram"].T, old, new).T, old, new)
 
 
 def _restore_counts(state: RunState, stored: dict[str, list[str]]) -> None:
     schedule, counts = state.tournament.format, state.tally.counts
-    game, columns = schedule.game, schedule.count_columns
+    columns = schedule.count_columns
     for name in columns.keys() & stored.keys() & counts.keys():
-        counts[name] = _by_name(counts[name], stored[name], columns[name])
-    if columns.keys() - counts.keys():  # counting no tables gives zeros of the right shapes
-        nobody = np.zeros((0, game.seats), np.int64)
-        state.tally.counts = game.count(game.deal(0, range(0)), nobody, schedule.agents) | counts
+        counts[name] = by_name(counts[name], stored[name], columns[name])
+    if columns.keys() - counts.keys():
+        state.tally.counts = blank_counts(schedule.game, schedule.agents) | counts
 
 
-def _by_name(values: Array, stored: Sequence[str], wanted: Sequence[str]) -> Array:
+def blank_counts(game: Game, agents: int) -> Counts:
+    """Counting no tables gives zeros of the right shapes."""
+    return game.count(game.deal(0, range(0)), np.zeros((0, game.seats), np.int64), agents)
+
+
+def by_name(values: Array, stored: Sequence[str], wanted: Sequence[str]) -> Array:
     """The `wanted` columns of the last axis, with zeros for those that are not `stored`."""
     padded = np.insert(values, len(stored), 0, axis=-1)
     return padded.take([stored.index(name) if name in stored else -1 for name in wanted], axis=-1)

@@ -56,7 +56,8 @@ def test_a_history_gives_the_raw_scores_and_styles_of_its_run(run):
     for name, row in played.items():
         for each in (row, read[name]):
             each |= each["details"].pop("score_by_position") | each.pop("details")
-        same = set(row) - {"rank", "name", "score", "low", "high"}
+        same = set(row) - {"rank", "rank_low", "rank_high", "name", "score", "low", "high"}
+        assert read[name]["rank_low"] <= read[name]["rank"] <= read[name]["rank_high"]
         assert {key: read[name][key] for key in same} == pytest.approx({k: row[k] for k in same})
     assert sum(row["score"] for row in read.values()) == pytest.approx(0, abs=1e-6)
 

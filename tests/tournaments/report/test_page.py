@@ -1,8 +1,6 @@
 import json
-import os
 import re
 import shlex
-import shutil
 import tomllib
 
 import pytest
@@ -26,14 +24,6 @@ def data_of(page):
 def config(folder, **keys):
     (folder / "config.yaml").write_text(json.dumps({"game": "poker", "seed": 5, **keys}))
     return "config.yaml"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not shutil.which("chromium") and "GELT_SHARED" not in os.environ:
-        pytest.skip("needs chromium")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import csv
+import functools
 import io
 import itertools
 
@@ -53,7 +54,9 @@ def test_a_runoff_is_for_a_two_seat_league(keys, cause):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_runoff_ranges_hold_every_order_that_no_comparison_rules_out(seed):
+@pytest.mark.parametrize(("listed", "slack"), [(2**21, 1), (12, 4)])
+def test_runoff_ranges_hold_every_order_that_is_not_ruled_out(monkeypatch, seed, listed, slack):
+    monkeypatch.setattr("tournaments.statistics.runoff._MOST_LISTED", listed)
     random, agents, deals = np.random.default_rng(seed), 6, 400
     edges = ranks.ladder(agents, 0.12) + ranks.tangle(agents, 0.1)
     won = np.triu(edges + random.normal(size=(deals, agents, agents)), 1)
@@ -62,7 +65,9 @@ def test_runoff_ranges_hold_every_order_that_no_comparison_rules_out(seed):
         scores = won[:, [a, b], [b, a]]
         tally.add_samples(np.tile([a, b], (deals, 1)), scores, scores, scores)
 
+    @functools.cache
     def is_surely_better(a, b, field):
+        field = list(field)
         lead = won[:, a, field].sum(axis=1) - won[:, b, field].sum(axis=1)
         spread = (won[:, [a, b]][:, :, field].var(axis=0, ddof=1)).sum() + 2 * won[:, a, b].var()
         return lead.mean() > t.isf(0.025 / 15, deals) * np.sqrt(spread / deals)
@@ -71,7 +76,7 @@ def test_runoff_ranges_hold_every_order_that_no_comparison_rules_out(seed):
         np.argsort(order) + 1
         for order in itertools.permutations(range(agents))
         if not any(
-            is_surely_better(order[last], order[other], list(order[: last + 1]))
+            is_surely_better(order[last], order[other], frozenset(order[: last + 1]))
             for last in range(agents)[::-1]
             for other in range(last)
         )
@@ -80,7 +85,7 @@ def test_runoff_ranges_hold_every_order_that_no_comparison_rules_out(seed):
     low, high = np.array(list(map(verdicts.rank_range, range(agents)))).T
     least, most = np.min(allowed, axis=0), np.max(allowed, axis=0)
     assert (low <= least).all() and (high >= most).all()
-    assert 0 < (most - least).sum() <= (high - low).sum() <= (most - least).sum() + 4
+    assert 0 < (most - least).sum() <= (high - low).sum() <= (most - least).sum() + slack
 
 
 @pytest.mark.parametrize("stops", [False, True])

@@ -210,6 +210,14 @@ def with_loose_bounds(data):
     return loose
 
 
+def without_new_keys(found, stored):
+    if isinstance(stored, list):
+        return [without_new_keys(*both) for both in zip(found, stored, strict=True)]
+    if isinstance(stored, dict):
+        return {key: without_new_keys(found[key], value) for key, value in stored.items()}
+    return found
+
+
 @pytest.mark.parametrize("name", ["league", "freezeout"])
 def test_folders_of_format_1_open_whole(command, result_of, name):
     """These folders stand for users' own: never write them again."""
@@ -219,7 +227,7 @@ def test_folders_of_format_1_open_whole(command, result_of, name):
     for row in stored["standings"] if name == "freezeout" else ():
         row["low"] = max(row["low"], 0)  # the first release let a share of the prizes go below 0
     for key in stored.keys() - {"timing", "version"}:
-        assert opened[key] == with_loose_bounds(stored[key])
+        assert without_new_keys(opened[key], stored[key]) == with_loose_bounds(stored[key])
     assert command("report", "out").returncode == 0
     assert result_of("resume", "out")["standings"] == opened["standings"]
 

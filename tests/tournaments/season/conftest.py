@@ -1,0 +1,32 @@
+import pytest
+
+BOT = """
+class Bot:
+    stateless = True
+
+    def act_batch(self, views):
+        return views.raise_pot(1) * (views.random() < {share}) * views.can_raise
+"""
+
+
+@pytest.fixture
+def submit(write):
+    """Put a bot that raises this share of the time into the folder of submissions."""
+    return lambda name, share: write(f"bots/{name}.py", BOT.format(share=share))
+
+
+@pytest.fixture
+def configure(write):
+    keys = {"game": "poker", "rules": {"seats": 2}, "seed": 1, "hands": 1200}
+    return lambda **more: write("class.yaml", keys | {"agents": [{"folder": "bots"}]} | more)
+
+
+@pytest.fixture
+def play(result_of, submit, configure):
+    """Play a round. At first there are four bots, and so six pairings of 200 hands."""
+    for name, share in {"ada": 0.1, "bo": 0.2, "cy": 0.4, "di": 0.6}.items():
+        submit(name, share)
+    configure()
+    return lambda *words, season="s": result_of(
+        "run", "class.yaml", "--season", season, "--workers", 1, *words
+    )

@@ -1,0 +1,45 @@
+"""What `run`, `standings` and `report` do with a season's folder."""
+
+import argparse
+import functools
+from pathlib import Path
+
+from envs.inputs.errors import InputError
+from tournaments.commands import options, results
+from tournaments.config.loading import read_config
+from tournaments.execution.playing import AgentFaultError
+from tournaments.output.console import say
+from tournaments.output.files import require_report_name
+from tournaments.result import Result
+from tournaments.season import folder, site
+from tournaments.season.rules import assemble_season
+from tournaments.season.runner import NextRound, SeasonRun
+from tournaments.store.folder import make
+
+
+def play_round(arguments: argparse.Namespace) -> int:
+    path = arguments.season
+    if arguments.out:
+        raise InputError("--out cannot go with --season, whose folder keeps all that is played")
+    require_report_name(arguments.report)
+    check = functools.partial(assemble_season, folder.stored_rules(path))
+    tournament = read_config(arguments.config, options.overrides(arguments), None, check)
+    make(path)  # first, since the other outputs may go into it
+    results.check_outputs(arguments, arguments.report, arguments.history)
+    invocation = [*options.invocation(arguments, tournament.seed), "--season", str(path)]
+    with NextRound(tournament, path, invocation) as run:
+        run.record(report=False, history=arguments.history, folder=None)
+        try:
+            result = results.play_with_progress(run, arguments)
+        except AgentFaultError as fault:
+            fault.__notes__ = ['Without "on_fault: stop", a season goes on after a fault.']
+            raise
+        if not run.rounds:
+            say("The round is not finished. The same command goes on with it.")
+        pages = str(path) if run.rounds else None, lambda _: publish(path, run, result)
+        return results.show_result(result, arguments, run, pages)
+
+
+def publish(path: Path, run: SeasonRun, result: Result) -> None:
+    site.write_site(path, run, result)
+    say(f"The pages to publish start at {path / site.SITE / site.INDEX}")

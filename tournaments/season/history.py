@@ -1,0 +1,58 @@
+"""The rounds of a season: each one's standings, and what changed since the one before."""
+
+import datetime
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+from envs.display.scene import counted
+from tournaments.result import Result
+
+Round: TypeAlias = dict[str, Any]
+"""Its `date`, `played_episodes` and `reused_episodes`, and by name its `standings`."""
+
+_KEPT = ("rank", "rank_low", "rank_high", "score", "disqualified")
+_MOST_NAMED = 10
+
+
+def round_of(result: Result, versions: Sequence[str], played: int) -> Round:
+    by_name = dict(zip(result.names, versions, strict=True))
+    return {
+        "date": datetime.date.today().isoformat(),
+        "played_episodes": played,
+        "reused_episodes": result.episodes - played,
+        "standings": {
+            row.name: {key: getattr(row, key) for key in _KEPT} | {"version": by_name[row.name]}
+            for row in result.standings
+        },
+    }
+
+
+def as_round(result: Result, rounds: Sequence[Round], played: int, *, is_drawn: bool) -> Result:
+    """The result with its `details.season`, as the last of these rounds."""
+    now: Mapping[str, Any] = rounds[-1]["standings"]
+    before: Mapping[str, Any] = rounds[-2]["standings"] if rounds[1:] else now
+    stayed = now.keys() & before.keys()
+    changes = {
+        "changed": sorted(
+            name for name in stayed if now[name]["version"] != before[name]["version"]
+        ),
+        "new": sorted(now.keys() - stayed),
+        "withdrawn": sorted(before.keys() - stayed),
+    }
+    reused = result.episodes - played
+    season = {"round": len(rounds), "played_episodes": played, "reused_episodes": reused} | changes
+    told = [
+        f"Round {len(rounds)}: {counted(played, result.episode_word)} played, {reused:,} reused."
+    ]
+    told += [f"{key.title()}: {_listed(names)}." for key, names in changes.items() if names]
+    drawn = ["The tables are a random sample of all those that these entrants could form."]
+    remarks = [*result.remarks, *drawn * is_drawn, " ".join(told)]
+    return replace(
+        result, details=result.details | {"season": season}, remarks=remarks, rounds="whole"
+    )
+
+
+def _listed(names: list[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + f" and {more:,} more" * (more > 0)

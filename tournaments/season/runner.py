@@ -1,0 +1,234 @@
+"""Play a round of a season, or read its latest."""
+
+import contextlib
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from envs.inputs.errors import InputError
+from envs.native.compiler import Array
+from tournaments.config.tournament import Tournament
+from tournaments.execution.chunks import Chunk, ChunkResult, Span, table_chunk_size
+from tournaments.execution.executors import Executor
+from tournaments.execution.models import stored_usage
+from tournaments.execution.rerun import Episode
+from tournaments.result import Result, make_result
+from tournaments.runner import Run
+from tournaments.season import folder, history, targets
+from tournaments.season.records import fault_of, note_of
+from tournaments.season.replays import BigEpisodesHook
+from tournaments.season.state import SeasonState
+from tournaments.season.tables import Table, are_drawn, tables_of, version_of
+from tournaments.store import header as headers
+from tournaments.store.files import is_season
+
+
+class SeasonRun(Run):
+    """Its `state` counts only what this process plays. The standings come from `whole`."""
+
+    whole: SeasonState
+    rounds: list[history.Round]
+    """Up to this one, if it is finished."""
+
+    def find_episode(self, deal: int, rotation: int) -> Episode | None:
+        return self.whole.find_episode(deal, rotation)
+
+    def _result_of(
+        self, whole: SeasonState, path: Path, stopped: str | None, workers: int
+    ) -> Result:
+        whole.stopped, whole.usage = stopped, stored_usage(whole.tournament, path)
+        whole.seconds, whole.cpu_seconds = self.state.seconds, self.state.cpu_seconds
+        self.whole, self.highlights = whole, whole.highlights()
+        return make_result(whole, workers)
+
+
+class LatestRound(SeasonRun):
+    """As it was finished, whatever has been played since. It needs none of the entrants' files."""
+
+    def __init__(self, path: Path) -> None:
+        with folder.reading(path) as season:
+            if not (latest := season.header.get("latest")):
+                cause = "no round has been finished. The same `run` command goes on with the first"
+                raise InputError(f"{path}: {cause}")
+            tournament = headers.tournament_to_show(latest["header"])
+            tables = [Table(key, tuple(members)) for key, members in latest["members"].items()]
+            records = season.records(latest["members"], tournament.game, latest["chunks"])
+        super().__init__(tournament, latest["invocation"])
+        whole = SeasonState(tournament, {t: records[t.key] for t in tables}, dict(latest["out"]))
+        self.rounds, result = (
+            season.header["rounds"],
+            self._result_of(whole, path, latest["stopped"], 0),
+        )
+        played = self.rounds[-1]["played_episodes"]
+        self._stored = history.as_round(result, self.rounds, played, is_drawn=are_drawn(tournament))
+
+    def result(self, workers: int = 0) -> Result:
+        return self._stored
+
+
+class NextRound(SeasonRun):
+    def __init__(self, tournament: Tournament, path: Path, invocation: list[str]) -> None:
+        super().__init__(tournament, invocation)
+        self._asked, self._versions = tournament, list(map(version_of, tournament.entrants))
+        self.hooks.append(BigEpisodesHook())
+        with contextlib.ExitStack() as opened:
+            self._season = season = opened.enter_context(folder.writing(path, tournament))
+            self._folder, self._latest = season.path, season.header.get("latest", {})
+            self._tables = tables_of(tournament, self._versions, season.header["out"])
+            self._records = season.records({table.key for table in self._tables}, tournament.game)
+            self._found = {key: record.samples for key, record in self._records.items()}
+            self._share = targets.even_share(tournament, len(self._tables), self._latest)
+            self._least = targets.first_target(tournament, len(self._tables), self._share)
+            # A round that was cut short goes on with the stage that it was in.
+            self._goal = repr(
+                (
+                    self._versions,
+                    tournament.episodes,
+                    tournament.config.stop,
+                    tournament.format.ranking,
+                )
+            )
+            goal, stage = season.header.get("stage") or ("", {})
+            self._stage: dict[str, int] = stage if goal == self._goal else {}
+            self._plan_stage()
+            self.push(opened.pop_all())
+        # Progress, and whether workers are worth starting, go by what is left to play.
+        left = sum(max(self._share - self._records[table.key].samples, 0) for table in self._tables)
+        episodes = max(left, 1) * tournament.format.episodes_per_sample
+        self.tournament = replace(tournament, episodes=episodes)
+        self._sent = Span(-1, 0, 0)
+
+    def result(self, workers: int = 0) -> Result:
+        """A finished round is stored. If it changes no result, it takes the place of the last."""
+        asked, season, stopped = self._asked, self._season, self.state.stopped
+        result = self._result_of(self._add_up(), season.path, stopped, workers)
+        samples, rounds = self._samples(), season.header["rounds"]
+        is_repeat = (self._before, self._latest.get("ranking")) == (samples, asked.format.ranking)
+        this = history.round_of(result, self._versions, self._episodes_since(self._before))
+        rounds = (
+            [*rounds[:-1], rounds[-1] | {"standings": this["standings"]}]
+            if is_repeat
+            else [*rounds, this]
+        )
+        self.rounds = [] if stopped in (None, "budget") else rounds
+        if self.rounds:
+            latest = {
+                "header": headers.to_show(asked),
+                "invocation": self.invocation,
+                "members": {table.key: list(table.members) for table in self._tables},
+                "samples": samples,
+                "chunks": season.chunks,
+                "out": list(map(list, self._out().items())),
+                "episodes": asked.episodes,
+                "share": None if are_drawn(asked) else self._share,
+                "ranking": asked.format.ranking,
+                "stopped": stopped,
+            }
+            season.update(rounds=rounds, latest=latest, stage=None)
+        played = self._episodes_since(self._found)
+        return history.as_round(result, rounds, played, is_drawn=are_drawn(asked))
+
+    def _play_chunks(self, executor: Executor, began: float) -> None:
+        while not self.state.stopped:
+            faults, unsent = self._faults(), self._owed(self.state.is_slow)
+            under_way: deque[tuple[Table, Callable[[], ChunkResult]]] = deque()
+            current = set(self._tables)
+            while True:
+                while len(under_way) < executor.capacity and (owed := next(unsent, None)):
+                    if owed[0] in current:
+                        under_way.append((owed[0], executor.submit(self._chunk(*owed, faults))))
+                if not under_way:
+                    break
+                table, wait = under_way.popleft()
+                played = wait()
+                self.state.seconds = time.perf_counter() - began
+                if table in current and not self._keep(table, played, faults):
+                    current, faults = set(self._tables), self._faults()
+            self._plan_stage()
+
+    def _plan_stage(self) -> None:
+        """See that something is owed, or else say why the round is over."""
+        if next(self._owed(is_slow=False), None):
+            return
+        self._stage, reason = {}, None
+        if self._asked.config.stop.is_early:
+            verdicts = self._add_up().verdicts()
+            if not (reason := verdicts.reason_to_stop()):
+                played = {table: self._records[table.key].samples for table in self._tables}
+                self._stage = targets.next_targets(played, verdicts, self._share, self._before)
+        if self._stage:
+            self._season.update(stage=[self._goal, self._stage])
+        else:
+            self.state.stopped = reason or "episodes"
+
+    def _owed(self, is_slow: bool) -> Iterator[tuple[Table, range]]:
+        """The samples of each chunk that this stage has yet to play, as its table counts them."""
+        size = table_chunk_size(self._asked, is_slow=is_slow)
+        for table in self._tables:
+            done, target = self._records[table.key].samples, self._stage.get(table.key, self._least)
+            for start in range(done, target, size):
+                yield table, range(start, min(start + size, target))
+
+    def _chunk(self, table: Table, samples: range, faults: Array) -> Chunk:
+        span = self._sent = Span(
+            self._sent.number + 1, self._sent.stop, self._sent.stop + len(samples)
+        )
+        shift = table.first_sample(self._asked) + samples.start - span.start
+        faults_left = self._asked.config.max_faults - faults
+        weights = self.state.luck_weights  # never fitted, or a table would depend on the others
+        return Chunk(span, weights, False, faults_left, None, span.stop, table.members, shift)
+
+    def _keep(self, table: Table, played: ChunkResult, faults: Array) -> bool:
+        """Store a chunk, unless one of its members has used up `max_faults`. All that entrant's
+        tables then begin again with it forfeiting, so that every opponent is treated alike."""
+        faults += played.tally.sums["faults"]
+        is_out = faults >= self._asked.config.max_faults
+        out = {
+            self._versions[a]: fault_of(played, a, self._asked)
+            for a in played.first_faults
+            if is_out[a]
+        }
+        if out:
+            self._season.update(out=self._season.header["out"] | out)
+            self._tables = tables_of(self._asked, self._versions, self._season.header["out"])
+            return False
+        note = note_of(played, table, self._asked)
+        self._season.add_chunk(note)
+        self._records[table.key].add(note, self._asked.game)
+        self.state.tally.merge(played.tally)
+        self.state.samples += note["samples"]
+        self.state.cpu_seconds += played.cpu_seconds
+        for hook in self.hooks:
+            hook.on_chunk(self.state, played)
+        return True
+
+    def _faults(self) -> Array:
+        """By agent, at the tables of this round."""
+        return self._add_up().tally.sums["faults"]
+
+    def _add_up(self) -> SeasonState:
+        return SeasonState(
+            self._asked, {t: self._records[t.key] for t in self._tables}, self._out()
+        )
+
+    def _out(self) -> dict[int, str]:
+        out = self._season.header["out"]
+        return {agent: out[each] for agent, each in enumerate(self._versions) if each in out}
+
+    @property
+    def _before(self) -> dict[str, int]:
+        return dict(self._latest.get("samples", {}))
+
+    def _samples(self) -> dict[str, int]:
+        return {table.key: self._records[table.key].samples for table in self._tables}
+
+    def _episodes_since(self, then: dict[str, int]) -> int:
+        more = sum(samples - then.get(key, 0) for key, samples in self._samples().items())
+        return more * self._asked.format.episodes_per_sample
+
+
+def read_folder(path: Path) -> Run:
+    """A season or a run, for its `result` and `report` only."""
+    return LatestRound(path) if is_season(path) else Run.read(path)

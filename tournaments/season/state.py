@@ -1,0 +1,85 @@
+"""The records of a round's tables, added up as the state of one run."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from tournaments.config.tournament import Tournament
+from tournaments.execution.rerun import Episode, from_actions
+from tournaments.execution.run_state import RunState
+from tournaments.recording.highlights import HIGHLIGHTS, Highlights
+from tournaments.season.records import Record, counts_by_agent
+from tournaments.season.replays import BigEpisode
+from tournaments.season.tables import Table, are_drawn
+from tournaments.statistics.tally import Tally
+from tournaments.statistics.weighing import TableSums, weigh_alike
+from tournaments.store.totals import blank_counts
+
+
+class SeasonState(RunState):
+    def __init__(
+        self, tournament: Tournament, records: Mapping[Table, Record], out: Mapping[int, str]
+    ) -> None:
+        """`out` has the first fault of each agent that has used up `max_faults`."""
+        super().__init__(tournament)
+        self._records = {table: record for table, record in records.items() if record.samples}
+        self._episodes: dict[tuple[int, int], BigEpisode] = {}
+        if self._records:
+            self.tally.counts = blank_counts(tournament.game, tournament.format.agents)
+        for table, record in self._records.items():
+            self._add(list(table.members), record)
+        self.first_faults |= out
+        self.tally.sums["faults"][list(out)] = tournament.config.max_faults
+
+    def field(self) -> Tally | None:
+        if not self._records:
+            return None
+        sums = [record.tally.sums for record in self._records.values()]
+        scores, raw, wins, products = (
+            np.array([each[name] for each in sums])
+            for name in ("scores", "raw", "wins", "products")
+        )
+        members = np.array([table.members for table in self._records])
+        samples = np.array([record.samples for record in self._records.values()])
+        tables = TableSums(members, samples, scores.diagonal(0, 1, 2), raw, wins, products)
+        agents = self.tournament.format.agents
+        return weigh_alike(tables, agents, are_drawn=are_drawn(self.tournament))
+
+    def highlights(self) -> Highlights:
+        """An agent's are all of different deals, since two rotations together show every card."""
+        found, shown = Highlights(), set[tuple[int, int]]()
+        episodes = [
+            each.renumbered(table.members)
+            for table, record in self._records.items()
+            for each in record.episodes
+        ]
+        for each in sorted(episodes, key=lambda each: -abs(each.size)):
+            rows = found.biggest[agent := each.seating[each.seat], each.size > 0]
+            if len(rows) < HIGHLIGHTS and (agent, each.deal) not in shown:
+                shown.add((agent, each.deal))
+                rows.append(list(each[:4]))
+                self._episodes[each.deal, each.rotation] = each
+        return found
+
+    def find_episode(self, deal: int, rotation: int) -> Episode | None:
+        """One of the `highlights`."""
+        if not (kept := self._episodes.get((deal, rotation))):
+            return None
+        episode = from_actions(self.tournament.format, deal, rotation, kept.actions)
+        return episode._replace(agents=kept.seating)
+
+    def _add(self, members: list[int], record: Record) -> None:
+        sums, counts, schedule = self.tally.sums, self.tally.counts, self.tournament.format
+        cells = {1: np.ix_(members), 2: np.ix_(members, members)}
+        for name, each in record.tally.sums.items():
+            if name not in sums:
+                sums[name] = np.zeros((schedule.agents,) * each.ndim, each.dtype)
+            sums[name][cells[each.ndim]] += each
+        for name in counts.keys() & record.tally.counts.keys():
+            rows = members if name in counts_by_agent(schedule.game) else ...
+            counts[name][rows] += record.tally.counts[name]
+        self.samples += record.samples
+        for place, text in record.first_faults.items():
+            self.first_faults.setdefault(members[place], text)
+        for place, text in record.warnings.items():
+            self.warnings.setdefault(members[place], text)

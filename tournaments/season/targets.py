@@ -1,0 +1,45 @@
+"""How many samples each table of a round is to have."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from tournaments.config.tournament import Tournament
+from tournaments.execution.run_state import FIRST_LOOK
+from tournaments.season.tables import Table, are_drawn, asked_samples
+from tournaments.statistics.verdicts import Verdicts
+
+_GROWTH = 0.5
+
+
+def even_share(tournament: Tournament, tables: int, latest: Mapping[str, Any]) -> int:
+    """Of the config's episodes. It grows only with them, so a withdrawal leaves nothing to play."""
+    share = -(-asked_samples(tournament) // tables)
+    if latest and tournament.episodes <= latest["episodes"] and not are_drawn(tournament):
+        return min(share, latest["share"] or share)
+    return share
+
+
+def first_target(tournament: Tournament, tables: int, share: int) -> int:
+    """What every table has before `stop` is first looked at."""
+    schedule = tournament.format
+    least = FIRST_LOOK if schedule.is_head_to_head else -(-FIRST_LOOK * schedule.agents // tables)
+    return min(share, least) if tournament.config.stop.is_early else share
+
+
+def next_targets(
+    played: Mapping[Table, int], verdicts: Verdicts, share: int, before: Mapping[str, int]
+) -> dict[str, int]:
+    """By key, for the tables that `stop` still waits for. `before` is as the last round left them.
+
+    The cap is an even `share` for each table, wherever it is spent. A new table brings its own, so
+    that a new version is not left with what the others have not used.
+    """
+    total, kept = sum(played.values()), [before[t.key] for t in played if t.key in before]
+    brought = share * (len(played) - len(kept)) - (total - sum(kept))
+    spare = max(share * len(played) - total, brought, 0)
+    if all(len(table.members) == 2 for table in played):
+        is_open = verdicts.open_pairings()
+        played = {table: samples for table, samples in played.items() if is_open[table.members]}
+    growth = min(_GROWTH, spare / sum(played.values()))
+    return {t.key: n + math.ceil(n * growth) for t, n in played.items()} if spare else {}
