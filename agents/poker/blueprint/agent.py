@@ -8,6 +8,7 @@ from pydantic import Field
 from agents.base import CompiledAgent, FilePath
 from agents.poker.blueprint.files import read_strategy
 from agents.poker.blueprint.playing import decide
+from agents.poker.blueprint.ranges import RangeStrategy
 from agents.poker.blueprint.tree import require_heads_up_no_limit
 from envs.core.game import Game
 from envs.core.policy import Policy
@@ -38,10 +39,9 @@ class BlueprintAgent(CompiledAgent):
 
     def build_policy(self, game: Game) -> Policy:
         require_heads_up_no_limit(game)
-        if self.options.path:
-            with under("path"):
-                return Policy(decide, read_strategy(self.files()[0]))
-        return Policy(decide, _shipped())
+        with under("path"):
+            nodes = read_strategy(*self.files()) if self.options.path else _shipped()
+        return Policy(decide, nodes, weigh_holdings=RangeStrategy(nodes))
 
 
 @functools.cache

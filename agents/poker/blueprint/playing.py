@@ -20,7 +20,7 @@ class SolvedNode(Node):
 
 STRATEGY = record_dtype(SolvedNode)
 
-_NONE = -1
+NO_NODE = -1
 _COST_OF_A_RAISE = 0.5
 """A node with one raise more or less is as far off as one whose pot is 1.5 times the size."""
 
@@ -45,11 +45,11 @@ def _first_at_least(nodes: Row[SolvedNode], round_: int, pot: float) -> int:
 
 @kernel
 def _nearest_street(nodes: Row[SolvedNode], round_: int, pot: float) -> int:
-    """The first node of the street's betting whose pot is nearest, or `_NONE` for no such line."""
+    """The first node of the street's betting whose pot is nearest, or `NO_NODE` for no such line."""
     above = _first_at_least(nodes, round_, pot)
     has_above = above < len(nodes) and nodes[above].round == round_
     if above == 0 or nodes[above - 1].round != round_:
-        return above if has_above else _NONE
+        return above if has_above else NO_NODE
     if has_above and _ratio(nodes[above].pot, pot) < _ratio(nodes[above - 1].pot, pot):
         return above
     return _first_at_least(nodes, round_, float(nodes[above - 1].pot))
@@ -59,7 +59,7 @@ def _nearest_street(nodes: Row[SolvedNode], round_: int, pot: float) -> int:
 def _nearest_before_the_bet(nodes: Row[SolvedNode], first: int, table: Table, scale: float) -> int:
     """The node that best fits the betting before the bet faced, with the smallest such bet."""
     seat, raises = table.actor, table.raise_count[table.street]
-    pot, best, least = scale * (opening_pot(table) + 2 * table.bets[seat]), _NONE, np.inf
+    pot, best, least = scale * (opening_pot(table) + 2 * table.bets[seat]), NO_NODE, np.inf
     for index in range(first, len(nodes)):
         node = nodes[index]
         if node.round != nodes[first].round or node.pot != nodes[first].pot:
@@ -91,49 +91,57 @@ def chance_of_smaller(smaller: float, size: float, larger: float) -> float:
 
 
 @kernel
-def _translate_bet(nodes: Row[SolvedNode], first: int, table: Table) -> tuple[int, bool]:
-    """The node for the bet that the actor faces, and whether it counts as no bet at all."""
+def _translate_bet(nodes: Row[SolvedNode], first: int, table: Table) -> tuple[int, int, float]:
     seat, index, smaller = table.actor, first, 0.0
     size = to_call(table, seat) / max(opening_pot(table) + 2 * table.bets[seat], 1)
     while _size_faced(nodes[index]) < size:
         if index + 1 == len(nodes) or not _differ_only_in_the_bet(nodes[index], nodes[index + 1]):
-            return index, False
+            return index, index, 0.0
         index, smaller = index + 1, _size_faced(nodes[index])
-    goes_down = uniform(table.dice, 1) < chance_of_smaller(smaller, size, _size_faced(nodes[index]))
-    return max(index - goes_down, first), goes_down and index == first
+    return index, max(index - 1, first), chance_of_smaller(smaller, size, _size_faced(nodes[index]))
 
 
 @kernel
-def _find_node(table: Table, nodes: Row[SolvedNode]) -> tuple[int, bool]:
-    """The nearest node, and whether the bet faced counts as none. Pots scale with the stack."""
+def find_nodes(table: Table, nodes: Row[SolvedNode]) -> tuple[int, int, float]:
+    """The nearest nodes with a larger and a smaller bet, and the chance of playing the smaller.
+
+    Where the two are one node, the smaller is no bet at all. Pots scale with the stack.
+    """
     stack = min(table.stacks[0] + table.paid[0], table.stacks[1] + table.paid[1])
     pot = opening_pot(table) * nodes[0].stack / stack
     first = _nearest_street(nodes, round_of(table), pot)
-    if first == _NONE:
+    if first == NO_NODE:
         first = _nearest_street(nodes, table.street * LINES, pot)
-    if first == _NONE:
-        return _NONE, False
+    if first == NO_NODE:
+        return first, first, 0.0
     if table.street == PREFLOP:
         scale = nodes[0].big_blind / table.big_blind
     else:
         scale = nodes[first].pot / opening_pot(table)
     index = _nearest_before_the_bet(nodes, first, table, scale)
-    if index == _NONE or table.raise_count[table.street] == 0:
-        return index, False
+    if index == NO_NODE or table.raise_count[table.street] == 0:
+        return index, index, 0.0
     return _translate_bet(nodes, index, table)
 
 
 @kernel
+def action_for(table: Table, move: float, is_token_bet: bool) -> Move:
+    """It never folds to a bet that it takes for no bet at all."""
+    if move > CALL:
+        return nearest_legal(table, max(pot_raise(table, table.actor, move), 1))
+    return nearest_legal(table, FOLD if move == FOLD and not is_token_bet else CALL)
+
+
+@kernel
 def decide(table: Table, nodes: Row[SolvedNode]) -> Move:
-    index, is_token_bet = _find_node(table, nodes)
-    if index == _NONE:
+    larger, smaller, chance = find_nodes(table, nodes)
+    if larger == NO_NODE:
         return CALL
-    node, bucket = nodes[index], bucket_of(table, table.actor, table.street)
+    goes_down = uniform(table.dice, 1) < chance
+    node = nodes[smaller if goes_down else larger]
+    bucket = bucket_of(table, table.actor, table.street)
     roll, choice = 100 * uniform(table.dice, 0), 0
     for earlier in range(MAX_MOVES - 1):
         roll -= node.percentages[bucket, earlier]
         choice += roll >= 0
-    move = node.moves[choice]
-    if move > CALL:
-        return nearest_legal(table, max(pot_raise(table, table.actor, move), 1))
-    return nearest_legal(table, FOLD if move == FOLD and not is_token_bet else CALL)
+    return action_for(table, node.moves[choice], goes_down and smaller == larger)
