@@ -25,8 +25,7 @@ from agents.valuation.valuer import (
 from envs.core.chance import stream
 from envs.core.engine import MAX_SEATS, NOBODY
 from envs.core.game import Game
-from envs.core.views import Views
-from envs.dreidel.spinning import CHOICES, FACES, PLAIN, TABLE, Table, land
+from envs.dreidel.spinning import CHOICES, FACES, TABLE, Table, land
 from envs.native.compiler import Array, entry, kernel
 from envs.native.intrinsics import scratch
 from envs.players.protocol import Player
@@ -51,9 +50,6 @@ class SpinValuer(Valuer):
         self._chain = Chain(endless) if is_solved(game) else None
         self._pot_shares = np.zeros(0) if self._chain else solved(fit, endless)
         self._solved: dict[tuple[int, ...], Array] = {}
-
-    def nearest_legal(self, views: Views, moves: Array) -> Array:
-        return np.where((moves >= 0) & (moves < len(CHOICES)), moves, PLAIN)
 
     def payoffs(self, episodes: Episodes, earlier: Array, note: Note | None) -> tuple[Array, Array]:
         payoffs, tables = np.zeros(episodes.seating.shape), self._exact_values(episodes)

@@ -14,14 +14,13 @@ from envs.native.compiler import kernel
 from envs.native.records import Row
 from envs.poker.cards.preflop import PERCENTILE
 from envs.poker.cards.strength import made_strength
-from envs.poker.rules.betting import ALL_IN, all_in_total, nearest_legal, to_call
+from envs.poker.rules.betting import ALL_IN, largest_callable, nearest_legal, to_call
 from envs.poker.rules.table import (
     FOLD,
     PREFLOP,
     Table,
     big_blind_seat,
     board_set,
-    has,
     hole_set,
     starting_hand,
 )
@@ -51,12 +50,8 @@ class PushFoldAgent(CompiledAgent):
 @kernel
 def _pushing_share(table: Table, seat: Seat) -> float:
     """The share of starting hands worth pushing from a seat: 58% heads-up at ten big blinds."""
-    deepest = 0
-    for other in range(table.seats):
-        if other != seat and has(table.live, other):
-            deepest = max(deepest, all_in_total(table, other))
     forced = table.small_blind + table.big_blind + table.ante * table.seats + table.big_blind_ante
-    orbits = max(min(all_in_total(table, seat), deepest), 1) / forced
+    orbits = max(largest_callable(table, seat), 1) / forced
     behind = max((big_blind_seat(table.seats) - seat) % table.seats, 1)
     return float(1.5 / np.sqrt(orbits) * min(_DEEP / orbits, 1.0) / behind**0.8)
 

@@ -15,7 +15,6 @@ from envs.poker.cards.holdings import HOLDING_CARDS, HOLDING_OF, HOLDING_SETS, H
 from envs.poker.cards.preflop import PERCENTILE
 from envs.poker.cards.ranking import rank_cards
 from envs.poker.cards.strength import count_outs, made_strength
-from envs.poker.rules.betting import nearest_legal
 from envs.poker.rules.table import PREFLOP, RIVER, board_set
 
 _BEFORE_THE_FLOP = np.array([-1e6 * PERCENTILE[hole_class(*each)] for each in HOLDING_CARDS], int)
@@ -41,10 +40,6 @@ class HoleCards(HiddenCards):
         strengths = np.tile(_BEFORE_THE_FLOP, (len(views), 1))
         _rank_on_boards(views.records, HOLDING_SETS, strengths)
         return strengths
-
-    def nearest_legal(self, views: Views, moves: Array) -> Array:
-        _make_legal(views.records, moves := moves.copy())
-        return moves
 
     def effort(self, step: Step) -> Array:
         """A rollout's spread grows about as the root of the pot does."""
@@ -74,10 +69,3 @@ def _rank_on_boards(views: Array, sets: Array, strengths: Array) -> None:
             if street != RIVER:
                 rough = int(30 * made_strength(hole, board)) + count_outs(hole, board)
             strengths[row, holding] = rough << 32 | rank_cards(hole | board)
-
-
-@entry
-def _make_legal(views: Array, moves: Array) -> None:
-    for row in range(len(views)):
-        for column in range(moves.shape[1]):
-            moves[row, column] = nearest_legal(views[row], moves[row, column])

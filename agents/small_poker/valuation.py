@@ -20,7 +20,6 @@ from envs.small_poker.hand import (
     RANKS,
     Table,
     has_pair,
-    nearest_legal,
     visible_board,
 )
 
@@ -61,10 +60,6 @@ class OneCard(HiddenCards):
     def strengths(self, views: Views) -> Array:
         return np.tile(np.arange(len(self.holdings)) % RANKS, (len(views), 1))
 
-    def nearest_legal(self, views: Views, moves: Array) -> Array:
-        _make_legal(views.records, moves := moves.copy())
-        return moves
-
     def effort(self, step: Step) -> Array:
         return np.ones(len(step.rows))
 
@@ -86,10 +81,3 @@ def make_valuer(
 def _locate_all(views: Array, cells: Array) -> None:
     for row in range(len(views)):
         cells[row] = _cell_of(views[row])
-
-
-@entry
-def _make_legal(views: Array, moves: Array) -> None:
-    for row in range(len(views)):
-        for column in range(moves.shape[1]):
-            moves[row, column] = nearest_legal(views[row], moves[row, column])

@@ -40,10 +40,6 @@ class HiddenCards(ABC):
         """By view and holding, integers that rank the holdings. Worlds are spread along them."""
 
     @abstractmethod
-    def nearest_legal(self, views: Views, moves: Array) -> Array:
-        """Behind `Valuer.nearest_legal`."""
-
-    @abstractmethod
     def effort(self, step: Step) -> Array:
         """By what to multiply the number of worlds, so that big pots get more of them."""
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from agents.valuation.cards import HiddenCards
 from agents.valuation.episodes import Step
-from agents.valuation.valuer import branches
+from agents.valuation.valuer import branches, nearest_legal
 from envs.core.policy import Policy, Probabilities
 from envs.core.tables import copy_records
 from envs.native.compiler import Array
@@ -64,7 +64,7 @@ class Ranges:
             dice = views.records["dice"]
             dice[:] = np.where(trials == real[at], dice, branches(keys[at], trials))
             moves, shares = policy.probabilities(views) or (policy.act(views)[:, None], 1.0)
-            is_same = cards.nearest_legal(views, moves) == step.actions[at, None]
+            is_same = nearest_legal(views, moves) == step.actions[at, None]
             chances.flat[cells] = (shares * is_same).sum(axis=1)
         return chances
 
@@ -80,6 +80,6 @@ class Ranges:
                 weighed[key] = policy.holding_probabilities(view)
             known = weighed[key]
             assert known
-            is_same = self._cards.nearest_legal(view, known.moves[None])[0] == action
+            is_same = nearest_legal(view, known.moves[None])[0] == action
             found[row] = known.chances[:, is_same].sum(axis=1)
         return found

@@ -19,7 +19,6 @@ from agents.valuation.valuer import Decisions, Instead, Note, Valuer, branches, 
 from agents.valuation.worlds import Plan, Worlds
 from envs.core.engine import NOBODY
 from envs.core.game import Game
-from envs.core.views import Views
 from envs.native.compiler import Array
 from envs.players.protocol import Player
 
@@ -39,9 +38,6 @@ class RolloutValuer(Valuer):
         self._cards = cards
         self._earlier: Array | None = None
         self._imitations: list[Imitation] = []
-
-    def nearest_legal(self, views: Views, moves: Array) -> Array:
-        return self._cards.nearest_legal(views, moves)
 
     def payoffs(self, episodes: Episodes, earlier: Array, note: Note | None) -> tuple[Array, Array]:
         payoffs = np.zeros(episodes.payoffs.shape)

@@ -59,10 +59,6 @@ class Valuer(ABC):
         `earlier` episodes, it takes off more luck. `note` is shown the valued decisions.
         """
 
-    @abstractmethod
-    def nearest_legal(self, views: Views, moves: Array) -> Array:
-        """What the engine would play for each of the moves, which have a row for each view."""
-
     def strategies(self, episodes: Episodes) -> Array:
         """The seating, with one number for equal strategies, and the subjects' stand-ins."""
         return np.array(self._strategies[episodes.seating])
@@ -93,11 +89,11 @@ class Valuer(ABC):
     def moves_of(self, policy: Policy, views: Views, keys: Array) -> Probabilities:
         """A policy's probabilities, or else an even sample of its moves."""
         if known := policy.probabilities(views):
-            return Probabilities(self.nearest_legal(views, known.moves), known.chances)
+            return Probabilities(nearest_legal(views, known.moves), known.chances)
         asked = views.take(np.repeat(np.arange(len(views)), MAX_MOVES))
         rolls = (np.arange(MAX_MOVES) + shares_of_one(keys)[:, None]) / MAX_MOVES
         asked.records["dice"] = keys_that_draw(np.minimum(rolls.ravel() * 2.0**53, 2**53 - 1))
-        moves = self.nearest_legal(views, policy.act(asked).reshape(rolls.shape))
+        moves = nearest_legal(views, policy.act(asked).reshape(rolls.shape))
         return Probabilities(moves, np.full(moves.shape, 1 / MAX_MOVES))
 
 
@@ -110,6 +106,12 @@ def step_keys(episodes: Episodes, step: Step, purpose: str) -> Array:
     """A key for each table. Agents who meet the same step of a deal get the same one."""
     deals = branches(stream(episodes.seed, f"valuation {purpose}"), episodes.deals[step.rows])
     return branches(branches(deals, step.number), step.views.records["actor"])
+
+
+def nearest_legal(views: Views, moves: Array) -> Array:
+    """What the engine would play for each of the moves, which have a row for each view."""
+    views.game.engine.make_legal_all(views.records, moves := moves.copy())
+    return moves
 
 
 def branches(keys: Array | np.uint64, counters: Array | int) -> Array:

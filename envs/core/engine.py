@@ -184,9 +184,16 @@ class Engine:
             for row in range(len(views)):
                 legal[row] = is_legal(views[row], actions[row])
 
+        @entry
+        @own
+        def make_legal_all(views: Array, moves: Array) -> None:
+            for row in range(len(views)):
+                for column in range(moves.shape[1]):
+                    moves[row, column] = nearest_legal(views[row], moves[row, column])
+
         self.begin, self.move, self.take_turn, self.play_on = begin, move, take_turn, play_on
         self.begin_all, self.advance_all, self.move_all = begin_all, advance_all, move_all
-        self.view_all, self.check_all = view_all, check_all
+        self.view_all, self.check_all, self.make_legal_all = view_all, check_all, make_legal_all
 
 
 @entry

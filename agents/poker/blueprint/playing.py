@@ -45,7 +45,7 @@ def _first_at_least(nodes: Row[SolvedNode], round_: int, pot: float) -> int:
 
 @kernel
 def _nearest_street(nodes: Row[SolvedNode], round_: int, pot: float) -> int:
-    """The first node of the street's betting whose pot is nearest, or `NO_NODE` for no such line."""
+    """The first node of the street's betting whose pot is nearest, or else `NO_NODE`."""
     above = _first_at_least(nodes, round_, pot)
     has_above = above < len(nodes) and nodes[above].round == round_
     if above == 0 or nodes[above - 1].round != round_:

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from envs.core.engine import Chips, Move
+from envs.core.engine import Move
 from envs.native.compiler import kernel
 from envs.native.records import Row
 from envs.poker.rules.betting import (
-    all_in_total,
+    largest_callable,
     may_raise,
     nearest_raise,
     pot_raise,
     smallest_raise,
     to_call,
 )
-from envs.poker.rules.table import CALL, FOLD, PREFLOP, Table, has
+from envs.poker.rules.table import CALL, FOLD, PREFLOP, Table
 
 CALLING, FOLDING, FIRST_SIZE, ALL_IN = 0, 1, 2, 6
 
@@ -22,16 +22,6 @@ _DOUBLINGS_DOWN, _DOUBLINGS_UP = np.array([2.0, 0.5, 0.5, 0.5]), np.array([0.5, 
 """How far jitter moves each size. Together they cover every bet from 0.08 to 10 pots."""
 _LARGEST_SHARE = 0.6
 """Of the stack, for a raise that is not all-in."""
-
-
-@kernel
-def largest_callable(table: Table) -> Chips:
-    """The most that the actor can bet on this street and have called."""
-    deepest = 0
-    for other in range(table.seats):
-        if other != table.actor and has(table.live, other):
-            deepest = max(deepest, all_in_total(table, other))
-    return min(deepest, all_in_total(table, table.actor))
 
 
 @kernel
@@ -48,7 +38,7 @@ def list_moves(table: Table, jitter: float, moves: Row[Move]) -> int:
         moves[FOLDING], legal = FOLD, legal | 1 << FOLDING
     if not may_raise(table, seat):
         return legal
-    moves[ALL_IN] = nearest_raise(table, seat, largest_callable(table))
+    moves[ALL_IN] = nearest_raise(table, seat, largest_callable(table, seat))
     share = min(_LARGEST_SHARE + abs(jitter), 1.0)
     limit, previous = table.bet + share * (moves[ALL_IN] - table.bet), 0
     for index in range(len(_SIZES)):

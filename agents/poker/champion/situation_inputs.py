@@ -3,7 +3,6 @@
 Chips that the actor could not win are left out, so a shove counts for what it can call of it.
 """
 
-from agents.poker.champion.choices import largest_callable
 from agents.poker.champion.network import SITUATION_WIDTH
 from envs.core.engine import NOBODY, Chips, Seat, SeatSet
 from envs.native.compiler import Array, entry, kernel
@@ -11,7 +10,7 @@ from envs.native.intrinsics import count_bits, lowest_bit
 from envs.poker.cards.deck import card_bit
 from envs.poker.cards.ranking import ranks_present
 from envs.poker.learning.summary import describe_board, log_scale
-from envs.poker.rules.betting import all_in_total, to_call
+from envs.poker.rules.betting import all_in_total, largest_callable, to_call
 from envs.poker.rules.table import FLOP, PREFLOP, Table, big_blind_seat, board_set, has
 
 _BY_BOARD, _BY_STREET, _BY_RIVAL, _RIVALS = 13, 10, 17, 2
@@ -41,7 +40,7 @@ def winnable_pot(table: Table) -> Chips:
 @kernel
 def _amounts(table: Table, pot: Chips, row: Array) -> None:
     seat, blind, price = table.actor, table.big_blind, to_call(table, table.actor)
-    behind = max(largest_callable(table) - table.bets[seat] - price, 0)
+    behind = max(largest_callable(table, seat) - table.bets[seat] - price, 0)
     depth, size = behind / (pot + price), price / max(pot - price, 1)
     stack = (behind + price + table.paid[seat]) / blind
     row[0], row[1] = log_scale(pot / blind, 1000), log_scale(price / blind, 500)

@@ -14,8 +14,8 @@ from envs.native.intrinsics import lowest_bit
 from envs.native.records import record_dtype
 from envs.poker.cards.deck import DECK_SIZE
 from envs.poker.rules.betting import (
-    all_in_total,
     is_legal,
+    largest_callable,
     largest_raise,
     may_raise,
     raise_by_pot,
@@ -145,15 +145,9 @@ def _opponent(table: Table, seat: Seat) -> Seat:
 
 
 @kernel
-def _covering(table: Table) -> Chips:
-    seat = table.actor
-    return min(all_in_total(table, seat), all_in_total(table, _opponent(table, seat)))
-
-
-@kernel
 def _add_raise(table: Table, total: Move, moves: Array, count: int) -> int:
     """Keep `moves` in order and without repeats. Returns how many there now are."""
-    if total >= _covering(table):
+    if total >= largest_callable(table, table.actor):
         total = largest_raise(table, table.actor)
     for index in range(count):
         if moves[index] == total:
@@ -182,7 +176,8 @@ def _list_moves(table: Table, fractions: Array, max_raises: int, played: Move, m
 def _is_played(table: Table, move: Move, played: Move) -> bool:
     if played == FOLD and not to_call(table, table.actor):
         return move == CALL
-    return min(move, _covering(table)) == min(played, _covering(table))
+    covering = largest_callable(table, table.actor)
+    return min(move, covering) == min(played, covering)
 
 
 @kernel
@@ -197,7 +192,8 @@ def _describe(node: Node, table: Table, start: Table, street: int) -> None:
     elif table.actor == NOBODY:
         node.kind = SHOWDOWN
     else:
-        node.kind, node.player, node.covering = DECISION, table.actor != first, _covering(table)
+        node.kind, node.player = DECISION, table.actor != first
+        node.covering = largest_callable(table, table.actor)
 
 
 @entry

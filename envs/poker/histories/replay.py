@@ -38,7 +38,6 @@ from envs.poker.rules.table import (
     TABLE,
     board_set,
     board_size,
-    has,
     hole_set,
 )
 
@@ -311,14 +310,11 @@ def _move(tables: Array, action: int, late_bet: int) -> None:
 def _raises_allowed(tables: Array) -> tuple[Chips, Chips]:
     """The least and most to raise to, by the most lenient room's rules, or zeros for no raise."""
     table = tables[0]
-    seat, covered = table.actor, 0
-    for other in range(table.seats):
-        if other != seat and has(table.live, other):
-            covered = max(covered, betting.all_in_total(table, other))
+    seat, covered = table.actor, betting.deepest_opponent(table, table.actor)
     no_full_raise_yet = table.full_bets <= (table.street == PREFLOP)
     is_open = betting.betting_is_open(table, seat) or no_full_raise_yet
     is_capped = betting.is_capped(table) and table.full_bets > betting.LIMIT_CAP
-    if is_capped or not is_open or min(covered, betting.all_in_total(table, seat)) <= table.bet:
+    if is_capped or not is_open or betting.largest_callable(table, seat) <= table.bet:
         return 0, 0
     return min(betting.smallest_raise(table, seat), covered), betting.largest_raise(table, seat)
 

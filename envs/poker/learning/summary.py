@@ -29,7 +29,7 @@ from envs.poker.cards.strength import (
     straight_draws,
 )
 from envs.poker.learning.observation import Numbers
-from envs.poker.rules.betting import all_in_total, to_call
+from envs.poker.rules.betting import all_in_total, largest_callable, to_call
 from envs.poker.rules.table import (
     FLOP,
     PREFLOP,
@@ -112,18 +112,16 @@ def describe_board(board: CardSet, last: CardSet, row: Array) -> None:
 @kernel
 def _amounts(table: Table, seat: Seat, row: Array) -> None:
     price, stack, pot, blind = to_call(table, seat), table.stacks[seat], table.pot, table.big_blind
-    deepest, shallowest = 0, 2**62
+    shallowest = all_in_total(table, seat)
     for other in range(table.seats):
         if other != seat and has(table.live, other):
-            deepest = max(deepest, all_in_total(table, other))
             shallowest = min(shallowest, all_in_total(table, other))
-    own = all_in_total(table, seat)
-    behind = max(min(own, deepest) - table.bets[seat] - price, 0)
+    behind = max(largest_callable(table, seat) - table.bets[seat] - price, 0)
     row[0], row[1] = log_scale(pot / blind, 1000), log_scale(price / blind, 500)
     row[2], row[3] = price > 0, min(2 * price / (pot + price), 1)
     row[4], row[5] = log_scale(price / max(pot - price, 1), 10), price / max(price + behind, 1)
     row[6], row[7] = log_scale(behind / (pot + price), 100), log_scale(behind / blind, 500)
-    row[8], row[9] = log_scale(min(own, shallowest) / blind, 500), log_scale(stack / blind, 500)
+    row[8], row[9] = log_scale(shallowest / blind, 500), log_scale(stack / blind, 500)
     row[10], row[11] = behind == 0, min(table.ante * table.seats / (2 * blind), 1)
 
 

@@ -21,6 +21,22 @@ def all_in_total(table: Table, seat: Seat) -> Chips:
 
 
 @kernel
+def deepest_opponent(table: Table, seat: Seat) -> Chips:
+    """The highest all-in total among the other players in the hand."""
+    deepest = 0
+    for other in range(table.seats):
+        if other != seat and has(table.live, other):
+            deepest = max(deepest, all_in_total(table, other))
+    return deepest
+
+
+@kernel
+def largest_callable(table: Table, seat: Seat) -> Chips:
+    """The most that a seat can bet on this street and have called."""
+    return min(all_in_total(table, seat), deepest_opponent(table, seat))
+
+
+@kernel
 def opponent_could_call_a_raise(table: Table, seat: Seat) -> bool:
     others = table.with_chips & ~(1 << seat)
     while others and all_in_total(table, lowest_bit(others)) <= table.bet:
