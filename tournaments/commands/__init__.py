@@ -19,7 +19,7 @@ INTERRUPTED = 130
 
 ITERATIONS = 30_000_000
 """What `solve` plays by default, and what the bundled blueprint was solved with."""
-CHAMPION_STEPS = 13_000
+CHAMPION_STEPS = 18_000
 """What `solve` takes by default for `champion`."""
 
 

@@ -53,7 +53,7 @@ def _by_logit(walk: Walk, table: Table, node: Node, pulled_to: Array, gradient: 
             store(gradient, place, gain)
             sums += gain
         weights = square_root(load(node.range, at)) + _OUT_OF_RANGE
-        weights *= (pot / table.big_blind) ** _BY_POT
+        weights *= walk.weight * (pot / table.big_blind) ** _BY_POT
         for place in range(at, _BY_CHOICE, HANDS):
             loss = load(node.chances, place) * sums - load(gradient, place)
             store(gradient, place, weights * loss)

@@ -46,8 +46,10 @@ _STRAYING = 0.2
 """The share of walks that begin with random moves."""
 _EXPLORING = 0.3
 """The chance of trying a random move of an opponent's too."""
-_BIG, _EXPLOITING = ALL_IN - 2, 0.1
-"""The first choice that bets more than the pot, and the further chance of trying such a size."""
+_BIG = ALL_IN - 2
+"""The first choice that bets more than the pot."""
+_EXPLOITING = np.array([0.0, 0.1, 0.3, 0.2])
+"""By street, the further chance of trying such a size in a duel."""
 _BREADTH = 1.2
 """How much more often the learner's raise is followed than it is played."""
 _LEAST_FOLLOWED, _CHEAP = 0.1, 0.4
@@ -133,7 +135,7 @@ def _plan_learner(walk: Walk, table: Table, node: Node) -> None:
 @kernel
 def _plan_opponent(space: Workspace, walk: Walk, depth: int) -> int:
     """Follow the moves that end the hand, and one other. Returns a set to follow only to learn."""
-    node, others = space.nodes[depth], space.nodes[depth].legal
+    table, node, others = space.tables[depth], space.nodes[depth], space.nodes[depth].legal
     for choice in range(FIRST_SIZE):
         if has(node.legal, choice) and not _play(space, depth, choice):
             node.followed[choice], others = 1, others ^ 1 << choice
@@ -142,9 +144,9 @@ def _plan_opponent(space: Workspace, walk: Walk, depth: int) -> int:
     if roll(walk) < chance:
         node.followed[drawn], others = chance * node.shares[drawn] / share, others ^ 1 << drawn
     extra = (roll(walk) < _EXPLORING) << int(roll(walk) * CHOICES)
-    extra |= (_is_cheap(space.tables[depth], ALL_IN) and roll(walk) < _CHEAP / 2) << ALL_IN
-    if _is_duel_after_flop(space.tables[depth]) and roll(walk) < _EXPLOITING:
-        extra |= 1 << _BIG + (roll(walk) < 0.5)
+    extra |= (_is_cheap(table, ALL_IN) and roll(walk) < _CHEAP / 2) << ALL_IN
+    if _is_duel_after_flop(table) and roll(walk) < _EXPLOITING[table.street]:
+        extra |= 1 << _BIG + int(roll(walk) * (CHOICES - _BIG))
     return extra & others & ~(1 << FOLDING)
 
 
@@ -191,7 +193,7 @@ def visit(space: Workspace, walk: Walk, sample: Sample, depth: int) -> None:
         pay_out(walk, sample, table, node.value)
         return
     _open(space, walk, sample, depth)
-    seat, extra = table.actor, 0
+    seat, extra, weight = table.actor, 0, walk.weight
     if seat == walk.learner:
         if depth and space.nodes[depth - 1].exploits:
             before, bettor = space.tables[depth - 1], space.nodes[depth - 1]
@@ -215,6 +217,7 @@ def visit(space: Workspace, walk: Walk, sample: Sample, depth: int) -> None:
     copy_hands(node.possible, walk.possible[seat])
     if seat == walk.learner:
         _learn(space, walk, sample, table, node)
+    walk.weight = weight
 
 
 @kernel
@@ -240,7 +243,7 @@ def walk_hands(space: Workspace, walk: Walk, samples: Row[Sample], tables: Array
     for row in range(len(samples)):
         for column in range(tables.shape[1]):
             sample, space.tables[0], walk.learner = samples[row], tables[row, column], NOBODY
-            table = space.tables[0]
+            table, walk.weight = space.tables[0], 1.0
             for seat in range(table.seats):
                 for at in range(0, HANDS, LANES):
                     store(walk.ranges[seat], at, 1)

@@ -27,6 +27,7 @@ class Walk:
     draws: int
     decisions: Array = stored_as("i8", len(STREETS))  # how many were noted, by street
     entropy: float  # the weight of its bonus, in pots
+    weight: float  # of the decisions on the line being followed
 
 
 class Node:

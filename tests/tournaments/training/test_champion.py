@@ -8,7 +8,7 @@ import torch
 from phevaluator import evaluate_cards
 
 from agents.poker.champion.choices import FOLDING
-from agents.poker.champion.exploiter import choose_bettors
+from agents.poker.champion.exploiter import _BY_SHARE, _FULL_WEIGHT, choose_bettors
 from agents.poker.champion.files import read_weights
 from agents.poker.champion.network import THRESHOLD
 from agents.poker.champion.sample import HANDS, prepare_samples, sum_possible
@@ -119,6 +119,8 @@ def test_the_exploiter_bets_for_value_into_a_caller_and_bluffs_a_folder(folds):
     gains = (1 - folds) * (20 * equities - 9.5) + folds - equities - 0.8 * equities**16
     assert weights[gains > 0.4].min() > 20 * weights[gains < -1].max(initial=0)
     assert (gains[:20] > 0.4).all() == bool(folds) != (gains[-20:] > 0.4).all()
+    share = (spot.walk["weight"] / _FULL_WEIGHT) ** (1 / _BY_SHARE)
+    assert share == pytest.approx(np.mean(gains > 0), abs=0.05)
 
 
 def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path):
