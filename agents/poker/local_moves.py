@@ -11,7 +11,7 @@ from envs.native.intrinsics import count_bits, scratch
 from envs.poker.cards import deck
 from envs.poker.cards.deck import DECK_SIZE, CardSet
 from envs.poker.cards.holdings import HOLDING_SETS, HOLDINGS
-from envs.poker.cards.ranking import rank_cards
+from envs.poker.cards.ranking import RANK_LANES, rank_cards, rank_sets
 from envs.poker.rules.table import CALL, FOLD
 from envs.poker.views import PokerView
 
@@ -25,6 +25,7 @@ Folds: TypeAlias = Callable[[int], tuple[Array, Array, Array | None]]
 _SIZES = (0.35, 0.75, 1.5, 4.0, 1e12)
 """In pots, up to all-in. They lie between the usual sizes, where a solved opponent is weakest."""
 _RUN_OUTS = 128
+_ROOM = HOLDINGS + RANK_LANES
 
 
 def best_move(view: PokerView, weights: Array, equities: Array, folds: Folds) -> int:
@@ -44,7 +45,7 @@ def equities_against(hole: CardSet, board: CardSet, weights: Array, key: Key) ->
     """The share of the pot against each holding that has weight. From the turn on it is exact."""
     possible, equities = np.flatnonzero(weights), np.zeros(HOLDINGS)
     found = np.zeros((2, len(possible)))
-    _add_shares(hole, board, HOLDING_SETS[possible], key, *found)
+    _add_shares(hole, board, np.resize(HOLDING_SETS[possible], _ROOM), key, *found)
     equities[possible] = found[0] / np.maximum(found[1], 1)
     return equities
 
@@ -55,12 +56,13 @@ def _add_shares(
 ) -> None:
     """Add up the pots won against each holding, on every river or some longer run-outs."""
     unseen, to_come = scratch(DECK_SIZE, np.int64), 5 - count_bits(board)
-    count = deck.fill_deck(unseen, hole | board)
+    count, ranks = deck.fill_deck(unseen, hole | board), scratch(_ROOM, np.int32)
     for run_out in range(_RUN_OUTS if to_come > 1 else count if to_come else 1):
         full = board | deck.card_bit(unseen[run_out]) if to_come == 1 else board
         full |= deck.draw_cards(unseen, count, 0, 5 - count_bits(full), branch(key, run_out))
         own = rank_cards(hole | full)
-        for index in range(len(holdings)):
-            theirs, is_possible = rank_cards(holdings[index] | full), holdings[index] & full == 0
+        rank_sets(holdings, full, len(shares), ranks)
+        for index in range(len(shares)):
+            theirs, is_possible = ranks[index], holdings[index] & full == 0
             shares[index] += is_possible * ((own > theirs) + (own >= theirs)) / 2
             run_outs[index] += is_possible

@@ -7,6 +7,8 @@ from envs.native.deferred import DeferredModule, cgutils, ir, mark, types
 
 _arrays = DeferredModule("numba.np.arrayobj")
 
+from envs.native.vector_type import VectorType, by_lane, call_llvm
+
 
 def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
     """Numba calls `definition` with a typing context and the types of the arguments."""
@@ -19,7 +21,9 @@ def on_integer(definition: Callable[..., Any]) -> Callable[[int], int]:
 
 @on_integer
 def count_bits(typing: Any, bits: Any) -> Any:
-    """How many bits are set."""
+    """How many bits are set, in an integer or in each lane of a vector."""
+    if isinstance(bits, VectorType):
+        return bits(bits), by_lane(call_llvm("ctpop"))
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])
@@ -65,9 +69,12 @@ def scratch(typing: Any, length: Any, dtype: Any) -> Any:
     array_type = types.Array(dtype.dtype, 1, "C")
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        room = ir.ArrayType(context.get_data_type(dtype.dtype), length.literal_value)
-        count = context.get_constant(types.intp, length.literal_value)
-        return _as_array(context, builder, array_type, cgutils.alloca_once(builder, room), count)
+        item, count = context.get_data_type(dtype.dtype), length.literal_value
+        with builder.goto_entry_block():  # Numba's `alloca_once` would zero it at every call
+            room = builder.alloca(ir.ArrayType(item, count))
+        if context.enable_boundscheck:  # so that a read before any write shows
+            cgutils.memset(builder, room, cgutils.intp_t(count * context.get_abi_sizeof(item)), 85)
+        return _as_array(context, builder, array_type, room, cgutils.intp_t(count))
 
     return array_type(length, dtype), emit
 

@@ -1,7 +1,7 @@
-"""Arithmetic on `LANES` 32-bit floats at once, in compiled code only.
+"""Arithmetic on several numbers at once, in compiled code only. `vector_type.py` has the operators.
 
 The order of every sum is written out, so results do not depend on the width of the processor's
-registers. `+`, `-`, `*` and `/` work lane by lane, and a number stands for a vector full of it.
+registers. Only `multiply_add` may round differently from one processor to another.
 """
 
 import math
@@ -9,74 +9,80 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
 
 from envs.native.compiler import Array, kernel
-from envs.native.deferred import cgutils, floats, ir, types
 from envs.native.intrinsics import intrinsic
+from envs.native.vector_type import (
+    INDEX,
+    VectorType,
+    by_lane,
+    call_llvm,
+    common_type,
+    convert,
+    holds_floats,
+    pick_lanes,
+)
 
 LANES = 64
-"""Enough independent sums to keep a processor's multipliers busy."""
+"""The width unless another is given: enough independent sums to keep the multipliers busy."""
 Vector: TypeAlias = Any
 
 _CACHE_LINE = 64
 
 
-def aligned_zeros(count: int, dtype: Any) -> Array:
+def aligned_zeros(shape: int | tuple[int, ...], dtype: Any) -> Array:
     """An array that starts on a cache line, from which vectors load faster."""
-    size = count * np.dtype(dtype).itemsize
-    room = np.zeros(size + _CACHE_LINE, np.uint8)
-    return np.frombuffer(room.data, dtype, count, -room.ctypes.data % _CACHE_LINE)
+    count = int(np.prod(shape))
+    room = np.zeros(count * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
+    return np.frombuffer(room.data, dtype, count, -room.ctypes.data % _CACHE_LINE).reshape(shape)
 
 
-def _vector() -> Any:
-    return floats.Floats(LANES)
+def _vector_of(item: Any, width: Any) -> VectorType | None:
+    """None until Numba offers the width as a constant."""
+    lanes = width if isinstance(width, int) else getattr(width, "literal_value", None)
+    return VectorType(item, lanes) if lanes else None
 
 
-def _by_lane(emit: Callable[..., Any], *kinds: Any) -> Any:
-    return _vector()(*kinds), floats.by_lane(emit)
-
-
-def _call(builder: Any, name: str, *vectors: Any) -> Any:
-    shape = ir.FunctionType(vectors[0].type, [each.type for each in vectors])
-    function = cgutils.get_or_insert_function(builder.module, shape, f"llvm.{name}.v{LANES}f32")
-    return builder.call(function, vectors)
-
-
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, values: Any, kind: VectorType) -> Any:
+    """Of the vector at item `values[1]` of the array `values[0]`."""
+    assert signature.args[0].layout == "C"
     array = context.make_array(signature.args[0])(context, builder, values[0])
     at = context.cast(builder, values[1], signature.args[1], types.intp)
     if context.enable_boundscheck:
-        for index in (at, builder.add(at, at.type(LANES - 1))):
+        for index in (at, builder.add(at, at.type(kind.width - 1))):
             cgutils.do_boundscheck(context, builder, index, array.nitems)
-    lanes = ir.VectorType(context.get_data_type(signature.args[0].dtype), LANES)
-    return builder.bitcast(builder.gep(array.data, [at]), lanes.as_pointer())
-
-
-def _holds(array: Any, *kinds: Any) -> bool:
-    return array.dtype in kinds and array.layout == "C"
+    return builder.bitcast(builder.gep(array.data, [at]), context.get_value_type(kind).as_pointer())
 
 
 @intrinsic
-def load(typing: Any, array: Any, at: Any) -> Any:
-    """The vector that starts at item `at` of any contiguous array of float32 or int16."""
+def load(typing: Any, array: Any, at: Any, width: Any = LANES) -> Any:
+    """The vector that starts at item `at` of a contiguous array of any shape."""
+    kind = _vector_of(array.dtype, width)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        lanes = builder.load(_address(context, builder, signature, values), align=2)
-        return (
-            lanes if array.dtype == types.float32 else builder.sitofp(lanes, floats.register(LANES))
-        )
+        address = _address(context, builder, signature, values, signature.return_type)
+        return builder.load(address, align=1)
 
-    return (_vector()(array, at), emit) if _holds(array, types.float32, types.int16) else None
+    return kind and (kind(array, at, _argument(width)), emit)
+
+
+def _argument(width: Any) -> Any:
+    return types.Omitted(width) if isinstance(width, int) else width
 
 
 @intrinsic
 def store(typing: Any, array: Any, at: Any, vector: Any) -> Any:
+    kind = VectorType(array.dtype, getattr(vector, "width", LANES))
+
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        lanes = floats.as_vector(context, builder, values[2], signature.args[2], LANES)
-        builder.store(lanes, _address(context, builder, signature, values), align=4)
+        lanes = convert(context, builder, values[2], signature.args[2], kind)
+        builder.store(lanes, _address(context, builder, signature, values, kind), align=1)
         return context.get_dummy_value()
 
-    return (types.none(array, at, vector), emit) if _holds(array, types.float32) else None
+    return types.none(array, at, vector), emit
 
 
 @intrinsic
@@ -84,43 +90,73 @@ def prefetch(typing: Any, array: Any, at: Any) -> Any:
     """Start to fetch the vector that `load` will soon want."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
-        shape = ir.FunctionType(
-            ir.VoidType(), [first.type, cgutils.int32_t, cgutils.int32_t, cgutils.int32_t]
-        )
+        address = _address(context, builder, signature, values, VectorType(array.dtype, LANES))
+        first = builder.bitcast(address, cgutils.voidptr_t)
+        shape = ir.FunctionType(ir.VoidType(), [first.type, INDEX, INDEX, INDEX])
         fetch = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
         for offset in range(0, LANES * array.dtype.bitwidth // 8, _CACHE_LINE):
-            line = builder.gep(first, [cgutils.int32_t(offset)])
-            builder.call(
-                fetch, [line, cgutils.int32_t(0), cgutils.int32_t(3), cgutils.int32_t(1)]
-            )  # read, keep, data
+            line = builder.gep(first, [INDEX(offset)])
+            builder.call(fetch, [line, INDEX(0), INDEX(3), INDEX(1)])  # read, keep, data
         return context.get_dummy_value()
 
     return types.none(array, at), emit
 
 
+def _convert_first(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return convert(context, builder, values[0], signature.args[0], signature.return_type)
+
+
 @intrinsic
-def filled(typing: Any, number: Any) -> Any:
-    return _by_lane(lambda builder, vector: vector, number)
+def filled(typing: Any, number: Any, width: Any = LANES) -> Any:
+    """32-bit floats."""
+    kind = _vector_of(types.float32, width)
+    return kind and (kind(number, _argument(width)), _convert_first)
+
+
+@intrinsic
+def with_lanes(typing: Any, value: Any, dtype: Any) -> Any:
+    """A vector of integers, with lanes of another size. A single integer stays as it is."""
+    if isinstance(value, VectorType):
+        return VectorType(dtype.dtype, value.width)(value, dtype), _convert_first
+    return types.int64(types.int64, dtype), lambda context, builder, signature, values: values[0]
+
+
+@intrinsic
+def where(typing: Any, condition: Any, then: Any, otherwise: Any) -> Any:
+    """As NumPy's, for a vector and a number or another vector; or for two single integers."""
+    kind = common_type(then, otherwise)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        choices = values[1:]
+        if kind:
+            pairs = zip(choices, signature.args[1:], strict=True)
+            choices = [convert(context, builder, *pair, kind) for pair in pairs]
+        return builder.select(values[0], *choices)
+
+    if kind:
+        return kind(condition, then, otherwise), emit
+    return types.int64(types.boolean, types.int64, types.int64), emit
+
+
+def _by_lane(emit: Callable[..., Any], *kinds: Any) -> Any:
+    kind = common_type(*kinds)
+    return kind and (kind(*kinds), by_lane(emit))
 
 
 @intrinsic
 def multiply_add(typing: Any, first: Any, second: Any, third: Any) -> Any:
     """`first * second + third`, in one instruction where the processor has it."""
-    return _by_lane(lambda builder, *all: _call(builder, "fmuladd", *all), first, second, third)
+    return _by_lane(call_llvm("fmuladd"), first, second, third)
 
 
 @intrinsic
 def square_root(typing: Any, vector: Any) -> Any:
-    return _by_lane(lambda builder, lanes: _call(builder, "sqrt", lanes), vector)
+    return _by_lane(call_llvm("sqrt"), vector)
 
 
-@intrinsic
-def maximum(typing: Any, first: Any, second: Any) -> Any:
-    def emit(builder: Any, one: Any, other: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", one, other), one, other)
-
-    return _by_lane(emit, first, second)
+@kernel
+def maximum(first: Vector, second: Vector) -> Vector:
+    return where(first > second, first, second)
 
 
 @intrinsic
@@ -128,30 +164,54 @@ def total(typing: Any, vector: Any) -> Any:
     """The sum of the lanes."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        sums = values[0]
+        sums, add = values[0], builder.fadd if holds_floats(vector) else builder.add
         while half := sums.type.count // 2:
-            halves = (
-                floats.shuffle(builder, sums, sums, [*range(at, at + half)]) for at in (0, half)
-            )
-            sums = builder.fadd(*halves)
-        return builder.extract_element(sums, cgutils.int32_t(0))
+            sums = add(*(pick_lanes(builder, sums, sums, range(at, at + half)) for at in (0, half)))
+        return builder.extract_element(sums, INDEX(0))
 
-    return types.float32(vector), emit
+    return vector.item(vector), emit
+
+
+_INTERLEAVINGS = (
+    (1, (0, 8, 2, 10, 4, 12, 6, 14)),
+    (2, (0, 1, 8, 9, 4, 5, 12, 13)),
+    (4, (0, 1, 2, 3, 8, 9, 10, 11)),
+)
+"""A transposition swaps blocks of 1, 2 and 4 lanes between rows that are as far apart."""
+
+
+@intrinsic
+def transpose(typing: Any, array: Any, at: Any) -> Any:
+    """In place, the 8 rows of 8 items that start at item `at`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        starts = [builder.add(values[1], values[1].type(8 * row)) for row in range(8)]
+        kind = VectorType(array.dtype, 8)
+        places = [_address(context, builder, signature, (values[0], at), kind) for at in starts]
+        rows = [builder.load(place, align=1) for place in places]
+        for step, picks in _INTERLEAVINGS:
+            for upper in (index for index in range(8) if not index & step):
+                pair = rows[upper], rows[upper + step]
+                rows[upper] = pick_lanes(builder, *pair, picks)
+                rows[upper + step] = pick_lanes(builder, *pair, [pick + step for pick in picks])
+        for place, row in zip(places, rows, strict=True):
+            builder.store(row, place, align=1)
+        return context.get_dummy_value()
+
+    return types.none(array, at), emit
 
 
 @intrinsic
 def _floor(typing: Any, vector: Any) -> Any:
-    return _by_lane(lambda builder, lanes: _call(builder, "floor", lanes), vector)
+    return _by_lane(call_llvm("floor"), vector)
 
 
 @intrinsic
 def _two_to_the(typing: Any, whole: Any) -> Any:
     def emit(builder: Any, lanes: Any) -> Any:
-        integers = ir.VectorType(cgutils.int32_t, LANES)
-        exponents = builder.add(builder.fptosi(lanes, integers), integers([127] * LANES))
-        return builder.bitcast(
-            builder.shl(exponents, integers([23] * LANES)), floats.register(LANES)
-        )
+        integers = ir.VectorType(INDEX, whole.width)
+        exponents = builder.add(builder.fptosi(lanes, integers), integers([127] * whole.width))
+        return builder.bitcast(builder.shl(exponents, integers([23] * whole.width)), lanes.type)
 
     return _by_lane(emit, whole)
 

@@ -24,8 +24,8 @@ class Board:
     cards: CardSet
     earlier: CardSet  # a street ago; on the flop, the flop
     count: int
-    ranks: Array = stored_as("i8", MOST_RANKED)
-    ways: Array = stored_as("i8", MOST_RANKED)
+    ranks: Array = stored_as("i4", MOST_RANKED)
+    ways: Array = stored_as("i4", MOST_RANKED)
 
 
 BOARD = record_dtype(Board)

@@ -4,8 +4,6 @@ One half reads the situation, which all players see, and the other reads the han
 choice is the dot product of their outputs. So a whole range costs one pass of the larger half.
 """
 
-from typing import Any
-
 import numpy as np
 
 from envs.native.compiler import Array, entry, kernel
@@ -36,9 +34,6 @@ THRESHOLD = 0.7
 square. Only a quarter of them do, which makes it twice as quick as with plain ReLU."""
 
 _LOWEST_LOGIT = -25.0
-
-as_int64: Any = np.int64
-"""For an entry's argument, since it would compile anew for each constant and each narrower type."""
 
 
 class Network:

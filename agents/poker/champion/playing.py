@@ -10,7 +10,6 @@ from agents.poker.champion.network import (
     HAND_WIDTH,
     SITUATION_WIDTH,
     Network,
-    as_int64,
     find_logits,
     forward_hand,
     forward_situation,
@@ -19,7 +18,7 @@ from agents.poker.champion.network import (
 from agents.poker.champion.situation_inputs import describe_situation
 from envs.core.chance import uniform
 from envs.core.engine import Move
-from envs.native.compiler import Array, entry, kernel
+from envs.native.compiler import Array, as_int64, entry, kernel
 from envs.native.intrinsics import scratch
 from envs.native.records import Row
 from envs.native.vectors import LANES, store

@@ -9,14 +9,13 @@ from agents.poker.champion.network import (
     HAND_WIDTH,
     SITUATION_WIDTH,
     Network,
-    as_int64,
     forward_hand,
 )
 from agents.poker.champion.playing import choose, read_table
 from envs.core.engine import Move
 from envs.core.policy import Policy, Probabilities
 from envs.core.views import Views
-from envs.native.compiler import Array, entry
+from envs.native.compiler import Array, as_int64, entry
 from envs.native.intrinsics import scratch
 from envs.native.records import Row
 from envs.native.vectors import LANES

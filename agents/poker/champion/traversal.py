@@ -15,7 +15,6 @@ from agents.poker.champion.network import (
     CHOICES,
     SITUATION_WIDTH,
     Network,
-    as_int64,
     find_logits,
     forward_situation,
     softmax,
@@ -33,7 +32,7 @@ from agents.poker.champion.walk import (
     roll,
 )
 from envs.core.engine import MAX_SEATS, NOBODY
-from envs.native.compiler import Array, entry, kernel
+from envs.native.compiler import Array, as_int64, entry, kernel
 from envs.native.intrinsics import count_bits, scratch
 from envs.native.records import Row
 from envs.native.vectors import LANES, filled, load, multiply_add, store

@@ -5,11 +5,12 @@ Learning is discounted CFR (Brown and Sandholm, 2019), with the players taking t
 
 import math
 
+from agents.poker.solver.lanes import LANES, load, store
 from agents.poker.solver.street import Street
 from agents.poker.solver.terminals import value_terminals
 from agents.poker.solver.tree import CHANCE, DECISION, Node
 from envs.native.compiler import Array, entry, kernel
-from envs.native.lanes import LANES, Lanes, load, splat, store, where_above
+from envs.native.vectors import Vector, filled, maximum, where
 from envs.poker.cards.deck import DECK_SIZE
 
 AVERAGE, BEST_REPLY = 0, -1
@@ -24,32 +25,27 @@ _NEGLIGIBLE = 1e-20
 
 
 @kernel
-def _positive(lanes: Lanes) -> Lanes:
-    return where_above(lanes, splat(0.0), lanes, splat(0.0))
-
-
-@kernel
-def _matching(rows: Array, node: Node, column: int) -> tuple[Lanes, Lanes]:
-    """An action's chance is `(_positive(its row) + extra) * scale`: uniform if none is positive."""
-    total = splat(0.0)
+def _matching(rows: Array, node: Node, column: int) -> tuple[Vector, Vector]:
+    """An action's chance is `(max(its row, 0) + extra) * scale`: uniform if none is positive."""
+    total = filled(0, LANES)
     for child in range(node.first_child, node.first_child + node.children):
-        total += _positive(load(rows, child, column))
-    extra = where_above(total, splat(_NEGLIGIBLE), splat(0.0), splat(1.0))
-    return extra, splat(1.0) / (total + extra * splat(node.children))
+        total += maximum(load(rows, child, column), 0)
+    extra = where(total > _NEGLIGIBLE, 0, filled(1, LANES))
+    return extra, 1 / (total + extra * node.children)
 
 
 @kernel
 def _spread_reach(street: Street, board: int, index: int, step: int) -> None:
     node, work, averages = street.nodes[index], street.work, street.averages[board]
     rows = street.regrets[board] if step > 0 else averages
-    source, weight = street.reach_rows[node.player, index], splat(float(step) * step * step)
+    source, weight = street.reach_rows[node.player, index], float(step) * step * step
     for column in range(0, work.shape[1], LANES):
         extra, scale = _matching(rows, node, column)
         reach = load(work, source, column)
-        reach = where_above(reach, splat(_NEGLIGIBLE), reach, splat(0.0))
-        counted = weight * (reach + splat(_LEAST_REACH))
+        reach = where(reach > _NEGLIGIBLE, reach, 0)
+        counted = weight * (reach + _LEAST_REACH)
         for child in range(node.first_child, node.first_child + node.children):
-            chance = (_positive(load(rows, child, column)) + extra) * scale
+            chance = (maximum(load(rows, child, column), 0) + extra) * scale
             store(work, child, column, reach * chance)
             if step > 0:
                 store(averages, child, column, load(averages, child, column) + counted * chance)
@@ -59,7 +55,7 @@ def _spread_reach(street: Street, board: int, index: int, step: int) -> None:
 def _add_values(work: Array, index: int, node: Node) -> None:
     """At the opponent's node, whose chances are in the values already."""
     for column in range(0, work.shape[1], LANES):
-        value = splat(0.0)
+        value = filled(0, LANES)
         for child in range(node.first_child, node.first_child + node.children):
             value += load(work, child, column)
         store(work, index, column, value)
@@ -70,8 +66,7 @@ def _take_best(work: Array, index: int, node: Node) -> None:
     for column in range(0, work.shape[1], LANES):
         best = load(work, node.first_child, column)
         for child in range(node.first_child + 1, node.first_child + node.children):
-            value = load(work, child, column)
-            best = where_above(value, best, value, best)
+            best = maximum(load(work, child, column), best)
         store(work, index, column, best)
 
 
@@ -81,19 +76,19 @@ def _mix_values(street: Street, board: int, index: int, step: int) -> None:
     node, work = street.nodes[index], street.work
     rows = street.regrets[board] if step > 0 else street.averages[board]
     grown = (step - 1) * math.sqrt(abs(step - 1))  # not `pow`, whose rounding varies by platform
-    keep_gains, keep_losses = splat(grown / (grown + 1) if step > 0 else 0.0), splat(0.5)
+    keep_gains, keep_losses = filled(grown / (grown + 1) if step > 0 else 0.0, LANES), 0.5
     for column in range(0, work.shape[1], LANES):
         extra, scale = _matching(rows, node, column)
-        value = splat(0.0)
+        value = filled(0, LANES)
         for child in range(node.first_child, node.first_child + node.children):
-            value += (_positive(load(rows, child, column)) + extra) * load(work, child, column)
+            value += (maximum(load(rows, child, column), 0) + extra) * load(work, child, column)
         value = value * scale
         store(work, index, column, value)
         if step > 0:
-            value += splat(_NEGLIGIBLE)
+            value += _NEGLIGIBLE
             for child in range(node.first_child, node.first_child + node.children):
                 regret = load(rows, child, column)
-                kept = regret * where_above(regret, splat(0.0), keep_gains, keep_losses)
+                kept = regret * where(regret > 0, keep_gains, keep_losses)
                 store(rows, child, column, kept + (load(work, child, column) - value))
 
 

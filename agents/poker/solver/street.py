@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agents.poker.solver.lanes import LANES
 from agents.poker.solver.tree import DECISION, FOLDED, SHOWDOWN
 from envs.native.compiler import Array, entry
 from envs.native.intrinsics import count_bits
-from envs.native.lanes import LANES, aligned_floats
+from envs.native.vectors import aligned_zeros
 from envs.poker.cards.deck import DECK_SIZE
 from envs.poker.cards.holdings import HOLDING_CARDS, HOLDING_SETS
 from envs.poker.cards.ranking import rank_cards
@@ -62,7 +63,7 @@ def make_street(nodes: Array, boards: Array, holdings: Array, weights: Array) ->
     order = np.argsort(ranks * width + np.arange(width), axis=1)  # no two keys are equal
     ranks, known = np.take_along_axis(ranks, order, 1), np.minimum(order, len(holdings) - 1)
     is_open = ranks < BLOCKED
-    sorted_weights = aligned_floats(len(boards), 2, width)
+    sorted_weights = aligned_zeros((len(boards), 2, width), np.float32)
     sorted_weights[:] = weights[:, known].swapaxes(0, 1) * is_open[:, None]
     terminals = np.concatenate([np.flatnonzero(nodes["kind"] == k) for k in (SHOWDOWN, FOLDED)])
     last_repeated = np.minimum(np.arange(_padded(len(terminals))), len(terminals) - 1)
@@ -77,12 +78,12 @@ def make_street(nodes: Array, boards: Array, holdings: Array, weights: Array) ->
         cards=HOLDING_CARDS[holdings[known]].astype(np.uint8),
         tie_ends=np.array([np.searchsorted(row, row, "right") for row in ranks]),
         weights=sorted_weights,
-        regrets=aligned_floats(len(boards), len(nodes), width),
-        averages=aligned_floats(len(boards), len(nodes), width),
-        work=aligned_floats(len(nodes), width),
-        lane_reach=aligned_floats(width, LANES),
-        lane_values=aligned_floats(width, LANES),
-        lane_cards=aligned_floats(DECK_SIZE + 2, LANES),
+        regrets=aligned_zeros((len(boards), len(nodes), width), np.float32),
+        averages=aligned_zeros((len(boards), len(nodes), width), np.float32),
+        work=aligned_zeros((len(nodes), width), np.float32),
+        lane_reach=aligned_zeros((width, LANES), np.float32),
+        lane_values=aligned_zeros((width, LANES), np.float32),
+        lane_cards=aligned_zeros((DECK_SIZE + 2, LANES), np.float32),
     )
 
 

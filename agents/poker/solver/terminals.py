@@ -5,10 +5,11 @@ by card, so that holdings which share a card are taken out in constant time. A s
 split among lanes, so each lane does a different node.
 """
 
+from agents.poker.solver.lanes import LANES, load, store
 from agents.poker.solver.street import Street
 from agents.poker.solver.tree import SHOWDOWN
 from envs.native.compiler import Array, kernel
-from envs.native.lanes import LANES, Lanes, load, splat, store, transpose
+from envs.native.vectors import Vector, filled, transpose
 from envs.poker.cards.deck import DECK_SIZE
 
 _PER_BEATEN, _PER_OPPONENT = DECK_SIZE, DECK_SIZE + 1
@@ -24,14 +25,14 @@ def value_terminals(street: Street, board: int, player: int) -> None:
         _read_reach(street, board, 1 - player, nodes)
         _set_payoffs(street, player, nodes)
         for card in range(DECK_SIZE):
-            store(by_card, card, 0, splat(0.0))
-        total = splat(0.0)
+            store(by_card, card, 0, filled(0, LANES))
+        total = filled(0, LANES)
         if street.nodes[nodes[0]].kind == SHOWDOWN:
             total = _sweep(cards, street.tie_ends[board], reach, by_card, values)
         else:
             for column in range(len(reach)):
                 total += _add_holding(cards, column, reach, by_card)
-                store(values, column, 0, splat(0.0))
+                store(values, column, 0, filled(0, LANES))
         _write_values(street, cards, total, nodes)
 
 
@@ -43,7 +44,7 @@ def _read_reach(street: Street, board: int, opponent: int, nodes: Array) -> None
         weight = load(weights, opponent, start)
         for lane in range(LANES):
             store(reach, start + lane, 0, weight * load(work, rows[nodes[lane]], start))
-        transpose(reach, start)
+        transpose(reach, start * LANES)
 
 
 @kernel
@@ -58,7 +59,7 @@ def _set_payoffs(street: Street, player: int, nodes: Array) -> None:
 
 
 @kernel
-def _add_holding(cards: Array, column: int, reach: Array, by_card: Array) -> Lanes:
+def _add_holding(cards: Array, column: int, reach: Array, by_card: Array) -> Vector:
     held, first, second = load(reach, column, 0), cards[column, 0], cards[column, 1]
     store(by_card, first, 0, load(by_card, first, 0) + held)
     store(by_card, second, 0, load(by_card, second, 0) + held)
@@ -66,15 +67,15 @@ def _add_holding(cards: Array, column: int, reach: Array, by_card: Array) -> Lan
 
 
 @kernel
-def _without_clashes(total: Lanes, cards: Array, column: int, by_card: Array) -> Lanes:
+def _without_clashes(total: Vector, cards: Array, column: int, by_card: Array) -> Vector:
     """If `total` includes the very same holding, that is taken out twice."""
     return total - (load(by_card, cards[column, 0], 0) + load(by_card, cards[column, 1], 0))
 
 
 @kernel
-def _sweep(cards: Array, tie_ends: Array, reach: Array, by_card: Array, beaten: Array) -> Lanes:
+def _sweep(cards: Array, tie_ends: Array, reach: Array, by_card: Array, beaten: Array) -> Vector:
     """Fill `beaten` with twice the reach that each holding beats, plus the reach that it ties."""
-    total, start = splat(0.0), 0
+    total, start = filled(0, LANES), 0
     while start < len(reach):
         end = tie_ends[start]
         for column in range(start, end):
@@ -89,7 +90,7 @@ def _sweep(cards: Array, tie_ends: Array, reach: Array, by_card: Array, beaten: 
 
 
 @kernel
-def _write_values(street: Street, cards: Array, total: Lanes, nodes: Array) -> None:
+def _write_values(street: Street, cards: Array, total: Vector, nodes: Array) -> None:
     work, reach, values = street.work, street.lane_reach, street.lane_values
     by_card = street.lane_cards
     per_beaten, per_opponent = load(by_card, _PER_BEATEN, 0), load(by_card, _PER_OPPONENT, 0)
@@ -99,6 +100,6 @@ def _write_values(street: Street, cards: Array, total: Lanes, nodes: Array) -> N
             opponents = _without_clashes(total, cards, column, by_card) + load(reach, column, 0)
             value = per_beaten * load(values, column, 0) + per_opponent * opponents
             store(values, column, 0, value)
-        transpose(values, start)
+        transpose(values, start * LANES)
         for lane in range(LANES):
             store(work, nodes[lane], start, load(values, start + lane, 0))

@@ -21,10 +21,10 @@ from envs.poker.cards.deck import (
     complete_board,
     fill_deck,
 )
-from envs.poker.cards.equity import BLOCK, showdown
+from envs.poker.cards.equity import ALL_BLOCKS, BLOCK, showdown
 from envs.poker.cards.notation import Cards, cards_for, read_cards, require_distinct
 from envs.poker.cards.ranges import read_range
-from envs.poker.cards.ranking import rank_cards
+from envs.poker.cards.ranking import rank_sets
 
 MAX_SAMPLES = 10**9
 _MOST_RANKINGS = 10**8
@@ -135,10 +135,9 @@ def _sampled(ranges: list[_Range], board: int, samples: int, seed: int) -> Equit
 @kernel
 def _share_pots(holes: Array, boards: Array, count: int, weight: float, sums: Array) -> None:
     """Add each player's share of the pot, and its square, on `count` boards, times `weight`."""
-    ranks = scratch(640, np.int64)  # a block for each player
+    ranks = scratch(ALL_BLOCKS, np.int32)
     for player in range(len(holes)):
-        for index in range(count):
-            ranks[player * BLOCK + index] = rank_cards(boards[index] | holes[player])
+        rank_sets(boards, holes[player], count, ranks[player * BLOCK :])
     for index in range(count):
         best, winners = showdown(ranks, index, BLOCK, len(holes))
         for player in range(len(holes)):
@@ -195,7 +194,7 @@ def _sample(
     A deal in which two players want the same card is thrown away whole, which adds no bias.
     """
     players, done = len(starts) - 1, 0
-    holes, boards = scratch(MAX_SEATS, np.int64), scratch(1, np.int64)
+    holes, boards = scratch(MAX_SEATS, np.int64), scratch(BLOCK, np.int64)
     for attempt in range(_TRIES_AT_ONCE):
         dice, taken, draws = branch(key, attempt), board, 0
         while draws < players:

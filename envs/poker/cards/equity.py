@@ -3,14 +3,16 @@
 import numpy as np
 
 from envs.core.chance import Key, branch
+from envs.core.engine import MAX_SEATS
 from envs.native.compiler import kernel
 from envs.native.intrinsics import count_bits, scratch
 from envs.native.records import Row
 from envs.poker.cards.deck import DECK_SIZE, CardSet, draw_cards, fill_deck
-from envs.poker.cards.ranking import HandRank, rank_cards
+from envs.poker.cards.ranking import HandRank, rank_sets
 
 BLOCK = 64
 """Hands are ranked this many at a time, with vector instructions."""
+ALL_BLOCKS = MAX_SEATS * BLOCK
 
 
 @kernel
@@ -28,7 +30,8 @@ def sample_equity(hole: CardSet, board: CardSet, opponents: int, samples: int, k
     """The mean share of the pot over `samples` random deals, rounded up to whole blocks."""
     deck = scratch(DECK_SIZE, np.int64)
     count, to_come = fill_deck(deck, hole | board), 5 - count_bits(board)
-    hands = scratch(640, np.int64)  # a block for the hand, and one for each opponent
+    # A block for the hand, and one for each opponent.
+    hands, ranks = scratch(ALL_BLOCKS, np.int64), scratch(ALL_BLOCKS, np.int32)
     blocks, total = (samples + BLOCK - 1) // BLOCK, 0.0
     for block in range(blocks):
         for sample in range(BLOCK):
@@ -38,9 +41,8 @@ def sample_equity(hole: CardSet, board: CardSet, opponents: int, samples: int, k
             for other in range(opponents):
                 theirs = draw_cards(deck, count, to_come + 2 * other, 2, dice)
                 hands[(other + 1) * BLOCK + sample] = full_board | theirs
-        for index in range((opponents + 1) * BLOCK):
-            hands[index] = rank_cards(hands[index])
+        rank_sets(hands, 0, (opponents + 1) * BLOCK, ranks)
         for sample in range(BLOCK):
-            best, winners = showdown(hands, sample, BLOCK, opponents + 1)
-            total += (hands[sample] == best) / winners
+            best, winners = showdown(ranks, sample, BLOCK, opponents + 1)
+            total += (ranks[sample] == best) / winners
     return float(total / (blocks * BLOCK))

@@ -4,12 +4,13 @@ import numpy as np
 
 from envs.native.compiler import Array, kernel
 from envs.native.intrinsics import count_bits, lowest_bit, scratch
+from envs.native.vectors import load, total, where
 from envs.poker.cards.deck import CardSet
-from envs.poker.cards.ranking import HandRank, rank_cards, suit_ranks
+from envs.poker.cards.ranking import RANK_LANES, HandRank, rank_cards, rank_sets, suit_ranks
 
 _DEUCES = 0x0001_0001_0001_0001
 _MOST_KINDS = 26
-MOST_RANKED = 352
+MOST_RANKED = 352 + RANK_LANES
 
 
 @kernel
@@ -29,36 +30,38 @@ def _unseen_kinds(hole: CardSet, board: CardSet, kinds: Array) -> int:
 
 @kernel
 def rank_holdings(hole: CardSet, board: CardSet, ranks: Array, ways: Array) -> int:
-    """Rank all holdings without `hole`, alike ones once. Returns the count, up to `MOST_RANKED`."""
-    kinds, count = scratch(_MOST_KINDS, np.int64), 0
+    """Rank all holdings without `hole`, alike ones once. Returns the count. The rows are 32-bit."""
+    kinds, sets, count = scratch(_MOST_KINDS, np.int64), scratch(MOST_RANKED, np.int64), 0
     for first in range(_unseen_kinds(hole, board, kinds)):
         card, alike = 1 << lowest_bit(kinds[first]), count_bits(kinds[first])
         for second in range(first):
-            ranks[count] = card | kinds[second] & -kinds[second]
+            sets[count] = card | kinds[second] & -kinds[second]
             ways[count] = alike * count_bits(kinds[second])
             count += 1
         if alike > 1:
-            ranks[count] = card | 1 << lowest_bit(kinds[first] ^ card)
+            sets[count] = card | 1 << lowest_bit(kinds[first] ^ card)
             ways[count] = alike * (alike - 1) // 2
             count += 1
-    for index in range(count):
-        ranks[index] = rank_cards(ranks[index] | board)
+    for index in range(RANK_LANES):  # so that the rest of the last vector counts for nothing
+        ways[count + index] = 0
+    rank_sets(sets, board, count, ranks)
     return count
 
 
 @kernel
 def share_beaten(own: HandRank, ranks: Array, ways: Array, count: int) -> float:
     """Of what `rank_holdings` listed. A tie is half."""
-    points = total = 0
-    for index in range(count):
-        points += ways[index] * (own > ranks[index]) + ways[index] * (own >= ranks[index])
-        total += ways[index]
-    return points / (2 * total)
+    points = whole = load(ways, 0, RANK_LANES) & 0
+    for at in range(0, count, RANK_LANES):
+        others, weights = load(ranks, at, RANK_LANES), load(ways, at, RANK_LANES)
+        points += where(own > others, weights, 0) + where(others > own, 0, weights)
+        whole += weights
+    return float(total(points) / (2 * total(whole)))
 
 
 @kernel
 def hand_strength(hole: CardSet, board: CardSet) -> float:
     """The share of all other holdings that this one beats on the board as it is."""
-    ranks, ways = scratch(MOST_RANKED, np.int64), scratch(MOST_RANKED, np.int64)
+    ranks, ways = scratch(MOST_RANKED, np.int32), scratch(MOST_RANKED, np.int32)
     count = rank_holdings(hole, board, ranks, ways)
     return share_beaten(rank_cards(hole | board), ranks, ways, count)

@@ -1,15 +1,16 @@
 """The rank of the best five of five to seven cards. A higher rank is a better hand.
 
 A rank is the category, then the set of ranks that make the hand, then the set of kickers. It is
-computed without tables or loops, so loops over many hands compile to vector instructions.
+computed without tables or branches, so the same code ranks one hand or a vector of them.
 """
 
 from typing import TypeAlias
 
 import numpy as np
 
-from envs.native.compiler import Array, entry, kernel
-from envs.native.intrinsics import bit_length, count_bits
+from envs.native.compiler import Array, as_int64, entry, kernel
+from envs.native.intrinsics import count_bits, scratch
+from envs.native.vectors import Vector, load, store, where, with_lanes
 from envs.poker.cards.deck import CARD_BITS, DECK_SIZE, CardSet
 
 CATEGORIES = (
@@ -31,7 +32,8 @@ RankSet: TypeAlias = int
 """Some of the thirteen card ranks, one bit each, with the deuce lowest."""
 
 _ALL_RANKS = 0x1FFF
-_ACE_HIGH = 1 << 9
+_ACE_HIGH = 9
+RANK_LANES = 16
 _BLOCK = 512
 
 
@@ -48,7 +50,8 @@ def making_ranks(rank: HandRank) -> RankSet:
 
 @kernel
 def suit_ranks(cards: CardSet, suit: int) -> RankSet:
-    return (cards >> (16 * suit)) & _ALL_RANKS
+    ranks: RankSet = with_lanes(cards >> (16 * suit), np.int16) & _ALL_RANKS
+    return ranks
 
 
 @kernel
@@ -72,69 +75,105 @@ def straights(ranks: RankSet) -> int:
 
 
 @kernel
-def _top(ranks: RankSet) -> RankSet:
-    return (1 << bit_length(ranks)) >> 1
+def _drop_lowest(ranks: Vector, condition: Vector) -> Vector:
+    return where(condition, ranks & ranks - 1, ranks)
 
 
 @kernel
-def _best(ranks: RankSet, keep: int) -> RankSet:
+def _has_several(ranks: Vector) -> Vector:
+    return ranks & ranks - 1 != 0
+
+
+@kernel
+def _best(ranks: Vector, keep: Vector) -> Vector:
     """The `keep` highest of at most `keep` + 2 ranks."""
-    count = count_bits(ranks)
-    ranks &= ranks - (count > keep)
-    return ranks & ranks - (count > keep + 1)
+    surplus = count_bits(ranks) - keep
+    return _drop_lowest(_drop_lowest(ranks, surplus > 0), surplus > 1)
 
 
 @kernel
-def _ranked(category: int, making: RankSet, kickers: RankSet) -> HandRank:
-    """Pack a hand's rank. It is 0 if `making` is empty, so that the hand does not count."""
-    return (category << 26 | making << 13 | kickers) * (making != 0)
+def _if_flush(suited: Vector) -> Vector:
+    return where(count_bits(suited) > 4, suited, 0)
 
 
 @kernel
-def _if_flush(suited: RankSet) -> RankSet:
-    return suited * (count_bits(suited) >= 5)
+def _rank_by_repeats(present: Vector, twice: Vector, thrice: Vector, quads: Vector) -> Vector:
+    """The category, the ranks that make it, those that may be kickers, and how many of those do."""
+    making = _drop_lowest(twice, _has_several(twice & twice - 1))
+    category = count_bits(making)
+    keep = 5 - 2 * category
+
+    trips = _drop_lowest(thrice, _has_several(thrice))
+    making, keep = where(thrice != 0, trips, making), where(thrice != 0, 2, keep)
+    category = where(thrice != 0, TRIPS, category)
+
+    is_full = (thrice != 0) & (twice != trips)
+    category = where(quads != 0, QUADS, where(is_full, FULL_HOUSE, category))
+    making = where(quads != 0, quads, making)
+    others = where(category == FULL_HOUSE, twice, present) ^ making
+    return category, making, others, where(category > TRIPS, 1, keep)
 
 
 @kernel
 def rank_cards(cards: CardSet) -> HandRank:
+    """Of up to seven cards, among which a straight or a flush rules out a full house and quads."""
     clubs, diamonds = suit_ranks(cards, 0), suit_ranks(cards, 1)
     hearts, spades = suit_ranks(cards, 2), suit_ranks(cards, 3)
     present = clubs | diamonds | hearts | spades
     twice = (clubs & diamonds) | (hearts & spades) | ((clubs | diamonds) & (hearts | spades))
     thrice = (clubs & diamonds & (hearts | spades)) | (hearts & spades & (clubs | diamonds))
     quads = clubs & diamonds & hearts & spades
+    category, making, others, keep = _rank_by_repeats(present, twice, thrice, quads)
+
     suited = _if_flush(clubs) | _if_flush(diamonds) | _if_flush(hearts) | _if_flush(spades)
+    is_flush = suited != 0
+    best = _best(where(is_flush, suited, others), where(is_flush, 5, keep))
+    category, making = where(is_flush, FLUSH, category), where(is_flush, best, making)
 
-    pairs = _best(twice, 2)
-    paired = count_bits(pairs)
-    rank = paired << 26 | pairs << 13 | _best(present ^ pairs, 5 - 2 * paired)
-
-    rank = max(rank, _ranked(STRAIGHT, _top(straights(present)), 0))
-    if thrice | suited:  # one hand in nine
-        trips = _top(thrice)
-        filling = _top(twice ^ trips)
-        rank = max(rank, _ranked(TRIPS, trips, _best(present ^ trips, 2)))
-        rank = max(rank, _ranked(FLUSH, _best(suited, 5), 0))
-        rank = max(rank, _ranked(FULL_HOUSE, trips * (filling != 0), filling))
-        rank = max(rank, _ranked(QUADS, quads, _top(present ^ quads)))
-        run = _top(straights(suited))
-        rank = max(rank, _ranked(STRAIGHT_FLUSH + (run == _ACE_HIGH), run, 0))
+    runs = straights(where(is_flush, suited, present))
+    run = runs ^ (runs & runs >> 1)  # the highest, since they are neighbours
+    category = where(run != 0, STRAIGHT, category)
+    category = where(is_flush & (run != 0), STRAIGHT_FLUSH + (run >> _ACE_HIGH), category)
+    making, kickers = where(run != 0, run, making), where(suited | run != 0, 0, best)
+    rank: HandRank = _wide(category) << 26 | _wide(making) << 13 | _wide(kickers)
     return rank
+
+
+@kernel
+def _wide(part: Vector) -> Vector:
+    return with_lanes(part, np.int32)
+
+
+@kernel
+def rank_sets(sets: Array, shared: CardSet, count: int, ranks: Array) -> None:
+    """Rank `count` sets, each with the `shared` cards, into 32-bit `ranks`.
+
+    Both arrays need room for a whole number of `RANK_LANES`.
+    """
+    _rank_sets(sets[:], as_int64(shared), as_int64(count), ranks[:])
+
+
+@entry
+def _rank_sets(sets: Array, shared: CardSet, count: int, ranks: Array) -> None:
+    for at in range(0, count, RANK_LANES):
+        store(ranks, at, rank_cards(load(sets, at, RANK_LANES) | shared))
 
 
 @entry
 def rank_rows(hands: Array, ranks: Array) -> int:
     """Rank rows of any integers. Returns the first that is not of distinct cards, or else -1."""
+    sets, found = scratch(_BLOCK, np.int64), scratch(_BLOCK, np.int32)
     for start in range(0, len(hands), _BLOCK):
-        block = ranks[start : start + _BLOCK]
-        for row in range(len(block)):
-            hand, cards = hands[start + row], 0
+        count = min(len(hands) - start, _BLOCK)
+        for row in range(count):
+            hand, cards = hands[np.uint64(start + row)], 0
             for index in range(7):  # a constant count unrolls; a shorter hand repeats its last card
-                card = np.uint64(np.int64(hand[min(index, len(hand) - 1)]))
+                card = np.uint64(np.int64(hand[np.uint64(min(index, len(hand) - 1))]))
                 cards |= CARD_BITS[min(card, np.uint64(DECK_SIZE))]
             if count_bits(cards) != len(hand):
                 return start + row
-            block[row] = cards
-        for row in range(len(block)):
-            block[row] = rank_cards(block[row])
+            sets[row] = cards
+        rank_sets(sets, 0, count, found)
+        for row in range(count):
+            ranks[np.uint64(start + row)] = found[row]
     return -1

@@ -16,12 +16,11 @@ from envs.native.compiler import Array, kernel
 from envs.native.intrinsics import count_bits, lowest_bit, scratch
 from envs.native.records import Row, record_dtype, stored_as
 from envs.poker.cards.deck import DECK_SIZE, Card, CardSet, card_bit, fill_deck
-from envs.poker.cards.ranking import rank_cards
+from envs.poker.cards.ranking import rank_cards, rank_sets
 from envs.poker.rules.hand import LUCK_SAMPLES
 from envs.poker.rules.table import RIVER, STREETS, Street, Table, board_set, board_size, hole_set
 
 _MOST = DECK_SIZE - 4
-_LANES = 16
 
 # The first five are the board's: a Golomb ruler, so that two boards share at most one card. The
 # rest are for the random hands.
@@ -41,7 +40,7 @@ class Runouts:
     """The ways in which the board may be completed from one street."""
 
     ring: Array = stored_as("i8", 2 * DECK_SIZE)  # as sets of one card, twice round
-    boards: Row[CardSet] = stored_as("i8", _MOST)
+    boards: Array = stored_as("i8", _MOST)
     ranks: Array = stored_as("i4", 2 * MAX_SEATS, _MOST)  # by seat, then by random hand
     count: int  # 0 until they are needed
     ranked: int  # the rows of `ranks` that are filled in, one bit each
@@ -69,12 +68,6 @@ def _shuffle_undealt(table: Table, undealt: Undealt) -> None:
     key = branch(table.chance, LUCK_SAMPLES)
     for index in range(undealt.count):
         draw_into(undealt.cards, index, undealt.count, key)
-
-
-@kernel
-def _padded(count: int) -> int:
-    """Round up to a whole number of vectors. Loops run that far, and the surplus is ignored."""
-    return (count + _LANES - 1) & -_LANES
 
 
 @kernel
@@ -108,17 +101,13 @@ def _rank_hand(table: Table, street: Street, runouts: Runouts, hand: int) -> Non
         first = 5 + 2 * (hand - MAX_SEATS)
         _add_cards(sets, runouts.boards, runouts.ring[_DISTANCES[first] :])
         _add_cards(sets, sets, runouts.ring[_DISTANCES[first + 1] :])
+        rank_sets(sets, 0, runouts.count, ranks)
     elif street == RIVER:
         rank = rank_cards(runouts.boards[0] | hole_set(table, hand))
         for sample in range(_MOST):
             ranks[sample] = rank
-        return
     else:
-        hole = hole_set(table, hand)
-        for sample in range(_MOST):
-            sets[sample] = runouts.boards[sample] | hole
-    for sample in range(_padded(runouts.count)):
-        ranks[sample] = rank_cards(sets[sample])
+        rank_sets(runouts.boards, hole_set(table, hand), runouts.count, ranks)
 
 
 @kernel
