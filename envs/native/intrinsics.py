@@ -7,7 +7,9 @@ from envs.native.deferred import DeferredModule, cgutils, ir, mark, types
 
 _arrays = DeferredModule("numba.np.arrayobj")
 
-from envs.native.vector_type import VectorType, by_lane, call_llvm
+from envs.native.vector_type import INDEX, VectorType, by_lane, call_llvm
+
+CACHE_LINE = 64
 
 
 def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
@@ -77,6 +79,26 @@ def scratch(typing: Any, length: Any, dtype: Any) -> Any:
         return _as_array(context, builder, array_type, room, cgutils.intp_t(count))
 
     return array_type(length, dtype), emit
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, at: Any, count: Any) -> Any:
+    """Start to fetch a constant number of items of a contiguous array. They need not exist."""
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        items = context.make_array(array)(context, builder, arguments[0]).data
+        first = builder.bitcast(builder.gep(items, [arguments[1]]), cgutils.voidptr_t)
+        shape = ir.FunctionType(ir.VoidType(), [first.type, INDEX, INDEX, INDEX])
+        fetch = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        size = context.get_abi_sizeof(context.get_data_type(array.dtype))
+        for offset in range(0, count.literal_value * size, CACHE_LINE):
+            line = builder.gep(first, [INDEX(offset)])
+            builder.call(fetch, [line, INDEX(0), INDEX(3), INDEX(1)])  # read, keep, data
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64, count), emit
 
 
 @intrinsic

@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 
 from envs.native.compiler import Array, kernel
-from envs.native.intrinsics import intrinsic
+from envs.native.intrinsics import CACHE_LINE, intrinsic
 from envs.native.vector_type import (
     INDEX,
     VectorType,
@@ -30,14 +30,13 @@ LANES = 64
 """The width unless another is given: enough independent sums to keep the multipliers busy."""
 Vector: TypeAlias = Any
 
-_CACHE_LINE = 64
 
 
 def aligned_zeros(shape: int | tuple[int, ...], dtype: Any) -> Array:
     """An array that starts on a cache line, from which vectors load faster."""
     count = int(np.prod(shape))
-    room = np.zeros(count * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
-    return np.frombuffer(room.data, dtype, count, -room.ctypes.data % _CACHE_LINE).reshape(shape)
+    room = np.zeros(count * np.dtype(dtype).itemsize + CACHE_LINE, np.uint8)
+    return np.frombuffer(room.data, dtype, count, -room.ctypes.data % CACHE_LINE).reshape(shape)
 
 
 def _vector_of(item: Any, width: Any) -> VectorType | None:
@@ -83,23 +82,6 @@ def store(typing: Any, array: Any, at: Any, vector: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(array, at, vector), emit
-
-
-@intrinsic
-def prefetch(typing: Any, array: Any, at: Any) -> Any:
-    """Start to fetch the vector that `load` will soon want."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _address(context, builder, signature, values, VectorType(array.dtype, LANES))
-        first = builder.bitcast(address, cgutils.voidptr_t)
-        shape = ir.FunctionType(ir.VoidType(), [first.type, INDEX, INDEX, INDEX])
-        fetch = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
-        for offset in range(0, LANES * array.dtype.bitwidth // 8, _CACHE_LINE):
-            line = builder.gep(first, [INDEX(offset)])
-            builder.call(fetch, [line, INDEX(0), INDEX(3), INDEX(1)])  # read, keep, data
-        return context.get_dummy_value()
-
-    return types.none(array, at), emit
 
 
 def _convert_first(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -7,7 +7,7 @@ choice is the dot product of their outputs. So a whole range costs one pass of t
 import numpy as np
 
 from envs.native.compiler import Array, entry, kernel
-from envs.native.intrinsics import scratch
+from envs.native.intrinsics import prefetch, scratch
 from envs.native.records import record_dtype, stored_as
 from envs.native.vectors import (
     LANES,
@@ -16,7 +16,6 @@ from envs.native.vectors import (
     load,
     maximum,
     multiply_add,
-    prefetch,
     store,
     total,
 )
@@ -58,8 +57,7 @@ def _forward(layers: Array, width: int, threshold: float, values: Array) -> None
             count += np.uint64(values[row] > least)
         if width > LANES:  # the small half stays in the cache
             for index in range(count):
-                for at in range(0, width, LANES):
-                    prefetch(layers, rows[index] + at)
+                prefetch(layers, rows[index], SITUATION_WIDTH)
         for at in range(0, width, LANES):
             sums = filled(0)
             for index in range(count):
