@@ -8,7 +8,7 @@ import numpy as np
 
 from envs.core.chance import Key, branch, one_way_branch
 from envs.native.compiler import Array, Record, entry, kernel
-from envs.native.intrinsics import call_at, lowest_bit
+from envs.native.intrinsics import call_at, lowest_bit, prefetch
 from envs.native.records import Row, stored_as
 
 Seat: TypeAlias = int
@@ -157,6 +157,7 @@ class Engine:
         ) -> bool:
             for row in range(len(tables)):
                 table = tables[row]
+                prefetch(tables, row + 2, 1)
                 if not play_on(table, seating[row], slots, log):
                     return False
                 due[row] = NOBODY if table.actor == NOBODY else seating[row, table.actor]
@@ -185,7 +186,6 @@ class Engine:
                 legal[row] = is_legal(views[row], actions[row])
 
         @entry
-        @own
         def make_legal_all(views: Array, moves: Array) -> None:
             for row in range(len(views)):
                 for column in range(moves.shape[1]):

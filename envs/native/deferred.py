@@ -29,4 +29,4 @@ class DeferredModule:
 ir = DeferredModule("llvmlite.ir")
 types = DeferredModule("numba.core.types")
 cgutils = DeferredModule("numba.core.cgutils")
-floats = DeferredModule("envs.native.backend.floats")
+vector_type = DeferredModule("envs.native.backend.vector_type")

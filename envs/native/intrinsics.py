@@ -3,11 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from envs.native.deferred import DeferredModule, cgutils, ir, mark, types
+from envs.native.deferred import DeferredModule, cgutils, ir, mark, types, vector_type
 
 _arrays = DeferredModule("numba.np.arrayobj")
-
-from envs.native.vector_type import INDEX, VectorType, by_lane, call_llvm
 
 CACHE_LINE = 64
 
@@ -24,8 +22,8 @@ def on_integer(definition: Callable[..., Any]) -> Callable[[int], int]:
 @on_integer
 def count_bits(typing: Any, bits: Any) -> Any:
     """How many bits are set, in an integer or in each lane of a vector."""
-    if isinstance(bits, VectorType):
-        return bits(bits), by_lane(call_llvm("ctpop"))
+    if isinstance(bits, vector_type.VectorType):
+        return bits(bits), vector_type.by_lane(vector_type.call_llvm("ctpop"))
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])
@@ -90,12 +88,12 @@ def prefetch(typing: Any, array: Any, at: Any, count: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         items = context.make_array(array)(context, builder, arguments[0]).data
         first = builder.bitcast(builder.gep(items, [arguments[1]]), cgutils.voidptr_t)
-        shape = ir.FunctionType(ir.VoidType(), [first.type, INDEX, INDEX, INDEX])
+        flags = [cgutils.int32_t(flag) for flag in (0, 3, 1)]  # to read, to keep, and data
+        shape = ir.FunctionType(ir.VoidType(), [first.type, *(flag.type for flag in flags)])
         fetch = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
         size = context.get_abi_sizeof(context.get_data_type(array.dtype))
         for offset in range(0, count.literal_value * size, CACHE_LINE):
-            line = builder.gep(first, [INDEX(offset)])
-            builder.call(fetch, [line, INDEX(0), INDEX(3), INDEX(1)])  # read, keep, data
+            builder.call(fetch, [builder.gep(first, [cgutils.intp_t(offset)]), *flags])
         return context.get_dummy_value()
 
     return types.none(array, types.int64, count), emit

@@ -1,4 +1,4 @@
-"""Arithmetic on several numbers at once, in compiled code only. `vector_type.py` has the operators.
+"""Arithmetic on several numbers at once, in compiled code only. The backend has the operators.
 
 The order of every sum is written out, so results do not depend on the width of the processor's
 registers. Only `multiply_add` may round differently from one processor to another.
@@ -9,27 +9,14 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 
 from envs.native.compiler import Array, kernel
+from envs.native.deferred import cgutils, ir, types, vector_type
 from envs.native.intrinsics import CACHE_LINE, intrinsic
-from envs.native.vector_type import (
-    INDEX,
-    VectorType,
-    by_lane,
-    call_llvm,
-    common_type,
-    convert,
-    holds_floats,
-    pick_lanes,
-)
 
 LANES = 64
 """The width unless another is given: enough independent sums to keep the multipliers busy."""
 Vector: TypeAlias = Any
-
 
 
 def aligned_zeros(shape: int | tuple[int, ...], dtype: Any) -> Array:
@@ -39,13 +26,13 @@ def aligned_zeros(shape: int | tuple[int, ...], dtype: Any) -> Array:
     return np.frombuffer(room.data, dtype, count, -room.ctypes.data % CACHE_LINE).reshape(shape)
 
 
-def _vector_of(item: Any, width: Any) -> VectorType | None:
+def _vector_of(item: Any, width: Any) -> Any:
     """None until Numba offers the width as a constant."""
     lanes = width if isinstance(width, int) else getattr(width, "literal_value", None)
-    return VectorType(item, lanes) if lanes else None
+    return vector_type.VectorType(item, lanes) if lanes else None
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any, kind: VectorType) -> Any:
+def _address(context: Any, builder: Any, signature: Any, values: Any, kind: Any) -> Any:
     """Of the vector at item `values[1]` of the array `values[0]`."""
     assert signature.args[0].layout == "C"
     array = context.make_array(signature.args[0])(context, builder, values[0])
@@ -74,10 +61,10 @@ def _argument(width: Any) -> Any:
 
 @intrinsic
 def store(typing: Any, array: Any, at: Any, vector: Any) -> Any:
-    kind = VectorType(array.dtype, getattr(vector, "width", LANES))
+    kind = vector_type.VectorType(array.dtype, getattr(vector, "width", LANES))
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        lanes = convert(context, builder, values[2], signature.args[2], kind)
+        lanes = vector_type.convert(context, builder, values[2], signature.args[2], kind)
         builder.store(lanes, _address(context, builder, signature, values, kind), align=1)
         return context.get_dummy_value()
 
@@ -85,7 +72,9 @@ def store(typing: Any, array: Any, at: Any, vector: Any) -> Any:
 
 
 def _convert_first(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return convert(context, builder, values[0], signature.args[0], signature.return_type)
+    return vector_type.convert(
+        context, builder, values[0], signature.args[0], signature.return_type
+    )
 
 
 @intrinsic
@@ -98,21 +87,21 @@ def filled(typing: Any, number: Any, width: Any = LANES) -> Any:
 @intrinsic
 def with_lanes(typing: Any, value: Any, dtype: Any) -> Any:
     """A vector of integers, with lanes of another size. A single integer stays as it is."""
-    if isinstance(value, VectorType):
-        return VectorType(dtype.dtype, value.width)(value, dtype), _convert_first
+    if isinstance(value, vector_type.VectorType):
+        return vector_type.VectorType(dtype.dtype, value.width)(value, dtype), _convert_first
     return types.int64(types.int64, dtype), lambda context, builder, signature, values: values[0]
 
 
 @intrinsic
 def where(typing: Any, condition: Any, then: Any, otherwise: Any) -> Any:
     """As NumPy's, for a vector and a number or another vector; or for two single integers."""
-    kind = common_type(then, otherwise)
+    kind = vector_type.common_type(then, otherwise)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         choices = values[1:]
         if kind:
             pairs = zip(choices, signature.args[1:], strict=True)
-            choices = [convert(context, builder, *pair, kind) for pair in pairs]
+            choices = [vector_type.convert(context, builder, *pair, kind) for pair in pairs]
         return builder.select(values[0], *choices)
 
     if kind:
@@ -121,19 +110,19 @@ def where(typing: Any, condition: Any, then: Any, otherwise: Any) -> Any:
 
 
 def _by_lane(emit: Callable[..., Any], *kinds: Any) -> Any:
-    kind = common_type(*kinds)
-    return kind and (kind(*kinds), by_lane(emit))
+    kind = vector_type.common_type(*kinds)
+    return kind and (kind(*kinds), vector_type.by_lane(emit))
 
 
 @intrinsic
 def multiply_add(typing: Any, first: Any, second: Any, third: Any) -> Any:
     """`first * second + third`, in one instruction where the processor has it."""
-    return _by_lane(call_llvm("fmuladd"), first, second, third)
+    return _by_lane(vector_type.call_llvm("fmuladd"), first, second, third)
 
 
 @intrinsic
 def square_root(typing: Any, vector: Any) -> Any:
-    return _by_lane(call_llvm("sqrt"), vector)
+    return _by_lane(vector_type.call_llvm("sqrt"), vector)
 
 
 @kernel
@@ -146,10 +135,15 @@ def total(typing: Any, vector: Any) -> Any:
     """The sum of the lanes."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        sums, add = values[0], builder.fadd if holds_floats(vector) else builder.add
+        sums, add = values[0], builder.fadd if vector_type.holds_floats(vector) else builder.add
         while half := sums.type.count // 2:
-            sums = add(*(pick_lanes(builder, sums, sums, range(at, at + half)) for at in (0, half)))
-        return builder.extract_element(sums, INDEX(0))
+            sums = add(
+                *(
+                    vector_type.pick_lanes(builder, sums, sums, range(at, at + half))
+                    for at in (0, half)
+                )
+            )
+        return builder.extract_element(sums, cgutils.int32_t(0))
 
     return vector.item(vector), emit
 
@@ -168,14 +162,16 @@ def transpose(typing: Any, array: Any, at: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         starts = [builder.add(values[1], values[1].type(8 * row)) for row in range(8)]
-        kind = VectorType(array.dtype, 8)
+        kind = vector_type.VectorType(array.dtype, 8)
         places = [_address(context, builder, signature, (values[0], at), kind) for at in starts]
         rows = [builder.load(place, align=1) for place in places]
         for step, picks in _INTERLEAVINGS:
             for upper in (index for index in range(8) if not index & step):
                 pair = rows[upper], rows[upper + step]
-                rows[upper] = pick_lanes(builder, *pair, picks)
-                rows[upper + step] = pick_lanes(builder, *pair, [pick + step for pick in picks])
+                rows[upper] = vector_type.pick_lanes(builder, *pair, picks)
+                rows[upper + step] = vector_type.pick_lanes(
+                    builder, *pair, [pick + step for pick in picks]
+                )
         for place, row in zip(places, rows, strict=True):
             builder.store(row, place, align=1)
         return context.get_dummy_value()
@@ -185,13 +181,13 @@ def transpose(typing: Any, array: Any, at: Any) -> Any:
 
 @intrinsic
 def _floor(typing: Any, vector: Any) -> Any:
-    return _by_lane(call_llvm("floor"), vector)
+    return _by_lane(vector_type.call_llvm("floor"), vector)
 
 
 @intrinsic
 def _two_to_the(typing: Any, whole: Any) -> Any:
     def emit(builder: Any, lanes: Any) -> Any:
-        integers = ir.VectorType(INDEX, whole.width)
+        integers = ir.VectorType(cgutils.int32_t, whole.width)
         exponents = builder.add(builder.fptosi(lanes, integers), integers([127] * whole.width))
         return builder.bitcast(builder.shl(exponents, integers([23] * whole.width)), lanes.type)
 

@@ -16,6 +16,7 @@ from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 from numba.core.typing.templates import infer_global, make_intrinsic_template
 
+from envs.native.backend import vector_type  # noqa: F401  It registers its operators.
 from envs.native.backend.linking import Modules, simplify
 from envs.native.cache import cached, code_name
 from envs.native.deferred import unregistered

@@ -10,7 +10,7 @@ import numpy as np
 from envs.core.engine import MAX_SEATS, SeatSet
 from envs.core.tables import Tables
 from envs.native.compiler import Array, entry, kernel
-from envs.native.intrinsics import lowest_bit, same_array_at, scratch
+from envs.native.intrinsics import lowest_bit, prefetch, same_array_at, scratch
 from envs.poker.cards.preflop import COMBINATIONS, PERCENTILE, PREFLOP_EQUITY
 from envs.poker.rules.hand import reached_showdown
 from envs.poker.rules.pots import best_hands, final_pots, rank_live_hands
@@ -123,8 +123,9 @@ def _add_all(
     for row in range(len(first)):
         forget_deal(undealt[0], streets)
         for rotation in range(len(addresses)):
-            table, seating = same_array_at(first, addresses[rotation])[row], owners[rotation, row]
-            unseen = 0
+            tables = same_array_at(first, addresses[rotation])
+            prefetch(tables, row + 1, 1)
+            table, seating, unseen = tables[row], owners[rotation, row], 0
             for seat in range(table.seats):
                 unseen |= ignores_cards[rotation, row, seat] << seat
             is_settled = table.last_betting_street == RIVER and not unseen & table.live

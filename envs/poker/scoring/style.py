@@ -6,6 +6,7 @@ import numpy as np
 
 from envs.core.parts import Counts
 from envs.native.compiler import Array, entry, kernel
+from envs.native.intrinsics import prefetch
 from envs.poker.cards.deck import HOLE_CLASSES, hole_class
 from envs.poker.rules.hand import reached_showdown
 from envs.poker.rules.table import FLOP, POSITIONS, PREFLOP, RIVER, Table, has, position_of
@@ -69,6 +70,7 @@ def describe_agent(counts: Counts, agent: int) -> dict[str, Any]:
 @entry
 def _count_all(tables: Array, seating: Array, style: Array, positions: Array, cells: Array) -> None:
     for row in range(len(tables)):
+        prefetch(tables, row + 3, 1)
         count_hand(tables[row], seating[row], style, positions, cells)
 
 
