@@ -11,24 +11,14 @@ from typing import Any, NamedTuple
 
 from llvmlite import binding as llvm
 from numba import types
-from numba.core import cgutils, compiler
-from numba.core.registry import cpu_target
-from numba.core.runtime import rtsys
+from numba.core import cgutils
 from numba.core.typing.templates import infer_global, make_intrinsic_template
 
 from envs.native.backend import vector_type  # noqa: F401  It registers its operators.
 from envs.native.backend.linking import Modules, simplify
+from envs.native.backend.lowering import Library, lower
 from envs.native.cache import cached, code_name
 from envs.native.deferred import unregistered
-
-_OPTIONS = {
-    "nopython": True,
-    "_nrt": False,
-    "error_model": "numpy",
-    "no_cpython_wrapper": True,
-    "no_cfunc_wrapper": True,
-    "forceinline": True,  # which the parts that Numba writes in Python inherit
-}
 
 
 class Translated(NamedTuple):
@@ -51,45 +41,18 @@ def translate(function: Any, arguments: tuple[Any, ...], *, is_inlined: bool) ->
     return cached(name, lambda: _translate(function, arguments, name, is_inlined))
 
 
-class _Library:
-    """Stands in for Numba's `CodeLibrary`, and only gathers what is put into it."""
-
-    recorded_timings = None
-
-    def __init__(self, function: Any, arguments: tuple[Any, ...]) -> None:
-        self.made_for = function, arguments
-        self.own: list[Any] = []
-        self.numbas: dict[Any, None] = {}
-        self.called: Modules = {}
-        self._reload_init: set[Any] = set()
-
-    def create_ir_module(self, name: str) -> Any:
-        return cpu_target.target_context.create_module(name)
-
-    def add_ir_module(self, module: Any) -> None:
-        self.own.append(module)
-
-    def add_linking_library(self, library: Any) -> None:
-        if library is not rtsys.library:  # which allocates
-            self.numbas[library] = None
-
-
 def _translate(
     function: Any, arguments: tuple[Any, ...], name: str, is_inlined: bool
 ) -> Translated:
     _register_marked()
-    flags, library = compiler.Flags(), _Library(function, arguments)
-    cpu_target.options.parse_as_flags(flags, _OPTIONS)
-    flags.no_compile = True
-    contexts = cpu_target.typing_context, cpu_target.target_context
-    made = compiler.compile_extra(*contexts, function, arguments, None, flags, {}, library)
-    (text,) = library.own
+    made = lower(library := Library(function, arguments))
     if not is_inlined:
-        text.get_global(made.fndesc.mangled_name).attributes.discard("alwaysinline")
-    module = llvm.parse_assembly(str(text).replace(made.fndesc.mangled_name, name))
+        library.module.get_global(made.mangled_name).attributes.discard("alwaysinline")
+    module = llvm.parse_assembly(str(library.module).replace(made.mangled_name, name))
     for each in library.numbas:
         module.link_in(each._get_module_for_linking(), preserve=True)
-    return Translated(name, made.signature, library.called | {name: simplify(module, name)})
+    modules = library.called | {name: simplify(module, name)}
+    return Translated(name, made.restype(*arguments), modules)
 
 
 def _register_marked() -> None:
