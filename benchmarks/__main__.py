@@ -5,7 +5,17 @@ import sys
 
 from benchmarks.measure import HEADING
 
-SUITES = ("runner", "scaling", "environments", "bots", "classroom", "solvers", "spots")
+SUITES = (
+    "runner",
+    "throughput",
+    "journey",
+    "scaling",
+    "environments",
+    "bots",
+    "classroom",
+    "solvers",
+    "spots",
+)
 
 print(HEADING)
 for suite in sys.argv[1:] or SUITES:

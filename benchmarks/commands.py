@@ -38,15 +38,18 @@ class Gelt:
     folder: Path | None = None
     variables: dict[str, str] = field(default_factory=dict)
 
-    def command(self, *words, **variables):
-        return self.python("-m", "tournaments", *words, **variables)
+    @property
+    def environment(self):
+        return os.environ | self.variables | {"PYTHONPATH": str(self.source)}
 
-    def python(self, *words, **variables):
-        line = [sys.executable, *map(str, words)]
-        environment = os.environ | self.variables | variables | {"PYTHONPATH": str(self.source)}
+    def quickest(self, *words):
+        return min((self.command(*words) for _ in range(3)), key=lambda cost: cost.seconds)
+
+    def command(self, *words):
+        line = [sys.executable, "-m", "tournaments", *map(str, words)]
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         began, largest, together, spent = time.perf_counter(), 0, 0, {}
-        process = psutil.Popen(line, env=environment, cwd=self.folder, **quiet)
+        process = psutil.Popen(line, env=self.environment, cwd=self.folder, **quiet)
         while True:
             with contextlib.suppress(psutil.TimeoutExpired):
                 assert process.wait(_SECONDS_BETWEEN_LOOKS) == 0, line

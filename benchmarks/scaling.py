@@ -1,15 +1,10 @@
-"""Whole commands by the clock: starting up, more workers, longer runs, the store and a cluster."""
+"""Whole commands by the clock: more workers, longer runs, the store and a cluster."""
 
-import os
-import subprocess
-import sys
 import tempfile
 import time
-from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
-
+from benchmarks.commands import Gelt
 from benchmarks.measure import Row
 from tournaments.cluster.executor import Cluster
 from tournaments.config.loading import load
@@ -22,53 +17,15 @@ from tournaments.store import folder
 _CHUNKS = 300
 
 
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    megabytes: float
-    """The most that any one of its processes held."""
-
-
-def command(*words, **variables):
-    line = [sys.executable, "-m", "tournaments", *map(str, words)]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    began, most = time.perf_counter(), 0
-    process = psutil.Popen(line, env=os.environ | variables, **quiet)
-    while True:
-        try:
-            most = max(most, *(p.memory_info().rss for p in [process, *process.children()]))
-            code = process.wait(0.05)
-        except (psutil.TimeoutExpired, psutil.NoSuchProcess):
-            continue
-        assert code == 0, line
-        return Cost(time.perf_counter() - began, most / 1e6)
-
-
-def quickest(*words):
-    return min((command(*words) for _ in range(3)), key=lambda cost: cost.seconds)
-
-
 def measure():
     with tempfile.TemporaryDirectory() as scratch:
-        yield from _starting(scratch)
         yield from _long_runs(Path(scratch))
         yield from _chunks(Path(scratch))
 
 
-def _starting(scratch):
-    first = "run", "poker6", "--episodes", 6
-    yield Row("`--help`", quickest("--help").seconds, "s", target="under 0.5 s")
-    yield Row("warm start, to the first hands", quickest(*first).seconds, "s", target="under 2 s")
-    cold = command(*first, GELT_CACHE_DIR=scratch)
-    yield Row("cold start, compiling for `poker6`", cold.seconds, "s", target="under 30 s")
-    whole = quickest("run", "poker6")
-    yield Row("`run poker6`", whole.seconds, "s", target="under 10 s")
-    yield Row("`run poker6`, largest process", whole.megabytes, "MB", target="under 500 MB")
-
-
 def _long_runs(scratch):
     def run(hands, workers, *more):
-        return command("run", "poker6", "--episodes", hands, "--workers", workers, *more)
+        return Gelt().command("run", "poker6", "--episodes", hands, "--workers", workers, *more)
 
     one, two = run(30_000_000, 1).seconds, run(30_000_000, 2).seconds
     yield Row("30 million hands, two workers", 3e7 / two, "hands/s", "one", 3e7 / one, "1.8x")
