@@ -10,7 +10,7 @@ from tournaments.output.console import say
 from tournaments.output.files import require_writable, write_text
 from tournaments.real_hands.page import render
 from tournaments.real_hands.reading import are_histories
-from tournaments.season.runner import SeasonRun, read_folder
+from tournaments.season.rounds import SeasonRun, read_folder
 
 _DEFAULT_NAME = "report.html"
 _MOST_FILES_NAMED = 20

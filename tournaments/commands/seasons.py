@@ -12,8 +12,9 @@ from tournaments.output.console import say
 from tournaments.output.files import require_report_name
 from tournaments.result import Result
 from tournaments.season import folder, site
+from tournaments.season.rounds import SeasonRun
 from tournaments.season.rules import assemble_season
-from tournaments.season.runner import NextRound, SeasonRun
+from tournaments.season.runner import NextRound
 from tournaments.store.folder import make
 
 

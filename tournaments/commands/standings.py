@@ -6,7 +6,7 @@ import functools
 from tournaments.commands import DONE, real_hands, results
 from tournaments.real_hands.reading import are_histories
 from tournaments.real_hands.text import print_standings
-from tournaments.season.runner import read_folder
+from tournaments.season.rounds import read_folder
 
 
 def execute(arguments: argparse.Namespace) -> int:

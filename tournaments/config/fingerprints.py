@@ -40,16 +40,22 @@ def same_files(entrants: list[Entrant]) -> list[list[str]]:
     return [list(names.values()) for names in holders.values() if len(names) > 1]
 
 
+def declared_files(entrant: Entrant) -> list[str]:
+    """The digests of its `files`, which unlike the others are sure to be read and not written."""
+    return list(map(_digest, entrant.files()))
+
+
 def _digests(entrant: Entrant) -> dict[Path, str]:
     """Of its `files`, those that its code or command names, and all in a folder of its own."""
-    files = entrant.files()
-    files = [*files, *(named for file in files for named in _named_in(file))]
+    declared = entrant.files()
+    files = [named for file in declared for named in _named_in(file)]
     if isinstance(entrant.agent, CommandAgent):
         files += entrant.agent.argument_files()
     if entrant.own_folder:
         files += _files_under(entrant.own_folder)
     log = getattr(getattr(entrant.agent, "options", None), "log", None)
-    kept = [file for file in files if not log or file.name != Path(log).name]
+    inputs = (file for file in files if file.suffix != ".log" and file.name != Path(log or "").name)
+    kept = [*declared, *inputs]
     return {file: _digest(file) for file in dict.fromkeys(map(_normal, kept))}
 
 

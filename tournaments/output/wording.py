@@ -13,6 +13,7 @@ from tournaments.statistics.stopping import StopWhenNotWorse
 _LARGE_FIELD = 9
 """From here on, the ranges of ranks take the place of remarks on each pair of neighbours."""
 _MOST_LEADS = 3
+_MOST_NAMED = 8
 _RANK_RANGE = (
     "the rank, and in brackets those that the data allows, with 95% confidence for all at once"
 )
@@ -169,6 +170,11 @@ def on_the_order(result: Summary) -> list[str]:
         f"{_all_of(names)} play identically: the same move in every situation that was compared."
         for names in details.get("same_play", ())
     ]
+
+
+def some_of(names: list[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + f" and {more:,} more" * (more > 0)
 
 
 def _all_of(names: list[str]) -> str:

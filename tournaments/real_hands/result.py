@@ -9,7 +9,7 @@ import numpy as np
 from envs.display.scene import counted
 from envs.poker.game import Poker
 from tournaments.output.summary import Standing
-from tournaments.output.wording import decimals_for
+from tournaments.output.wording import decimals_for, some_of
 from tournaments.real_hands.luck import CORRECTIONS, RAW
 from tournaments.real_hands.players import win_rates
 from tournaments.real_hands.reading import Reader
@@ -19,7 +19,6 @@ from tournaments.version import __version__
 
 FORMAT_VERSION = 1
 MOST_SHOWN = 40
-_MOST_NAMED = 8
 _LUCK = {
     "adjusted": "Every card is known, so the luck of hole cards, boards and all-ins is taken out.",
     "all-in": "Some cards are unknown, so only the luck of all-ins is taken out.",
@@ -82,7 +81,7 @@ class HandStandings:
 
     @property
     def verdict(self) -> str:
-        winners, losers = (_listed(self.details[key]) for key in ("winners", "losers"))
+        winners, losers = (some_of(self.details[key]) for key in ("winners", "losers"))
         parts = [f"Sure winners: {winners}."] * bool(winners)
         parts += [f"Sure losers: {losers}."] * bool(losers)
         return " ".join(parts) or "These hands show no player to be a sure winner or loser."
@@ -149,8 +148,3 @@ def _remarks(tally: HandTally, reader: Reader) -> list[str]:
         ),
     }
     return [text.format(counted(count, "hand")) for text, count in counts.items() if count]
-
-
-def _listed(names: list[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + f" and {more:,} more" * (more > 0)

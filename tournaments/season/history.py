@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from envs.display.scene import counted
+from tournaments.output.wording import some_of
 from tournaments.result import Result
 
 Round: TypeAlias = dict[str, Any]
 """Its `date`, `played_episodes` and `reused_episodes`, and by name its `standings`."""
 
 _KEPT = ("rank", "rank_low", "rank_high", "score", "disqualified")
-_MOST_NAMED = 10
 
 
 def round_of(result: Result, versions: Sequence[str], played: int) -> Round:
@@ -45,14 +45,9 @@ def as_round(result: Result, rounds: Sequence[Round], played: int, *, is_drawn: 
     told = [
         f"Round {len(rounds)}: {counted(played, result.episode_word)} played, {reused:,} reused."
     ]
-    told += [f"{key.title()}: {_listed(names)}." for key, names in changes.items() if names]
+    told += [f"{key.title()}: {some_of(names)}." for key, names in changes.items() if names]
     drawn = ["The tables are a random sample of all those that these entrants could form."]
     remarks = [*result.remarks, *drawn * is_drawn, " ".join(told)]
     return replace(
         result, details=result.details | {"season": season}, remarks=remarks, rounds="whole"
     )
-
-
-def _listed(names: list[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + f" and {more:,} more" * (more > 0)

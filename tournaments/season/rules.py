@@ -10,7 +10,8 @@ from envs.inputs.settings import plain_word
 from tournaments.config.loading import assemble
 from tournaments.config.rule_sets import split_sweep
 from tournaments.config.tournament import Tournament
-from tournaments.season.tables import MAX_ENTRANTS, version_of
+from tournaments.season.tables import MAX_ENTRANTS
+from tournaments.season.versions import version_of
 
 
 def assemble_season(fixed: Mapping[str, Any], data: dict[str, Any], folder: Path) -> Tournament:

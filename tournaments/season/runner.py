@@ -1,4 +1,4 @@
-"""Play a round of a season, or read its latest."""
+"""Play the next round of a season."""
 
 import contextlib
 import time
@@ -7,89 +7,38 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from envs.inputs.errors import InputError
 from envs.native.compiler import Array
 from tournaments.config.tournament import Tournament
 from tournaments.execution.chunks import Chunk, ChunkResult, Span, table_chunk_size
 from tournaments.execution.executors import Executor
-from tournaments.execution.models import stored_usage
-from tournaments.execution.rerun import Episode
-from tournaments.result import Result, make_result
-from tournaments.runner import Run
+from tournaments.result import Result
 from tournaments.season import folder, history, targets
 from tournaments.season.records import fault_of, note_of
 from tournaments.season.replays import BigEpisodesHook
+from tournaments.season.rounds import SeasonRun
 from tournaments.season.state import SeasonState
-from tournaments.season.tables import Table, are_drawn, tables_of, version_of
+from tournaments.season.tables import Table, are_drawn, tables_of
+from tournaments.season.versions import Versions, short_hash
 from tournaments.store import header as headers
-from tournaments.store.files import is_season
-
-
-class SeasonRun(Run):
-    """Its `state` counts only what this process plays. The standings come from `whole`."""
-
-    whole: SeasonState
-    rounds: list[history.Round]
-    """Up to this one, if it is finished."""
-
-    def find_episode(self, deal: int, rotation: int) -> Episode | None:
-        return self.whole.find_episode(deal, rotation)
-
-    def _result_of(
-        self, whole: SeasonState, path: Path, stopped: str | None, workers: int
-    ) -> Result:
-        whole.stopped, whole.usage = stopped, stored_usage(whole.tournament, path)
-        whole.seconds, whole.cpu_seconds = self.state.seconds, self.state.cpu_seconds
-        self.whole, self.highlights = whole, whole.highlights()
-        return make_result(whole, workers)
-
-
-class LatestRound(SeasonRun):
-    """As it was finished, whatever has been played since. It needs none of the entrants' files."""
-
-    def __init__(self, path: Path) -> None:
-        with folder.reading(path) as season:
-            if not (latest := season.header.get("latest")):
-                cause = "no round has been finished. The same `run` command goes on with the first"
-                raise InputError(f"{path}: {cause}")
-            tournament = headers.tournament_to_show(latest["header"])
-            tables = [Table(key, tuple(members)) for key, members in latest["members"].items()]
-            records = season.records(latest["members"], tournament.game, latest["chunks"])
-        super().__init__(tournament, latest["invocation"])
-        whole = SeasonState(tournament, {t: records[t.key] for t in tables}, dict(latest["out"]))
-        self.rounds, result = (
-            season.header["rounds"],
-            self._result_of(whole, path, latest["stopped"], 0),
-        )
-        played = self.rounds[-1]["played_episodes"]
-        self._stored = history.as_round(result, self.rounds, played, is_drawn=are_drawn(tournament))
-
-    def result(self, workers: int = 0) -> Result:
-        return self._stored
 
 
 class NextRound(SeasonRun):
     def __init__(self, tournament: Tournament, path: Path, invocation: list[str]) -> None:
         super().__init__(tournament, invocation)
-        self._asked, self._versions = tournament, list(map(version_of, tournament.entrants))
+        self._asked = tournament
         self.hooks.append(BigEpisodesHook())
         with contextlib.ExitStack() as opened:
             self._season = season = opened.enter_context(folder.writing(path, tournament))
             self._folder, self._latest = season.path, season.header.get("latest", {})
-            self._tables = tables_of(tournament, self._versions, season.header["out"])
+            self._versions = Versions(tournament.entrants, season.header.get("aliases", {}))
+            self._tables = tables_of(tournament, self._versions.hashes, season.header["out"])
             self._records = season.records({table.key for table in self._tables}, tournament.game)
             self._found = {key: record.samples for key, record in self._records.items()}
             self._share = targets.even_share(tournament, len(self._tables), self._latest)
             self._least = targets.first_target(tournament, len(self._tables), self._share)
             # A round that was cut short goes on with the stage that it was in.
-            self._goal = repr(
-                (
-                    self._versions,
-                    tournament.episodes,
-                    tournament.config.stop,
-                    tournament.format.ranking,
-                )
-            )
+            asked = tournament.episodes, tournament.config.stop, tournament.format.ranking
+            self._goal = short_hash(self._versions.hashes, asked)
             goal, stage = season.header.get("stage") or ("", {})
             self._stage: dict[str, int] = stage if goal == self._goal else {}
             self._plan_stage()
@@ -103,10 +52,12 @@ class NextRound(SeasonRun):
     def result(self, workers: int = 0) -> Result:
         """A finished round is stored. If it changes no result, it takes the place of the last."""
         asked, season, stopped = self._asked, self._season, self.state.stopped
+        if self.state.samples and (aliases := self._versions.aliases()):
+            season.update(aliases=season.header.get("aliases", {}) | aliases)
         result = self._result_of(self._add_up(), season.path, stopped, workers)
         samples, rounds = self._samples(), season.header["rounds"]
         is_repeat = (self._before, self._latest.get("ranking")) == (samples, asked.format.ranking)
-        this = history.round_of(result, self._versions, self._episodes_since(self._before))
+        this = history.round_of(result, self._versions.hashes, self._episodes_since(self._before))
         rounds = (
             [*rounds[:-1], rounds[-1] | {"standings": this["standings"]}]
             if is_repeat
@@ -186,13 +137,13 @@ class NextRound(SeasonRun):
         faults += played.tally.sums["faults"]
         is_out = faults >= self._asked.config.max_faults
         out = {
-            self._versions[a]: fault_of(played, a, self._asked)
+            self._versions.hashes[a]: fault_of(played, a, self._asked)
             for a in played.first_faults
             if is_out[a]
         }
         if out:
             self._season.update(out=self._season.header["out"] | out)
-            self._tables = tables_of(self._asked, self._versions, self._season.header["out"])
+            self._tables = tables_of(self._asked, self._versions.hashes, self._season.header["out"])
             return False
         note = note_of(played, table, self._asked)
         self._season.add_chunk(note)
@@ -215,7 +166,7 @@ class NextRound(SeasonRun):
 
     def _out(self) -> dict[int, str]:
         out = self._season.header["out"]
-        return {agent: out[each] for agent, each in enumerate(self._versions) if each in out}
+        return {agent: out[each] for agent, each in enumerate(self._versions.hashes) if each in out}
 
     @property
     def _before(self) -> dict[str, int]:
@@ -227,8 +178,3 @@ class NextRound(SeasonRun):
     def _episodes_since(self, then: dict[str, int]) -> int:
         more = sum(samples - then.get(key, 0) for key, samples in self._samples().items())
         return more * self._asked.format.episodes_per_sample
-
-
-def read_folder(path: Path) -> Run:
-    """A season or a run, for its `result` and `report` only."""
-    return LatestRound(path) if is_season(path) else Run.read(path)

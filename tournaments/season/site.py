@@ -22,7 +22,7 @@ from tournaments.report.page import fill, standings_part
 from tournaments.report.replays import replays
 from tournaments.result import Result
 from tournaments.season.history import Round
-from tournaments.season.runner import SeasonRun
+from tournaments.season.rounds import SeasonRun
 from tournaments.season.tables import MAX_ENTRANTS
 from tournaments.store.files import file_errors, write_bytes
 

@@ -10,14 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.llm.agent import LlmAgent
-from agents.llm.options import LIMITS
-from agents.processes.limits import BotOptions
 from envs.players.generators import derive_seed
-from tournaments.config.entrants import Entrant
-from tournaments.config.fingerprints import fingerprint
 from tournaments.config.tournament import Tournament
-from tournaments.version import __version__
+from tournaments.season.versions import short_hash
 
 MAX_ENTRANTS = 100
 _FEWEST_DRAWN, _MOST_TABLES = 200, 2000
@@ -33,14 +28,6 @@ class Table(NamedTuple):
 
     def first_sample(self, tournament: Tournament) -> int:
         return derive_seed(tournament.seed, self.key) // tournament.format.match_length
-
-
-def version_of(entrant: Entrant) -> str:
-    """Its name and fingerprint in one hash. A built-in may play otherwise in another release."""
-    is_model = isinstance(entrant.agent, LlmAgent)
-    is_bot = isinstance(getattr(entrant.agent, "options", None), BotOptions)
-    release = "" if is_model or is_bot or entrant.files() else __version__
-    return _hash(entrant.name, fingerprint(entrant, LIMITS), release)
 
 
 def asked_samples(tournament: Tournament) -> int:
@@ -60,7 +47,7 @@ def tables_of(tournament: Tournament, versions: list[str], out: Collection[str])
     everyone = itertools.combinations(by_name, tournament.game.seats)
     for members in _drawn(tournament, by_name) if are_drawn(tournament) else everyone:
         players = [(versions[agent], versions[agent] in out) for agent in members]
-        tables.append(Table(_hash(players, seen[members]), members))
+        tables.append(Table(short_hash(players, seen[members]), members))
         seen[members] += 1
     return tables
 
@@ -75,7 +62,3 @@ def _drawn(tournament: Tournament, by_name: list[int]) -> list[tuple[int, ...]]:
     samples = asked_samples(tournament)
     count = max(min(samples, _FEWEST_DRAWN), samples // _SAMPLES_PER_DRAWN, all_have_sat)
     return list(map(tuple, np.array(by_name)[seated[:count]].tolist()))
-
-
-def _hash(*parts: object) -> str:
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]

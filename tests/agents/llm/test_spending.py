@@ -201,3 +201,17 @@ def test_a_stored_run_of_format_1_opens_and_others_are_refused(command, result_o
     assert "Upgrade Gelt" in command("standings", "run").stderr
     (tmp_path / "run/replies.sqlite").write_bytes(b"not a database" * 100)
     assert "damaged" in command("standings", "run").stderr
+
+
+def test_a_season_pays_for_each_pairing_once(command, result_of, write, config, server):
+    def play(max_calls, *others):
+        keys = config({"max_calls": max_calls})
+        write("c.yaml", keys | {"agents": [*keys["agents"], *others]})
+        return result_of("run", "c.yaml", "--season", "s")
+
+    assert play(10)["stopped"] == "budget" and len(server.requests) <= 10
+    assert "no round has been finished" in command("standings", "s").stderr
+    first, calls = play(1000), len(server.requests)
+    assert first["stopped"] == "episodes" and usage_of(first)["calls"] == calls
+    assert scores(play(2000)) == scores(first) and len(server.requests) == calls
+    assert play(2000, "always-call")["details"]["season"]["reused_episodes"] == 40

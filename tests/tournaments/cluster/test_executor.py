@@ -84,6 +84,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(
     copy = Path((tmp_path / "sound/copy").read_text())
     assert copy.name == "bot.py"
     wait_for(lambda: not copy.exists())
+    season = "run", "home/mine.yaml", "--set", "rules.seats=2", "--hands", 600, "--season"
+    assert result_of(*season, "far", "--cluster", scheduler) == result_of(*season, "near")
 
 
 @pytest.mark.parametrize(("config", "file"), [("poker6", "all.phhs"), ("dreidel6", "all.jsonl")])

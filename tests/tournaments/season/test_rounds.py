@@ -103,6 +103,22 @@ def test_a_version_is_what_its_files_hold_and_not_where_they_lie(play, write, co
     assert progress(play("--hands", 200)) == (5, 200, 0)
 
 
+def test_a_bot_that_writes_notes_beside_itself_stays_one_version(play, write):
+    code = """
+    from pathlib import Path
+
+    class Bot:
+        def act(self, view):
+            with Path(__file__).with_name("seen.txt").open("a") as notes:
+                print(view.hole, file=notes)
+            return 0
+    """
+    write("bots/ada.py", code)
+    assert [progress(play("--hands", hands))[1] for hands in (12, 12, 24, 24)] == [12, 0, 12, 0]
+    write("bots/seen.txt", "other notes")
+    assert play("--hands", 24)["details"]["season"]["changed"] == ["ada"]
+
+
 def test_an_entry_is_part_of_a_version(play, configure):
     def agents(file, bluff):
         ada = {"name": "ada", "type": "python", "class": f"{file}:Bot"}
