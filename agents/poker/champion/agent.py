@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import Field
 
 from agents.base import CompiledAgent, FilePath
+from agents.poker.champion.caching import with_cache
 from agents.poker.champion.files import read_weights
 from agents.poker.champion.playing import decide, weigh
 from agents.poker.champion.ranges import RangeStrategy
@@ -44,10 +45,10 @@ def champion_policy(game: Game, path: Path | None = None) -> Policy:
     if game.rules.betting != "no-limit":
         raise InputError(f'it plays no-limit, and not {game.rules.betting}. Try "tight-aggressive"')
     with under("path"):
-        networks = read_weights(path) if path else _shipped()
+        networks = with_cache(read_weights(path).tobytes()) if path else _shipped()
     return Policy(decide, networks, weigh=weigh, weigh_holdings=RangeStrategy(networks))
 
 
 @functools.cache
 def _shipped() -> Array:
-    return read_weights(SHIPPED)
+    return with_cache(read_weights(SHIPPED).tobytes())

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from agents.poker.champion.caching import CachedNetwork, cached_forward
 from agents.poker.champion.choices import list_moves
 from agents.poker.champion.hand_inputs import BOARD, describe_holding, read_board
 from agents.poker.champion.network import (
@@ -9,10 +10,8 @@ from agents.poker.champion.network import (
     EMBEDDING,
     HAND_WIDTH,
     SITUATION_WIDTH,
-    Network,
     find_logits,
     forward_hand,
-    forward_situation,
     softmax,
 )
 from agents.poker.champion.situation_inputs import describe_situation
@@ -31,10 +30,10 @@ _HANDS, _CHANCES = EMBEDDING * LANES, CHOICES * LANES
 
 
 @entry
-def read_table(table: Table, network: Network, situation: Array, moves: Row[Move]) -> int:
+def read_table(table: Table, network: CachedNetwork, situation: Array, moves: Row[Move]) -> int:
     """Fill in the outputs of the situation's half, and the moves. Returns the open choices."""
     describe_situation(table, 0.0, situation)
-    forward_situation(network, situation)
+    cached_forward(network, table.street, situation)
     return list_moves(table, 0.0, moves)
 
 
@@ -53,7 +52,9 @@ def choose(situation: Array, hands: Array, legal: int, count: int, chances: Arra
 
 
 @kernel
-def weigh(table: Table, networks: Row[Network], moves: Row[Move], weights: Row[float]) -> None:
+def weigh(
+    table: Table, networks: Row[CachedNetwork], moves: Row[Move], weights: Row[float]
+) -> None:
     situation, hand = scratch(SITUATION_WIDTH, np.float32), scratch(HAND_WIDTH, np.float32)
     hands, chances = scratch(_HANDS, np.float32), scratch(_CHANCES, np.float32)
     network, board, hole = networks[table.street], scratch(1, BOARD)[0], table.hole[table.actor]
@@ -69,7 +70,7 @@ def weigh(table: Table, networks: Row[Network], moves: Row[Move], weights: Row[f
 
 
 @kernel
-def decide(table: Table, networks: Row[Network]) -> Move:
+def decide(table: Table, networks: Row[CachedNetwork]) -> Move:
     moves, weights = scratch(CHOICES, np.int64), scratch(CHOICES, np.float64)
     weigh(table, networks, moves, weights)
     roll, chosen = uniform(table.dice, 0) * weights.sum(), 0

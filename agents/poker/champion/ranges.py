@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from agents.poker.champion.caching import CachedNetwork
 from agents.poker.champion.hand_inputs import BOARD, describe_holding, read_board
 from agents.poker.champion.network import (
     CHOICES,
     EMBEDDING,
     HAND_WIDTH,
     SITUATION_WIDTH,
-    Network,
     forward_hand,
 )
 from agents.poker.champion.playing import choose, read_table
@@ -56,7 +56,7 @@ class RangeStrategy:
 
 
 @entry
-def _embed_holdings(tables: Row[Table], networks: Row[Network], hands: Array) -> None:
+def _embed_holdings(tables: Row[Table], networks: Row[CachedNetwork], hands: Array) -> None:
     table, board, hand = tables[0], scratch(1, BOARD)[0], scratch(HAND_WIDTH, np.float32)
     read_board(table, table.street, board)
     for holding in range(HOLDINGS):
@@ -69,7 +69,7 @@ def _embed_holdings(tables: Row[Table], networks: Row[Network], hands: Array) ->
 
 @entry
 def _weigh_holdings(
-    tables: Row[Table], networks: Row[Network], hands: Array, moves: Array, chances: Array
+    tables: Row[Table], networks: Row[CachedNetwork], hands: Array, moves: Array, chances: Array
 ) -> None:
     situation = scratch(SITUATION_WIDTH, np.float32)
     legal = read_table(tables[0], networks[tables[0].street], situation, moves)
