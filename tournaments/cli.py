@@ -97,6 +97,9 @@ def _execute(arguments: argparse.Namespace) -> int:
     except Fault as fault:
         say(f"error: the agent {fault}")
         return FAILED
+    except MemoryError as error:
+        say(f"error: out of memory. {error}")
+        return FAILED
     except (AgentFaultError, MachineError, RunError) as error:
         say("\n".join([f"error: {error}", *getattr(error, "__notes__", ())]))
         return FAILED

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from envs.core.chance import MAX_SEED
-from envs.inputs.errors import InputError
+from envs.inputs.errors import InputError, under
 from envs.inputs.settings import Unquoted, whole_number
 from tournaments.config.yaml_file import read_yaml
 
@@ -34,10 +34,8 @@ def keywords(arguments: argparse.Namespace, *own: str) -> Iterator[dict[str, Any
 
 def whole(arguments: argparse.Namespace, name: str, least: int, most: int) -> int:
     """Read an option as a whole number in this range, written in any way that a config allows."""
-    try:
+    with under(f"--{name}"):
         number = whole_number(getattr(arguments, name))
-    except InputError as error:
-        raise InputError(f"--{name}: {error}") from None
     if not least <= number <= most:
         raise InputError(f"--{name}: expected {least:,} to {most:,}, got {number:,}")
     return number

@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-from collections.abc import Iterator
 
 import numpy as np
 import psutil
@@ -11,7 +10,7 @@ from rich.filesize import decimal
 from agents.poker.solver.solver import Solver, memory_needed, opposing_weights
 from agents.poker.solver.spots import improve, range_equities, range_weights, spot_tree
 from agents.poker.solver.tree import ALL_IN, Sizes, Tree, TreeTooLargeError
-from envs.inputs.errors import InputError, shorten
+from envs.inputs.errors import InputError, shorten, under
 from envs.inputs.settings import MAX_CHIPS, as_list, plain_word, real_number
 from envs.native.compiler import Array
 from envs.poker.cards.deck import CARD_BITS, card_names
@@ -23,6 +22,8 @@ from tournaments.output.console import say
 from tournaments.output.progress import ProgressLine
 
 _NAMED_SIZES = {"all-in": ALL_IN, "allin": ALL_IN, "pot": 1.0, "half-pot": 0.5}
+_DEEPEST = 1000
+"""In pots. Far beyond this, the rounding of a stack outweighs the pot."""
 _MOST_SIZES = 12
 _LARGEST_BARE_SIZE = 10
 _FINEST, _COARSEST_BARE = 1e-5, 0.05
@@ -35,16 +36,18 @@ _SMALLER = "Use fewer or larger sizes, a shorter stack or narrower ranges"
 def execute(arguments: argparse.Namespace) -> int:
     results.check_outputs(arguments)
     pot, stack = (options.whole(arguments, name, 1, MAX_CHIPS) for name in ("pot", "stack"))
-    with _reading("--board"):
+    if stack > _DEEPEST * pot:
+        raise InputError(f"--stack: the limit is {_DEEPEST:,} times the pot, or {_DEEPEST * pot:,}")
+    with under("--board"):
         if len(board := read_cards(arguments.board)) not in (4, 5):
             raise InputError(f"expected 4 cards for a turn or 5 for a river, got {len(board)}")
-    with _reading("--ranges"):
+    with under("--ranges"):
         weights = _read_ranges(arguments.ranges, board)
-    with _reading("--bets"):
+    with under("--bets"):
         bets = _read_sizes(arguments.bets)
-    with _reading("--raises"):
+    with under("--raises"):
         raises = _read_sizes(arguments.raises)
-    with _reading("--precision"):
+    with under("--precision"):
         precision = _read_precision(arguments.precision)
     try:
         tree = spot_tree(board, pot, stack, Sizes(bets, raises))
@@ -68,14 +71,6 @@ def execute(arguments: argparse.Namespace) -> int:
         data["strategy"] = list(spots.strategy_by_node(solver))
     results.show_data(arguments, data, *printed)
     return code
-
-
-@contextlib.contextmanager
-def _reading(flag: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{flag}: {error}") from None
 
 
 def _read_ranges(written: list[str], board: list[int]) -> Array:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from envs.core.game import Game
 from envs.core.parts import Narrate
-from envs.inputs.errors import InputError
+from envs.inputs.errors import InputError, under
 from envs.inputs.settings import real_number
 from tournaments.commands import DONE, options
 from tournaments.config.keys import MAX_EPISODES
@@ -63,10 +63,8 @@ def _narrator(game: Game, arguments: argparse.Namespace) -> Narrate:
 
 
 def _pace(arguments: argparse.Namespace) -> float:
-    try:
+    with under("--pace"):
         seconds = real_number(str(arguments.pace).removesuffix("s"))
-    except InputError as error:
-        raise InputError(f"--pace: {error}") from None
     if not 0 <= seconds <= _SLOWEST_PACE:
         raise InputError(f"--pace: expected 0 to {_SLOWEST_PACE} seconds, got {seconds:g}")
     return seconds

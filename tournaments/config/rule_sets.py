@@ -27,8 +27,9 @@ def rule_sets(sweep: Any) -> list[dict[str, Any]]:
     """
     if isinstance(sweep, Mapping):
         values = {key: as_list(each) for key, each in Settings.spell_keys(sweep).items()}
-        for key in (key for key in values if not values[key]):
-            raise InputError("at least 1 must be given", (key,))
+        for key, each in values.items():
+            if not each:
+                raise InputError("at least 1 must be given", (key,))
         _require_few(math.prod(map(len, values.values())))
         return [
             dict(zip(values, each, strict=True)) for each in itertools.product(*values.values())

@@ -1,5 +1,6 @@
 """Ranges of starting hands in the usual notation: `TT+, A2s-A5s, KQo:0.5, AhKh, 15%`."""
 
+import functools
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -87,9 +88,13 @@ def _best_hands(start: float, end: float, term: str) -> Array:
     """The whole starting hands that come nearest to this band of percentages, from the best."""
     if not start <= end <= 100:
         raise InputError(f'"{shorten(term)}": percentages rise from 0 to 100, as in 15% or 5%-15%')
+    return np.array((start <= _percent_better()) & (_percent_better() < end))
+
+
+@functools.cache
+def _percent_better() -> Array:
     cards = range(DECK_SIZE)
-    better = 100 * np.array([[PERCENTILE[hole_class(a, b)] for a in cards] for b in cards])
-    return np.array((start <= better) & (better < end))
+    return np.array([[100 * PERCENTILE[hole_class(a, b)] for a in cards] for b in cards])
 
 
 def _rank_pairs(match: re.Match[str], term: str) -> Iterator[tuple[int, int]]:

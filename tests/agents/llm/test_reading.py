@@ -1,6 +1,10 @@
+import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from agents.llm.reading import Reply, read_reply
+from envs.inputs.errors import InputError
 from envs.poker import CALL, FOLD, situation
 
 
@@ -59,3 +63,21 @@ def test_a_move_is_read_as_models_write_it(view, text, action):
 def test_anything_else_is_refused_with_the_reason(view, reply, reason):
     with pytest.raises(ValueError, match=reason):
         read_reply(reply, view)
+
+
+PIECES = [
+    *("Action: ", "raise ", "bet to ", "call", "all-in", " pot", "bb", "\n", "**", "(", "<think>"),
+    *('{"action": ', '"raise"', ', "amount": ', "}", "[", "null", "\\boxed{", "<action>", "</"),
+    *("900", "1e999", "-5", "nan", "9" * 5000, "1/0", "2/3", "1,000", "%", "\ud800"),
+]
+
+
+@settings(max_examples=300)
+@given(pieces=st.lists(st.sampled_from(PIECES) | st.characters(), max_size=8))
+def test_any_reply_is_a_legal_move_or_gets_a_short_reason(view, pieces):
+    try:
+        action = read_reply(Reply("Action: " + "".join(pieces)), view)
+    except InputError as error:
+        assert 0 < len(str(error)) < 400
+    else:
+        assert view.as_batch().are_legal(np.array([action])).all()

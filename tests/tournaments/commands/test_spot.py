@@ -54,7 +54,8 @@ def test_sizes_are_read_as_people_write_them(result_of, sizes, actions):
         (["--raises", "3x"], "--raises: expected a share of the pot"),
         (["--precision", 0.5], "--precision: expected a share of the pot, as in 0.5%"),
         (["--precision", 0], "--precision: expected 0.001% to 100%"),
-        (["--stack", 10**9, "--bets", 0.1, "--raises", 0.1, 0.2], "more than 2,000,000 nodes"),
+        (["--pot", 2, "--stack", 2001], "--stack: the limit is 1,000 times the pot, or 2,000"),
+        (["--stack", 10**5, "--bets", 0.1, "--raises", 0.1, 0.2], "more than 2,000,000 nodes"),
     ],
 )
 def test_bad_input_is_explained(command, words, cause):
@@ -68,3 +69,9 @@ def test_a_tree_too_large_for_memory_is_refused_with_its_size(command, monkeypat
     done = command(*POLAR, "--board", "Ks 9h 5d 2c", "--ranges", "any", "any")
     assert done.returncode == 2
     assert f"the tree has {9 + 48 * 11} nodes and needs 4.9 MB of memory" in done.stderr
+
+
+def test_memory_that_the_system_refuses_is_an_error_without_a_traceback(command, monkeypatch):
+    monkeypatch.setattr("tournaments.commands.spot.Solver", lambda *_: bytearray(2**60))
+    done = command(*POLAR)
+    assert (done.returncode, done.stderr.strip()) == (1, "error: out of memory.")
