@@ -21,6 +21,8 @@ Move: TypeAlias = int
 
 MAX_SEATS = 10
 NOBODY: Seat = -1
+UNKNOWN = -2
+"""In place of the player who is due at a table, when it has to be played on to find out."""
 
 
 class BaseTable:
@@ -156,8 +158,11 @@ class Engine:
             tables: Array, seating: Array, slots: Array, log: Array, due: Array
         ) -> bool:
             for row in range(len(tables)):
+                if due[min(row + 2, len(due) - 1)] == UNKNOWN:
+                    prefetch(tables, row + 2, 1)
+                if due[row] != UNKNOWN:
+                    continue
                 table = tables[row]
-                prefetch(tables, row + 2, 1)
                 if not play_on(table, seating[row], slots, log):
                     return False
                 due[row] = NOBODY if table.actor == NOBODY else seating[row, table.actor]
@@ -172,6 +177,7 @@ class Engine:
         @entry
         def view_all(tables: Array, rows: Array, seats: Array, views: Array) -> None:
             for index in range(len(rows)):
+                prefetch(tables, rows[min(index + 1, len(rows) - 1)], 1)
                 views[index] = tables[rows[index]]
                 view = views[index]
                 view.viewer = view.actor if seats[index] == NOBODY else seats[index]

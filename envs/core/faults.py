@@ -102,8 +102,8 @@ def read_actions(answers: Any, count: int) -> tuple[Array, Faults]:
         raise Fault(f"was asked for an array of {count} actions, and answered {found}")
     if not isinstance(answers, list | tuple):
         answers = answers.tolist()
-    if set(map(type, answers)) == {int} and max(map(abs, answers)) <= _LARGEST_ACTION:
-        return np.array(answers, np.int64), {}
+    if set(map(type, answers)) == {int} and max(max(answers), -min(answers)) <= _LARGEST_ACTION:
+        return np.fromiter(answers, np.int64, count), {}
     actions, faults = np.zeros(count, np.int64), {}
     for row, answer in enumerate(answers):
         try:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from envs.core.chance import stream
-from envs.core.engine import EVENT, NOBODY, compact_log, roll_all_dice
+from envs.core.engine import EVENT, NOBODY, UNKNOWN, compact_log, roll_all_dice
 from envs.core.views import AnyGame, Views, log_reader
 from envs.inputs.errors import InputError
 from envs.native.compiler import Array
@@ -92,9 +92,12 @@ class Tables:
             self.make_room(len(rows))
         self.game.engine.move_all(self.records, rows, actions, self.log)
 
-    def advance(self, seating: Array, slots: Array) -> Array:
-        """Let compiled players play on. Returns, by table, the player now due or `NOBODY`."""
-        due = np.empty(len(self), np.int64)
+    def advance(self, seating: Array, slots: Array, due: Array | None = None) -> Array:
+        """Let compiled players play on. Returns, by table, the player now due or `NOBODY`.
+
+        Given an earlier answer as `due`, it brings up to date the entries that are `UNKNOWN`.
+        """
+        due = np.full(len(self), UNKNOWN, np.int64) if due is None else due
         while not self.game.engine.advance_all(self.records, seating, slots, self.log, due):
             self.make_room(len(self))
         return due

@@ -4,7 +4,8 @@
 """
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
 
@@ -36,20 +37,20 @@ class Column(Generic[_Value]):
     """A field of a `View`, taken from the array of the same name in its batch.
 
     The whole array becomes a list on first use, which is far cheaper than a NumPy lookup for
-    every table.
+    every table. Views that are `in_play` get their values as attributes, which read faster still.
     """
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
-    def __get__(self, view: "View", owner: type | None = None) -> _Value:
-        try:
-            return view._columns[self.name][view._row]  # type: ignore[no-any-return]
-        except KeyError:
-            values = view._columns[self.name] = self.convert(view._batch)
-            return values[view._row]
-        except AttributeError:  # looked up on the class
+    def __get__(self, view: "View | None", owner: type | None = None) -> _Value:
+        if view is None:  # looked up on the class
             return self  # type: ignore[return-value]
+        batch = view._batch
+        if (values := batch.columns.get(self.name)) is None:
+            values = batch.columns[self.name] = self.convert(batch)
+            deque(map(setattr, batch.in_play, itertools.repeat(self.name), values), maxlen=0)
+        return values[view._row]
 
     def convert(self, batch: "Views") -> list[_Value]:
         values: list[_Value] = getattr(batch, self.name).tolist()
@@ -82,7 +83,7 @@ class NameColumn(Column[str]):
 class View:
     """What one seat knows at one table."""
 
-    __slots__ = ("_batch", "_columns", "_draws", "_row", "_samples")
+    _draws = _samples = 0
     shown_in_repr: ClassVar[tuple[str, ...]] = ("seat", "turn")
     column_names: ClassVar[list[str]]
     also_sent: ClassVar[tuple[str, ...]] = ("history",)
@@ -99,17 +100,15 @@ class View:
 
     def __init__(self, batch: "Views", row: int) -> None:
         self._batch = batch
-        self._columns = batch.columns
         self._row = row
-        self._draws = self._samples = 0
 
     def random(self) -> float:
         """A float in [0, 1), reproducible from the seed. Each call gives the next."""
-        draw = self._draws
-        self._draws += 1
-        if draw not in self._columns:
-            self._columns[draw] = self._batch.draw(draw).tolist()
-        value: float = self._columns[draw][self._row]
+        draw, columns = self._draws, self._batch.columns
+        self._draws = draw + 1
+        if draw not in columns:
+            columns[draw] = self._batch.draw(draw).tolist()
+        value: float = columns[draw][self._row]
         return value
 
     @property
@@ -174,6 +173,8 @@ class Views:
     """The views of many tables: each field is an array with one row a table."""
 
     view_type: ClassVar[type[View]] = View
+    in_play: Sequence[View] = ()
+    """While a bot is being shown each row in turn, the views that it is shown."""
 
     seat = table_field("viewer")
     seats = table_field("seats")
@@ -200,8 +201,7 @@ class Views:
         return self.view_type(self, range(len(self))[row])
 
     def __iter__(self) -> Iterator[Any]:
-        view_type = self.view_type
-        return (view_type(self, row) for row in range(len(self)))
+        return map(self.view_type, itertools.repeat(self), range(len(self)))
 
     def take(self, rows: Any) -> "Views":
         """A batch of the chosen rows."""

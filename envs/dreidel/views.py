@@ -14,7 +14,6 @@ class Spin(NamedTuple):
 
 
 class DreidelView(View):
-    __slots__ = ()
     shown_in_repr = ("seat", "pot", "bank", "banks", "ante", "shin")
     also_sent = ()  # a history has hundreds of spins
 

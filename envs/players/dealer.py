@@ -6,13 +6,13 @@ from typing import TypeAlias
 import numpy as np
 
 from envs.core.chance import stream
-from envs.core.engine import NO_CHOICE, NOBODY, SLOT
+from envs.core.engine import NO_CHOICE, NOBODY, SLOT, UNKNOWN
 from envs.core.faults import Fault, Faults
 from envs.core.game import Game
 from envs.core.policy import Policy, constant_policy
 from envs.core.tables import Tables
 from envs.core.views import Views
-from envs.native.compiler import Array
+from envs.native.compiler import Array, entry
 from envs.players.generators import derive_seed
 from envs.players.instances import ANY_WIDTH, PlayerFactory, PlayerInstances, start_ahead
 from envs.players.protocol import Player
@@ -80,6 +80,7 @@ class Dealer:
         self._seed: tuple[int, int] | None = None
         self._is_lasting = False
         self._is_in_python = np.isin(np.arange(len(roster.slots)), list(roster.factories))
+        self._waiting = np.empty(1 + len(roster.slots), np.int64)
         self._buffer = np.empty(0, roster.game.engine.dtype)
 
     def buffer(self, tables: int) -> Array:
@@ -118,23 +119,21 @@ class Dealer:
 
     def play(self, tables: Tables, seating: Array) -> None:
         """Play until every table has finished, or waits for a seat that the caller plays."""
-        while self.ask_due(tables, tables.advance(seating, self.roster.slots)):
-            pass
+        due = tables.advance(seating, self.roster.slots)
+        while len(rows := self.ask_due(tables, due)):
+            due[rows] = UNKNOWN
+            tables.advance(seating, self.roster.slots, due)
 
-    def ask_due(self, tables: Tables, due: Array) -> bool:
-        """Ask the player who is `due` at most tables, for large batches. False if none is."""
+    def ask_due(self, tables: Tables, due: Array) -> Array:
+        """Ask the player who is `due` at most tables, for large batches. Returns their rows."""
+        rows = np.empty(len(due), np.int64)
         if not self.roster.factories:
-            return False
-        waiting = (
-            np.bincount(due - NOBODY, minlength=len(self._is_in_python) + 1)[1:]
-            * self._is_in_python
-        )
-        player = int(waiting.argmax())
-        rows = (due == player).nonzero()[0]
-        if waiting[player]:
-            actions = self._ask(player, rows, tables.due_views(rows, np.full(len(rows), NOBODY)))
+            return rows[:0]
+        player, count = _find_most_due(due, self._is_in_python, self._waiting, rows)
+        if len(rows := rows[:count]):
+            actions = self._ask(player, rows, tables.due_views(rows, np.full(count, NOBODY)))
             tables.apply_due(rows[: len(actions)], actions)
-        return bool(waiting[player])
+        return rows
 
     def answer_alone(self, player: int, views: Views) -> Array:
         """What a player would do in the views, whoever's turn it is. Nothing is played."""
@@ -184,7 +183,7 @@ class Dealer:
         if len(actions) < len(rows):
             rows, views = rows[: len(actions)], views.take(np.arange(len(actions)))
         legal = views.are_legal(actions)
-        if faults or not legal.all():
+        if faults or np.count_nonzero(legal) < len(legal):  # quicker than `all`
             faults = _illegal_moves(views, actions, legal) | faults
             actions[list(faults)] = self.roster.game.forfeit_action
             actions[self._report(player, rows, views, faults) :] = self.roster.game.forfeit_action
@@ -198,6 +197,23 @@ class Dealer:
             if player in self.roster.disqualified:
                 return index
         return len(rows)
+
+
+@entry
+def _find_most_due(due: Array, is_asked: Array, waiting: Array, rows: Array) -> tuple[int, int]:
+    """Of the players who are asked, the first with most tables. Lists them, and counts them."""
+    for index in range(len(waiting)):
+        waiting[index] = 0
+    for row in range(len(due)):
+        waiting[due[row] - NOBODY] += 1
+    found = most = count = 0
+    for player in range(len(is_asked)):
+        if is_asked[player] and waiting[player - NOBODY] > most:
+            found, most = player, waiting[player - NOBODY]
+    for row in range(len(due) if most else 0):
+        rows[count] = row
+        count += due[row] == found
+    return found, count
 
 
 def _if_loaded(question: Callable[[], int]) -> int:

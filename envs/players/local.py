@@ -338,7 +338,8 @@ class LocalInstances(PlayerInstances):
 
     def _keys(self, tables: Array) -> list[int]:
         """Which instance serves each table."""
-        return list(tables.tolist()) if self._factory.load().needs_own_table else [0] * len(tables)
+        keys: list[int] = tables.tolist()
+        return keys if self._factory.load().needs_own_table else [0] * len(keys)
 
     def _bot(self, key: int) -> Any:
         if key not in self._bots:
@@ -365,13 +366,13 @@ class LocalInstances(PlayerInstances):
             generators.reseed_shared(
                 self._factory.shared_generators, self._seed, self._first, "all"
             )
-            for key in self._bots:
+            for key in filter(self._generators.get, self._bots):
                 self._seed_instance(key)
 
     def _share_new_generators(self, key: int) -> None:
         """If this instance has made a generator as it played, give each instance a seeded one."""
-        made = getattr(self._bots[key], "__dict__", {})
-        for generator in generators.generators_among(made.values()) if made else ():
+        made = self._bots[key].__dict__
+        for generator in generators.generators_among(made.values()):
             if generator in self._generators[key] or generator in self._factory.shared_generators:
                 continue
             name = next(name for name, value in made.items() if value is generator)
@@ -403,18 +404,22 @@ class LocalInstances(PlayerInstances):
     def _each(self, views: Views, call: Callable[[Any, Any], Any] | None) -> Iterator[Any]:
         """With no `call`, it is `act`: this loop is where plain Python bots spend their time."""
         self._get_ready(views)
-        bots, view_type = self._bots, views.view_type
+        bots, keys = self._bots, self._keys(views.tables)
+        views.in_play = list(views)
         try:
-            for row, key in enumerate(self._keys(views.tables)):
-                bot = bots[key] if key in bots else self._bot(key)
-                view = view_type(views, row)
+            for row, view in enumerate(views.in_play):
+                bot = bots[key] if (key := keys[row]) in bots else self._bot(key)
                 answer = call(bot, view) if call else bot.act(view)
-                if not row & row - 1:  # seldom enough to cost nothing
-                    self._factory.note_first_answer(len(views))
-                    self._share_new_generators(key)
+                if not row & row - 1:  # seldom enough to cost little
+                    if not row:
+                        self._factory.note_first_answer(len(keys))
+                    if getattr(bot, "__dict__", None):
+                        self._share_new_generators(key)
                 yield answer
         except BaseException as error:
             raise Fault.from_error(error) from None
+        finally:
+            views.in_play = ()  # or only the collector of cycles could free them
 
 
 def _awaited(answer: Any) -> Any:

@@ -61,7 +61,6 @@ class _CardColumn(Column[tuple[str, ...]]):
 class PokerView(View):
     """One seat's view of one hand. docs/agents.md describes the fields."""
 
-    __slots__ = ()
     shown_in_repr = ("seat", "street", "hole", "board", "pot", "to_call", "stacks", "bets")
     sent_at_end = ("payoffs", "shown")
     _batch: "PokerViews"

@@ -28,7 +28,6 @@ class _CardColumn(Column[tuple[str, ...]]):
 
 
 class SmallPokerView(View):
-    __slots__ = ()
     shown_in_repr = ("seat", "round", "hole", "board", "pot", "to_call", "can_raise")
 
     round = Column[int]()

@@ -6,6 +6,9 @@ import time
 import psutil
 import pytest
 
+from agents.bots import isolated
+from agents.processes import children
+
 REMEMBERING = """
     class Bot:
         won = 0
@@ -85,6 +88,32 @@ def test_a_bot_comes_back_after_its_process_dies(duel, write):
     result = duel(BOT, "always-call", on_fault="forfeit")
     assert result.details["faults"][0]["count"] == 1
     assert [row.score for row in result.standings] == [0, 0]  # its forfeit was a check
+
+
+def test_processes_started_ahead_load_no_bot_early_and_end_with_the_run(
+    duel, write, tmp_path, monkeypatch
+):
+    source = """
+        import os, pathlib
+        pathlib.Path(__file__).with_name(f"{os.getpid()}.loaded").touch()
+
+        class Bot:
+            def act(self, view):
+                os._exit(1)
+    """
+    write("bot.py", source)
+    started = []
+
+    def start_child(*arguments, **options):
+        started.append(children.start_child(*arguments, **options))
+        return started[-1]
+
+    monkeypatch.setattr(isolated, "start_child", start_child)
+    monkeypatch.setattr(isolated, "usable_cores", lambda: 2)
+    duel(BOT | {"isolate": True}, on_fault="forfeit", max_faults=3)
+    loaded = {int(file.stem) for file in tmp_path.glob("*.loaded")}
+    assert [child.pid in loaded for child in started] == [True, True, True, False]
+    assert all(child.poll() is not None for child in started)
 
 
 def test_limits_cannot_be_asked_for_and_refused(duel):
