@@ -171,7 +171,7 @@ def _remarks(state: RunState, verdicts: Verdicts) -> dict[str, Any]:
         "leads": leads,
         "beats_all": best and best[0],
         "same_files": state.tournament.same_files,
-        "same_play": [[names[a] for a in each] for each in same_play(state.tally, sorted(order))],
+        "same_play": [[names[a] for a in each] for each in same_play(state.tally, verdicts)],
     }
 
 

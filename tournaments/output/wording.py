@@ -13,6 +13,8 @@ from tournaments.statistics.stopping import StopWhenNotWorse
 _LARGE_FIELD = 9
 """From here on, the ranges of ranks take the place of remarks on each pair of neighbours."""
 _MOST_LEADS = 3
+_SAME_PLAY = "play identically: the same move in every situation that was compared."
+_SAME_OPENINGS = "play identically in their opening moves, which are all that can be compared here."
 _MOST_NAMED = 8
 _RANK_RANGE = (
     "the rank, and in brackets those that the data allows, with 95% confidence for all at once"
@@ -166,10 +168,8 @@ def on_the_order(result: Summary) -> list[str]:
     for ring in details.get("cycles", [])[: None if _is_small(result) else 1]:
         lines.append(f"A cycle: {' beats '.join([*ring, ring[0]])}.")
     lines += [f"{_all_of(names)} have the same files." for names in details.get("same_files", ())]
-    return lines + [
-        f"{_all_of(names)} play identically: the same move in every situation that was compared."
-        for names in details.get("same_play", ())
-    ]
+    alike = _SAME_PLAY if result.rules["seats"] == 2 else _SAME_OPENINGS
+    return lines + [f"{_all_of(names)} {alike}" for names in details.get("same_play", ())]
 
 
 def some_of(names: list[str]) -> str:

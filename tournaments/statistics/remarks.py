@@ -53,13 +53,17 @@ def leads_from_one_opponent(verdicts: Verdicts) -> Iterator[Lead]:
                 break
 
 
-def same_play(tally: Tally, agents: list[int]) -> list[list[int]]:
-    """Sets of these agents that have often faced the same decision, and never chosen otherwise."""
+def same_play(tally: Tally, verdicts: Verdicts) -> list[list[int]]:
+    """Sets of agents that have often faced the same decision, and never chosen otherwise.
+
+    At larger tables those are only opening decisions, so scores that surely differ overrule them.
+    """
     if "same_moves" not in tally.sums:
         return []
     same, other = (tally.sums[key] + tally.sums[key].T for key in ("same_moves", "other_moves"))
     is_alike, sets = (same >= _FEWEST_SAME_MOVES) & (other == 0), list[list[int]]()
-    for agent in agents:
+    is_alike &= ~(abs(verdicts.differences.mean) > verdicts.difference_widths)
+    for agent in sorted(verdicts.contenders):
         if home := next((each for each in sets if is_alike[agent, each].all()), None):
             home.append(agent)
         else:
