@@ -6,6 +6,7 @@ Here a member is known by its place at the table, since agents' numbers change f
 import functools
 import os
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -67,8 +68,9 @@ def note_of(played: ChunkResult, table: Table, tournament: Tournament) -> dict[s
 
 
 def fault_of(played: ChunkResult, agent: int, tournament: Tournament) -> str:
-    """Its first fault, fit to publish: without the deal's number, or where the config lies."""
-    return played.first_faults[agent].partition(", ")[2].replace(f"{tournament.folder}{os.sep}", "")
+    """Its first fault, fit to publish: without the deal's number, or the organiser's folders."""
+    text = played.first_faults[agent].partition(", ")[2].replace(f"{tournament.folder}{os.sep}", "")
+    return text.replace(f"{Path.home()}{os.sep}", f"~{os.sep}")
 
 
 @functools.lru_cache(maxsize=1)
