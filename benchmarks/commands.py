@@ -52,7 +52,8 @@ class Gelt:
         process = psutil.Popen(line, env=self.environment, cwd=self.folder, **quiet)
         while True:
             with contextlib.suppress(psutil.TimeoutExpired):
-                assert process.wait(_SECONDS_BETWEEN_LOOKS) == 0, line
+                code = process.wait(_SECONDS_BETWEEN_LOOKS)
+                assert code == 0, (code, line)
                 seconds = time.perf_counter() - began
                 return Cost(seconds, sum(spent.values()), largest / 1e6, together / 1e6)
             held = []

@@ -54,13 +54,11 @@ def load_entry(
 ) -> Callable[..., Any]:
     """A built-in function, which passes arguments of other kinds on to `otherwise`."""
     expected = (otherwise, *(each for kind in kinds for each in kind.objects()))
-    made: Callable[..., Any] = _new_function(_definition(name, load(name, code)), expected, None)
+    definition = _MethodDefinition(name.encode(), load(name, code), _FAST_CALL, None)
+    # Never freed: the function only points to it, and reads it even while Python shuts down.
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(definition))
+    made: Callable[..., Any] = _new_function(definition, expected, None)
     return made
-
-
-@functools.cache  # which keeps it alive, as Python does not
-def _definition(name: str, address: int) -> _MethodDefinition:
-    return _MethodDefinition(name.encode(), address, _FAST_CALL, None)
 
 
 @functools.cache
