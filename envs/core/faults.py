@@ -83,6 +83,8 @@ def _shown(answer: Any) -> str:
 
 
 def read_action(answer: Any) -> int:
+    if type(answer) is int and abs(answer) <= _LARGEST_ACTION:  # nearly always
+        return answer
     if isinstance(answer, np.ndarray) and answer.ndim == 0:
         answer = answer.item()
     if isinstance(answer, bool) or not isinstance(answer, int | np.integer):

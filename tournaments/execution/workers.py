@@ -39,7 +39,7 @@ MAX_WORKERS = 1024
 _ATTEMPTS = 3
 _MOST_COUNTED = 10_000
 _WORTH_WORKERS_SECONDS = 2.0
-"""A worker takes about a second to start, so a shorter run is quicker without."""
+"""A worker takes most of a second to start, so a shorter run is quicker without."""
 
 
 class LocalWorkers(Executor):
@@ -118,9 +118,12 @@ class LocalWorkers(Executor):
         # The first chunk also loads the kernels, so its time says little.
         seconds = time.perf_counter() - began
         if self._played_here == 1 and self._is_automatic and (needed := children_memory()):
-            # Every worker has to start the same bots' processes again, and has one core for it.
-            self._worth_seconds += 2 * max(seconds, children_seconds())
             self._wanted = min(self._wanted, max(memory_available() // needed, 1))
+            # Each worker has to start the same bots again. That, and its share of the play, must
+            # still save a quarter of the time, or it is not worth their memory.
+            self._worth_seconds += max(seconds, children_seconds()) / (
+                0.75 - 1 / max(self._wanted, 2)
+            )
             self._has_children = True
         if self._has_children:  # a chunk's time is then that of its messages, more than its size
             later = spans(self._job.tournament, span.number + 1, span.stop)
