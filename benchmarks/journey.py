@@ -1,7 +1,6 @@
-"""The README's commands in order, from an empty cache, beside the first release.
+"""The README's commands by the clock, in order, from an empty cache, beside the first release.
 
-A command's compiling is the CPU time of its first run less that of its second. It takes one core,
-so that is also the wait. The other rows are by the clock.
+A command's compiling is the time of its first run less that of its second.
 """
 
 import shutil
@@ -19,7 +18,7 @@ _NEW = ("run poker6-strong", "watch dreidel6 --turning-points")
 
 
 def _compiling(gelt, line):
-    first, second = (gelt.command(*line.split()).cpu_seconds for _ in range(2))
+    first, second = (gelt.command(*line.split()).seconds for _ in range(2))
     return max(first - second, 0)
 
 
