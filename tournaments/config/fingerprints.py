@@ -11,6 +11,7 @@ from typing import Any
 
 from agents.base import ConfiguredAgent
 from agents.bots.command import CommandAgent
+from agents.bots.python import PythonAgent
 from agents.loading.sources import parse
 from tournaments.config.entrants import Entrant
 
@@ -23,6 +24,9 @@ def fingerprint(entrant: Entrant, ignored: tuple[str, ...] = ()) -> str:
     """A hash of its files and its entry, without its name and the `ignored` options."""
     agent, digests = entrant.agent, _digests(entrant)
     entry: dict[str, Any] = {"salt": agent.salt, "files": list(digests.values())}
+    if folder := entrant.own_folder:  # renaming a file in it can mend or break the bot
+        inside = (file for file in digests if file.is_relative_to(folder))
+        entry["names"] = [file.relative_to(folder).as_posix() for file in inside]
     if isinstance(agent, ConfiguredAgent):
         # Without defaults, so that an option which a later release adds changes nothing.
         options = agent.options.model_dump(exclude_defaults=True, exclude={"log", *ignored})
@@ -46,11 +50,14 @@ def declared_files(entrant: Entrant) -> list[str]:
 
 
 def _digests(entrant: Entrant) -> dict[Path, str]:
-    """Of its `files`, those that its code or command names, and all in a folder of its own."""
+    """Of its `files`, those that its code, command or params name, and all in its own folder."""
     declared = entrant.files()
     files = [named for file in declared for named in _named_in(file)]
     if isinstance(entrant.agent, CommandAgent):
         files += entrant.agent.argument_files()
+    if isinstance(entrant.agent, PythonAgent):
+        paths = (entrant.agent.folder / text for text in _texts(entrant.agent.options.params))
+        files += filter(os.path.isfile, paths)
     if entrant.own_folder:
         files += _files_under(entrant.own_folder)
     log = getattr(getattr(entrant.agent, "options", None), "log", None)
@@ -70,6 +77,14 @@ def _named_in(source: Path) -> Iterator[Path]:
     for path in (folder / word for folder in [source.parent, *folders] for word in words):
         if os.path.isfile(path) and _normal(path).is_relative_to(source.parent):  # noqa: PTH113
             yield path
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts(each)
 
 
 def _files_under(folder: Path) -> list[Path]:
