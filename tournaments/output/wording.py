@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from envs.display.scene import counted, ordinal
@@ -195,11 +195,10 @@ def faults(result: Summary) -> list[str]:
     if result.disqualified and result.verdicts.contenders:
         lines.append("The others' scores include their play against a seat that only forfeits.")
     lines += [f"Warning: {each['name']} {each['text']}." for each in details.get("warnings", ())]
-    return lines + not_entered(details)
+    return lines + not_entered(details.get("not_entered", ()))
 
 
-def not_entered(details: dict[str, Any]) -> list[str]:
-    left_out = details.get("not_entered", ())
+def not_entered(left_out: Iterable[dict[str, str]]) -> list[str]:
     return [f"{each['file']} was not entered: {each['reason']}." for each in left_out]
 
 

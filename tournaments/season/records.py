@@ -5,15 +5,19 @@ Here a member is known by its place at the table, since agents' numbers change f
 
 import functools
 import os
+import re
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+import envs
 from envs.core.game import Game
 from envs.core.parts import Counts
 from envs.native.compiler import Array
+from tournaments.config.entrants import Entrant
 from tournaments.config.tournament import Tournament
 from tournaments.execution.chunks import ChunkResult
 from tournaments.season.replays import BigEpisode, BigEpisodesHook
@@ -61,16 +65,29 @@ def note_of(played: ChunkResult, table: Table, tournament: Tournament) -> dict[s
         "sums": _sparse(sums),
         "counts": _sparse(counts),
         "count_columns": dict(game.count_columns),
-        "first_faults": [(places[a], fault_of(played, a, tournament)) for a in played.first_faults],
+        "first_faults": [(places[a], text) for a, text in first_faults(played, tournament).items()],
         "warnings": [(places[a], text) for a, text in played.warnings.items() if a in places],
         "episodes": [each.renumbered(places) for each in played.notes[BigEpisodesHook.name]],
     }
 
 
-def fault_of(played: ChunkResult, agent: int, tournament: Tournament) -> str:
-    """Its first fault, fit to publish: without the deal's number, or the organiser's folders."""
-    text = played.first_faults[agent].partition(", ")[2].replace(f"{tournament.folder}{os.sep}", "")
-    return text.replace(f"{Path.home()}{os.sep}", f"~{os.sep}")
+def first_faults(played: ChunkResult, tournament: Tournament) -> dict[int, str]:
+    """By agent, fit to publish: without the deal's number, or the organiser's folders."""
+    return {
+        agent: _without_folders(text.partition(", ")[2], tournament, tournament.entrants[agent])
+        for agent, text in played.first_faults.items()
+    }
+
+
+def _without_folders(text: str, tournament: Tournament, entrant: Entrant) -> str:
+    """Paths then begin at the bot, the config, or a library, and any other in the home at `~`."""
+    own = [entrant.own_folder] if entrant.own_folder else entrant.files()[:1]
+    libraries = Path(envs.__file__).parents[1], *map(Path, sys.path)
+    folders = tournament.folder, *(each.parent for each in own), *libraries
+    starts = {f"{each}{os.sep}": "" for f in folders for each in (f.absolute(), f.resolve())}
+    starts[f"{Path.home()}{os.sep}"] = f"~{os.sep}"
+    longest_first = "|".join(map(re.escape, sorted(starts, key=len, reverse=True)))
+    return re.sub(rf"(?<![\w.:])(?:{longest_first})", lambda found: starts[found[0]], text)
 
 
 @functools.lru_cache(maxsize=1)

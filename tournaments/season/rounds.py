@@ -19,7 +19,7 @@ class SeasonRun(Run):
 
     whole: SeasonState
     rounds: list[history.Round]
-    """Up to this one, if it is finished."""
+    """All of them with this one, or none while it is unfinished."""
 
     def find_episode(self, deal: int, rotation: int) -> Episode | None:
         return self.whole.find_episode(deal, rotation)
@@ -46,10 +46,8 @@ class LatestRound(SeasonRun):
             records = season.records(latest["members"], tournament.game, latest["chunks"])
         super().__init__(tournament, latest["invocation"])
         whole = SeasonState(tournament, {t: records[t.key] for t in tables}, dict(latest["out"]))
-        self.rounds, result = (
-            season.header["rounds"],
-            self._result_of(whole, path, latest["stopped"], 0),
-        )
+        result = self._result_of(whole, path, latest["stopped"], 0)
+        self.rounds = season.header["rounds"]
         played = self.rounds[-1]["played_episodes"]
         self._stored = history.as_round(result, self.rounds, played, is_drawn=are_drawn(tournament))
 

@@ -39,10 +39,8 @@ def assemble_season(fixed: Mapping[str, Any], data: dict[str, Any], folder: Path
 
 def fixed_keys(tournament: Tournament) -> dict[str, Any]:
     """All that a result depends on besides who played, by its key in the config."""
-    config, fixed = (
-        tournament.config,
-        {"game": tournament.game.name} | _rules(tournament.game.rules),
-    )
+    config, game = tournament.config, tournament.game
+    fixed = {"game": game.name} | _rules(game.rules)
     fixed |= {key: config[key] for key in ("luck", "match_length", "max_faults")}
     if tournament.reference:
         reference = f"{tournament.reference.name} ({version_of(tournament.reference)[:8]})"

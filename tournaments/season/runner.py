@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from tournaments.execution.chunks import Chunk, ChunkResult, Span, table_chunk_s
 from tournaments.execution.executors import Executor
 from tournaments.result import Result
 from tournaments.season import folder, history, targets
-from tournaments.season.records import fault_of, note_of
+from tournaments.season.records import first_faults, note_of
 from tournaments.season.replays import BigEpisodesHook
 from tournaments.season.rounds import SeasonRun
 from tournaments.season.state import SeasonState
@@ -23,6 +23,9 @@ from tournaments.store import header as headers
 
 
 class NextRound(SeasonRun):
+    """A round is played in stages, each of which brings the tables up to a number of samples.
+    Without `stop` there is one stage. With it, the verdicts after each choose the next."""
+
     def __init__(self, tournament: Tournament, path: Path, invocation: list[str]) -> None:
         super().__init__(tournament, invocation)
         self._asked = tournament
@@ -33,9 +36,12 @@ class NextRound(SeasonRun):
             self._versions = Versions(tournament.entrants, season.header.get("aliases", {}))
             self._tables = tables_of(tournament, self._versions.hashes, season.header["out"])
             self._records = season.records({table.key for table in self._tables}, tournament.game)
-            self._found = {key: record.samples for key, record in self._records.items()}
+            # Faults against an entrant who has returned count again.
+            stored = self._add_up()
+            self._disqualify(stored.tally.sums["faults"], stored.first_faults)
+            self._at_start, self._last_round = self._samples(), self._latest.get("samples", {})
             self._share = targets.even_share(tournament, len(self._tables), self._latest)
-            self._least = targets.first_target(tournament, len(self._tables), self._share)
+            self._first_target = targets.first_target(tournament, len(self._tables), self._share)
             # A round that was cut short goes on with the stage that it was in.
             asked = tournament.episodes, tournament.config.stop, tournament.format.ranking
             self._goal = short_hash(self._versions.hashes, asked)
@@ -47,7 +53,7 @@ class NextRound(SeasonRun):
         left = sum(max(self._share - self._records[table.key].samples, 0) for table in self._tables)
         episodes = max(left, 1) * tournament.format.episodes_per_sample
         self.tournament = replace(tournament, episodes=episodes)
-        self._sent = Span(-1, 0, 0)
+        self._last_span = Span(-1, 0, 0)
 
     def result(self, workers: int = 0) -> Result:
         """A finished round is stored. If it changes no result, it takes the place of the last."""
@@ -56,13 +62,17 @@ class NextRound(SeasonRun):
             season.update(aliases=season.header.get("aliases", {}) | aliases)
         result = self._result_of(self._add_up(), season.path, stopped, workers)
         samples, rounds = self._samples(), season.header["rounds"]
-        is_repeat = (self._before, self._latest.get("ranking")) == (samples, asked.format.ranking)
-        this = history.round_of(result, self._versions.hashes, self._episodes_since(self._before))
-        rounds = (
-            [*rounds[:-1], rounds[-1] | {"standings": this["standings"]}]
-            if is_repeat
-            else [*rounds, this]
+        is_repeat = (self._last_round, self._latest.get("ranking")) == (
+            samples,
+            asked.format.ranking,
         )
+        this = history.round_of(
+            result, self._versions.hashes, self._episodes_since(self._last_round)
+        )
+        if is_repeat:
+            rounds = [*rounds[:-1], rounds[-1] | {"standings": this["standings"]}]
+        else:
+            rounds = [*rounds, this]
         self.rounds = [] if stopped in (None, "budget") else rounds
         if self.rounds:
             latest = {
@@ -78,29 +88,36 @@ class NextRound(SeasonRun):
                 "stopped": stopped,
             }
             season.update(rounds=rounds, latest=latest, stage=None)
-        played = self._episodes_since(self._found)
+        played = self._episodes_since(self._at_start)
         return history.as_round(result, rounds, played, is_drawn=are_drawn(asked))
 
     def _play_chunks(self, executor: Executor, began: float) -> None:
         while not self.state.stopped:
-            faults, unsent = self._faults(), self._owed(self.state.is_slow)
-            under_way: deque[tuple[Table, Callable[[], ChunkResult]]] = deque()
-            current = set(self._tables)
-            while True:
-                while len(under_way) < executor.capacity and (owed := next(unsent, None)):
-                    if owed[0] in current:
-                        under_way.append((owed[0], executor.submit(self._chunk(*owed, faults))))
-                if not under_way:
-                    break
-                table, wait = under_way.popleft()
-                played = wait()
-                self.state.seconds = time.perf_counter() - began
-                if table in current and not self._keep(table, played, faults):
-                    current, faults = set(self._tables), self._faults()
+            self._play_stage(executor, began)
             self._plan_stage()
 
+    def _play_stage(self, executor: Executor, began: float) -> None:
+        """Play and store what is owed, or return early if an entrant is disqualified."""
+        faults, unsent = self._add_up().tally.sums["faults"], self._owed(self.state.is_slow)
+        under_way: deque[tuple[Table, Callable[[], ChunkResult]]] = deque()
+        while True:
+            while len(under_way) < executor.capacity and (owed := next(unsent, None)):
+                under_way.append((owed[0], executor.submit(self._chunk(*owed, faults))))
+            if not under_way:
+                return
+            table, wait = under_way.popleft()
+            played = wait()
+            self.state.seconds = time.perf_counter() - began
+            faults += played.tally.sums["faults"]
+            if self._disqualify(faults, first_faults(played, self._asked)):
+                # These were planned for the old tables, with the faults that were counted there.
+                for _, wait in under_way:
+                    wait()
+                return
+            self._store(table, played)
+
     def _plan_stage(self) -> None:
-        """See that something is owed, or else say why the round is over."""
+        """Once a stage is complete, choose the next one, or note why the round is over."""
         if next(self._owed(is_slow=False), None):
             return
         self._stage, reason = {}, None
@@ -108,7 +125,7 @@ class NextRound(SeasonRun):
             verdicts = self._add_up().verdicts()
             if not (reason := verdicts.reason_to_stop()):
                 played = {table: self._records[table.key].samples for table in self._tables}
-                self._stage = targets.next_targets(played, verdicts, self._share, self._before)
+                self._stage = targets.next_targets(played, verdicts, self._share, self._last_round)
         if self._stage:
             self._season.update(stage=[self._goal, self._stage])
         else:
@@ -118,33 +135,34 @@ class NextRound(SeasonRun):
         """The samples of each chunk that this stage has yet to play, as its table counts them."""
         size = table_chunk_size(self._asked, is_slow=is_slow)
         for table in self._tables:
-            done, target = self._records[table.key].samples, self._stage.get(table.key, self._least)
+            done, target = (
+                self._records[table.key].samples,
+                self._stage.get(table.key, self._first_target),
+            )
             for start in range(done, target, size):
                 yield table, range(start, min(start + size, target))
 
     def _chunk(self, table: Table, samples: range, faults: Array) -> Chunk:
-        span = self._sent = Span(
-            self._sent.number + 1, self._sent.stop, self._sent.stop + len(samples)
-        )
+        last = self._last_span
+        span = self._last_span = Span(last.number + 1, last.stop, last.stop + len(samples))
         shift = table.first_sample(self._asked) + samples.start - span.start
         faults_left = self._asked.config.max_faults - faults
         weights = self.state.luck_weights  # never fitted, or a table would depend on the others
         return Chunk(span, weights, False, faults_left, None, span.stop, table.members, shift)
 
-    def _keep(self, table: Table, played: ChunkResult, faults: Array) -> bool:
-        """Store a chunk, unless one of its members has used up `max_faults`. All that entrant's
-        tables then begin again with it forfeiting, so that every opponent is treated alike."""
-        faults += played.tally.sums["faults"]
-        is_out = faults >= self._asked.config.max_faults
-        out = {
-            self._versions.hashes[a]: fault_of(played, a, self._asked)
-            for a in played.first_faults
-            if is_out[a]
-        }
+    def _disqualify(self, faults: Array, texts: Mapping[int, str]) -> bool:
+        """Put out the agents that have used up `max_faults`, and say whether there were any.
+
+        All their tables begin again with them forfeiting, so that every opponent is treated alike.
+        """
+        versions, limit = self._versions.hashes, self._asked.config.max_faults
+        out = {versions[agent]: text for agent, text in texts.items() if faults[agent] >= limit}
         if out:
             self._season.update(out=self._season.header["out"] | out)
-            self._tables = tables_of(self._asked, self._versions.hashes, self._season.header["out"])
-            return False
+            self._tables = tables_of(self._asked, versions, self._season.header["out"])
+        return bool(out)
+
+    def _store(self, table: Table, played: ChunkResult) -> None:
         note = note_of(played, table, self._asked)
         self._season.add_chunk(note)
         self._records[table.key].add(note, self._asked.game)
@@ -153,11 +171,6 @@ class NextRound(SeasonRun):
         self.state.cpu_seconds += played.cpu_seconds
         for hook in self.hooks:
             hook.on_chunk(self.state, played)
-        return True
-
-    def _faults(self) -> Array:
-        """By agent, at the tables of this round."""
-        return self._add_up().tally.sums["faults"]
 
     def _add_up(self) -> SeasonState:
         return SeasonState(
@@ -167,10 +180,6 @@ class NextRound(SeasonRun):
     def _out(self) -> dict[int, str]:
         out = self._season.header["out"]
         return {agent: out[each] for agent, each in enumerate(self._versions.hashes) if each in out}
-
-    @property
-    def _before(self) -> dict[str, int]:
-        return dict(self._latest.get("samples", {}))
 
     def _samples(self) -> dict[str, int]:
         return {table.key: self._records[table.key].samples for table in self._tables}

@@ -53,12 +53,14 @@ def page_name(name: str) -> str:
 
 
 def _index(rounds: list[Round], result: Result) -> str:
-    parts, details, rows = standings_part(result), result.details, result.standings
+    parts, rows = standings_part(result), result.standings
     told = wording.on_the_order(result)
     told += [f"{name} was disqualified. Its page says why." for name in result.disqualified]
+    left_out = result.details.get("not_entered", ())
+    told += wording.not_entered(each | {"file": Path(each["file"]).name} for each in left_out)
     parts |= _common(rounds, result) | {
         "findings": result.remarks[-1:],
-        "remarks": told + wording.not_entered(details),
+        "remarks": told,
         "styles": sections.styles(result),
         "history": _history(rounds),
     }
@@ -119,11 +121,8 @@ def _rank(standing: dict[str, Any], *, with_range: bool = True) -> str:
 
 
 def _entrant_page(run: SeasonRun, result: Result, row: Standing) -> str:
-    agent, game, places = (
-        result.names.index(row.name),
-        run.tournament.game,
-        wording.decimals(result),
-    )
+    agent, game = result.names.index(row.name), run.tournament.game
+    places = wording.decimals(result)
     own = {
         key: [each for each in result.details.get(key, ()) if each["name"] == row.name]
         for key in ("faults", "warnings")
@@ -133,20 +132,18 @@ def _entrant_page(run: SeasonRun, result: Result, row: Standing) -> str:
         for number, standing, is_new in _rounds_of(run.rounds, row.name)
     ]
     stands = f"is {_rank(vars(row))} of {len(result.standings)}"
-    parts = (
-        _common(run.rounds, result)
-        | own
-        | {
-            "verdict": f"{row.name} {'was disqualified' if row.disqualified else stands}.",
-            "findings": [],
-            "disqualified": row.disqualified,
-            "standings": sections.standings_table([row], places, wording.columns(result))
-            | {"moves": [_movement(run.rounds, row)], "is_runoff": result.verdicts.is_runoff},
-            "results": _results(result, agent),
-            "history": {"headings": ["", "rank", result.unit], "rows": past[::-1]},
-            "styles": sections.style_bars([row], result.style_columns, game.seats),
-        }
-    )
+    standings = sections.standings_table([row], places, wording.columns(result))
+    standings |= {"moves": [_movement(run.rounds, row)], "is_runoff": result.verdicts.is_runoff}
+    parts = _common(run.rounds, result) | own
+    parts |= {
+        "verdict": f"{row.name} {'was disqualified' if row.disqualified else stands}.",
+        "findings": [],
+        "disqualified": row.disqualified,
+        "standings": standings,
+        "results": _results(result, agent),
+        "history": {"headings": ["", "rank", result.unit], "rows": past[::-1]},
+        "styles": sections.style_bars([row], result.style_columns, game.seats),
+    }
     found = replays(game.narration, [agent], run.highlights, run.find_episode, is_private=True)
     charts = _own_charts(run, result, agent, row)
     return fill("entrant.html", parts, charts, result.names, [agent], [], found)
@@ -163,10 +160,10 @@ def _results(result: Result, agent: int) -> dict[str, Any]:
         else:
             pair, is_above = result.pair(agent, other), verdicts.ahead
             figure, low, high = pair.difference, pair.low, pair.high
-        mark = "?" * (not is_above[agent, other] and not is_above[other, agent])
-        rows.append(
-            [result.names[other], f"{figure:z,.{places}f}{mark}", interval(low, high, places)]
-        )
+        is_compared = not verdicts.is_out[[agent, other]].any()
+        mark = "?" * (is_compared and not is_above[agent, other] and not is_above[other, agent])
+        name = result.names[other] + " (disqualified)" * bool(verdicts.is_out[other])
+        rows.append([name, f"{figure:z,.{places}f}{mark}", interval(low, high, places)])
     what = "What it wins from each opponent" if is_head_to_head else "Its score less each other's"
     return {
         "note": f"{what}. A ? marks a pair of which either could be the better.",

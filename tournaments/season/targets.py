@@ -13,7 +13,8 @@ _GROWTH = 0.5
 
 
 def even_share(tournament: Tournament, tables: int, latest: Mapping[str, Any]) -> int:
-    """Of the config's episodes. It grows only with them, so a withdrawal leaves nothing to play."""
+    """Each table's samples. They grow only if the config asks for more episodes than before, so
+    a withdrawal leaves nothing to play."""
     share = -(-asked_samples(tournament) // tables)
     if latest and tournament.episodes <= latest["episodes"] and not are_drawn(tournament):
         return min(share, latest["share"] or share)
@@ -30,10 +31,10 @@ def first_target(tournament: Tournament, tables: int, share: int) -> int:
 def next_targets(
     played: Mapping[Table, int], verdicts: Verdicts, share: int, before: Mapping[str, int]
 ) -> dict[str, int]:
-    """By key, for the tables that `stop` still waits for. `before` is as the last round left them.
+    """The samples to reach, by key, at the tables that `stop` still waits for.
 
-    The cap is an even `share` for each table, wherever it is spent. A new table brings its own, so
-    that a new version is not left with what the others have not used.
+    The cap is an even `share` for each table, wherever it is spent. Tables that the last round did
+    not have (`before`) get their shares even if the older ones have used up the cap.
     """
     total, kept = sum(played.values()), [before[t.key] for t in played if t.key in before]
     brought = share * (len(played) - len(kept)) - (total - sum(kept))

@@ -19,7 +19,10 @@ class Versions:
         self.hashes = [aliases.get(each, each) for each in map(version_of, entrants)]
 
     def aliases(self) -> dict[str, str]:
-        """After play, the version of each entrant by the hash that it has come to have."""
+        """For each bot whose own writing has changed its hash, the new hash and its version.
+
+        A change to a declared file, such as its code, is the user's, and makes a new version.
+        """
         each = zip(self._entrants, self._declared, self.hashes, strict=True)
         found = {version_of(e): old for e, declared, old in each if declared_files(e) == declared}
         return {new: old for new, old in found.items() if new != old}

@@ -83,24 +83,44 @@ def test_a_killed_round_ends_as_an_unbroken_one(play, command, launch, environme
     assert mended == unbroken and played == [4 * 120, 7 * 120]
 
 
+@pytest.fixture
+def interrupt_after(command, monkeypatch):
+    """Begin the first round, and press Ctrl-C once it has stored so many chunks."""
+    add_chunk = SeasonFolder.add_chunk
+
+    def run(chunks):
+        def add_or_interrupt(self, note):
+            if self.chunks == chunks:
+                raise KeyboardInterrupt
+            add_chunk(self, note)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(SeasonFolder, "add_chunk", add_or_interrupt)
+            assert command(*RUN).returncode == 130 and not Path("s/site").exists()
+
+    return run
+
+
 @pytest.mark.parametrize("chunks", [3, 8, 11])
 def test_an_interrupted_stage_of_stop_goes_on_as_it_was_planned(
-    play, configure, command, monkeypatch, chunks
+    play, configure, command, interrupt_after, chunks
 ):
     agents = ["cfr", "always-raise", "always-fold", "random"]
     configure(game="leduc", agents=agents, stop="decided", hands=6000)
-    unbroken, add_chunk = play(season="unbroken"), SeasonFolder.add_chunk
-
-    def add_or_interrupt(self, note):
-        if self.chunks == chunks:
-            raise KeyboardInterrupt
-        add_chunk(self, note)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(SeasonFolder, "add_chunk", add_or_interrupt)
-        assert command(*RUN).returncode == 130 and not Path("s/site").exists()
+    interrupt_after(chunks)
     assert "no round has been finished" in command("standings", "s").stderr
-    assert play()["standings"] == unbroken["standings"]
+    assert play()["standings"] == play(season="unbroken")["standings"]
+
+
+def test_an_interruption_does_not_change_whose_fault_is_shown(
+    play, write, configure, interrupt_after
+):
+    """Once `a` is out its tables begin again. The cards in the fault tell where `ed` first sat."""
+    write("bots/a.py", "class Bot:\n  def act(self, view): 1 / 0\n")
+    write("bots/ed.py", "class Bot:\n  def act(self, view): raise KeyError(view.hole)\n")
+    configure(max_faults=5)
+    interrupt_after(1)
+    assert play()["details"]["faults"] == play(season="unbroken")["details"]["faults"]
 
 
 def test_a_full_disk_loses_nothing(play, command, monkeypatch):

@@ -1,3 +1,4 @@
+import math
 import re
 import shutil
 from pathlib import Path
@@ -103,6 +104,24 @@ def test_a_version_is_what_its_files_hold_and_not_where_they_lie(play, write, co
     assert progress(play("--hands", 200)) == (5, 200, 0)
 
 
+def test_giving_a_file_its_right_name_makes_a_new_version(play, write):
+    write("bots/eve/bot.py", "import odds" + Path("bots/bo.py").read_text())
+    misnamed = write("bots/eve/odds (1).py", "")
+    assert column(play("--hands", 2000), "disqualified")["eve"]
+    misnamed.rename("bots/eve/odds.py")
+    assert not column(play("--hands", 2000), "disqualified")["eve"]
+
+
+def test_a_file_that_its_params_name_is_part_of_a_version(play, write, configure):
+    write("bots/ada.py", Path("bots/ada.py").read_text() + "\n    def __init__(self, nets): ...")
+    ada = {"name": "ada", "type": "python", "class": "bots/ada.py", "params": {"nets": ["a.net"]}}
+    configure(agents=[ada, "random", "tight-aggressive"])
+    write("a.net", "1")
+    play()
+    write("a.net", "2")
+    assert progress(play()) == (2, 800, 400)
+
+
 def test_a_bot_that_writes_notes_beside_itself_stays_one_version(play, write):
     code = """
     from pathlib import Path
@@ -143,6 +162,21 @@ def test_broken_bots_stop_nobody_and_forfeit_to_all_alike(play, write, configure
     assert progress(result) == (1, 3000, 0) and progress(play()) == (1, 0, 3000)
     write("bots/late.py", late.replace("1 / 0", "0"))
     assert not column(play(), "disqualified")["late"]
+
+
+def test_faults_against_an_entrant_who_returns_count_again(play, write, configure):
+    flaky = "class Bot:\n  def act(self, view):\n    return 0 if view.random() > 0.1 else 1 / 0\n"
+    write("flaky.py", flaky)
+
+    def against(*rivals):
+        entry = {"name": "flaky", "type": "python", "class": "flaky.py"}
+        configure(agents=[entry, *rivals], hands=200 * math.comb(1 + len(rivals), 2))
+        return next(row for row in play()["standings"] if row["name"] == "flaky")
+
+    faults = [against(rival)["faults"] for rival in ("always-call", "loose-passive")]
+    assert max(faults) < 100 <= sum(faults)
+    for row in against("always-call", "loose-passive"), against("always-call"):
+        assert row["disqualified"] and row["details"]["vpip"] == 0
 
 
 @pytest.mark.parametrize("hands", [1680, 150])

@@ -1,3 +1,4 @@
+import html
 import json
 import re
 from pathlib import Path
@@ -9,6 +10,13 @@ CRASHES = """
 class Bot:
     def act(self, view):
         return 0 if view.random() > 0.01 else {}["SECRET_PLAN"]
+"""
+FAILS_IN_GELT = """
+from envs.poker import situation
+
+class Bot:
+    def act(self, view):
+        situation(hole="zz")
 """
 FOLDS_LATE = """
 class Bot:
@@ -49,6 +57,23 @@ def test_a_page_shows_nothing_of_the_others(pages, tmp_path):
             hidden += not is_shown
             assert "deal" not in replay
     assert hidden
+
+
+def test_no_page_names_a_folder_of_the_organiser(play, write, configure, command, tmp_path):
+    """The config lies apart from the bots, and one fails inside Gelt and Python's own library."""
+    write("bots/eve.py", FAILS_IN_GELT)
+    write("bots/fay/bot.yaml", {"type": "python", "class": "missing.py"})
+    write("bots/late.ipynb", "")
+    config = configure(agents=[{"folder": str(tmp_path / "bots")}], max_faults=5)
+    write("configs/class.yaml", config.read_text())
+    command("run", "configs/class.yaml", "--season", "s", "--workers", 1)
+    text = html.unescape("".join(page.read_text("utf-8") for page in Path("s/site").iterdir()))
+    assert str(tmp_path) not in text and ">late.ipynb was not entered" in text
+    files = {Path(each).as_posix() for each in re.findall('File "(.*?)"', text)}
+    assert {"eve.py", "contextlib.py", "envs/poker/analysis/situations.py"} <= files
+    assert not any(Path(each).is_absolute() for each in files)
+    results = next(Path("s/site").glob("eve-*")).read_text("utf-8").partition('id="results"')[2]
+    assert "?</td>" not in results, "nothing is in doubt about a disqualified entrant"
 
 
 def test_the_site_works_offline_and_on_a_phone(pages, browser):
