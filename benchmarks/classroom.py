@@ -75,9 +75,9 @@ def _seconds_a_fault(gelt):
 
 def _league(gelt):
     cost = gelt.command("run", "class.yaml", "--hands", _HANDS, "--json", "result.json")
-    standings = json.loads((gelt.folder / "result.json").read_text())["standings"]
-    assert [each["faults"] for each in standings] == [0] * _STUDENTS
-    return cost
+    result = json.loads((gelt.folder / "result.json").read_text())
+    assert [each["faults"] for each in result["standings"]] == [0] * _STUDENTS
+    return cost, result["timing"]["workers"]
 
 
 def measure():
@@ -88,11 +88,12 @@ def measure():
         _write_class(versions[0].folder)
         for gelt in versions:
             gelt.command("run", "stuck.yaml", "--hands", 200, "--set", "max_faults=1")  # compiles
-        costs = list(map(_league, versions))
+        costs, workers = zip(*map(_league, versions), strict=True)
         league = f"a league of {_HANDS:,} hands"
         yield row(league, [cost.cpu_seconds for cost in costs], "CPU s", "0.2x")
         yield row(league, [cost.seconds for cost in costs], "s")
         yield row(f"{league}, all processes", [cost.all_megabytes for cost in costs], "MB")
+        yield row(f"{league}, workers that it chose", workers, "")
         checks = [gelt.command("check", "class.yaml").seconds for gelt in versions]
         yield row("`check`", checks, "s", "0.2x")
         faults = list(map(_seconds_a_fault, versions))
