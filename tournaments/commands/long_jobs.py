@@ -1,8 +1,10 @@
 """A long job that writes `--out FILE`, and keeps FILE.checkpoint for `--resume`."""
 
 import argparse
+import contextlib
+import signal
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from envs.inputs.errors import InputError
@@ -34,7 +36,8 @@ def work(
     try:
         with progress_bar(total, unit) as show:
             while done < total:
-                show(done := advance(), "")
+                with _ctrl_c_afterwards():
+                    show(done := advance(), "")
                 if time.monotonic() > saved + _CHECKPOINT_SECONDS:
                     save()
                     saved = time.monotonic()
@@ -44,3 +47,16 @@ def work(
     if code == INTERRUPTED:
         say("Interrupted. Add --resume to the same command to go on.")
     return code
+
+
+@contextlib.contextmanager
+def _ctrl_c_afterwards() -> Iterator[None]:
+    """So that no checkpoint holds half a step."""
+    received = []
+    usual = signal.signal(signal.SIGINT, lambda number, _: received.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    if received:
+        signal.raise_signal(signal.SIGINT)
