@@ -27,6 +27,8 @@ class Walk:
     draws: int
     decisions: Array = stored_as("i8", len(STREETS))  # how many were noted, by street
     entropy: float  # the weight of its bonus, in pots
+    full_weight: float  # of a bet that the exploiter makes with every hand
+    by_share: float  # the power of the share that does make it, which multiplies that weight
     weight: float  # of the decisions on the line being followed
 
 

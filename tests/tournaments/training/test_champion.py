@@ -1,6 +1,7 @@
 """The champion's training: its values against plain enumeration, and its checkpoints."""
 
 from pathlib import Path
+from signal import SIGINT, raise_signal
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import torch
 from phevaluator import evaluate_cards
 
 from agents.poker.champion.choices import FOLDING
-from agents.poker.champion.exploiter import _BY_SHARE, _FULL_WEIGHT, choose_bettors
+from agents.poker.champion.exploiter import choose_bettors
 from agents.poker.champion.files import read_weights
 from agents.poker.champion.network import THRESHOLD
 from agents.poker.champion.sample import HANDS, prepare_samples, sum_possible
@@ -19,9 +20,10 @@ from envs.core.tables import Tables
 from envs.poker import CALL, FOLD
 from envs.poker.cards.deck import CARD_BITS
 from envs.registry import make_game
-from tournaments.training.champion.checkpoints import checkpoint_bytes, resume
+from tournaments.training.champion.checkpoints import resume
 from tournaments.training.champion.deals import deal_boards
 from tournaments.training.champion.learner import ChampionLearner
+from tournaments.training.champion.optimiser import Soap
 
 SAMPLE = Path(__file__).with_name("champion-1") / "weights.npz"
 
@@ -109,6 +111,7 @@ def test_the_exploiter_bets_for_value_into_a_caller_and_bluffs_a_folder(folds):
         spot.tables.apply(0, CALL)
     before, (bettor, answer) = spot.tables.copy(), spot.learner.space.nodes[:2]
     spot.tables.apply(0, 1900)
+    spot.walk["full_weight"], spot.walk["by_share"] = 2, 0.5
     bettor["range"] = answer["range"] = 1
     answer["chances"][FOLDING] = answer["shares"][FOLDING] = folds
     choose_bettors(
@@ -119,18 +122,19 @@ def test_the_exploiter_bets_for_value_into_a_caller_and_bluffs_a_folder(folds):
     gains = (1 - folds) * (20 * equities - 9.5) + folds - equities - 0.8 * equities**16
     assert weights[gains > 0.4].min() > 20 * weights[gains < -1].max(initial=0)
     assert (gains[:20] > 0.4).all() == bool(folds) != (gains[-20:] > 0.4).all()
-    share = (spot.walk["weight"] / _FULL_WEIGHT) ** (1 / _BY_SHARE)
-    assert share == pytest.approx(np.mean(gains > 0), abs=0.05)
+    assert (spot.walk["weight"] / 2) ** 2 == pytest.approx(np.mean(gains > 0), abs=0.05)
 
 
-def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path):
-    whole, resumed = ChampionLearner(5), ChampionLearner(5)
-    whole.step(10)
-    (tmp_path / "checkpoint").write_bytes(checkpoint_bytes(whole))
-    resume(resumed, tmp_path / "checkpoint")
-    before = resumed.magnets.copy()
-    assert whole.step(10) == resumed.step(10) == 2
-    assert whole.magnets.tobytes() == resumed.magnets.tobytes() != before.tobytes()
+def test_a_run_that_is_interrupted_within_a_step_ends_as_an_unbroken_one(command, monkeypatch):
+    words, step = ["champion", "--steps", 2, "--out"], Soap.step
+    with monkeypatch.context() as patch:
+        patch.setattr(Soap, "step", lambda *given: (step(*given), raise_signal(SIGINT)))
+        assert command(*words, "parts.npz").returncode == 130
+    halfway = read_weights(Path("parts.npz")).tobytes()
+    assert command(*words, "parts.npz", "--resume").returncode == 0
+    assert command(*words, "whole.npz").returncode == 0
+    parts, whole = (read_weights(Path(name)).tobytes() for name in ("parts.npz", "whole.npz"))
+    assert parts == whole != halfway
 
 
 def test_the_command_writes_weights_that_play_and_never_overwrites(command):

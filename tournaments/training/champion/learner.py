@@ -29,6 +29,9 @@ _LARGEST = (2**15 - 1) * WEIGHT_UNIT
 _BOARDS, _WALKS_A_BOARD = 16, 6
 _RATE, _WARM_UP, _DECAY = 0.0016, 50, 0.05
 _FIRST_ENTROPY, _LAST_ENTROPY = 0.01, 0.003
+_EXPLOITER, _LAST_EXPLOITER, _LAST_FROM = (3.0, 0.6), (0.9, 0.2), 0.8
+"""A walk's `full_weight` and `by_share`. The first pair closes holes quickly, but leaves the
+network paying off honest bettors, so the last fifth of the steps is milder."""
 _MAGNET_MEMORY = 80
 """In steps. The magnet is the network that is kept."""
 
@@ -71,6 +74,9 @@ class ChampionLearner:
         dice, walk = np.random.default_rng([self.seed, self.steps]), self.walk[0]
         walk["key"], walk["draws"], walk["decisions"] = dice.integers(2**63), 0, 0
         walk["entropy"] = _FIRST_ENTROPY * (_LAST_ENTROPY / _FIRST_ENTROPY) ** done**0.5
+        walk["full_weight"], walk["by_share"] = (
+            _EXPLOITER if done <= _LAST_FROM else _LAST_EXPLOITER
+        )
         gradients = self._find_gradients(dice)
         rate = _RATE * min(self.steps / _WARM_UP, 1) * (1 - done)
         for half in HALVES:
