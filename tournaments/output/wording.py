@@ -13,7 +13,7 @@ from tournaments.statistics.stopping import StopWhenNotWorse
 _LARGE_FIELD = 9
 """From here on, the ranges of ranks take the place of remarks on each pair of neighbours."""
 _MOST_LEADS = 3
-_SAME_PLAY = "play identically: the same move in every situation that was compared."
+_SAME_PLAY = "play identically against each other, though they may differ against others."
 _SAME_OPENINGS = "play identically in their opening moves, which are all that can be compared here."
 _MOST_NAMED = 8
 _RANK_RANGE = (

@@ -59,4 +59,5 @@ def test_copies_are_told_from_agents_that_only_break_even(command, result_of, wr
     assert details["same_play"] == [["ada", "bo", "always-call"]]
     text = command("standings", "kept").stdout
     assert "ada and bo have the same files." in text
-    assert "ada, bo and always-call play identically" in text
+    where = "against each other" if seats == 2 else "in their opening moves"
+    assert f"ada, bo and always-call play identically {where}" in text
