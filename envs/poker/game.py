@@ -90,7 +90,7 @@ class Poker(Game):
         return f"{problem}; view.raise_to(n) gives the nearest legal move"
 
     def warm_up(self) -> Any:
-        view = super().warm_up()
+        view = Game.warm_up(type(self)())  # under its own rules, the blinds might end the betting
         view.equity(), view.raise_pot(1), view.as_batch().raise_pot(1)
         return view
 

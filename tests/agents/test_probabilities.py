@@ -17,6 +17,7 @@ ROLLS = 4000
         ("poker", {"seats": 3, "stack": [150, 900, 10_000]}, "random"),
         ("poker", {"betting": "limit"}, {"type": "random", "weights": {"fold": 1, "all-in": 3}}),
         ("poker", {"seats": 2}, {"type": "random", "weights": {"half-pot": 1}}),
+        ("poker", {"seats": 3, "stack": "5bb..200bb", "ante": 10}, "champion"),
         ("dreidel", {}, {"type": "random", "weights": {"plain": 1, "bold": 3}}),
         ("dreidel", {"choices": False}, {"type": "random", "weights": {"bold": 1}}),
         ("kuhn", {}, {"type": "random", "weights": {"raise": 1}}),

@@ -16,6 +16,7 @@ from envs.players.protocol import Player
 from envs.players.uniform import UniformPlayer
 from envs.players.waiting import wait
 from tournaments.config.tournament import Tournament
+from tournaments.execution.first_decision import first_decision
 from tournaments.formats.base import Finished
 
 _MOST_COST = 4000
@@ -37,6 +38,8 @@ class _Passive(Player):
 
 def try_model(tournament: Tournament, name: str, agent: LlmAgent) -> Trial:
     """One call, which is never taken from the store. Its prompt holds a match's earlier hands."""
+    if (views := first_decision(tournament.game, tournament.seed)) is None:
+        raise InputError(f'these rules leave "{name}" no decision to make', ("rules",))
     game, schedule, factory = (
         tournament.game,
         tournament.format,
@@ -50,7 +53,6 @@ def try_model(tournament: Tournament, name: str, agent: LlmAgent) -> Trial:
         tables = game.deal(tournament.seed, deal + 1)
         Dealer(Roster(game, [_Passive()])).play(tables, np.zeros((1, game.seats), np.int64))
         instances.observe(tables.views(0, 0))
-    views = game.deal(tournament.seed, 0).views(0)
     try:
         reply = wait(factory.caller.reply("check", instances.first_messages(views, 0)))
     finally:

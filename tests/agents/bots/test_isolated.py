@@ -45,6 +45,7 @@ BOT = {"type": "python", "class": "bot.py", "log": "bot.log"}
         (REMEMBERING, {"match_length": 5, "episodes": 300}),
         (REMEMBERING, {"game": "dreidel", "match_length": 2, "episodes": 20}),
         (BATCHED, {"on_fault": "forfeit", "episodes": 1000}),
+        (REMEMBERING, {"rules": {"stack": 50}}),  # the blinds put both players all-in
     ],
 )
 def test_isolation_changes_no_result(duel, write, source, keys):

@@ -198,3 +198,12 @@ def test_check_makes_one_call_and_estimates_the_run(command, write, config, serv
         assert done.returncode == 0 and len(server.requests) == calls
     told = " ".join(done.stdout.split())
     assert re.search(r"to 4,000 calls, .* to 1\.20\. Its budget ends .* 1,500", told)
+
+
+@pytest.mark.parametrize(("stack", "status", "calls"), [("1..60", 0, 1), (50, 2, 0)])
+def test_check_skips_deals_that_the_blinds_settle(
+    command, write, config, server, stack, status, calls
+):
+    done = command("check", write("c.yaml", config(game="poker", rules={"stack": stack})))
+    assert (done.returncode, len(server.requests)) == (status, calls), done.stderr
+    assert calls or "no decision to make" in done.stderr

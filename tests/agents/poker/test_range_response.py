@@ -5,11 +5,13 @@ import pytest
 
 import tournaments
 from agents.poker.range_response import _Hand, play_local_reply
+from envs.core.engine import NOBODY
 from envs.core.policy import Probabilities
 from envs.players.protocol import Player
 from envs.poker import CALL, FOLD
 from envs.poker.cards.holdings import HOLDING_CARDS, HOLDINGS
 from envs.registry import make_game
+from tournaments.scorecard.exploitability import shows_its_range
 
 
 class Folder(Player):
@@ -39,6 +41,30 @@ def test_a_player_who_always_folds_loses_the_blinds():
     first = found.responses[0]
     assert (first["from"], first["hands"]) == ("preflop", 100)
     assert first["score"] == pytest.approx(75, abs=10)
+
+
+@pytest.mark.parametrize("agent", ["champion", "tight-aggressive"])
+def test_nothing_is_won_where_the_blinds_put_both_players_all_in(agent):
+    found = tournaments.exploit(agent, rules={"stack": 50}, hands=40, seed=1, workers=1)
+    assert [reply["score"] for reply in found.responses] == pytest.approx([0, 0], abs=1)
+
+
+def test_a_range_is_used_though_the_first_deal_has_no_decision():
+    game = make_game("poker", {"seats": 2, "stack": "1..300", "ante": 20})
+    assert game.deal(0, 0).actors[0] == NOBODY
+    assert shows_its_range(game, ByHighCard())
+
+
+def test_the_reply_sees_neither_the_opponents_cards_nor_those_to_come():
+    game, moves = make_game("poker", {"seats": 2, "stack": "12bb"}), set()
+    for deal in range(40):
+        hand, other = (_Hand(game, ByHighCard(), 0, 1, deal) for _ in range(2))
+        if hand.record["actor"] == hand.seat:
+            hole, board = other.record["hole"][1 - hand.seat], other.record["board"]
+            hole[:], board[:2] = board[:2].copy(), hole.copy()
+            moves.add(move := hand._reply())
+            assert other._reply() == move
+    assert len(moves) > 1
 
 
 def test_taking_luck_out_leaves_the_mean_and_cuts_the_variance():

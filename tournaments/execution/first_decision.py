@@ -1,0 +1,13 @@
+"""A position in which to try an agent."""
+
+from envs.core.engine import NOBODY
+from envs.core.game import Game
+from envs.core.views import Views
+
+_MOST_DEALS = 1000
+
+
+def first_decision(game: Game, seed: int) -> Views | None:
+    """Of the earliest deal that has one: where stacks are short, the blinds can end the betting."""
+    tables = (game.deal(seed, deal) for deal in range(_MOST_DEALS))
+    return next((table.views(0) for table in tables if table.actors[0] != NOBODY), None)
