@@ -38,13 +38,11 @@ class RangeStrategy:
 
     def _buckets(self, view: Views) -> Array:
         street = int(view.records["street"][0])
-        board, kept = (
-            view.records["board"][0, : board_size(street)].tolist(),
-            self._kept.get(street),
-        )
-        if not kept or kept[0] != board:
-            kept = self._kept[street] = board, np.full(HOLDINGS, _IMPOSSIBLE)
-            _find_buckets(copy_records(view.records), kept[1])
+        board = view.records["board"][0, : board_size(street)].tolist()
+        if not (kept := self._kept.get(street)) or kept[0] != board:
+            buckets = np.full(HOLDINGS, _IMPOSSIBLE)
+            _find_buckets(copy_records(view.records), buckets)
+            kept = self._kept[street] = board, buckets
         return kept[1]
 
 

@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 
@@ -33,3 +35,12 @@ def test_a_ranges_chances_are_how_often_each_holding_plays_each_move(board, acti
         views.records["hole"][:, view.seat[0]] = HOLDING_CARDS[holding]
         shares = (blueprint.act_batch(views)[:, None] == moves).mean(axis=0)
         assert shares == pytest.approx(chances[holding], abs=0.035)
+
+
+def test_an_interrupted_question_leaves_the_next_answer_whole():
+    blueprint = agents.make("blueprint")
+    view = situation_tables("", "", None, "", 0, {"seats": 2}, 1).views(0)
+    stop = mock.patch("agents.poker.blueprint.ranges._find_buckets", side_effect=KeyboardInterrupt)
+    with stop, pytest.raises(KeyboardInterrupt):
+        blueprint.holding_probabilities(view)
+    assert blueprint.holding_probabilities(view).chances.sum(axis=1) == pytest.approx(1)
