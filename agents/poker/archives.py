@@ -44,7 +44,7 @@ class ArchiveFormat:
             raise InputError(f"{path} cannot be read: {error.strerror or error}") from None
         except _DAMAGE:
             raise self.damaged(path) from None
-        raise InputError(f"{path} was written by another version of Gelt. Solve it again")
+        raise InputError(f"{path} was written by another version of Gelt. Make it again")
 
     def damaged(self, path: Path) -> InputError:
         return InputError(f"{path} is damaged, or is not a file that `gelt {self.command}` wrote")

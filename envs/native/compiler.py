@@ -22,9 +22,6 @@ Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any
 """One element of a structured array, whose fields compiled code reads as attributes."""
 
-as_int64: Any = np.int64
-"""For an entry's argument, since it would compile anew for each constant and each narrower type."""
-
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _wrappers = DeferredModule("envs.native.backend.wrappers")
 _lock = threading.RLock()

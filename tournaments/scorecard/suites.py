@@ -57,7 +57,9 @@ _STRONG_POKER = (
     Ladder(
         {"seats": 2, **_POKER, "stack": 20_000},
         ("loose-aggressive", "tight-aggressive", "champion"),
-        *(0, 10, 200_000),
+        even=0,
+        precision=10,
+        most_episodes=200_000,
         costly_rungs=("resolver",),
         note="200 big blinds",
     ),

@@ -5,23 +5,21 @@ import numpy as np
 from agents.poker.blueprint.buckets import bucket_of
 from agents.poker.blueprint.playing import NO_NODE, SolvedNode, action_for, find_nodes
 from agents.poker.blueprint.tree import MAX_MOVES
+from agents.poker.board_cache import BoardCache
 from envs.core.policy import Probabilities
 from envs.core.tables import copy_records
 from envs.core.views import Views
 from envs.native.compiler import Array, entry
 from envs.native.records import Row
 from envs.poker.cards.holdings import HOLDING_CARDS, HOLDING_SETS, HOLDINGS
-from envs.poker.rules.table import CALL, Table, board_set, board_size
+from envs.poker.rules.table import CALL, Table, board_set
 
 _IMPOSSIBLE = -1
 
 
 class RangeStrategy:
-    """The buckets are most of the work, so they are kept for each street's last board."""
-
     def __init__(self, nodes: Array) -> None:
-        self._nodes = nodes
-        self._kept: dict[int, tuple[list[int], Array]] = {}
+        self._nodes, self._buckets = nodes, BoardCache(_buckets_of)
 
     def __call__(self, view: Views) -> Probabilities:
         buckets = self._buckets(view)
@@ -36,14 +34,10 @@ class RangeStrategy:
         by_bucket = (weights @ (actions[..., None] == moves)).sum(axis=0)
         return Probabilities(moves, by_bucket[buckets] * is_possible)
 
-    def _buckets(self, view: Views) -> Array:
-        street = int(view.records["street"][0])
-        board = view.records["board"][0, : board_size(street)].tolist()
-        if not (kept := self._kept.get(street)) or kept[0] != board:
-            buckets = np.full(HOLDINGS, _IMPOSSIBLE)
-            _find_buckets(copy_records(view.records), buckets)
-            kept = self._kept[street] = board, buckets
-        return kept[1]
+
+def _buckets_of(view: Views) -> Array:
+    _find_buckets(copy_records(view.records), buckets := np.full(HOLDINGS, _IMPOSSIBLE))
+    return buckets
 
 
 @entry

@@ -17,7 +17,7 @@ from agents.poker.champion.network import (
 from agents.poker.champion.situation_inputs import describe_situation
 from envs.core.chance import uniform
 from envs.core.engine import Move
-from envs.native.compiler import Array, as_int64, entry, kernel
+from envs.native.compiler import Array, entry, kernel
 from envs.native.intrinsics import scratch
 from envs.native.records import Row
 from envs.native.vectors import LANES, store
@@ -60,11 +60,11 @@ def weigh(
     network, board, hole = networks[table.street], scratch(1, BOARD)[0], table.hole[table.actor]
     legal = read_table(table, network, situation, moves)
     read_board(table, table.street, board)
-    describe_holding(as_int64(hole[0]), as_int64(hole[1]), board, hand)
+    describe_holding(hole[0], hole[1], board, hand)
     forward_hand(network, hand)
     for index in range(EMBEDDING):
         store(hands, index * LANES, hand[index])
-    choose(situation, hands, legal, as_int64(1), chances)
+    choose(situation, hands, legal, 1, chances)
     for choice in range(CHOICES):
         weights[choice] = chances[choice * LANES]
 

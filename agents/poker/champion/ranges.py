@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from agents.poker.board_cache import BoardCache
 from agents.poker.champion.caching import CachedNetwork
 from agents.poker.champion.hand_inputs import BOARD, describe_holding, read_board
 from agents.poker.champion.network import (
@@ -15,7 +16,7 @@ from agents.poker.champion.playing import choose, read_table
 from envs.core.engine import Move
 from envs.core.policy import Policy, Probabilities
 from envs.core.views import Views
-from envs.native.compiler import Array, as_int64, entry
+from envs.native.compiler import Array, entry
 from envs.native.intrinsics import scratch
 from envs.native.records import Row
 from envs.native.vectors import LANES
@@ -30,27 +31,21 @@ _BLOCKS = -(-HOLDINGS // LANES)
 
 
 class RangeStrategy:
-    """The hands' half is most of the work, so its outputs are kept for each street's last board."""
-
     def __init__(self, networks: Array) -> None:
-        self._networks = networks
-        self._kept: dict[int, tuple[list[int], Array, Array]] = {}
+        self._networks, self._hands = networks, BoardCache(self._embed)
+
+    def _embed(self, view: Views) -> Array:
+        hands = np.zeros((_BLOCKS, EMBEDDING * LANES), np.float32)
+        _embed_holdings(view.records, self._networks, hands)
+        return hands
 
     def __call__(self, view: Views) -> Probabilities:
-        table = view.records[0]
-        street = int(table["street"])
-        board, kept = table["board"][: board_size(street)].tolist(), self._kept.get(street)
-        if not kept or kept[0] != board:
-            hands = np.zeros((_BLOCKS, EMBEDDING * LANES), np.float32)
-            _embed_holdings(view.records, self._networks, hands)
-            is_possible = HOLDING_SETS & CARD_BITS[board].sum() == 0
-            kept = self._kept[street] = board, hands, is_possible
-        moves, blocks = (
-            np.zeros(CHOICES, np.int64),
-            np.zeros((_BLOCKS, CHOICES * LANES), np.float32),
-        )
-        _weigh_holdings(view.records, self._networks, kept[1], moves, blocks)
-        chances = np.hstack([*blocks.reshape(_BLOCKS, CHOICES, LANES)])[:, :HOLDINGS] * kept[2]
+        moves = np.zeros(CHOICES, np.int64)
+        blocks = np.zeros((_BLOCKS, CHOICES * LANES), np.float32)
+        _weigh_holdings(view.records, self._networks, self._hands(view), moves, blocks)
+        board = view.records["board"][0, : board_size(view.records["street"][0])]
+        is_possible = HOLDING_SETS & CARD_BITS[board].sum() == 0
+        chances = np.hstack([*blocks.reshape(_BLOCKS, CHOICES, LANES)])[:, :HOLDINGS] * is_possible
         is_played = chances.any(axis=1)
         return Probabilities(moves[is_played], chances[is_played].T)
 
@@ -74,7 +69,7 @@ def _weigh_holdings(
     situation = scratch(SITUATION_WIDTH, np.float32)
     legal = read_table(tables[0], networks[tables[0].street], situation, moves)
     for block in range(_BLOCKS):
-        choose(situation, hands[block], legal, as_int64(LANES), chances[block])
+        choose(situation, hands[block], legal, LANES, chances[block])
 
 
 def chances_of_move(champion: Policy, view: Views, move: Move) -> Array:

@@ -32,7 +32,7 @@ from agents.poker.champion.walk import (
     roll,
 )
 from envs.core.engine import MAX_SEATS, NOBODY
-from envs.native.compiler import Array, as_int64, entry, kernel
+from envs.native.compiler import Array, entry, kernel
 from envs.native.intrinsics import count_bits, scratch
 from envs.native.records import Row
 from envs.native.vectors import LANES, filled, load, multiply_add, store
@@ -228,9 +228,9 @@ def _stray(space: Workspace, walk: Walk, sample: Sample) -> None:
         weights[choice] = raising
     weights[CALLING], weights[FOLDING] = 1, 2 * roll(walk) ** 2 * (seats > 2)
     for _ in range(1 + int(roll(walk) * (4 + 2 * seats))):
-        _open(space, walk, sample, as_int64(0))
+        _open(space, walk, sample, 0)
         choice = _draw(walk, weights, space.nodes[0].legal)[0]
-        if not _play(space, as_int64(0), choice):
+        if not _play(space, 0, choice):
             return
         narrow_range(walk, sample, space.nodes[0], space.tables[0].actor, choice)
         space.tables[0] = space.tables[1]
@@ -253,4 +253,4 @@ def walk_hands(space: Workspace, walk: Walk, samples: Row[Sample], tables: Array
             for seat in range(table.seats):
                 walk.learner = seat if place >= 0 else walk.learner
                 place -= has(table.with_chips, seat)
-            visit(space, walk, sample, as_int64(0))
+            visit(space, walk, sample, 0)

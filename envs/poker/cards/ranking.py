@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from envs.native.compiler import Array, as_int64, entry, kernel
+from envs.native.compiler import Array, entry, kernel
 from envs.native.intrinsics import count_bits, scratch
 from envs.native.vectors import Vector, load, store, where, with_lanes
 from envs.poker.cards.deck import CARD_BITS, DECK_SIZE, CardSet
@@ -150,7 +150,7 @@ def rank_sets(sets: Array, shared: CardSet, count: int, ranks: Array) -> None:
 
     Both arrays need room for a whole number of `RANK_LANES`.
     """
-    _rank_sets(sets[:], as_int64(shared), as_int64(count), ranks[:])
+    _rank_sets(sets[:], shared, count, ranks[:])
 
 
 @entry
