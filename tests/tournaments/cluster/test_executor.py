@@ -25,6 +25,7 @@ LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.
 
 BOT = """
 import os
+import time
 from pathlib import Path
 from odds import SHARE
 
@@ -37,7 +38,10 @@ class Bot:
         if "HOME_OF_BOT" in os.environ and not Path("copy").exists():
             assert not __file__.startswith(os.environ["HOME_OF_BOT"])
             Path("copy").write_text(__file__)
-        if "DOOMED" in os.environ and Bot.calls == 60:
+        if "HOME_OF_BOT" in os.environ and not Path("../doomed/died").exists():
+            time.sleep(0.05)  # or this worker might finish the run alone
+        if "DOOMED" in os.environ and Bot.calls == 10:
+            Path("died").touch()
             os.kill(os.getpid(), 9)
         return views.raise_pot(1) * (views.random() < SHARE)
 """
