@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from envs.display.scene import counted
+from envs.display.words import counted
 from envs.inputs.errors import import_extra
 from tournaments.execution.advice import rollout_advice
 from tournaments.execution.run_state import RunState

@@ -3,17 +3,30 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import Any, Generic, Protocol, TypeAlias, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from envs.core.tables import Tables
 from envs.display.charts import Chart
-from envs.display.scene import Heading, Scene
+from envs.display.scene import Scene
 from envs.native.compiler import Array
 
 _Kind = TypeVar("_Kind")
 
 Counts: TypeAlias = dict[str, Array]
 """Named arrays that merge by addition."""
+
+
+class Heading(NamedTuple):
+    """What identifies an episode in a history file."""
+
+    number: int
+    seed: int
+    deal: int
+    rotation: int
+    names: tuple[str, ...]
+    """By seat."""
+
+
 HistoryWriter: TypeAlias = Callable[[Tables, Sequence[Heading]], Iterator[str]]
 """Yields the text of each finished table."""
 

@@ -49,31 +49,3 @@ class Scene(NamedTuple):
 
     def line(self, names: Sequence[str]) -> str:
         return self.text if self.is_heading else f"{names[self.seat]} {self.text}"
-
-
-class Heading(NamedTuple):
-    """What identifies an episode in a history file."""
-
-    number: int
-    seed: int
-    deal: int
-    rotation: int
-    names: tuple[str, ...]
-    """By seat."""
-
-
-def counted(number: int, word: str) -> str:
-    """
-    >>> counted(1, "spin"), counted(1200, "spin")
-    ('1 spin', '1,200 spins')
-    """
-    return f"{number:,} {word}{'' if number == 1 else 's'}"
-
-
-def ordinal(number: int) -> str:
-    """
-    >>> [ordinal(number) for number in (1, 2, 3, 4, 11, 22)]
-    ['1st', '2nd', '3rd', '4th', '11th', '22nd']
-    """
-    endings = {} if 11 <= number % 100 <= 13 else {1: "st", 2: "nd", 3: "rd"}
-    return f"{number:,}{endings.get(number % 10, 'th')}"

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from envs.core.parts import ChartData, Charts
 from envs.core.tables import Tables
 from envs.display.charts import Bars, Chart, Lines
-from envs.display.scene import ordinal
+from envs.display.words import ordinal
 from envs.dreidel.transcript import opening, turns
 
 GLOSSARY = {

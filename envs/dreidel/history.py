@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterator, Sequence
 
+from envs.core.parts import Heading
 from envs.core.tables import Tables
-from envs.display.scene import Heading
 from envs.dreidel.transcript import turns
 
 FORMAT_VERSION = 1

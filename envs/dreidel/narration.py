@@ -7,7 +7,8 @@ import numpy as np
 from envs.core.engine import NOBODY
 from envs.core.parts import Narration
 from envs.core.tables import Tables
-from envs.display.scene import Scene, counted
+from envs.display.scene import Scene
+from envs.display.words import counted
 from envs.dreidel.spinning import CHOICES, FACES, PLAIN, winnings
 from envs.dreidel.transcript import Turn, opening, turns
 from envs.dreidel.views import DreidelView

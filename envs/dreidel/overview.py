@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from envs.display.overview import Figures, Overview
-from envs.display.scene import ordinal
+from envs.display.words import ordinal
 from envs.dreidel.fairness import FAIR, NEARLY_FAIR, TOLERANCE, UNFAIR
 
 _LENGTHS = {

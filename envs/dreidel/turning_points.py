@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from envs.core.engine import NOBODY
 from envs.core.tables import Tables
-from envs.display.scene import Scene, counted
+from envs.display.scene import Scene
+from envs.display.words import counted
 from envs.dreidel.narration import ending, table_scene
 from envs.dreidel.transcript import opening, turns
 

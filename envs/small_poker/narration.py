@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from envs.core.engine import NOBODY
 from envs.core.parts import Narration
 from envs.core.tables import Tables
-from envs.display.scene import FACE_DOWN, Scene, counted
+from envs.display.scene import FACE_DOWN, Scene
+from envs.display.words import counted
 from envs.inputs.errors import InputError
 from envs.inputs.settings import keyword
 from envs.small_poker.hand import BOARD, CALL, FOLD, RAISE

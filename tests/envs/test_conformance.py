@@ -10,8 +10,7 @@ from gymnasium.utils.env_checker import check_env
 import tournaments
 from envs.core.engine import NOBODY
 from envs.core.game import Game
-from envs.core.parts import Part
-from envs.display.scene import Heading
+from envs.core.parts import Heading, Part
 from envs.registry import GAMES, game_type, make_game
 
 TABLES = 100

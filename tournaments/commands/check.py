@@ -22,7 +22,7 @@ from tournaments.config.loading import load_variants
 from tournaments.config.tournament import Tournament
 from tournaments.execution.estimate import decisions_in_run, try_model
 from tournaments.output.console import make_console, print_line, printable, stdout_to_stderr
-from tournaments.output.wording import money, roughly
+from tournaments.output.figures import money, roughly
 
 _EPISODES = 24
 

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from envs.display.scene import counted
+from envs.display.words import counted
 from envs.inputs.errors import InputError
 from tournaments.commands import BAD_INPUT, DONE
 from tournaments.output.console import say

@@ -10,7 +10,7 @@ from typing import Any
 
 from rich.console import Console
 
-from envs.display.scene import counted
+from envs.display.words import counted
 from envs.inputs.errors import InputError
 from envs.inputs.files import read_text
 from envs.poker.display.narration import tell

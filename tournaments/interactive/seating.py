@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from envs.display.scene import counted
+from envs.display.words import counted
 from envs.inputs.errors import InputError, unknown
 from tournaments.config.people import is_name_alone
 from tournaments.config.tournament import Tournament

@@ -12,7 +12,7 @@ from rich.text import Text
 from envs.core.engine import NOBODY
 from envs.core.faults import Fault
 from envs.core.tables import Tables
-from envs.display.scene import counted
+from envs.display.words import counted
 from envs.inputs.errors import InputError
 from envs.native.compiler import Array
 from envs.players.dealer import Dealer, Roster

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
-from envs.display.scene import counted
+from envs.display.words import counted
 from tournaments.execution.chunks import ChunkResult
 from tournaments.execution.hooks import Hook
 from tournaments.execution.run_state import RunState
 from tournaments.output.console import make_console, printable
-from tournaments.output.wording import decimals_for, money
+from tournaments.output.figures import decimals_for, money
 
 _QUIET_SECONDS, _REDRAW_SECONDS = 1.0, 0.2
 

@@ -9,22 +9,20 @@ from rich.table import Table
 from rich.text import Text
 
 from envs.display.overview import Overview
-from envs.display.scene import ordinal
+from envs.display.words import ordinal
 from tournaments.output import groups
-from tournaments.output.console import make_console, make_table, printable
-from tournaments.output.summary import Standing, Summary
-from tournaments.output.wording import (
-    close_calls,
+from tournaments.output.columns import (
     columns,
-    decimals,
-    findings,
     has_rank_ranges,
-    heading,
     legend,
     model_columns,
     rank_range,
-    style_columns,
+    style_meanings,
 )
+from tournaments.output.console import make_console, make_table, printable
+from tournaments.output.figures import decimals
+from tournaments.output.summary import Standing, Summary
+from tournaments.output.wording import close_calls, findings, heading
 
 _MOST_IN_MATRIX = 12
 _MATRIX_COLUMN = 10
@@ -70,7 +68,7 @@ def _print_overview(overview: Overview, lines: list[str], console: Console) -> N
 def print_styles(result: Summary, console: Console) -> None:
     if result.episodes and result.style_columns and result.has_decisions:
         console.print(style_table(result.standings, result.style_columns))
-        explain(console, style_columns(result))
+        explain(console, style_meanings(result))
 
 
 def as_text(result: Any, show: Callable[[Any, Console], None] = print_result) -> str:

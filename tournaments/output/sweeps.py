@@ -7,10 +7,12 @@ from typing import Any, Protocol
 from rich.console import Console
 from rich.text import Text
 
-from envs.display.scene import counted
+from envs.display.words import counted
+from tournaments.output.columns import legend
 from tournaments.output.console import make_table, printable
+from tournaments.output.figures import decimals
 from tournaments.output.summary import Standing, Summary
-from tournaments.output.wording import decimals, faults, legend
+from tournaments.output.wording import faults
 
 _MOST_COLUMNS = 8
 """With more agents than this, the table has only the leader."""

@@ -1,13 +1,13 @@
 """A result in sentences, for the terminal and the report."""
 
 import itertools
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
-from envs.display.scene import counted, ordinal
+from envs.display.words import counted, listed, ordinal
 from tournaments.output import groups
-from tournaments.output.summary import Pair, Standing, Summary
+from tournaments.output.figures import decimals, money, roughly
+from tournaments.output.summary import Pair, Summary
 from tournaments.statistics.stopping import StopWhenNotWorse
 
 _LARGE_FIELD = 9
@@ -16,44 +16,15 @@ _MOST_LEADS = 3
 _SAME_PLAY = "play identically against each other, though they may differ against others."
 _SAME_OPENINGS = "play identically in their opening moves, which are all that can be compared here."
 _MOST_NAMED = 8
-_RANK_RANGE = (
-    "the rank, and in brackets those that the data allows, with 95% confidence for all at once"
-)
 _RUNOFF = (
     "Ranked by runoff: the worst is dropped and the rest are scored again without it, until one is "
     "left. The scores shown are against the whole field."
 )
 _FEW_SAMPLES = 200
 _MOST_OVERRUN = 2
-_MODEL_MEANINGS = {
-    "cost": "of a model's calls in this run, at its price",
-    "unreadable": "its replies that held no legal move",
-}
 _USAGE_EXTRAS = {"cached": "stored replies used", "retries": "sent again"}
 _BUDGET = "Stopped early: a model has reached its max_calls or max_cost."
 _SHARES = {"win%": "games", "prize%": "prize money"}
-
-
-def decimals(result: Summary) -> int:
-    return decimals_for(result.verdicts.score_widths.tolist())
-
-
-def decimals_for(half_widths: list[float]) -> int:
-    """How many decimal places show two digits of the narrowest interval."""
-    widths = [width for width in half_widths if width > 0]
-    return min(max(1 - math.floor(math.log10(min(widths))), 1), 4) if widths else 1
-
-
-def roughly(number: float) -> str:
-    """
-    >>> roughly(1234), roughly(56_700_000)
-    ('1,200', '57 million')
-    """
-    rounded = round(number, 1 - math.floor(math.log10(max(number, 1))))
-    for size, word in ((1e12, "trillion"), (1e9, "billion"), (1e6, "million")):
-        if rounded >= size:
-            return f"{rounded / size:,g} {word}"
-    return f"{rounded:,.0f}"
 
 
 def heading(result: Summary) -> str:
@@ -67,35 +38,6 @@ def heading(result: Summary) -> str:
     )
 
 
-def columns(result: Summary) -> dict[str, str]:
-    """What the figures of the standings mean, by their headings."""
-    luck = ", luck removed" * result.is_luck_adjusted
-    meanings = rank_meaning(result.standings) | {result.unit: f"{result.unit_meaning}{luck}"}
-    meanings["95% interval"] = "holds the true score 19 times in 20"
-    if result.is_luck_adjusted:
-        meanings["raw"] = "with luck left in"
-    size = ", however small" * (not result.unit.endswith("%"))
-    meanings["won"] = f"{result.episode_word}s won{size}"
-    if any(row.faults for row in result.standings):
-        meanings["faults"] = "crashes, timeouts and illegal moves"
-    shown = model_columns(result.standings)
-    meanings |= {title: text for title, text in _MODEL_MEANINGS.items() if title in shown}
-    return meanings
-
-
-def has_rank_ranges(rows: Sequence[Standing]) -> bool:
-    return any(row.rank_low < row.rank_high for row in rows)
-
-
-def rank_meaning(rows: Sequence[Standing]) -> dict[str, str]:
-    return {"#": _RANK_RANGE} if has_rank_ranges(rows) else {}
-
-
-def rank_range(best: int, worst: int) -> str:
-    """Such as "(2nd to 5th)", or nothing for a rank that is sure."""
-    return f"({ordinal(best)} to {ordinal(worst)})" * (best < worst)
-
-
 def close_calls(result: Summary) -> list[bool]:
     """Which standings get a mark, since they cannot be told from the one above."""
     return [_is_small(result) and each for each in result.verdicts.close_calls()]
@@ -103,25 +45,6 @@ def close_calls(result: Summary) -> list[bool]:
 
 def _is_small(result: Summary) -> bool:
     return len(result.verdicts.contenders) < _LARGE_FIELD
-
-
-def model_columns(rows: list[Standing]) -> dict[str, list[str]]:
-    """The cells of the columns that only language models fill, by their headings."""
-    costs = [row.details.get("usage", {}).get("cost") for row in rows]
-    shares = [row.details.get("unreadable") for row in rows]
-    cells = {
-        "cost": ["" if cost is None else money(cost) for cost in costs],
-        "unreadable": ["" if share is None else f"{share:.1%}" for share in shares],
-    }
-    return {title: column for title, column in cells.items() if any(column)}
-
-
-def money(amount: float) -> str:
-    """
-    >>> money(1234.5), money(0.00123), money(0)
-    ('1,234.50', '0.0012', '0.00')
-    """
-    return f"{amount:,.{4 if 0 < amount < 0.1 else 2}f}"
 
 
 def _usage(model: dict[str, Any]) -> str:
@@ -132,17 +55,6 @@ def _usage(model: dict[str, Any]) -> str:
     extras = [f"{usage[key]:,} {words}" for key, words in _USAGE_EXTRAS.items() if usage[key]]
     extras += [f"{model['unreadable']:.1%} unreadable"] if model["unreadable"] else []
     return ", ".join(told) + f" ({', '.join(extras)})" * bool(extras) + "."
-
-
-def style_columns(result: Summary) -> dict[str, str]:
-    """What the style columns that this result shows mean, by their headings."""
-    meanings = result.style_glossary
-    shown = result.style_columns.items()
-    return {title: meanings[key] for key, (title, _) in shown if key in meanings}
-
-
-def legend(meanings: dict[str, str]) -> str:
-    return "; ".join(f"{title}: {meaning}" for title, meaning in meanings.items()) + "."
 
 
 def findings(result: Summary) -> list[str]:
@@ -165,20 +77,16 @@ def on_the_order(result: Summary) -> list[str]:
             f"{lead['score_without']:z,.{places}f} {result.unit} and is "
             f"{ordinal(lead['rank_without'])} by score."
         )
-    for ring in details.get("cycles", [])[: None if _is_small(result) else 1]:
-        lines.append(f"A cycle: {' beats '.join([*ring, ring[0]])}.")
-    lines += [f"{_all_of(names)} have the same files." for names in details.get("same_files", ())]
+    for cycle in details.get("cycles", [])[: None if _is_small(result) else 1]:
+        lines.append(f"A cycle: {' beats '.join([*cycle, cycle[0]])}.")
+    lines += [f"{listed(names)} have the same files." for names in details.get("same_files", ())]
     alike = _SAME_PLAY if result.rules["seats"] == 2 else _SAME_OPENINGS
-    return lines + [f"{_all_of(names)} {alike}" for names in details.get("same_play", ())]
+    return lines + [f"{listed(names)} {alike}" for names in details.get("same_play", ())]
 
 
 def some_of(names: list[str]) -> str:
     more = len(names) - _MOST_NAMED
     return ", ".join(names[:_MOST_NAMED]) + f" and {more:,} more" * (more > 0)
-
-
-def _all_of(names: list[str]) -> str:
-    return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 def faults(result: Summary) -> list[str]:
@@ -218,7 +126,7 @@ def comparison(result: Summary) -> str:
     how = "heads-up" if result.is_duel else "against the field"
     after = f"{result.episodes:,} {result.episode_word}s {how} with seed {result.seed}"
     if out := result.disqualified:
-        who = f"{' and '.join(out)} {'were' if out[1:] else 'was'}"
+        who = f"{listed(out)} {'were' if out[1:] else 'was'}"
         return f"No verdict: {who} disqualified, after {after}."
     if (pair := result.pair(0, 1)).low is None:
         return f"{pair.a} and {pair.b} cannot be told apart: {after} are too few."
@@ -313,10 +221,10 @@ def _neighbours(result: Summary) -> list[str]:
     lines = []
     close = [pair for pair in itertools.pairwise(order) if not verdicts.ahead[pair]]
     group_of = {name: group.name for group in result.groups for name in group.members}
-    listed = [(a, b) for a, b in close if group_of.get(names[a], a) != group_of.get(names[b], b)]
+    unsure = [(a, b) for a, b in close if group_of.get(names[a], a) != group_of.get(names[b], b)]
     if _is_small(result) and not verdicts.is_runoff:
-        lines += [f"{names[a]} and {names[b]} {_closeness(result, a, b)}." for a, b in listed]
-    elif listed:
+        lines += [f"{names[a]} and {names[b]} {_closeness(result, a, b)}." for a, b in unsure]
+    elif unsure:
         lines.append(f"Go by the ranges of ranks, which more {result.episode_word}s would narrow.")
     if not close and len(order) > 1:
         who = "agent" if order == verdicts.order else "agent that was not disqualified"

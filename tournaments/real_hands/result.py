@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from envs.display.scene import counted
+from envs.display.words import counted
 from envs.poker.game import Poker
+from tournaments.output.figures import decimals_for
 from tournaments.output.summary import Standing
-from tournaments.output.wording import decimals_for, some_of
+from tournaments.output.wording import some_of
 from tournaments.real_hands.luck import CORRECTIONS, RAW
 from tournaments.real_hands.players import win_rates
 from tournaments.real_hands.reading import Reader

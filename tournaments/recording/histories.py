@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO
 
 from envs.core.engine import NOBODY
-from envs.display.scene import Heading
+from envs.core.parts import Heading
 from envs.inputs.errors import InputError
 from tournaments.config.tournament import Tournament
 from tournaments.execution.chunks import ChunkResult

@@ -14,9 +14,11 @@ from envs.core.parts import ChartData
 from envs.display.charts import Chart, Matrix
 from envs.inputs.errors import shorten
 from tournaments.output import groups
+from tournaments.output.columns import style_meanings
 from tournaments.output.console import printable
+from tournaments.output.figures import decimals
 from tournaments.output.summary import Summary
-from tournaments.output.wording import decimals, findings, heading, style_columns
+from tournaments.output.wording import findings, heading
 from tournaments.recording.highlights import Highlights
 from tournaments.report import sections
 from tournaments.report.labels import short_names
@@ -43,7 +45,7 @@ def render(
     charts = list(_charts(result, game, highlights, find)) if result.episodes else []
     parts = standings_part(result) | {
         "styles": sections.styles(result),
-        "glossary": style_columns(result),
+        "glossary": style_meanings(result),
         "opening_only": bool(highlights.hands),
         "config": printable(shorten(config, _LONGEST_CONFIG), keep="\n"),
         "command": printable(command),

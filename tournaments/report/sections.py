@@ -7,19 +7,18 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from envs.display.charts import Lines, Matrix
-from envs.display.scene import ordinal
+from envs.display.words import ordinal
 from tournaments.output import groups
-from tournaments.output.summary import Standing, Summary
-from tournaments.output.wording import (
-    close_calls,
+from tournaments.output.columns import (
     columns,
-    decimals,
     has_rank_ranges,
     model_columns,
     rank_meaning,
     rank_range,
-    win_rate,
 )
+from tournaments.output.figures import decimals
+from tournaments.output.summary import Standing, Summary
+from tournaments.output.wording import close_calls, win_rate
 from tournaments.recording.highlights import Highlights
 
 StyleBars: TypeAlias = list[tuple[str, list[tuple[str, int]]]]

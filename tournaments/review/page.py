@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from envs.display.charts import Chart, Matrix
+from tournaments.output.columns import style_meanings
 from tournaments.output.console import printable
-from tournaments.output.wording import style_columns
 from tournaments.report import sections
 from tournaments.report.page import fill
 from tournaments.review.decisions import episode_unit, worst_decisions
@@ -27,7 +27,7 @@ def render(review: Review, data: dict[str, Any], command: str) -> str:
         "standings": sections.standings(result),
         "unit": result.unit,
         "styles": sections.styles(result),
-        "glossary": style_columns(result),
+        "glossary": style_meanings(result),
         "command": printable(command),
     }
     charts, order = list(_starting_hands(review, data["reference"])), result.verdicts.order

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from envs.display.scene import counted
+from envs.display.words import counted
 from envs.inputs.errors import shorten
-from tournaments.output.wording import decimals, faults
+from tournaments.output.figures import decimals
+from tournaments.output.wording import faults
 from tournaments.review.findings import Review
 
 _MOST_LEAKS = 12

@@ -12,6 +12,7 @@ from agents.probe import PolicyProbe
 from envs.core.engine import MAX_SEATS, NOBODY
 from envs.core.faults import Fault
 from envs.core.game import Game
+from envs.display.words import listed
 from envs.inputs.errors import InputError
 from envs.inputs.settings import Whole, keyword, one_of
 from envs.players.protocol import Player
@@ -47,8 +48,7 @@ def make_card(entry: Any, given: Mapping[str, Any]) -> Findings:
     game = keyword("game", options.game, suite.ladders)
     ladders = [each for each in suite.ladders[game] if options.seats in (None, each.rules["seats"])]
     if not ladders:
-        *others, last = dict.fromkeys(str(each.rules["seats"]) for each in suite.ladders[game])
-        sizes = " and ".join(filter(None, [", ".join(others), last]))
+        sizes = listed(dict.fromkeys(str(each.rules["seats"]) for each in suite.ladders[game]))
         raise InputError(f"{options.suite} plays {game} at {sizes}", ("seats",))
     if options.full and suite.usual_response_hands is None:
         raise InputError(f"every card of {options.suite} is full. Try the suite gelt-2", ("full",))

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-from envs.display.scene import counted
+from envs.display.words import counted
 from tournaments.output.wording import some_of
 from tournaments.result import Result
 

@@ -10,11 +10,13 @@ from typing import Any
 
 from envs.core.parts import ChartData
 from envs.display.charts import Chart, Grids, Matrix
-from envs.display.scene import counted, ordinal
+from envs.display.words import counted, ordinal
 from envs.players.generators import derive_seed
 from tournaments.execution.executors import RunError
 from tournaments.output import wording
+from tournaments.output.columns import columns, rank_range, style_meanings
 from tournaments.output.console import printable
+from tournaments.output.figures import decimals
 from tournaments.output.standings import interval
 from tournaments.output.summary import Standing
 from tournaments.report import sections
@@ -77,7 +79,7 @@ def _common(rounds: list[Round], result: Result) -> dict[str, Any]:
     return {
         "heading": f"{result.game} season, round {len(rounds)} ({rounds[-1]['date']}): {played}",
         "unit": result.unit,
-        "glossary": wording.style_columns(result),
+        "glossary": style_meanings(result),
     }
 
 
@@ -116,13 +118,13 @@ def _rounds_of(rounds: list[Round], name: str) -> Iterator[tuple[int, dict[str, 
 
 
 def _rank(standing: dict[str, Any], *, with_range: bool = True) -> str:
-    others = wording.rank_range(standing["rank_low"], standing["rank_high"]) * with_range
+    others = rank_range(standing["rank_low"], standing["rank_high"]) * with_range
     return "out" if standing["disqualified"] else f"{ordinal(standing['rank'])} {others}".strip()
 
 
 def _entrant_page(run: SeasonRun, result: Result, row: Standing) -> str:
     agent, game = result.names.index(row.name), run.tournament.game
-    places = wording.decimals(result)
+    places = decimals(result)
     own = {
         key: [each for each in result.details.get(key, ()) if each["name"] == row.name]
         for key in ("faults", "warnings")
@@ -132,7 +134,7 @@ def _entrant_page(run: SeasonRun, result: Result, row: Standing) -> str:
         for number, standing, is_new in _rounds_of(run.rounds, row.name)
     ]
     stands = f"is {_rank(vars(row))} of {len(result.standings)}"
-    standings = sections.standings_table([row], places, wording.columns(result))
+    standings = sections.standings_table([row], places, columns(result))
     standings |= {"moves": [_movement(run.rounds, row)], "is_runoff": result.verdicts.is_runoff}
     parts = _common(run.rounds, result) | own
     parts |= {
@@ -151,7 +153,7 @@ def _entrant_page(run: SeasonRun, result: Result, row: Standing) -> str:
 
 def _results(result: Result, agent: int) -> dict[str, Any]:
     """Heads-up what it wins from each opponent, and otherwise how their scores differ."""
-    verdicts, places, rows = result.verdicts, wording.decimals(result), []
+    verdicts, places, rows = result.verdicts, decimals(result), []
     is_head_to_head = "head_to_head" in result.details
     for other in (each for each in verdicts.order if each != agent):
         if is_head_to_head:

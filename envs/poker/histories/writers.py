@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
+from envs.core.parts import Heading
 from envs.core.tables import Tables
-from envs.display.scene import Heading
 from envs.poker.analysis.showdown import best_hand
 from envs.poker.histories.transcript import Bet, Hand, hands_at
 from envs.poker.rules.table import CALL, FOLD, PREFLOP, STREETS, big_blind_seat
