@@ -30,6 +30,11 @@ class LlmAgent(FactoryAgent):
 
     options_type = LlmOptions
     on_fault = "forfeit"
+    is_metered = True
+
+    @property
+    def has_budget(self) -> bool:
+        return bool(self.options.max_calls or self.options.max_cost)
 
     def default_name(self) -> str:
         return shorten(self.options.model, _LONGEST_NAME)

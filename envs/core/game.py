@@ -53,9 +53,9 @@ class Game(ABC):
     views_type: ClassVar[type[Views]]
     engine: ClassVar[Engine]
     unit: ClassVar[str]
+    """What a score is measured in, such as "chips/hand"."""
     unit_meaning: ClassVar[str] = "the mean result"
     """The `unit` in words, for someone who has never seen it."""
-    """What a score is measured in, such as "chips/hand"."""
     episode_word: ClassVar[str]
     """What players call an episode, such as "hand"."""
     forfeit_action: ClassVar[int]
@@ -118,13 +118,9 @@ class Game(ABC):
         """Roughly how long an episode takes, in tens of decisions. It sizes the chunks."""
         return 1.0
 
-    @classmethod
-    def decides(cls, rules: Mapping[str, Any]) -> bool:
-        """`has_decisions`, under rules whose seats are not settled yet."""
-        return True
-
     @property
     def has_decisions(self) -> bool:
+        """A game whose rules can leave none needs an `overview`."""
         return True
 
     @property

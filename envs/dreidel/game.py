@@ -52,10 +52,6 @@ class Dreidel(Game):
         spins = 2 * (self.seats * self.rules.bank / step) ** 2
         return max(1.0, min(spins, self.rules.most_spins) / 30)
 
-    @classmethod
-    def decides(cls, rules: Mapping[str, Any]) -> bool:
-        return DreidelRules.read(rules).choices
-
     @property
     def has_decisions(self) -> bool:
         return self.rules.choices

@@ -23,11 +23,18 @@ class Player(MaybeCompiled):
     """Players with different salts roll different dice in the same seat."""
     on_fault = "stop"
     """What its fault does where the config does not say."""
+    is_metered = False
+    """Whether each decision is a call that may cost money, as a language model's is."""
 
     @property
     def bot(self) -> Any:
         """The object whose `act`, `act_batch` and `observe` the default factory calls."""
         return self
+
+    @property
+    def has_budget(self) -> bool:
+        """Whether it limits what one run may spend on its calls."""
+        return False
 
     def default_name(self) -> str | None:
         """A better name than its type, for when it is given none."""

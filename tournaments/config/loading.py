@@ -15,7 +15,7 @@ from tournaments.config.fingerprints import same_files
 from tournaments.config.folders import not_entered
 from tournaments.config.installation import bundled_configs
 from tournaments.config.keys import EPISODE_KEYS, read_keys
-from tournaments.config.people import as_entry, explain_names_alone, is_name_alone
+from tournaments.config.people import explain_names_alone, with_people
 from tournaments.config.reference import read_reference
 from tournaments.config.rule_sets import rule_sets, split_sweep, without_swept
 from tournaments.config.tournament import Tournament
@@ -170,8 +170,7 @@ def assemble(
     is_to_play = not entrants
     if not entrants:
         with under("rules"):
-            if any(map(is_name_alone, config.agents)) and not game_type(config.game).decides(rules):
-                lists["agents"] = list(map(as_entry, config.agents))
+            lists["agents"] = with_people(config.agents, game_type(config.game), rules)
         with explain_names_alone(config.agents, game_type(config.game)):
             entrants, left_out = read_entrants(lists, folder), not_entered(lists, folder)
     kind, agents = FORMATS[config.format], len(entrants)

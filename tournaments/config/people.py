@@ -22,8 +22,15 @@ def is_name_alone(entry: Any) -> bool:
     return isinstance(entry, str) and plain_word(entry) not in [*TYPES, *PRESETS]
 
 
-def as_entry(entry: Any) -> Any:
-    """Any type will do for them, since it is never asked."""
+def with_people(entries: list[Any], game: type[Game], rules: Mapping[str, Any]) -> list[Any]:
+    """The entries, with a type added to each name alone if these rules leave no decisions."""
+    if any(map(is_name_alone, entries)) and game.overview and not game(rules).has_decisions:
+        return list(map(_with_type, entries))
+    return entries
+
+
+def _with_type(entry: Any) -> Any:
+    """Any type will do, since it is never asked."""
     if not is_name_alone(entry):
         return entry
     return {"type": "random", **(entry if isinstance(entry, Mapping) else {"name": entry})}

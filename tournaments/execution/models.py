@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from agents.llm.agent import LlmAgent, LlmFactory
+from agents.llm.agent import LlmFactory
 from agents.llm.budget import Budget
 from agents.llm.caller import Caller
 from agents.llm.store import ReplyStore, Usage
@@ -11,7 +11,7 @@ from tournaments.config.tournament import Tournament
 
 
 def has_models(tournament: Tournament) -> bool:
-    return any(isinstance(entrant.agent, LlmAgent) for entrant in tournament.entrants)
+    return any(entrant.agent.is_metered for entrant in tournament.entrants)
 
 
 def connect_models(

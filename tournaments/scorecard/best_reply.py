@@ -16,7 +16,7 @@ from tournaments.scorecard.exploitability import (
     Exploitability,
     NoMethodError,
     measure,
-    refuse_a_model,
+    require_unmetered,
     shows_its_range,
 )
 from tournaments.scorecard.findings import Findings
@@ -45,7 +45,7 @@ def find_best_reply(entry: Any, given: Mapping[str, Any]) -> Findings:
     rules = options.rules | {key.removeprefix("rules."): value for key, value in dotted.items()}
     with under("rules"):
         game = kind({"seats": 2} | rules)
-    refuse_a_model(agent := read_agent(entry, game))
+    require_unmetered(agent := read_agent(entry, game))
     seed = secrets.randbelow(2**53) if options.seed is None else options.seed
     learn = _learned_method() if is_learned else None  # first, so torch's generator is put back too
     with open_session(seed, options) as session:

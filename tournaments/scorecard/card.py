@@ -2,12 +2,11 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import numpy as np
 from pydantic import Field
 
-from agents.llm.agent import LlmAgent
 from agents.probe import PolicyProbe
 from envs.core.engine import MAX_SEATS, NOBODY
 from envs.core.faults import Fault
@@ -19,7 +18,7 @@ from envs.players.protocol import Player
 from envs.registry import make_game
 from tournaments.config.agent_words import read_agent
 from tournaments.scorecard.card_text import card_lines
-from tournaments.scorecard.exploitability import FEWEST_HANDS, measure, refuse_a_model
+from tournaments.scorecard.exploitability import FEWEST_HANDS, measure, require_unmetered
 from tournaments.scorecard.findings import Findings
 from tournaments.scorecard.session import Options, Session, open_session
 from tournaments.scorecard.suites import FIELDS, SUITES, Ladder
@@ -64,15 +63,13 @@ def _fill_card(
     suite, seed, budget = options.suite, session.seed, options.budget
     games = [make_game(game_name, ladder.rules) for ladder in ladders]
     entries = [_agent_or_error(entry, game) for game in games]
-    seated = [index for index, each in enumerate(entries) if not isinstance(each, InputError)]
-    if not seated:
-        raise entries[0]
-    _refuse_a_model_with_a_budget(entries[seated[0]])
+    timed_game, agent = _first_seated(games, entries)
+    _require_no_budget(agent)
     card = {"format_version": FORMAT_VERSION, "version": __version__, "suite": suite}
-    card |= {"agent": entries[seated[0]].name, "game": game_name, "unit": games[0].unit}
+    card |= {"agent": agent.name, "game": game_name, "unit": games[0].unit}
     seatings = zip(ladders, games, entries, strict=True)
     tables = [_play_ladder(*each, options, session) for each in seatings]
-    seconds = _seconds_per_decision(games[seated[0]], entries[seated[0]], seed)
+    seconds = _seconds_per_decision(timed_game, agent, seed)
     session.progress.title = "Exploitability"
     return card | {
         "seed": seed,
@@ -87,8 +84,16 @@ def _fill_card(
     }
 
 
-def _refuse_a_model_with_a_budget(agent: Player) -> None:
-    if isinstance(agent, LlmAgent) and (agent.options.max_calls or agent.options.max_cost):
+def _first_seated(games: list[Game], entries: list[Player | InputError]) -> tuple[Game, Player]:
+    """The first game that the agent can play, and the agent. Raises the first error if none."""
+    for game, each in zip(games, entries, strict=True):
+        if not isinstance(each, InputError):
+            return game, each
+    raise cast(InputError, entries[0])
+
+
+def _require_no_budget(agent: Player) -> None:
+    if agent.has_budget:
         raise InputError(
             f'a card is one run for each opponent, so "{agent.name}" would spend its max_calls or '
             "max_cost many times. Use compare for one opponent within that budget, or take the "
@@ -107,7 +112,7 @@ def _response_hands(options: _Options, seconds: float) -> int:
     return max(min(hands, options.budget or hands) >> halvings, FEWEST_HANDS)
 
 
-def _agent_or_error(entry: Any, game: Game) -> Any:
+def _agent_or_error(entry: Any, game: Game) -> Player | InputError:
     try:
         return read_agent(entry, game)
     except InputError as error:
@@ -153,7 +158,7 @@ def _exploit(
     try:
         if isinstance(agent, InputError):
             raise agent
-        refuse_a_model(agent)
+        require_unmetered(agent)
         found = measure(game, agent, hands, session)
     except InputError as error:
         return {"exploitability": None, "summary": f"not measured: {error.cause}"}
@@ -164,7 +169,7 @@ def _exploit(
 
 def _seconds_per_decision(game: Game, agent: Player, seed: int) -> float | None:
     """None for a language model, which would pay for thousands of calls."""
-    if isinstance(agent, LlmAgent):
+    if agent.is_metered:
         return None
     try:
         return _time(game, agent, seed, _TIMED_TURNS)
