@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import os
-import secrets
 import shlex
 import subprocess
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from typing import Any
 from envs.core.chance import MAX_SEED
 from envs.inputs.errors import InputError, under
 from envs.inputs.settings import Unquoted, whole_number
+from tournaments.config.keys import draw_seed
 from tournaments.config.yaml_file import read_yaml
 
 
@@ -43,7 +43,7 @@ def whole(arguments: argparse.Namespace, name: str, least: int, most: int) -> in
 
 def seed(arguments: argparse.Namespace) -> int:
     is_given = arguments.seed is not None
-    return whole(arguments, "seed", 0, MAX_SEED) if is_given else secrets.randbelow(2**53)
+    return whole(arguments, "seed", 0, MAX_SEED) if is_given else draw_seed()
 
 
 def overrides(

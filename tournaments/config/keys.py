@@ -1,5 +1,6 @@
 """The keys that every config takes. Each format declares its own."""
 
+import secrets
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
@@ -20,6 +21,11 @@ LUCK = ("adjusted", "duplicate", "none", "rollouts")
 EPISODE_KEYS = ("episodes", "hands", "games")
 
 Episodes = Annotated[Whole, Field(ge=1, le=MAX_EPISODES)]
+
+
+def draw_seed() -> int:
+    """A fresh seed, which is small enough for any reader of JSON to hold exactly."""
+    return secrets.randbelow(2**53)
 
 
 def _read_stop(value: Any) -> Any:

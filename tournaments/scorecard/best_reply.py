@@ -1,7 +1,6 @@
 """`exploit`: its options, the choice of a method, and what it says."""
 
 import functools
-import secrets
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any
 
@@ -11,6 +10,7 @@ from envs.inputs.errors import InputError, import_extra, under
 from envs.inputs.settings import Whole, one_of
 from envs.registry import game_type
 from tournaments.config.agent_words import read_agent
+from tournaments.config.keys import draw_seed
 from tournaments.scorecard.exploitability import (
     FEWEST_HANDS,
     Exploitability,
@@ -46,7 +46,7 @@ def find_best_reply(entry: Any, given: Mapping[str, Any]) -> Findings:
     with under("rules"):
         game = kind({"seats": 2} | rules)
     require_unmetered(agent := read_agent(entry, game))
-    seed = secrets.randbelow(2**53) if options.seed is None else options.seed
+    seed = draw_seed() if options.seed is None else options.seed
     learn = _learned_method() if is_learned else None  # first, so torch's generator is put back too
     with open_session(seed, options) as session:
         session.progress.title = f"A reply to {agent.name}"

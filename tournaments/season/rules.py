@@ -7,7 +7,7 @@ from typing import Any
 
 from envs.inputs.errors import InputError
 from envs.inputs.settings import plain_word
-from tournaments.config.loading import assemble
+from tournaments.config.assembly import assemble
 from tournaments.config.rule_sets import split_sweep
 from tournaments.config.tournament import Tournament
 from tournaments.season.tables import MAX_ENTRANTS

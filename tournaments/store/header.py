@@ -11,8 +11,9 @@ from typing import Any
 
 from envs.inputs.errors import InputError
 from envs.players.protocol import Player
+from tournaments.config.assembly import assemble
 from tournaments.config.entrants import Entrant
-from tournaments.config.loading import assemble, load
+from tournaments.config.loading import load
 from tournaments.config.tournament import Tournament
 from tournaments.config.writing import config_text
 from tournaments.config.yaml_file import read_yaml
