@@ -11,6 +11,7 @@ import numpy as np
 from envs.core.encoding import Encoding, make_encoding
 from envs.core.game import Game
 from envs.inputs.errors import InputError, import_extra, shorten
+from envs.inputs.files import file_errors
 from envs.inputs.settings import Settings
 from envs.native.compiler import Array
 
@@ -70,14 +71,12 @@ def export(layers: Sequence[tuple[Array, Array]], encoding: Encoding, *, greedy:
 
 
 def read_policy(path: Path) -> bytes:
-    try:
+    with file_errors("read", path):
         if not path.is_file():
             raise InputError(f"there is no file {path}")
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes")
         return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}") from None
 
 
 def is_policy_file(content: bytes) -> bool:

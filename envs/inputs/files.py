@@ -1,57 +1,49 @@
-"""Read a text file however an editor saved it."""
+"""Read a text file however an editor saved it, and put a file's errors in words."""
 
-import codecs
+import contextlib
 import json
 from collections.abc import Iterator
 from pathlib import Path
 
 from envs.inputs.errors import InputError
 
+_MOST_READ_WHOLE = 2**24
 _PIECE = 2**18
+
+
+@contextlib.contextmanager
+def file_errors(
+    verb: str, path: Path | None = None, kind: type[Exception] = InputError
+) -> Iterator[None]:
+    """Raise an `OSError` as "PATH: cannot be VERB: why". PATH defaults to the file that failed."""
+    try:
+        yield
+    except OSError as error:
+        raise kind(f"{path or error.filename}: cannot be {verb}: {error.strerror}") from None
 
 
 def read_text(path: Path, max_bytes: int) -> str:
     """The file's text, with LF line ends."""
-    try:
-        with path.open("rb") as file:
-            content = file.read(max_bytes + 1)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    from bs4.dammit import UnicodeDammit  # slow to import, and workers never need it
+
+    with file_errors("read", path), path.open("rb") as file:
+        content = file.read(max_bytes + 1) or b"\n"  # or it would count as undecodable
     if len(content) > max_bytes:
         raise InputError(f"{path}: the file is larger than the limit of {max_bytes:,} bytes")
-    is_ascii = content.isascii() and b"\0" not in content  # as UTF-16 has
-    text = (content.decode() or "\n") if is_ascii else _decode(path, content)
+    decoded = UnicodeDammit(content, [json.detect_encoding(content), "cp1252"])
+    if decoded.contains_replacement_characters or (text := decoded.unicode_markup) is None:
+        raise InputError(f"{path}: this is not a text file. Save it as UTF-8.")
     return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _decode(path: Path, content: bytes) -> str:
-    from bs4.dammit import UnicodeDammit  # slow to import
-
-    # It tries the encodings in order. Statistical detectors take short Windows files for UTF-16.
-    decoded = UnicodeDammit(content, [json.detect_encoding(content), "cp1252"])
-    if decoded.contains_replacement_characters or decoded.unicode_markup is None:
-        raise InputError(f"{path}: this is not a text file. Save it as UTF-8.")
-    return decoded.unicode_markup
-
-
 def read_pieces(path: Path) -> Iterator[str]:
-    """`read_text` for a file of any size, in pieces that may end anywhere."""
-    try:
-        with path.open(encoding=_encoding_of(path)) as file:
-            while piece := file.read(_PIECE):
-                yield piece.rstrip("\x1a")
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
-    except UnicodeError:
-        raise InputError(f"{path}: this is not a text file. Save it as UTF-8.") from None
-
-
-def _encoding_of(path: Path) -> str:
-    with path.open("rb") as file:
-        encoding = json.detect_encoding(file.peek(4))
+    """`read_text` for a file of any size. A large one must be UTF-8, and comes in pieces."""
+    with file_errors("read", path):
+        if path.stat().st_size <= _MOST_READ_WHOLE:
+            yield read_text(path, _MOST_READ_WHOLE)
+            return
         try:
-            for _ in codecs.iterdecode(iter(lambda: file.read(_PIECE), b""), encoding):
-                pass
+            with path.open(encoding="utf-8-sig") as file:
+                yield from iter(lambda: file.read(_PIECE), "")
         except UnicodeError:
-            return "cp1252"
-    return encoding
+            raise InputError(f"{path}: a file this large must be saved as UTF-8") from None

@@ -13,10 +13,10 @@ from typing import Any
 
 from agents.bots.command import CommandAgent
 from envs.inputs.errors import InputError
+from envs.inputs.files import file_errors
 from tournaments.config.loading import load
 from tournaments.execution.executors import Job, play_or_error
 from tournaments.execution.playing import ChunkPlayer
-from tournaments.store.files import file_errors
 
 MAX_BYTES = 500_000_000
 _POLL_SECONDS = 0.5

@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 from envs.inputs.errors import InputError
+from envs.inputs.files import file_errors
 from tournaments.commands import DONE
 from tournaments.output.console import say
-from tournaments.store.files import file_errors
 
 _STARTER = Path(__file__).parents[1] / "starter"
 _FILES = ("tournament.yaml", "my_bot.py")

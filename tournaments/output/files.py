@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from envs.inputs.errors import InputError
+from envs.inputs.files import file_errors
 from tournaments.output.console import printable
 from tournaments.output.summary import Standing
-from tournaments.store.files import DATABASE, SEASON_DATABASE, file_errors, write_bytes
+from tournaments.store.files import DATABASE, SEASON_DATABASE, write_bytes
 
 STDOUT = "-"
 _INPUT_SUFFIXES = (".yaml", ".yml", ".py", ".js", ".onnx", ".phh", ".phhs")

@@ -9,6 +9,7 @@ from typing import IO
 from envs.core.engine import NOBODY
 from envs.core.parts import Heading
 from envs.inputs.errors import InputError
+from envs.inputs.files import file_errors
 from tournaments.config.tournament import Tournament
 from tournaments.execution.chunks import ChunkResult
 from tournaments.execution.executors import RunError
@@ -53,13 +54,11 @@ class HistoryHook(Hook):
 
     def on_chunk(self, state: RunState, played: ChunkResult) -> None:
         """An older file is left alone until the first chunk is here."""
-        try:
+        with file_errors("written", self._path, RunError):
             self._file = self._file or self._path.open("wb")
             for packed in played.notes[self.name]:
                 self._file.write(zlib.decompress(packed))
             self._file.flush()
-        except OSError as error:
-            raise RunError(f"{self._path}: cannot be written: {error.strerror}") from None
 
     def close(self) -> None:
         if self._file:

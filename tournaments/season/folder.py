@@ -9,12 +9,13 @@ from typing import Any
 
 from envs.core.game import Game
 from envs.inputs.errors import InputError
+from envs.inputs.files import file_errors
 from tournaments.config.tournament import Tournament
 from tournaments.season.records import Record
 from tournaments.season.rules import fixed_keys, require_same_rules
 from tournaments.store import folder as folders
 from tournaments.store.database import Database, Totals
-from tournaments.store.files import DATABASE, SEASON_DATABASE, file_errors, is_season
+from tournaments.store.files import DATABASE, SEASON_DATABASE, is_season
 
 
 class SeasonDatabase(Database):

@@ -11,6 +11,7 @@ from typing import Any
 from envs.core.parts import ChartData
 from envs.display.charts import Chart, Grids, Matrix
 from envs.display.words import counted, ordinal
+from envs.inputs.files import file_errors
 from envs.players.generators import derive_seed
 from tournaments.execution.executors import RunError
 from tournaments.output import wording
@@ -26,7 +27,7 @@ from tournaments.result import Result
 from tournaments.season.history import Round
 from tournaments.season.rounds import SeasonRun
 from tournaments.season.tables import MAX_ENTRANTS
-from tournaments.store.files import file_errors, write_bytes
+from tournaments.store.files import write_bytes
 
 SITE, INDEX = "site", "index.html"
 _PAGES = "*-" + "[0-9a-f]" * 10 + ".html"

@@ -11,6 +11,7 @@ import filelock
 from agents.llm.caller import NoReplyError
 from agents.llm.options import LIMITS
 from envs.inputs.errors import InputError
+from envs.inputs.files import file_errors
 from envs.inputs.settings import key_word
 from tournaments.config.tournament import Tournament
 from tournaments.config.writing import config_text
@@ -23,7 +24,7 @@ from tournaments.execution.run_state import RunState
 from tournaments.recording.highlights import Highlights, HighlightsHook
 from tournaments.store import header as headers
 from tournaments.store.database import Database
-from tournaments.store.files import DATABASE, file_errors, is_season, write_bytes
+from tournaments.store.files import DATABASE, is_season, write_bytes
 from tournaments.store.totals import restore, totals_of
 from tournaments.version import __version__
 

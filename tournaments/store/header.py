@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from envs.inputs.errors import InputError
+from envs.inputs.files import file_errors
 from envs.players.protocol import Player
 from tournaments.config.assembly import assemble
 from tournaments.config.entrants import Entrant
@@ -17,7 +18,6 @@ from tournaments.config.loading import load
 from tournaments.config.tournament import Tournament
 from tournaments.config.writing import config_text
 from tournaments.config.yaml_file import read_yaml
-from tournaments.store.files import file_errors
 from tournaments.version import __version__
 
 

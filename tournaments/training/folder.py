@@ -10,8 +10,9 @@ from typing import Any
 import torch
 
 from envs.inputs.errors import InputError
+from envs.inputs.files import file_errors
 from envs.inputs.storage import with_checksum, without_checksum
-from tournaments.store.files import file_errors, write_bytes
+from tournaments.store.files import write_bytes
 from tournaments.training.progress import Progress
 
 FORMAT_VERSION = 2

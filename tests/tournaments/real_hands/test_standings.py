@@ -3,6 +3,7 @@ import json
 import re
 import tomllib
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -151,16 +152,28 @@ def test_bad_sources_are_explained(write, command, words, cause):
     assert cause in done.stderr
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("piece", [1, 7, 200, 10**6])
-def test_a_file_is_cut_alike_in_pieces_of_any_size(tmp_path, monkeypatch, encoding, piece):
+@pytest.mark.parametrize(
+    ("encoding", "piece"),
+    [*product(["utf-16", "cp1252"], [None]), *product(["utf-8", "utf-8-sig"], [None, 1, 7, 200])],
+)
+def test_a_file_is_cut_alike_whole_or_in_pieces(tmp_path, monkeypatch, encoding, piece):
     noted = hand(WALK) + "note = '''Zoë\n[7]\n'''\n"
     text = "# A comment\n\n" + history(hand(WALK), noted, hand(TO_TURN)).rstrip()
     (tmp_path / "h.phhs").write_text(text, encoding, newline="\r\n")
-    monkeypatch.setattr(files, "_PIECE", piece)
+    if piece:
+        monkeypatch.setattr(files, "_MOST_READ_WHOLE", 0)
+        monkeypatch.setattr(files, "_PIECE", piece)
     streamed = list(stream_hands(files.read_pieces(tmp_path / "h.phhs")))
     assert [entry.label for entry in streamed] == ["1", "2", "3"]
     assert streamed == list(split_hands(text))
+
+
+def test_a_streamed_file_in_another_encoding_is_refused(tmp_path, monkeypatch, command):
+    (tmp_path / "h.phhs").write_text(history(hand(WALK)), "utf-16")
+    monkeypatch.setattr(files, "_MOST_READ_WHOLE", 100)
+    done = command("standings", "h.phhs")
+    assert done.returncode == 2
+    assert "h.phhs: a file this large must be saved as UTF-8" in done.stderr
 
 
 def test_hands_are_read_before_their_file_ends():
