@@ -65,6 +65,9 @@ def caption(tables: Tables, row: int, seat: int) -> str:
     if record["payoff"][seat]:
         verb = "wins" if record["payoff"][seat] == 1 else "shares the win"
         return f"{verb} in {counted(record['spins'], 'spin')}"
+    if not record["out_at"][seat]:
+        coins, spins = counted(record["banks"][seat], "coin"), counted(record["spins"], "spin")
+        return f"does not win, and has {coins} after {spins}"
     return f"is out after {counted(record['out_at'][seat] // 2, 'spin')}"
 
 

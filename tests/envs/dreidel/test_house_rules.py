@@ -11,7 +11,7 @@ import agents
 import envs
 import tournaments
 from envs.core.engine import NOBODY
-from envs.dreidel.narration import narrate
+from envs.dreidel.narration import caption, narrate
 from envs.registry import make_game
 
 FACES = ("nun", "gimel", "hey", "shin")
@@ -156,6 +156,14 @@ def test_exploit_and_the_solved_players_honour_a_house_rule(house):
 def test_what_is_solved_refuses_end_after_by_name(agent):
     with pytest.raises(ValueError, match="end_after"):
         tournaments.exploit(agent, game="dreidel", rules={"end_after": 20})
+
+
+@pytest.mark.parametrize("limit", ["end_after", "max_spins"])
+def test_a_loser_who_still_has_coins_is_not_called_out(limit):
+    tables = make_game("dreidel", {"seats": 2, limit: 1}).deal(1, range(40))
+    tables.apply(range(40), 0)
+    row = next(row for row in range(40) if tables.events(row)[0].face == "hey")
+    assert caption(tables, row, 1) == "does not win, and has 9 coins after 1 spin"
 
 
 def test_environments_pay_a_shared_win():
