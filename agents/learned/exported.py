@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from agents.learned.functions import are_probabilities
 from agents.learned.policy_file import open_session
 from envs.core.encoding import Encoding, make_encoding
 from envs.core.engine import NOBODY
@@ -17,7 +18,6 @@ _FLOATS = {"tensor(float)": "f4", "tensor(double)": "f8", "tensor(float16)": "f2
 _TYPES = _FLOATS | {"tensor(bool)": "?", "tensor(int8)": "i1", "tensor(uint8)": "u1"}
 _TYPES |= {"tensor(int32)": "i4", "tensor(int64)": "i8"}
 _TRIAL_DEALS = 32
-_SLACK = 1e-2
 
 
 class ExportedNetwork:
@@ -36,14 +36,16 @@ class ExportedNetwork:
         self._output = next(each for each in (output, *OUTPUTS, *names) if each in names)
         trial = self._trial_inputs()
         output = output or (self._output if self._output in OUTPUTS else None)
-        self._gives_logits = output == "logits" if output else not _are_chances(self._run(*trial))
+        self._gives_logits = (
+            output == "logits" if output else not are_probabilities(self._run(*trial))
+        )
         self.logits(*trial)
 
     def logits(self, observations: Array, masks: Array) -> Array:
         """Those of masked actions mean nothing. If no legal one has any chance, all are equal."""
         values = self._run(observations, masks)
         if not self._gives_logits:
-            if not _are_chances(values):
+            if not are_probabilities(values):
                 raise InputError(
                     f"{self._name} gives rows that are no probabilities, which sum to 1. "
                     'If they are logits, say "output: logits"'
@@ -116,7 +118,3 @@ class ExportedNetwork:
                 f"needed, one for each row and action. {self._actions()}"
             )
         return values
-
-
-def _are_chances(values: Array) -> bool:
-    return bool((values >= 0).all() and (abs(values.sum(axis=1) - 1) < _SLACK).all())

@@ -18,6 +18,10 @@ _SLACK = 1e-2
 """How far from 1 a row of probabilities may sum, as in half precision."""
 
 
+def are_probabilities(rows: Array) -> bool:
+    return bool((rows >= 0).all() and (abs(rows.sum(axis=1) - 1) < _SLACK).all())
+
+
 def sample_choices(encoding: Encoding, views: Views, weights: Array) -> Array:
     """The actions for choices that are drawn in proportion to `weights`, by each view's dice."""
     totals = weights.cumsum(axis=1)
@@ -98,7 +102,7 @@ class SamplingAgent(PolicyAgent):
         chances = np.array(answer, np.float64)
         if chances.shape != masks.shape:
             raise InputError(f"expected probabilities of shape {masks.shape}, got {chances.shape}")
-        if not ((chances >= 0).all() and (abs(chances.sum(axis=1) - 1) < _SLACK).all()):
+        if not are_probabilities(chances):
             raise InputError("each row of probabilities must sum to 1. For logits, take a softmax")
         legal_share = (chances * masks).sum(axis=1)
         return encoding, np.where(legal_share[:, None] > 0, chances, 1) * masks, legal_share

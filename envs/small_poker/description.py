@@ -4,14 +4,9 @@ import re
 
 from envs.core.engine import NOBODY
 from envs.core.parts import Description, player_names
-from envs.inputs.errors import InputError
-from envs.inputs.settings import keyword
-from envs.small_poker.hand import ANTE, CALL, CARD_NAMES, FOLD, RAISE
-from envs.small_poker.narration import with_verbs
+from envs.small_poker.hand import ANTE, CARD_NAMES
+from envs.small_poker.narration import legal_action, with_verbs
 from envs.small_poker.views import SmallPokerView, names_of
-
-_WORDS = {"fold": FOLD, "check": CALL, "call": CALL, "bet": RAISE, "raise": RAISE}
-_WORDS["min-raise"] = RAISE
 
 
 def rules(view: SmallPokerView) -> str:
@@ -56,10 +51,7 @@ def situation(view: SmallPokerView) -> str:
 
 def parse(view: SmallPokerView, text: str) -> int:
     """Sizes are fixed, so an amount after the move is passed over."""
-    word = keyword("action", re.sub(r"s?( (to )?\$?\d+( chips?)?)?$", "", text.lower()), _WORDS)
-    if (word == "check" and view.to_call) or (_WORDS[word] == RAISE and not view.can_raise):
-        raise InputError(f"you cannot {word} here")
-    return _WORDS[word]
+    return legal_action(view, re.sub(r"s?( (to )?\$?\d+( chips?)?)?$", "", text.lower()))
 
 
 DESCRIPTION = Description(rules, situation, parse)

@@ -13,6 +13,8 @@ from envs.small_poker.hand import BOARD, CALL, FOLD, RAISE
 from envs.small_poker.views import Action, SmallPokerView, names_of
 
 _WORDS = {"fold": FOLD, "call": CALL, "check": CALL, "raise": RAISE, "bet": RAISE}
+_WORDS["min-raise"] = RAISE
+_INITIALS = {"f": "fold", "c": "call", "r": "raise", "b": "bet"}
 _VERBS = {FOLD: ("folds", "folds"), CALL: ("checks", "calls"), RAISE: ("bets", "raises")}
 
 
@@ -70,8 +72,12 @@ def prompt(view: SmallPokerView) -> str:
 
 def read_action(tables: Tables, text: str) -> int:
     """A move, or its first letter."""
-    word = {name[0]: name for name in _WORDS if name != "check"}.get(text.strip().lower(), text)
-    word, view = keyword("action", word, _WORDS), tables.views(0)[0]
+    return legal_action(tables.views(0)[0], _INITIALS.get(text.strip().lower(), text))
+
+
+def legal_action(view: SmallPokerView, written: str) -> int:
+    """The action that a word means. An illegal one is refused."""
+    word = keyword("action", written, _WORDS)
     if (word == "check" and view.to_call) or (_WORDS[word] == RAISE and not view.can_raise):
         raise InputError(f"you cannot {word} here")
     return _WORDS[word]

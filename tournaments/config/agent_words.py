@@ -1,7 +1,7 @@
 """One agent, named on the command line or given to a Python function."""
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,12 @@ def read_agent(entry: Any, game: Game) -> Player:
         player = read_object(entry)
     player.check(game)
     return player
+
+
+def read_field(entries: Sequence[Any], game: Game) -> list[Player]:
+    """The opponents of a gauntlet. Where they are too few, they repeat to fill the other seats."""
+    seats = range(max(len(entries), game.seats - 1))
+    return [read_agent(entries[seat % len(entries)], game) for seat in seats]
 
 
 def _read_word(word: str, game: Game) -> ConfiguredAgent:

@@ -15,6 +15,14 @@ def decimals_for(half_widths: list[float]) -> int:
     return min(max(1 - math.floor(math.log10(min(widths))), 1), 4) if widths else 1
 
 
+def interval(low: float | None, high: float | None, places: int) -> str:
+    """
+    >>> interval(-0.01, 1234, 1), interval(None, None, 1)
+    ('0.0 to 1,234.0', '-')
+    """
+    return "-" if low is None else f"{low:z,.{places}f} to {high:z,.{places}f}"
+
+
 def roughly(number: float) -> str:
     """
     >>> roughly(1234), roughly(56_700_000)

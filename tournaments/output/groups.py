@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 
+from tournaments.output.figures import interval
 from tournaments.output.summary import Group, Summary
 
 MEANINGS = {
@@ -22,7 +23,7 @@ def rows(result: Summary, places: int) -> Iterator[list[str]]:
             group.name + " (disqualified)" * group.disqualified,
             str(len(result.verdicts.groups.members[group.name])),
             format(group.score, shape),
-            "-" if group.low is None else f"{group.low:{shape}} to {group.high:{shape}}",
+            interval(group.low, group.high, places),
             "-" if group.spread is None else format(group.spread, shape),
         ]
 
@@ -31,7 +32,7 @@ def sentences(result: Summary, places: int) -> Iterator[str]:
     """The verdicts between neighbours, and then why a group has none."""
     measured = [group for group in result.groups if group.low is not None]
     for a, b in itertools.pairwise(measured):
-        yield _verdict(result, a, b, f"z,.{places}f")
+        yield _verdict(result, a, b, places)
     for group in result.groups:
         if group.disqualified:
             yield f"Group {group.name} has a disqualified member, so it gets no verdict."
@@ -43,10 +44,10 @@ def sentences(result: Summary, places: int) -> Iterator[str]:
             )
 
 
-def _verdict(result: Summary, a: Group, b: Group, shape: str) -> str:
+def _verdict(result: Summary, a: Group, b: Group, places: int) -> str:
     pair, gap = result.group_pair(a, b), result.verdicts.groups.difference(a.name, b.name)
-    interval = f"95% interval {pair.low:{shape}} to {pair.high:{shape}}"
-    lead = f"{pair.difference:{shape}} {result.unit} ({interval})"
+    ends = interval(pair.low, pair.high, places)
+    lead = f"{pair.difference:z,.{places}f} {result.unit} (95% interval {ends})"
     if pair.better:
         return f"Group {a.name} is better than group {b.name} by {lead}."
     both = f"Groups {a.name} and {b.name}"

@@ -15,7 +15,7 @@ from tournaments.execution.chunks import ChunkResult
 from tournaments.execution.hooks import Hook
 from tournaments.execution.run_state import RunState
 from tournaments.output.console import make_console, printable
-from tournaments.output.figures import decimals_for, money
+from tournaments.output.figures import decimals_for, interval, money
 
 _QUIET_SECONDS, _REDRAW_SECONDS = 1.0, 0.2
 
@@ -95,6 +95,6 @@ def slow_progress(state: RunState) -> str:
     width = float(verdicts.score_widths[leader])
     low, high = verdicts.score_bounds(float(verdicts.rounded_scores[leader]), width)
     if low is not None:
-        name, shape = printable(state.tournament.names[leader]), f"z,.{decimals_for([width])}f"
-        told.append(f"{name} {low:{shape}} to {high:{shape}} {state.tournament.format.unit}")
+        name, places = printable(state.tournament.names[leader]), decimals_for([width])
+        told.append(f"{name} {interval(low, high, places)} {state.tournament.format.unit}")
     return ", ".join(told)

@@ -20,7 +20,7 @@ from tournaments.output.columns import (
     style_meanings,
 )
 from tournaments.output.console import make_console, make_table, printable
-from tournaments.output.figures import decimals
+from tournaments.output.figures import decimals, interval
 from tournaments.output.summary import Standing, Summary
 from tournaments.output.wording import close_calls, findings, heading
 
@@ -124,10 +124,6 @@ def _groups(result: Summary) -> Table:
     for name, *figures in groups.rows(result, decimals(result)):
         table.add_row(Text(printable(name)), *figures)
     return table
-
-
-def interval(low: float | None, high: float | None, places: int) -> str:
-    return "-" if low is None else f"{low:z,.{places}f} to {high:z,.{places}f}"
 
 
 def _head_to_head(result: Summary) -> Table:

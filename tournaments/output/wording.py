@@ -6,7 +6,7 @@ from typing import Any
 
 from envs.display.words import counted, listed, ordinal
 from tournaments.output import groups
-from tournaments.output.figures import decimals, money, roughly
+from tournaments.output.figures import decimals, interval, money, roughly
 from tournaments.output.summary import Pair, Summary
 from tournaments.statistics.stopping import StopWhenNotWorse
 
@@ -147,20 +147,19 @@ def behind(result: Summary, pair: Pair, margin: float) -> str:
         return f"{pair.a} may be {gap}."
     verb = "may be" if pair.high >= -margin else "is surely"
     verb = "is surely no" if pair.low >= -margin else verb
-    shape = f"z,.{decimals(result)}f"
-    ends = f"{pair.low:{shape}} to {pair.high:{shape}}"
+    ends = interval(pair.low, pair.high, decimals(result))
     return f"{pair.a} {verb} {gap}: the 95% interval of the difference is {ends}."
 
 
 def _lead(result: Summary, pair: Pair) -> str:
     """The lead with its interval. Heads-up that is the winner's score, and not twice as much."""
-    shape, (first, second) = f"z,.{decimals(result)}f", result.standings[:2]
+    places, (first, second) = decimals(result), result.standings[:2]
     if result.is_duel:
         rate = win_rate(result, *result.verdicts.order)
-        return f"{rate} (95% interval {first.low:{shape}} to {first.high:{shape}})"
-    interval = f"95% interval {pair.low:{shape}} to {pair.high:{shape}}"
+        return f"{rate} (95% interval {interval(first.low, first.high, places)})"
+    ends, shape = interval(pair.low, pair.high, places), f"z,.{places}f"
     scores = f"scores {first.score:{shape}} and {second.score:{shape}}"
-    return f"{pair.difference:{shape}} {result.unit} ({interval}; {scores})"
+    return f"{pair.difference:{shape}} {result.unit} (95% interval {ends}; {scores})"
 
 
 def _upsets(result: Summary) -> list[str]:

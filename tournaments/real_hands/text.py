@@ -7,7 +7,8 @@ from rich.text import Text
 from envs.poker.display.charts import GLOSSARY, IN_ORDER_OF_PLAY
 from tournaments.output.columns import rank_meaning
 from tournaments.output.console import make_table, print_line, printable
-from tournaments.output.standings import explain, interval, rank_cells, style_table
+from tournaments.output.figures import interval
+from tournaments.output.standings import explain, rank_cells, style_table
 from tournaments.real_hands.result import HandStandings
 
 

@@ -8,7 +8,7 @@ from pydantic import Field
 from envs.core.engine import MAX_SEATS
 from envs.inputs.errors import InputError
 from envs.inputs.settings import Whole
-from tournaments.config.agent_words import read_agent
+from tournaments.config.agent_words import read_agent, read_field
 from tournaments.config.loading import load
 from tournaments.config.reference import default_reference
 from tournaments.config.tournament import Tournament
@@ -34,8 +34,7 @@ def review_table(
             raise InputError(f"--set {key}: a review settles this key itself")
     game = load(config | {"agents": ["random"] * MAX_SEATS}, changes).game
     others = list(options.field) or [default_reference(game)]
-    seated = range(max(len(others), game.seats - 1))
-    field = [read_agent(others[seat % len(others)], game) for seat in seated]
+    field = read_field(others, game)
     for player in field:
         if game.has_decisions and not player.compiled_policy(game):
             cause = (

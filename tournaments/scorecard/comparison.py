@@ -9,10 +9,11 @@ from typing import Any
 
 from pydantic import Field
 
+from envs.core.engine import MAX_SEATS
 from envs.core.game import Game
 from envs.inputs.errors import InputError
 from envs.inputs.settings import Real, key_word
-from tournaments.config.agent_words import read_agent
+from tournaments.config.agent_words import read_agent, read_field
 from tournaments.config.keys import Config
 from tournaments.config.loading import load
 from tournaments.config.tournament import Tournament
@@ -119,8 +120,8 @@ def _changes(options: _Options) -> dict[str, Any]:
 def _tournament(first: Any, second: Any, options: _Options, changes: dict[str, Any]) -> Tournament:
     others = options.field if isinstance(options.field, list | tuple) else [options.field]
     config: dict[str, Any] = {"game": options.game, "episodes": _CAP, "stop": {"decided": True}}
-    config["rules"] = {"seats": min(len(others), 9) + 1 if others else 2}
-    game = load(config | {"agents": ["random"] * 10}, changes).game
+    config["rules"] = {"seats": min(len(others) + 1, MAX_SEATS) if others else 2}
+    game = load(config | {"agents": ["random"] * MAX_SEATS}, changes).game
     config["stop"]["margin"] = _default_margin(game, options)
     a, b = read_agent(first, game), read_agent(second, game)
     are_words = all(isinstance(each, str | PathLike) for each in (first, second))
@@ -133,8 +134,7 @@ def _tournament(first: Any, second: Any, options: _Options, changes: dict[str, A
                 "or in Python with field=[...]"
             )
         return load(config | {"agents": [a, b]}, changes)
-    seated = range(max(len(others), game.seats - 1))
-    field = [read_agent(others[seat % len(others)], game) for seat in seated]
+    field = read_field(others, game)
     for agent in field:
         agent.name = f"{agent.name} in the field"
     return load(config | {"format": "gauntlet", "challengers": [a, b], "agents": field}, changes)

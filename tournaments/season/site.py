@@ -17,8 +17,7 @@ from tournaments.execution.executors import RunError
 from tournaments.output import wording
 from tournaments.output.columns import columns, rank_range, style_meanings
 from tournaments.output.console import printable
-from tournaments.output.figures import decimals
-from tournaments.output.standings import interval
+from tournaments.output.figures import decimals, interval
 from tournaments.output.summary import Standing
 from tournaments.report import sections
 from tournaments.report.page import fill, standings_part
