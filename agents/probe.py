@@ -28,7 +28,7 @@ _TRIAL_DECISIONS = 200
 
 
 class PolicyProbe:
-    """Its answers describe only an agent that remembers nothing beyond what a view shows."""
+    """Asks an agent about any views. The answers describe it only if it has no memory."""
 
     def __init__(self, game: Game, agent: Any) -> None:
         self._player = as_player(agent)

@@ -14,7 +14,7 @@ from envs.players.dealer import Dealer
 from tournaments.config.loading import load
 from tournaments.execution.playing import make_roster
 from tournaments.real_hands.luck import CORRECTIONS, Luck
-from tournaments.real_hands.players import Totals, win_rates
+from tournaments.real_hands.players import PlayerTotals, win_rates
 from tournaments.real_hands.tally import BATCH
 from tournaments.statistics.intervals import CONFIDENCE
 
@@ -39,8 +39,8 @@ def coverage() -> None:
             print(f"| {hands:,} | {name} | {holds.mean():.1%} | {widths.mean():.0f} |")
 
 
-def _totals(game, dealer: Dealer, hands: int, seed: int) -> list[Totals]:
-    luck, players = Luck(game), [Totals() for _ in range(game.seats)]
+def _totals(game, dealer: Dealer, hands: int, seed: int) -> list[PlayerTotals]:
+    luck, players = Luck(game), [PlayerTotals() for _ in range(game.seats)]
     dice = np.random.default_rng(seed)
     for start in range(0, hands, BATCH):
         tables = game.deal(seed, np.arange(start, min(start + BATCH, hands)))

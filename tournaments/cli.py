@@ -20,11 +20,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     with guarded_streams() as stdout:
         try:
             arguments = _parse(list(sys.argv[1:] if argv is None else argv))
-            # `replay` prints as it goes, and still owes its JSON when the reader has gone.
+            # `replay` prints as it goes, and must still write its JSON if stdout is closed.
             stdout.keeps_going = getattr(arguments, "json", None) is not None
             require_own_packages()
             if argv is None:
-                _import_for_good(arguments.command)
+                _import_and_freeze(arguments.command)
             code = _execute(arguments)
         except HiddenPackageError as error:
             print(f"error: {error}", file=sys.stderr)
@@ -65,8 +65,8 @@ def _listing() -> str:
     )
 
 
-def _import_for_good(command: str) -> None:
-    """Keep the collector of garbage off the modules, which saves a sixth of a short command."""
+def _import_and_freeze(command: str) -> None:
+    """Import a command with garbage collection off, which saves a sixth of a short one's time."""
     gc.disable()
     importlib.import_module(f"tournaments.commands.{command}")
     gc.freeze()

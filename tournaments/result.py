@@ -123,7 +123,7 @@ def _details(state: RunState, verdicts: Verdicts) -> dict[str, Any]:
             for a, b in itertools.permutations(verdicts.order, 2)
             if verdicts.head_to_head.samples[a, b]
         ]
-        details["cycles"] = [[names[agent] for agent in ring] for ring in verdicts.cycles()]
+        details["cycles"] = [[names[agent] for agent in cycle] for cycle in verdicts.cycles()]
     if isinstance(schedule, League) and schedule.game.has_decisions:
         details |= {key: found for key, found in _remarks(state, verdicts).items() if found}
     if schedule.ranking != "mean":

@@ -114,10 +114,8 @@ class Run(contextlib.ExitStack):
         """The web page, which shows `command` as the way to play the run again."""
         from tournaments.report.page import render  # Jinja is slow to import
 
-        game, config = (
-            self.tournament.game,
-            config_text(self.tournament.written) if with_config else "",
-        )
+        game = self.tournament.game
+        config = config_text(self.tournament.written) if with_config else ""
         return render(result, game, self.highlights, self.find_episode, config, command)
 
     def _play_chunks(self, executor: Executor, began: float) -> None:
@@ -144,7 +142,7 @@ class Run(contextlib.ExitStack):
             hook.on_wait(self.state)
 
     def find_episode(self, deal: int, rotation: int) -> Episode | None:
-        """From its stored actions, or else by asking compiled agents again."""
+        """An episode, from its stored actions or else by asking compiled agents again."""
         if not self.tournament.format.has_plain_episodes:
             return None
         if (actions := self.highlights.actions.get((deal, rotation))) is not None:

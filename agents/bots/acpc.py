@@ -51,7 +51,7 @@ class AcpcAgent(CommandAgent):
 
 
 @dataclass
-class _Session:
+class _ProcessState:
     hand: int = -1
     sent: int = 0
     """How many of this hand's states. 0 between hands."""
@@ -91,7 +91,7 @@ class _AcpcFactory(ProcessFactory):
         connections[0].settimeout(None)
         connections[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         process.connect(connections[0])
-        process.comment_marks, process.state = (b"#", b";"), _Session()
+        process.comment_marks, process.state = (b"#", b";"), _ProcessState()
         if not _VERSION.fullmatch(version := _text(process.reply_to_start())):
             raise process.fault(f"wrote {shorten(version)!r} in place of VERSION:2.0.0")
         return process
@@ -188,15 +188,15 @@ def _paid_before(hand: Hand, seat: int, street: int) -> int:
 
 def _catch_up(process: BotProcess, hand: Hand, seat: int, *, is_new: bool) -> str:
     """Send the states that the bot has not seen. Returns the last."""
-    session: _Session = process.state
-    if is_new or not 0 < session.sent <= len(hand.moves):
-        session.hand, session.sent = session.hand + 1, 0
-    states = list(match_states(hand, seat, session.hand))
+    known: _ProcessState = process.state
+    if is_new or not 0 < known.sent <= len(hand.moves):
+        known.hand, known.sent = known.hand + 1, 0
+    states = list(match_states(hand, seat, known.hand))
     # A bot that joins part-way, as after a fault, answers turns that are already taken.
-    taken = [n for n, move in enumerate(hand.moves) if move.seat == seat and n >= session.sent]
+    taken = [n for n, move in enumerate(hand.moves) if move.seat == seat and n >= known.sent]
     for last in (*taken, len(hand.moves)):
-        process.send("".join(f"{each}\r\n" for each in states[session.sent : last + 1]).encode())
-        session.sent = last + 1
+        process.send("".join(f"{each}\r\n" for each in states[known.sent : last + 1]).encode())
+        known.sent = last + 1
         if last in taken:
             _response(process, states[last])
     return states[-1]

@@ -6,7 +6,7 @@ from typing import Any
 
 from agents.bots.pypokerengine import adapted
 from agents.loading.classes import can_play, load_class
-from agents.loading.siblings import is_own_import, retire, unload
+from agents.loading.siblings import invalidate, is_own_import, unload
 from envs.core.game import Game
 from envs.inputs.errors import InputError
 from envs.players.generators import run_seed
@@ -33,15 +33,15 @@ class ClassFactory(LocalFactory):
         return ClassFactory(self._options, self._folder, self._game, self._name, module)
 
     def close(self) -> None:
-        """A later run in this process may deal the same cards."""
+        """Have the next run import the files afresh if they hold memory: its deals may repeat."""
         self.look_at_shared_state()
         if self._class and _first_users.get(self._class.__module__) is self:
             del _first_users[self._class.__module__]
         if self.shares_memory:
-            retire(self._class.__module__)
+            invalidate(self._class.__module__)
 
     def _would_share_notes(self) -> bool:
-        """Two entries of one file may sit at one table, where a note shows the other's cards."""
+        """Whether another entry has this import, so that notes could show its cards to this one."""
         if not (run_seed() and is_own_import(module := self._class.__module__)):
             return False
         return _first_users.setdefault(module, self) is not self and has_room_for_notes(self._class)
@@ -49,13 +49,13 @@ class ClassFactory(LocalFactory):
     def _build_bot(self) -> Any:
         if not self._class:
             if self._apart_from:
-                retire(self._apart_from)
+                invalidate(self._apart_from)
             self._class = load_class(self._options.reference, self._folder)
             if self._apart_from:
-                retire(self._apart_from)
+                invalidate(self._apart_from)
                 weakref.finalize(self, unload, self._class.__module__)
             elif self._would_share_notes():
-                retire(self._class.__module__)
+                invalidate(self._class.__module__)
                 self._class = load_class(self._options.reference, self._folder)
                 _first_users[self._class.__module__] = self
         bot = self._class(**self._options.params)

@@ -17,7 +17,7 @@ from pydantic import BeforeValidator, Field
 from agents.base import ConfiguredAgent, FactoryAgent
 from agents.loading.sources import listed_files, with_siblings
 from agents.processes.children import start_guarded
-from agents.processes.connection import BotProcess, Budget, out_of_resources
+from agents.processes.connection import BotProcess, SharedLimits, out_of_resources
 from agents.processes.limits import BotOptions
 from agents.processes.log import Log
 from envs.core.faults import Fault
@@ -32,7 +32,7 @@ _EXHAUSTION = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN)
 class ProcessFactory(PlayerFactory):
     def __init__(self, agent: ConfiguredAgent, game: Game) -> None:
         self.agent, self.game = agent, game
-        self.budget = Budget(agent.options, Log(log_path(agent)), agent.options.time_bank)
+        self.budget = SharedLimits(agent.options, Log(log_path(agent)), agent.options.time_bank)
         self._processes: dict[Hashable, BotProcess] = {}
         self._has_loaded = False
         self._failure: Fault | None = None

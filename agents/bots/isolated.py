@@ -35,7 +35,7 @@ _BOOT_SECONDS = 600.0
 
 
 @dataclass
-class _Session:
+class _ProcessState:
     width: int
     observes: bool
     logs_sent: dict[int, tuple[Array, int]] = field(default_factory=dict)
@@ -68,7 +68,7 @@ class IsolatedFactory(ProcessFactory):
         try:
             options = SimpleNamespace(**vars(self.agent.options))  # its class is slow to import
             process.send(pack((options, self.agent.folder, self.agent.name, run_seed())))
-            process.state = _Session(*_read(process, process.reply_to_start()))
+            process.state = _ProcessState(*_read(process, process.reply_to_start()))
         except Exception as error:
             process.end()
             raise Fault.from_error(error) from None

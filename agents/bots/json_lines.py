@@ -37,7 +37,7 @@ class ProcessAgent(CommandAgent):
 
 
 @dataclass
-class _Session:
+class _ProcessState:
     observes: bool
     asked: int = 0
 
@@ -55,7 +55,7 @@ class _JsonLinesFactory(ProcessFactory):
         if hello["protocol"] != PROTOCOL:
             theirs = shorten(hello["protocol"], 20)
             raise process.fault(f"asked for protocol {theirs}, where Gelt speaks {PROTOCOL}")
-        process.state = _Session(observes=hello.get("observe") is True)
+        process.state = _ProcessState(observes=hello.get("observe") is True)
         return process
 
 

@@ -26,7 +26,7 @@ _CHOICES, _FACES = len(CHOICES), len(FACES)
 
 
 def refuse_end_after(game: Game) -> None:
-    """The other house rules leave a position as the banks and the spinner."""
+    """Raise under `end_after`, the one rule by which a position depends on the spins so far."""
     if game.rules.end_after:
         cause = "the best play under end_after depends on the spins left, and is not solved"
         raise InputError(cause)

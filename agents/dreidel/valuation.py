@@ -16,11 +16,11 @@ from agents.solutions import solved
 from agents.valuation.episodes import Episodes, Step
 from agents.valuation.valuer import (
     Decisions,
-    Instead,
-    Note,
+    OnDecisions,
+    OtherMoves,
     Valuer,
     branches,
-    own_part,
+    subject_step,
 )
 from envs.core.chance import stream
 from envs.core.engine import MAX_SEATS, NOBODY
@@ -51,25 +51,25 @@ class SpinValuer(Valuer):
         self._pot_shares = np.zeros(0) if self._chain else solved(fit, endless)
         self._solved: dict[tuple[int, ...], Array] = {}
 
-    def payoffs(self, episodes: Episodes, earlier: Array, note: Note | None) -> tuple[Array, Array]:
+    def payoffs(
+        self, episodes: Episodes, earlier: Array, note: OnDecisions | None
+    ) -> tuple[Array, Array]:
         payoffs, tables = np.zeros(episodes.seating.shape), self._exact_values(episodes)
         instead = self.reference_moves(episodes)
         for step in episodes.steps(self.game, self.salts):
             now, after = self._values(step, step.actions[:, None], *tables)
             payoffs[step.rows] += after[:, 0] - now * (step.number > 0)
-            if note and len((own := own_part(episodes, step)).rows):
+            if note and len((own := subject_step(episodes, step)).rows):
                 note(self._decisions_at(own, instead, *tables))
         return self._refit(episodes, payoffs, earlier)
 
     def _refit(self, episodes: Episodes, payoffs: Array, earlier: Array) -> tuple[Array, Array]:
-        """A poor player gets less from a lucky spin than the values say. Fit how much less."""
+        """Scale each subject's luck by a fit on `earlier` sums: a poor player gains less by it."""
         rows = np.flatnonzero(episodes.subjects != NOBODY)
         own = rows, episodes.subjects[rows]
         score, luck = payoffs[own], (episodes.payoffs - payoffs)[own]
-        players, sums = (
-            np.searchsorted(self.subjects, episodes.seating[own]),
-            np.zeros((len(self.subjects), 5)),
-        )
+        players = np.searchsorted(self.subjects, episodes.seating[own])
+        sums = np.zeros((len(self.subjects), 5))
         np.add.at(sums, players, np.column_stack([luck**0, score, luck, score * luck, luck**2]))
         if earlier.shape == sums.shape:
             count, scores, lucks, products, squares = earlier[players].T
@@ -78,13 +78,17 @@ class SpinValuer(Valuer):
             payoffs[own] = score - excess
         return payoffs, sums
 
-    def decisions(self, episodes: Episodes, instead: Instead, purpose: str) -> Iterator[Decisions]:
+    def decisions(
+        self, episodes: Episodes, instead: OtherMoves, purpose: str
+    ) -> Iterator[Decisions]:
         tables = self._exact_values(episodes)
         for step in episodes.steps(self.game, self.salts):
-            if len((own := own_part(episodes, step)).rows):
+            if len((own := subject_step(episodes, step)).rows):
                 yield self._decisions_at(own, instead, *tables)
 
-    def _decisions_at(self, step: Step, instead: Instead, exact: Array, which: Array) -> Decisions:
+    def _decisions_at(
+        self, step: Step, instead: OtherMoves, exact: Array, which: Array
+    ) -> Decisions:
         choices, moves = np.arange(len(CHOICES)), instead(step)
         after = self._values(step, np.tile(choices, (len(step.rows), 1)), exact, which)[1]
         gains = after[np.arange(len(after)), step.actions][:, None] - after

@@ -21,7 +21,7 @@ _TRIAL_DEALS = 32
 
 
 class ExportedNetwork:
-    """The file says nothing of its game, so it is checked by its shapes and on some deals."""
+    """A user's network. It names no game, so it is checked by its shapes and on some deals."""
 
     greedy = False
 
@@ -42,7 +42,7 @@ class ExportedNetwork:
         self.logits(*trial)
 
     def logits(self, observations: Array, masks: Array) -> Array:
-        """Those of masked actions mean nothing. If no legal one has any chance, all are equal."""
+        """The logits by row and action. If no legal action has any chance, all are equal."""
         values = self._run(observations, masks)
         if not self._gives_logits:
             if not are_probabilities(values):
@@ -97,7 +97,7 @@ class ExportedNetwork:
         return f"The actions are {', '.join(self.encoding.choices)}{advice}"
 
     def _run(self, observations: Array, masks: Array) -> Array:
-        """A network that was exported for a fixed number of rows is asked that many at a time."""
+        """The network's output. One that takes a fixed number of rows gets that many at a time."""
         count, fixed = len(observations), self._inputs[0].shape[0]
         size = fixed if isinstance(fixed, int) and fixed > 0 else max(count, 1)
         rows = np.arange(-(-count // size) * size).reshape(-1, size) % max(count, 1)

@@ -22,7 +22,7 @@ _PREFIX, _DIGITS = "gelt_bot_", 16
 _added_folders: set[str] = set()
 """Bots' folders that were put on `sys.path`, for imports such as pickle's."""
 _generations: Counter[str] = Counter()
-"""By a bot's digest, how often its package has been retired."""
+"""By a bot's digest, how often its package has been invalidated."""
 
 
 def import_file(file: Path, folder: Path) -> ModuleType:
@@ -48,13 +48,13 @@ def is_own_import(module: str) -> bool:
     return module.startswith(_PREFIX)
 
 
-def retire(module: str) -> None:
+def invalidate(module: str) -> None:
     """Have the next import of the files behind a bot's module run them afresh."""
     _generations[module[: len(_PREFIX) + _DIGITS]] += 1
 
 
 def unload(module: str) -> None:
-    """Free a retired package that nothing uses any more."""
+    """Free an invalidated package that nothing uses any more."""
     package = module.partition(".")[0]
     for name in [name for name in sys.modules.copy() if name.partition(".")[0] == package]:
         del sys.modules[name]

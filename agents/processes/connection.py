@@ -15,6 +15,7 @@ import weakref
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from io import BufferedIOBase
 from typing import IO, Any
 
 import psutil
@@ -35,7 +36,7 @@ _FAMILY_SECONDS = 0.5
 
 
 @dataclass
-class Budget:
+class SharedLimits:
     """A bot's limits. Its processes share them, so a restart does not refill the time bank."""
 
     limits: Limits
@@ -46,7 +47,7 @@ class Budget:
 class BotProcess:
     """After a `Fault` from any method, the process has been ended."""
 
-    def __init__(self, child: "subprocess.Popen[bytes]", budget: Budget) -> None:
+    def __init__(self, child: "subprocess.Popen[bytes]", budget: SharedLimits) -> None:
         self._child, self._budget = child, budget
         self._inbox: queue.Queue[bytes] = queue.Queue(_MOST_UNREAD_CHUNKS)
         self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
@@ -214,13 +215,17 @@ def _in_thread(work: Callable[..., None], *arguments: Any) -> threading.Thread:
     return thread
 
 
-def _end(child: Any, outbox: "queue.SimpleQueue[bytes | None]", ended: threading.Event) -> None:
+def _end(
+    child: "subprocess.Popen[bytes]",
+    outbox: "queue.SimpleQueue[bytes | None]",
+    ended: threading.Event,
+) -> None:
     kill_child(child)
     ended.set()
     outbox.put(None)
 
 
-def _read(stream: Any, inbox: "queue.Queue[bytes]", ended: threading.Event) -> None:
+def _read(stream: BufferedIOBase, inbox: "queue.Queue[bytes]", ended: threading.Event) -> None:
     """Queue its output, and an empty chunk at the end. A full queue blocks a flooding bot."""
     with stream:
         while True:
@@ -249,7 +254,7 @@ def _write_to_socket(connection: socket.socket, outbox: "queue.SimpleQueue[bytes
         connection.shutdown(socket.SHUT_WR)
 
 
-def _keep_log(stream: Any, log: Log, tail: bytearray) -> None:
+def _keep_log(stream: BufferedIOBase, log: Log, tail: bytearray) -> None:
     with contextlib.suppress(OSError), stream:
         while chunk := stream.read1(_CHUNK_BYTES):
             tail[:] = (tail + chunk)[-_TAIL_BYTES:]

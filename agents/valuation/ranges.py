@@ -69,7 +69,7 @@ class Ranges:
         return chances
 
     def _weigh_together(self, policy: Policy, step: Step) -> Array:
-        """Before the flop many tables differ only in the actor's cards, and are weighed once."""
+        """By table and holding, the chance of the action. Tables that are alike are asked once."""
         alike = copy_records(step.views.records)
         self._cards.give(alike, alike["actor"], np.zeros(len(alike), np.int64))
         alike["dice"] = 0

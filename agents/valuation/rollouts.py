@@ -15,7 +15,15 @@ from agents.valuation.episodes import Episodes, Step
 from agents.valuation.imitation import Imitation
 from agents.valuation.ranges import Ranges, trials_for
 from agents.valuation.simulating import play_out, seat_values
-from agents.valuation.valuer import Decisions, Instead, Note, Valuer, branches, own_part, step_keys
+from agents.valuation.valuer import (
+    Decisions,
+    OnDecisions,
+    OtherMoves,
+    Valuer,
+    branches,
+    step_keys,
+    subject_step,
+)
 from agents.valuation.worlds import Plan, Worlds
 from envs.core.engine import NOBODY
 from envs.core.game import Game
@@ -39,7 +47,9 @@ class RolloutValuer(Valuer):
         self._earlier: Array | None = None
         self._imitations: list[Imitation] = []
 
-    def payoffs(self, episodes: Episodes, earlier: Array, note: Note | None) -> tuple[Array, Array]:
+    def payoffs(
+        self, episodes: Episodes, earlier: Array, note: OnDecisions | None
+    ) -> tuple[Array, Array]:
         payoffs = np.zeros(episodes.payoffs.shape)
         sums = np.zeros((len(self.subjects), math.prod(self._cards.cells), self._cards.kinds + 2))
         # Decisions that are shown are measured against the reference itself.
@@ -58,7 +68,9 @@ class RolloutValuer(Valuer):
         values = seat_values(self.roster, episodes.seed, episodes.deals, seating, self.worlds)
         return payoffs + values, sums
 
-    def decisions(self, episodes: Episodes, instead: Instead, purpose: str) -> Iterator[Decisions]:
+    def decisions(
+        self, episodes: Episodes, instead: OtherMoves, purpose: str
+    ) -> Iterator[Decisions]:
         rows = np.flatnonzero(episodes.subjects != NOBODY)
         ranges = self.game.seats * trials_for(self._cards) / _WEIGHTS_AT_ONCE
         least = max(ranges, self.worlds / _WORLDS_AT_ONCE)
@@ -75,13 +87,13 @@ class RolloutValuer(Valuer):
                 self.stand_in(player, imitation.policy(slot))
 
     def _value(
-        self, episodes: Episodes, rows: Array, instead: Instead, purpose: str
+        self, episodes: Episodes, rows: Array, instead: OtherMoves, purpose: str
     ) -> Iterator[Decisions]:
-        """A first pass finds the decisions that need worlds, so no range is worked out in vain."""
+        """Value the decisions of `rows`. A first pass finds those that need worlds and ranges."""
         cards, part, seats = self._cards, episodes.take(rows), range(self.game.seats)
         planned, last_valued = [], np.full(len(part), -1)
         for step in part.steps(self.game, self.salts):
-            own = own_part(part, step)
+            own = subject_step(part, step)
             keys, moves = step_keys(part, own, purpose), instead(replace(own, rows=rows[own.rows]))
             plan = Plan(own.actions, moves, self.worlds * cards.effort(own), branches(keys, 0))
             last_valued[own.rows[plan.counts > 0]] = step.number
@@ -103,7 +115,7 @@ class RolloutValuer(Valuer):
                 ranges.narrow(self.roster.policies[player], told, dice)
 
     def _gains(self, step: Step, worlds: Worlds, plan: Plan, seating: Array, keys: Array) -> Array:
-        """Both moves are played out in each world, with the same dice."""
+        """By table and seat, the action's payoff less the other move's, with the same dice."""
         gains = np.zeros(seating.shape)
         for at, numbers, tables in worlds.deal(plan.counts, keys):
             plays, everywhere = [tables, tables.copy()], np.arange(len(at))

@@ -26,8 +26,9 @@ class Decisions(NamedTuple):
     """By table and seat, the expected payoff after the action less that after `instead`."""
 
 
-Instead: TypeAlias = Callable[[Step], Probabilities]
-Note: TypeAlias = Callable[[Decisions], None]
+OtherMoves: TypeAlias = Callable[[Step], Probabilities]
+"""Gives the moves that the actions of a step are measured against."""
+OnDecisions: TypeAlias = Callable[[Decisions], None]
 
 
 class Valuer(ABC):
@@ -48,11 +49,15 @@ class Valuer(ABC):
         self._strategies[self.subjects] = self._strategies[self.reference]
 
     @abstractmethod
-    def decisions(self, episodes: Episodes, instead: Instead, purpose: str) -> Iterator[Decisions]:
+    def decisions(
+        self, episodes: Episodes, instead: OtherMoves, purpose: str
+    ) -> Iterator[Decisions]:
         """Value each of the subjects' decisions. Another `purpose` draws other random numbers."""
 
     @abstractmethod
-    def payoffs(self, episodes: Episodes, earlier: Array, note: Note | None) -> tuple[Array, Array]:
+    def payoffs(
+        self, episodes: Episodes, earlier: Array, note: OnDecisions | None
+    ) -> tuple[Array, Array]:
         """By row and seat, figures that have the mean of the real payoffs, and less variance.
 
         With them come sums that describe the subjects' play. Given the total of such sums from
@@ -70,7 +75,7 @@ class Valuer(ABC):
             self.roster.policies[subject] = policy
             self.roster.slots[subject] = (*policy.slot(self.game.engine.dtype), 0)
 
-    def reference_moves(self, episodes: Episodes) -> Instead:
+    def reference_moves(self, episodes: Episodes) -> OtherMoves:
         """What the subjects' stand-ins would do."""
 
         def instead(step: Step) -> Probabilities:
@@ -91,13 +96,13 @@ class Valuer(ABC):
         if known := policy.probabilities(views):
             return Probabilities(nearest_legal(views, known.moves), known.chances)
         asked = views.take(np.repeat(np.arange(len(views)), MAX_MOVES))
-        rolls = (np.arange(MAX_MOVES) + shares_of_one(keys)[:, None]) / MAX_MOVES
+        rolls = (np.arange(MAX_MOVES) + uniforms(keys)[:, None]) / MAX_MOVES
         asked.records["dice"] = keys_that_draw(np.minimum(rolls.ravel() * 2.0**53, 2**53 - 1))
         moves = nearest_legal(views, policy.act(asked).reshape(rolls.shape))
         return Probabilities(moves, np.full(moves.shape, 1 / MAX_MOVES))
 
 
-def own_part(episodes: Episodes, step: Step) -> Step:
+def subject_step(episodes: Episodes, step: Step) -> Step:
     """The step at the tables where the subject acts."""
     return step.take(step.views.records["actor"] == episodes.subjects[step.rows])
 
@@ -119,7 +124,7 @@ def branches(keys: Array | np.uint64, counters: Array | int) -> Array:
     return np.asarray(branch(np.atleast_1d(keys), np.atleast_1d(counters)))  # type: ignore[arg-type]
 
 
-def shares_of_one(keys: Array) -> Array:
+def uniforms(keys: Array) -> Array:
     """A float in [0, 1) for each key."""
     return (keys >> np.uint64(11)) * 2.0**-53
 

@@ -8,7 +8,7 @@ from agents.valuation.cards import HiddenCards
 from agents.valuation.drawing import draw_holdings
 from agents.valuation.episodes import Step
 from agents.valuation.simulating import batches
-from agents.valuation.valuer import branches, shares_of_one
+from agents.valuation.valuer import branches, uniforms
 from envs.core.policy import Probabilities
 from envs.core.tables import Tables
 from envs.native.compiler import Array
@@ -42,11 +42,11 @@ class Plan:
     def __init__(self, actions: Array, instead: Probabilities, wanted: Array, keys: Array) -> None:
         self.instead = instead
         self._bounds = (instead.chances * (instead.moves != actions[:, None])).cumsum(axis=1)
-        self._offsets = shares_of_one(branches(keys, 0))
+        self._offsets = uniforms(branches(keys, 0))
         differs = self._bounds[:, -1]
         share = wanted * differs
         # Less than one world is one world with that chance, which then counts for more.
-        by_chance = shares_of_one(branches(keys, 1)) < share
+        by_chance = uniforms(branches(keys, 1)) < share
         self.counts = np.where(share < 1, by_chance, np.ceil(share)).astype(np.int64)
         self.weights = np.where(share < 1, 1 / wanted, differs / np.maximum(self.counts, 1))
         """What one world counts for."""

@@ -2,7 +2,6 @@
 
 import functools
 import math
-from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -33,7 +32,9 @@ class _Canvas:
         self.image = Image.new("RGB", (WIDTH * _FINE, HEIGHT * _FINE), _ROOM)
         self._pen = ImageDraw.Draw(self.image)
 
-    def box(self, at: Point, size: Point, radius: float, fill: Any, edge: Any = None) -> None:
+    def box(
+        self, at: Point, size: Point, radius: float, fill: str | None, edge: str | None = None
+    ) -> None:
         (x, y), (width, height) = at, size
         corners = _fine([(x - width / 2, y - height / 2), (x + width / 2, y + height / 2)])
         self._pen.rounded_rectangle(corners, radius * _FINE, fill, edge, 2 * _FINE)
@@ -151,5 +152,5 @@ def _fine(points: list[Point]) -> list[Point]:
 
 
 @functools.cache
-def _font(size: int) -> Any:
+def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     return ImageFont.load_default(size * _FINE)

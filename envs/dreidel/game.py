@@ -64,10 +64,8 @@ class Dreidel(Game):
         records["banks"][:, : self.seats] = self.rules.bank
         for setting in ("ante", "shin", "choices", "max_spins", "refill_at", "ante_each_round"):
             records[setting] = self.rules[setting]
-        records["half_up"], records["end_after"] = (
-            self.rules.half == "up",
-            self.rules.end_after or 0,
-        )
+        records["half_up"] = self.rules.half == "up"
+        records["end_after"] = self.rules.end_after or 0
 
     def deal_unseen(self, records: Array) -> None:
         """Only the spins to come are hidden, and `chance` decides those."""

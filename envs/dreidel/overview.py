@@ -6,6 +6,7 @@ from typing import Any
 from envs.display.overview import Figures, Overview
 from envs.display.words import ordinal
 from envs.dreidel.fairness import FAIR, NEARLY_FAIR, TOLERANCE, UNFAIR
+from envs.dreidel.settings import DreidelRules
 
 _LENGTHS = {
     "median_spins": ("half the games are over within", "half are over in"),
@@ -15,7 +16,7 @@ _LENGTHS = {
 """By the key of a result's details: its words, and its heading in a sweep."""
 
 
-def overview(details: Mapping[str, Any], rules: Any) -> Overview:
+def overview(details: Mapping[str, Any], rules: DreidelRules) -> Overview:
     seats, pace = details["seats"], rules.seconds_per_spin
     chances = [
         [ordinal(seat + 1), f"{row['chance']:.1%}", f"{row['low']:.1%} to {row['high']:.1%}"]

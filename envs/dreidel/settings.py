@@ -42,7 +42,7 @@ class DreidelRules(Rules):
         return {"shin" if key in given else key: value for key, value in values.items()}
 
     @model_validator(mode="after")
-    def _outlast_the_first_ante(self) -> Self:
+    def _bank_exceeds_ante(self) -> Self:
         if self.bank <= self.ante:
             raise InputError(
                 f"the bank ({self.bank}) must be larger than the ante ({self.ante}), "
@@ -53,7 +53,7 @@ class DreidelRules(Rules):
 
     @model_serializer(mode="wrap")
     def _without_unused_house_rules(self, dump: Any) -> Any:
-        """Stored rules are compared as they are written, and most have no house rule."""
+        """Leave out house rules at their defaults, since stored rules are compared as written."""
         fields = type(self).model_fields
         unused = [key for key in _OMITTED_BY_DEFAULT if self[key] == fields[key].default]
         return {key: value for key, value in dump(self).items() if key not in unused}

@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import ErrorDetails
 
 from envs.inputs.commas import require_clear_commas
 from envs.inputs.errors import InputError, shorten, unknown
@@ -125,7 +126,7 @@ class Settings(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _know_every_key(cls, values: Any) -> Any:
+    def _require_known_keys(cls, values: Any) -> Any:
         if not isinstance(values, Mapping):
             return values
         spelled = cls.spell_keys(values)
@@ -173,7 +174,7 @@ _EXPECTED = {
 _BOUNDS = {"gt": "more than", "ge": "at least", "lt": "less than", "le": "at most"}
 
 
-def _explain(error: Any) -> InputError:
+def _explain(error: ErrorDetails) -> InputError:
     place, context = error["loc"], error.get("ctx", {})
     if isinstance(context.get("error"), InputError):
         inner: InputError = context["error"]

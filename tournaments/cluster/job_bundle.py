@@ -21,7 +21,7 @@ from tournaments.execution.playing import ChunkPlayer
 MAX_BYTES = 500_000_000
 _POLL_SECONDS = 0.5
 _first_copies: "weakref.WeakValueDictionary[str, Unpacked]" = weakref.WeakValueDictionary()
-"""By job. Once one has played, its thread keeps it alive until the run is over."""
+"""By job's key. The thread that removes a copy's files keeps it alive until the run is over."""
 
 
 def pack(job: Job) -> bytes:
@@ -33,10 +33,10 @@ def pack(job: Job) -> bytes:
     with file_errors("read"):
         if sum(path.stat().st_size for path in paths) > MAX_BYTES:
             raise InputError(f"--cluster: the agents' files exceed {MAX_BYTES:,} bytes in all")
-        files = {_mirrored(path): (path.read_bytes(), path.stat().st_mode) for path in paths}
+        files = {_without_root(path): (path.read_bytes(), path.stat().st_mode) for path in paths}
     shipped = {*paths, *(folder for path in paths for folder in path.parents[:-1])}
     written = _with_relative_paths(tournament.written, shipped, tournament.folder)
-    return pickle.dumps((written, _mirrored(tournament.folder), files, job.hooks))
+    return pickle.dumps((written, _without_root(tournament.folder), files, job.hooks))
 
 
 class Unpacked:
@@ -63,7 +63,9 @@ class Unpacked:
         if self._player is None:
             written, folder, files, hooks = pickle.loads(self._bundle)
             scratch = tempfile.TemporaryDirectory(prefix="gelt-", ignore_cleanup_errors=True)
-            threading.Thread(target=self._clear_up, args=(scratch, is_wanted), daemon=True).start()
+            threading.Thread(
+                target=self._remove_when_unwanted, args=(scratch, is_wanted), daemon=True
+            ).start()
             root = Path(scratch.name).resolve()
             (root / folder).mkdir(parents=True, exist_ok=True)
             for name, (content, mode) in files.items():
@@ -73,7 +75,7 @@ class Unpacked:
             self._player = ChunkPlayer(load(written, folder=root / folder), hooks)
         return self._player
 
-    def _clear_up(
+    def _remove_when_unwanted(
         self, scratch: tempfile.TemporaryDirectory[str], is_wanted: Callable[[], bool]
     ) -> None:
         """Poll until the job is unwanted, then remove its files. A killed run sends no notice."""
@@ -85,7 +87,7 @@ class Unpacked:
             self._player = None
 
 
-def _mirrored(path: Path) -> str:
+def _without_root(path: Path) -> str:
     """The path without its root, so that files keep their relative places on a worker."""
     return path.relative_to(path.anchor).as_posix()
 

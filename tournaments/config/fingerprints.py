@@ -1,4 +1,4 @@
-"""Tell versions of an entrant apart by what they hold, and not by where they lie."""
+"""Hash an entrant's options and the contents of its files, to tell its versions apart."""
 
 import ast
 import hashlib
@@ -16,8 +16,8 @@ from agents.loading.sources import parse
 from tournaments.config.entrants import Entrant
 
 _LARGEST_TEXT = 2**24
-_BY_PRODUCTS = (".", "__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini")
-"""How the names begin of what tools leave in a folder."""
+_IGNORED_PREFIXES = (".", "__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini")
+"""Of the files that editors and other tools leave in a folder."""
 
 
 def fingerprint(entrant: Entrant, ignored: tuple[str, ...] = ()) -> str:
@@ -50,7 +50,7 @@ def declared_files(entrant: Entrant) -> list[str]:
 
 
 def _digests(entrant: Entrant) -> dict[Path, str]:
-    """Of its `files`, those that its code, command or params name, and all in its own folder."""
+    """By path: its `files`, those that its code, command or params name, and all in its folder."""
     declared = entrant.files()
     files = [named for file in declared for named in _named_in(file)]
     if isinstance(entrant.agent, CommandAgent):
@@ -90,13 +90,15 @@ def _texts(value: Any) -> Iterator[str]:
 def _files_under(folder: Path) -> list[Path]:
     found = []
     for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith(_BY_PRODUCTS))
-        found += [Path(parent, name) for name in sorted(names) if not name.startswith(_BY_PRODUCTS)]
+        folders[:] = sorted(name for name in folders if not name.startswith(_IGNORED_PREFIXES))
+        found += [
+            Path(parent, name) for name in sorted(names) if not name.startswith(_IGNORED_PREFIXES)
+        ]
     return list(filter(Path.is_file, found))
 
 
 def _digest(file: Path) -> str:
-    """Text is the same whatever its line ends. A bot whose file cannot be read will fault."""
+    """A file's SHA-256, which for text does not depend on the line ends."""
     try:
         with file.open("rb") as stream:
             content = stream.read(_LARGEST_TEXT)

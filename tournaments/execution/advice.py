@@ -14,7 +14,7 @@ _LEAST_SAVING = 1.2
 
 
 def rollout_advice(state: RunState, verdicts: Verdicts) -> list[str]:
-    """It depends on the clock, so it is for people to read, and stays out of the JSON."""
+    """A sentence on the saving, if there is one. It depends on the clock, so it is not in JSON."""
     tournament, schedule = state.tournament, state.tournament.format
     if tournament.config.luck != "adjusted" or state.asking_seconds < _LEAST_SECONDS:
         return []

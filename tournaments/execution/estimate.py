@@ -40,11 +40,8 @@ def try_model(tournament: Tournament, name: str, agent: LlmAgent) -> Trial:
     """One call, which is never taken from the store. Its prompt holds a match's earlier hands."""
     if (views := first_decision(tournament.game, tournament.seed)) is None:
         raise InputError(f'these rules leave "{name}" no decision to make', ("rules",))
-    game, schedule, factory = (
-        tournament.game,
-        tournament.format,
-        agent.make_factory(tournament.game),
-    )
+    game, schedule = tournament.game, tournament.format
+    factory = agent.make_factory(game)
     factory.caller.name, factory.caller.store, instances = name, None, factory.instances()
     earlier = agent.options.earlier_hands
     earlier = min(earlier, schedule.match_length - 1) if schedule.has_plain_episodes else earlier

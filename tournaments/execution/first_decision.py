@@ -8,6 +8,6 @@ _MOST_DEALS = 1000
 
 
 def first_decision(game: Game, seed: int) -> Views | None:
-    """Of the earliest deal that has one: where stacks are short, the blinds can end the betting."""
+    """The first view of the earliest deal with a decision. Short stacks can leave a deal none."""
     tables = (game.deal(seed, deal) for deal in range(_MOST_DEALS))
     return next((table.views(0) for table in tables if table.actors[0] != NOBODY), None)

@@ -29,8 +29,8 @@ from tournaments.execution.hooks import Hook
 from tournaments.execution.playing import AgentFaultError, Answers, RotationDealer, play_matches
 from tournaments.formats.base import Batch, Finished
 
-_SPARE = 1.25
-"""More tables than calls, so that one is always ready when a call returns."""
+_TABLES_PER_CALL = 1.25
+"""Over 1, so that a table is always ready when a call returns."""
 _MOST_HELD = 16_384
 """Episodes that have been played, and wait for an earlier one."""
 _CALLS_PER_COST = 4
@@ -56,7 +56,7 @@ class _TableDealer(RotationDealer):
         super().__init__(tournament, roster, rotation, lambda *fault: self.faults.append(fault))
 
     def buffer(self, tables: int) -> Array:
-        """Not reused, since a table is kept until it is scored."""
+        """New memory each time, since a table is kept until it is scored."""
         return np.empty(tables, self.roster.game.engine.dtype)
 
 
@@ -73,7 +73,7 @@ class TablesInFlight:
         callers: Collection[Caller],
     ) -> None:
         self._tournament, self._roster, self._hooks = tournament, roster, hooks
-        self._most_at_once, self._callers = math.ceil(_SPARE * concurrency), callers
+        self._most_at_once, self._callers = math.ceil(_TABLES_PER_CALL * concurrency), callers
         self._idle: dict[int, list[_TableDealer]] = defaultdict(list)
         """By rotation. A dealer keeps to one, or its instances would see a deal twice."""
         self._dealers: list[_TableDealer] = []
@@ -81,7 +81,7 @@ class TablesInFlight:
         self._played: dict[int, PlayedTable | BaseException] = {}
         self._finished = asyncio.Event()
         self._is_open = self._has_failed = False
-        self._urgent: BaseException | None = None
+        self._fatal: BaseException | None = None
         self._next = self._wanted = self._count = 0
         # Tables outlast chunks, so they need a `seeded_run` that does too.
         self._context, self._seeding = contextvars.copy_context(), contextlib.ExitStack()
@@ -118,10 +118,10 @@ class TablesInFlight:
         self._wanted = numbers.stop
         self._start_tables()
         for number in numbers:
-            while number not in self._played and not self._urgent:
+            while number not in self._played and not self._fatal:
                 self._finished.clear()
                 await self._finished.wait()
-            if isinstance(found := self._urgent or self._played[number], BaseException):
+            if isinstance(found := self._fatal or self._played[number], BaseException):
                 return found
         return [table for table in map(self._played.pop, numbers) if isinstance(table, PlayedTable)]
 
@@ -132,7 +132,7 @@ class TablesInFlight:
         await asyncio.gather(*tasks, return_exceptions=True)
         self._playing.clear()
         self._played.clear()
-        self._has_failed, self._urgent = False, None
+        self._has_failed, self._fatal = False, None
 
     def _start_tables(self) -> None:
         while self._is_open and not self._has_failed and self._has_room():
@@ -169,7 +169,7 @@ class TablesInFlight:
                 return
             self._played[number], self._has_failed = error, True
             if not isinstance(error, AgentFaultError | BudgetError):  # those wait for their turn
-                self._urgent = self._urgent or error
+                self._fatal = self._fatal or error
         del self._playing[number]
         self._count += 1
         self._finished.set()

@@ -17,7 +17,10 @@ def has_models(tournament: Tournament) -> bool:
 def connect_models(
     tournament: Tournament, roster: Roster, folder: Path | None, *, may_call: bool = True
 ) -> dict[int, Caller]:
-    """By agent. In a run folder, each goes on from what it has spent there."""
+    """Connect each model to the store and a budget, and return their callers by agent.
+
+    In a run folder, each goes on from what it has spent there.
+    """
     callers = {
         agent: factory.caller
         for agent, factory in roster.factories.items()

@@ -47,7 +47,7 @@ class RunState:
         self.focus: Array | None = None
         """The places in a round of the pairings that are open, once any has been closed."""
         self.looks: list[int] = []
-        """They are chosen again after the chunk that reaches each of these samples."""
+        """`focus` is chosen again after the chunk that reaches each of these samples."""
         if schedule.can_focus:
             self.looks = [int(FIRST_LOOK * schedule.round * _LOOK_GROWTH**n) for n in range(150)]
         self.luck_weights: Array = np.tile([*schedule.luck_weights.values()], (schedule.ranked, 1))
@@ -68,8 +68,8 @@ class RunState:
     def disqualified(self) -> list[int]:
         """Who has used up `max_faults`, or has faulted and never once given a legal answer."""
         sums = self.tally.sums
-        is_mute = (sums["faults"] > 0) & (sums.get("answers", 1) == 0)
-        return list(np.flatnonzero((self.faults_left <= 0) | is_mute).tolist())
+        never_answered = (sums["faults"] > 0) & (sums.get("answers", 1) == 0)
+        return list(np.flatnonzero((self.faults_left <= 0) | never_answered).tolist())
 
     def verdicts(self) -> Verdicts:
         stakes, stop = self.tournament.format.stakes, self.tournament.config.stop
@@ -84,7 +84,7 @@ class RunState:
         return None if self.focus is None else weigh_alike(pairings_of(self.tally), agents)
 
     def needs_intervals(self, span: Span) -> bool:
-        """Whether they are looked at once this chunk is merged."""
+        """Whether the intervals are looked at once this chunk is merged."""
         return self.tournament.config.stop.is_early or span.stop >= self.tournament.samples
 
     def can_send(self, span: Span) -> bool:

@@ -44,7 +44,7 @@ class SlowChunkPlayer(ChunkPlayer):
         self._tables: list[PlayedTable] = []
 
     def play(self, chunk: Chunk) -> ChunkResult:
-        """An agent is disqualified between chunks, and later tables are then played afresh."""
+        """Score a chunk. If an agent has just been disqualified, the tables in flight restart."""
         out = self._roster.factories.keys() & np.flatnonzero(chunk.faults_left <= 0).tolist()
         if out != self._roster.disqualified:
             self._in_flight.close()

@@ -11,7 +11,10 @@ from tournaments.formats.base import Batch
 
 
 def make_valuer(tournament: Tournament, worlds: int | None = None) -> Valuer | None:
-    """Its subjects are the black boxes, and in a gauntlet with a known field all challengers."""
+    """The valuer of a run with rollouts, or else None.
+
+    Its subjects are the black boxes, and in a gauntlet with a known field all challengers.
+    """
     game, schedule = tournament.game, tournament.format
     make = tournament.reference and SUPPORT[game.name].valuer
     if not (make and tournament.reference):

@@ -30,7 +30,7 @@ from agents.processes.children import (
 from agents.processes.messages import connect_to_parent, receive, send
 from envs.inputs.errors import InputError
 from envs.players.instances import usable_cores
-from tournaments.execution.chunks import Chunk, ChunkResult, spans
+from tournaments.execution.chunks import Chunk, ChunkResult, Span, spans
 from tournaments.execution.executors import Executor, Job, RunError, play_or_error
 from tournaments.execution.playing import ChunkPlayer, make_roster
 from tournaments.execution.precompiling import precompiling
@@ -120,28 +120,36 @@ class LocalWorkers(Executor):
         with self._until_first_chunk:
             played = self._here.play(chunk)
         self._played_here += 1
-        span = chunk.span
-        chunks_left = (self._job.tournament.samples - span.stop) / (span.stop - span.start)
-        # The first chunk also loads the kernels, so its time says little.
         seconds = time.perf_counter() - began
-        if self._played_here == 1 and self._is_automatic and (needed := children_memory()):
-            self._wanted = min(self._wanted, max(memory_available() // needed, 1))
-            # Each worker has to start the same bots again. That, and its share of the play, must
-            # still save a quarter of the time, or it is not worth their memory.
-            self._worth_seconds += max(seconds, children_seconds()) / (
-                0.75 - 1 / max(self._wanted, 2)
-            )
-            self._has_children = True
-        if self._has_children:  # a chunk's time is then that of its messages, more than its size
-            later = spans(self._job.tournament, span.number + 1, span.stop)
-            chunks_left = len(list(itertools.islice(later, _MOST_COUNTED)))
-        is_long = seconds * chunks_left > self._worth_seconds and self._wanted > 1
-        is_worth_it = not self._is_automatic or (self._played_here > 1 and is_long)
-        if self._packed_job and chunks_left and is_worth_it and not self._threads:
+        if self._played_here == 1 and self._is_automatic and (memory := children_memory()):
+            self._allow_for_bot_processes(memory, seconds)
+        if self._packed_job and not self._threads and self._is_worth_workers(chunk.span, seconds):
             for _ in range(self._wanted):
                 self._threads.append(threading.Thread(target=self._feed_worker, daemon=True))
                 self._threads[-1].start()
         return played
+
+    def _allow_for_bot_processes(self, memory: int, seconds: float) -> None:
+        """Each worker starts the bots again, so want only as many as fit in memory.
+
+        That start, and a worker's share of the play, must still save a quarter of the time.
+        """
+        self._wanted = min(self._wanted, max(memory_available() // memory, 1))
+        spare_share = 0.75 - 1 / max(self._wanted, 2)
+        self._worth_seconds += max(seconds, children_seconds()) / spare_share
+        self._has_children = True
+
+    def _is_worth_workers(self, span: Span, seconds: float) -> bool:
+        """Whether to start them, after a chunk that took `seconds` here."""
+        chunks_left = (self._job.tournament.samples - span.stop) / (span.stop - span.start)
+        if self._has_children:  # a chunk's time is then that of its messages, more than its size
+            later = spans(self._job.tournament, span.number + 1, span.stop)
+            chunks_left = len(list(itertools.islice(later, _MOST_COUNTED)))
+        if not self._is_automatic:
+            return chunks_left > 0
+        # The first chunk also loads the kernels, so its time says little.
+        is_long = self._played_here > 1 and seconds * chunks_left > self._worth_seconds
+        return is_long and self._wanted > 1
 
     def _feed_worker(self) -> None:
         """Keep one worker busy, and replace it if it dies."""

@@ -39,7 +39,7 @@ def choose_people(
 def choose_opponents(
     tournament: Tournament, people: Sequence[str], against: Sequence[str]
 ) -> list[int]:
-    """A person who has the name of an entrant takes its place."""
+    """The entrants for the other seats. One with a person's name is seated last."""
     names, room = tournament.names, tournament.game.seats - len(people)
     for name in against:
         if name not in names:

@@ -94,7 +94,7 @@ class Session:
         return len(scenes)
 
     def _ask(self, tables: Tables, person: int) -> int:
-        """Raises `EOFError` when the person leaves."""
+        """Ask until a legal action is typed. Raises `EOFError` when the person leaves."""
         state, _, choices = self._narration.prompt(tables.views(0)[0]).rpartition("\n")
         self._say(f"{self._names[person]}, it is your turn. " * (self._people > 1) + state, "bold")
         while True:
@@ -121,5 +121,5 @@ class Session:
 
 
 def _amount(total: float) -> str:
-    """Wins can be shared, so a total need not be whole."""
+    """A total as text, with decimals only where a win was shared."""
     return f"{round(total, 2):,}".removesuffix(".0")

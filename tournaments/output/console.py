@@ -31,7 +31,7 @@ def printable(text: object, *, keep: str = "") -> str:
 
 
 def make_console(file: IO[str], **options: Any) -> Console:
-    """No markup, emoji codes or highlighting: only what is styled on purpose gets a style."""
+    """A console without markup, emoji codes or highlighting."""
     if hasattr(file, "reconfigure"):
         file.reconfigure(errors="backslashreplace")
     if not file.isatty() and "COLUMNS" not in os.environ:
@@ -40,7 +40,7 @@ def make_console(file: IO[str], **options: Any) -> Console:
 
 
 def print_line(console: Console, text: str, style: str = "") -> None:
-    """The terminal wraps a long line itself, so that a pipe gets it whole."""
+    """Print one line without wrapping it, so that a pipe gets it whole."""
     if console.color_system:
         console.print(Text(printable(text, keep="\n"), style), soft_wrap=True)
     else:  # many times quicker
@@ -48,7 +48,7 @@ def print_line(console: Console, text: str, style: str = "") -> None:
 
 
 def make_table(headings: Sequence[str], text_columns: Sequence[int] = (0,)) -> Table:
-    """Numbers are set right and never cut short. Text folds when the terminal is narrow."""
+    """A table whose numbers are right-aligned and never cut. Text folds in a narrow terminal."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, padding=(0, 1))
     for index, title in enumerate(headings):
         if index in text_columns:

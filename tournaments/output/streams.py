@@ -5,7 +5,9 @@ import errno
 import os
 import sys
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TextIO
+
+_READER_HAS_GONE = (errno.EPIPE, errno.EINVAL)  # the latter on Windows
 
 
 class StdoutError(BaseException):
@@ -15,7 +17,7 @@ class StdoutError(BaseException):
 class GuardedStream:
     """Stands in for stdout or stderr. After a write has failed, the rest is thrown away."""
 
-    def __init__(self, stream: Any, *, keeps_going: bool) -> None:
+    def __init__(self, stream: TextIO, *, keeps_going: bool) -> None:
         self._stream = stream
         self.keeps_going = keeps_going
         """Whether a failure is only noted, and not raised as a `StdoutError`."""
@@ -41,16 +43,13 @@ class GuardedStream:
 
     def complaint(self) -> str:
         """What went wrong. A reader that has seen enough, as `head` has, is worth no message."""
-        if not self.failure or self.failure.errno in (
-            errno.EPIPE,
-            errno.EINVAL,
-        ):  # the latter on Windows
+        if not self.failure or self.failure.errno in _READER_HAS_GONE:
             return ""
         return "it is closed" if self.failure.errno == errno.EBADF else str(self.failure.strerror)
 
     def _give_up(self, error: OSError) -> None:
         self.failure = error
-        _point_at_nothing(self._stream.fileno(), os.O_WRONLY)  # or Python complains at exit
+        _redirect_to_null(self._stream.fileno(), os.O_WRONLY)  # or Python complains at exit
         if not self.keeps_going:
             raise StdoutError from None
 
@@ -75,14 +74,17 @@ def guarded_streams() -> Iterator[GuardedStream]:
 
 
 def _reopen_closed_streams() -> None:
-    """Or the next file to be opened would take the stream's number. Stdout still fails to write."""
+    """Open the null device for each closed stream, so that no other file takes its number.
+
+    Stdout is opened for reading, so writing to it still fails.
+    """
     for number, name in enumerate(("stdin", "stdout", "stderr")):
         if getattr(sys, name) is None:
-            _point_at_nothing(number, os.O_WRONLY if name == "stderr" else os.O_RDONLY)
+            _redirect_to_null(number, os.O_WRONLY if name == "stderr" else os.O_RDONLY)
             setattr(sys, name, os.fdopen(number, "w" if number else "r", closefd=False))
 
 
-def _point_at_nothing(number: int, mode: int) -> None:
+def _redirect_to_null(number: int, mode: int) -> None:
     if (opened := os.open(os.devnull, mode)) != number:
         os.dup2(opened, number)
         os.close(opened)

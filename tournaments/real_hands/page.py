@@ -69,7 +69,7 @@ def _curve(tally: HandTally, name: str, correction: int) -> tuple[list[float], l
 def _replays(
     result: HandStandings, tally: HandTally, numbers: dict[str, int]
 ) -> Iterator[dict[str, Any]]:
-    """Every player's biggest before anyone's second. Others at their tables get `numbers` too."""
+    """The biggest hands, each player's first before any second. Adds opponents to `numbers`."""
     for place, row, is_win in itertools.product(range(HIGHLIGHTS), result.shown, (True, False)):
         for big in tally.highlights[row.name].biggest[is_win][place : place + 1]:
             yield _replay(big, numbers) | {"agent": numbers[row.name], "isWin": int(is_win)}

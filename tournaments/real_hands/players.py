@@ -16,8 +16,8 @@ from tournaments.statistics.intervals import Estimates, estimate_sums
 _MOST_POINTS = 256
 
 
-class Totals:
-    """Big blinds, for each of the `CORRECTIONS`."""
+class PlayerTotals:
+    """One player's sums, in big blinds, for each of the `CORRECTIONS`."""
 
     def __init__(self) -> None:
         self.hands = self.wins = 0
@@ -33,8 +33,8 @@ class Totals:
         self.squares += (scores * scores).sum(axis=0)
 
 
-def win_rates(players: list[Totals], correction: int) -> Estimates:
-    """In bb/100. The rare big hand that is allowed for is a player's usual effective stack."""
+def win_rates(players: list[PlayerTotals], correction: int) -> Estimates:
+    """Each player's bb/100. The error allows for a rare loss of its usual effective stack."""
     hands = np.array([each.hands for each in players])
     sums, squares, at_stake = np.array(
         [(each.sums[correction], each.squares[correction], each.at_stake) for each in players]
@@ -49,7 +49,7 @@ class BigHand(NamedTuple):
     seat: int
 
 
-class Highlights:
+class PlayerHighlights:
     """What a report shows of a player: running totals, and the biggest wins and losses."""
 
     def __init__(self) -> None:
@@ -60,7 +60,7 @@ class Highlights:
         self.shows_all_cards = True
         self._stride = 1
 
-    def extend_curve(self, before: Totals, scores: Array) -> None:
+    def extend_curve(self, before: PlayerTotals, scores: Array) -> None:
         numbers = before.hands + 1 + np.arange(len(scores))
         points = np.column_stack([numbers, before.sums + scores.cumsum(axis=0)])
         while numbers[-1] > _MOST_POINTS * self._stride:

@@ -23,13 +23,13 @@ class RealHand(NamedTuple):
 
 
 def are_histories(paths: Sequence[Path]) -> bool:
-    """Or else they name one run folder."""
+    """Whether the paths name hand histories, and not one run folder."""
     is_text = paths[0].suffix.lower() in (*_SUFFIXES, *_OTHER_SUFFIXES)
     return len(paths) > 1 or (is_text and not paths[0].is_dir())
 
 
 class Reader:
-    """`warn` is told of the first hands that cannot be replayed."""
+    """Reads the hands of some files. `warn` is told of the first that cannot be replayed."""
 
     def __init__(self, files: Sequence[Path], warn: Callable[[str], None]) -> None:
         seen = set()

@@ -12,7 +12,7 @@ from envs.poker.game import Poker
 from envs.poker.rules.table import TABLE
 from envs.poker.scoring import style
 from tournaments.real_hands.luck import ADJUSTED, ALL_IN, RAW, Luck
-from tournaments.real_hands.players import Highlights, Totals
+from tournaments.real_hands.players import PlayerHighlights, PlayerTotals
 from tournaments.real_hands.reading import RealHand
 from tournaments.statistics.tally import add_counts
 
@@ -26,8 +26,8 @@ _MOST_HIDDEN = 0.02
 class HandTally:
     def __init__(self, *, with_highlights: bool) -> None:
         self.game = Poker({"seats": 2})
-        self.players: dict[str, Totals] = defaultdict(Totals)
-        self.highlights: dict[str, Highlights] = defaultdict(Highlights)
+        self.players: dict[str, PlayerTotals] = defaultdict(PlayerTotals)
+        self.highlights: dict[str, PlayerHighlights] = defaultdict(PlayerHighlights)
         self.hands: Counter[str] = Counter()
         """How many there are in `all`, and of each kind that the result remarks on."""
         self._with_highlights, self._luck = with_highlights, Luck(self.game)

@@ -59,7 +59,7 @@ def _gap(scene: Scene, text: str) -> Scene:
 
 
 def _frames(scenes: Iterable[Scene]) -> Iterator[dict[str, Any]]:
-    """Each holds what has changed since the one before."""
+    """A frame for each scene, with only what has changed since the one before."""
     before: dict[str, Any] = {}
     for scene in scenes:
         now = {key: getattr(scene, key) for key in _SHOWN}

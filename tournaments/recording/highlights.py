@@ -87,7 +87,7 @@ class HighlightsHook(Hook):
         return [*notes, {"kind": "highlights", "rows": rows, "actions": actions}]
 
     def on_chunk(self, state: RunState, played: ChunkResult) -> None:
-        """Compiled play keeps no log, so its new highlights are played again for their actions."""
+        """Add a chunk's notes. Compiled play keeps no log, so new highlights are played again."""
         tournament, notes = state.tournament, played.notes[self.name]
         self.gathered.add(played.notes)
         if not (self._has_replays and tournament.is_compiled and tournament.game.has_decisions):

@@ -53,7 +53,7 @@ class HistoryHook(Hook):
         return packed
 
     def on_chunk(self, state: RunState, played: ChunkResult) -> None:
-        """An older file is left alone until the first chunk is here."""
+        """Append a chunk's episodes. An older file is only replaced when the first chunk comes."""
         with file_errors("written", self._path, RunError):
             self._file = self._file or self._path.open("wb")
             for packed in played.notes[self.name]:

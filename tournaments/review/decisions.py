@@ -22,7 +22,7 @@ _SCENES_EACH_SIDE = 100
 
 
 def worst_decisions(review: Review) -> Iterator[dict[str, Any]]:
-    """Their options are valued in fresh worlds: the first values were picked for being extreme."""
+    """Replays of the costliest decisions, valued afresh: the first values were the extremes."""
     narration, valuer = review.tournament.game.narration, make_valuer(review.tournament, _WORLDS)
     if narration and valuer:
         examples = list(itertools.chain(*review.costs.examples.values()))
@@ -41,10 +41,8 @@ def _replay(
     review: Review, narration: Narration, valuer: Valuer, example: Example
 ) -> dict[str, Any]:
     episode, (unit, scale) = example.episode, episode_unit(review)
-    tables, seat = (
-        review.tournament.game.deal(episode.seed, episode.deals),
-        int(episode.subjects[0]),
-    )
+    tables = review.tournament.game.deal(episode.seed, episode.deals)
+    seat = int(episode.subjects[0])
     for action in episode.actions[: example.step]:
         tables.apply(0, action)
     before = sum(not scene.is_setup for scene in narration.narrate(tables, 0))

@@ -9,7 +9,7 @@ from agents.support import SUPPORT
 from envs.inputs.errors import InputError
 from envs.native.compiler import Array
 from tournaments.config.tournament import Tournament
-from tournaments.review.leaks import Group, find_leaks
+from tournaments.review.leaks import SituationGroup, find_leaks
 from tournaments.review.sums import CostsHook, Example, costliest
 from tournaments.runner import Run
 from tournaments.scorecard.session import Session
@@ -20,7 +20,7 @@ FORMAT_VERSION = 1
 
 
 class Review:
-    """Of the first challenger. A second one is its older version."""
+    """Plays a gauntlet and reviews its first challenger. A second one is an older version."""
 
     def __init__(self, tournament: Tournament, session: Session) -> None:
         game, schedule = tournament.game, tournament.format
@@ -57,12 +57,12 @@ class Review:
             data["since"] = since
         return data
 
-    def _find(self, signs: Array) -> list[Group]:
+    def _find(self, signs: Array) -> list[SituationGroup]:
         is_minor = [name in self.situations.minor_features for name in self.situations.features]
         costs, swing = self.costs, self.tournament.game.swing
         return find_leaks(costs.sums, costs.shape, is_minor, signs, self._samples, swing)
 
-    def _leak(self, group: Group, watch: Callable[[int, int], str]) -> dict[str, Any]:
+    def _leak(self, group: SituationGroup, watch: Callable[[int, int], str]) -> dict[str, Any]:
         cells = self._part(np.arange(np.prod(self.costs.shape)), group).ravel().tolist()
         found = costliest([each for cell in cells for each in self.costs.examples.get(cell, ())])
         examples = [self._example(each, watch) for each in found]
@@ -71,11 +71,11 @@ class Review:
             leak["worst_part"] = self._beside_reference(part) | {"low": None, "high": None}
         return leak | {"examples": examples}
 
-    def _beside_reference(self, group: Group) -> dict[str, Any]:
+    def _beside_reference(self, group: SituationGroup) -> dict[str, Any]:
         own, other = (self._moves(group, name, 0, name) for name in ("played", "instead"))
         return self._figures(group, "cost", 0) | own | other
 
-    def _costliest_part(self, group: Group) -> Group:
+    def _costliest_part(self, group: SituationGroup) -> SituationGroup:
         """Where to look first in a wide group, none of whose parts is sure by itself."""
         depth = len(self.costs.shape) - len(self.situations.minor_features)
         if len(group.values) >= depth:
@@ -83,15 +83,15 @@ class Review:
         costs = self._part(self.costs.sums["cost"][0].sum(axis=1), group)
         costs = costs.reshape(*costs.shape[: depth - len(group.values)], -1).sum(axis=-1)
         values = map(int, np.unravel_index(costs.argmax(), costs.shape))
-        return Group((*group.values, *values), float(costs.max()) / self._samples, 0.0)
+        return SituationGroup((*group.values, *values), float(costs.max()) / self._samples, 0.0)
 
-    def _change(self, group: Group, worse: int) -> dict[str, Any]:
+    def _change(self, group: SituationGroup, worse: int) -> dict[str, Any]:
         moves = self._moves(group, "played", 0, "played") | self._moves(
             group, "played", 1, "before"
         )
         return self._figures(group, "change", worse) | moves
 
-    def _figures(self, group: Group, key: str, blamed: int) -> dict[str, Any]:
+    def _figures(self, group: SituationGroup, key: str, blamed: int) -> dict[str, Any]:
         """`move` is the kind that cost the `blamed` agent most, beyond what it cost the other."""
         where, figure, width = self._where(group), *(self._scale * each for each in group[1:])
         costs = self._by_kind("cost", group)
@@ -104,8 +104,8 @@ class Review:
             "move": list(self.situations.moves)[blame.argmax()],
         }
 
-    def _where(self, group: Group) -> dict[str, str]:
-        """A further feature is named too if all the group's decisions share its value."""
+    def _where(self, group: SituationGroup) -> dict[str, str]:
+        """The group's value of each feature, and of any later one that all its decisions share."""
         seen, where = self._part(self.costs.sums["played"].sum(axis=(0, 2)), group), {}
         for depth, (name, values) in enumerate(self.situations.features.items()):
             if depth < len(group.values):
@@ -114,7 +114,7 @@ class Review:
                 where[name] = values[met.pop()]
         return where
 
-    def _moves(self, group: Group, name: str, agent: int, key: str) -> dict[str, Any]:
+    def _moves(self, group: SituationGroup, name: str, agent: int, key: str) -> dict[str, Any]:
         """The share of each kind of move, and the mean size of those that have one."""
         counts, sizes = (self._by_kind(each, group)[agent] for each in (name, f"{name} size"))
         kinds = list(zip(self.situations.moves, counts.tolist(), sizes.tolist(), strict=True))
@@ -129,10 +129,10 @@ class Review:
             place["reasoning"] = example.reasoning.get(example.step, "")
         return place | {"cost": example.cost, "command": watch(example.deal, example.rotation)}
 
-    def _by_kind(self, name: str, group: Group) -> Array:
+    def _by_kind(self, name: str, group: SituationGroup) -> Array:
         """A sum over the group's cells, by agent and kind of move."""
         by_cell = self.costs.sums[name].swapaxes(0, 1)
         return np.array(self._part(by_cell, group).reshape(-1, *by_cell.shape[1:]).sum(axis=0))
 
-    def _part(self, by_cell: Array, group: Group) -> Array:
+    def _part(self, by_cell: Array, group: SituationGroup) -> Array:
         return np.asarray(by_cell.reshape(self.costs.shape + by_cell.shape[1:])[group.values])

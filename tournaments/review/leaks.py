@@ -20,8 +20,8 @@ always if it is as wide as a street. A minor feature, such as the position, is n
 value holds nearly all of it."""
 
 
-class Group(NamedTuple):
-    """Its figures are in payoffs a sample."""
+class SituationGroup(NamedTuple):
+    """The decisions that share their first features. Its figures are in payoffs a sample."""
 
     values: tuple[int, ...]
     """Of the first features."""
@@ -36,7 +36,7 @@ def find_leaks(
     signs: Array,
     samples: int,
     swing: float,
-) -> list[Group]:
+) -> list[SituationGroup]:
     """Costliest first. A cost is the sum of the agents' costs times their `signs`.
 
     The intervals hold at once for all groups that were met often enough to be looked at, so they
@@ -57,13 +57,13 @@ def find_leaks(
         costs[depth] = cost.reshape(shape[:depth])
         widths[depth] = np.where(is_tested[depth], quantile * error, np.inf).reshape(shape[:depth])
 
-    def choose(values: tuple[int, ...]) -> list[Group]:
+    def choose(values: tuple[int, ...]) -> list[SituationGroup]:
         depth, parts = len(values), []
         if depth < len(shape):
             parts = [each for value in range(shape[depth]) for each in choose((*values, value))]
         if not depth or costs[depth][values] <= widths[depth][values]:
             return parts
-        whole = Group(values, float(costs[depth][values]), float(widths[depth][values]))
+        whole = SituationGroup(values, float(costs[depth][values]), float(widths[depth][values]))
         held, needed = [each.cost for each in parts], _SHARE_OF_PARTS * (depth > 1)
         if parts and is_minor[depth]:
             held, needed = [max(held)], _SHARE_OF_ONE_PART

@@ -35,11 +35,8 @@ def render(review: Review, data: dict[str, Any], command: str) -> str:
 
 
 def _starting_hands(review: Review, reference: str) -> Iterator[Chart]:
-    names, sums, (unit, scale) = (
-        review.situations.starting_hands,
-        review.costs.sums,
-        episode_unit(review),
-    )
+    names, sums = review.situations.starting_hands, review.costs.sums
+    unit, scale = episode_unit(review)
     if not names or "lost" not in sums:
         return
     side = math.isqrt(len(names))

@@ -102,7 +102,7 @@ def _require_no_budget(agent: Player) -> None:
 
 
 def _response_hands(options: _Options, seconds: float) -> int:
-    """Local best response asks thousands of questions a hand, so it plays few."""
+    """How many hands local best response plays. Each asks the agent thousands of times."""
     suite, halvings = SUITES[options.suite], 0
     hands = suite.response_hands
     if suite.usual_response_hands is None:
@@ -168,7 +168,7 @@ def _exploit(
 
 
 def _seconds_per_decision(game: Game, agent: Player, seed: int) -> float | None:
-    """None for a language model, which would pay for thousands of calls."""
+    """The agent's speed, or None if the thousands of calls to time it would cost money."""
     if agent.is_metered:
         return None
     try:

@@ -46,7 +46,7 @@ class Session:
         self.seed, self._workers, self.progress = seed, workers, progress
 
     def run(self, tournament: Tournament) -> Result:
-        """Ctrl-C gives the result so far."""
+        """Play a tournament. Ctrl-C gives the result so far."""
         return self.finish(Run(tournament))
 
     def finish(self, run: Run) -> Result:

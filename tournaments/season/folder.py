@@ -19,7 +19,7 @@ from tournaments.store.files import DATABASE, SEASON_DATABASE, is_season
 
 
 class SeasonDatabase(Database):
-    holds, way_on, format_version = "season", "run the same command again", 1
+    holds, how_to_go_on, format_version = "season", "run the same command again", 1
 
 
 class SeasonFolder:

@@ -80,7 +80,7 @@ class GroupVerdicts:
         return self._contrast({name: 1}, _ALPHA, self._scale)
 
     def difference(self, a: str, b: str) -> Contrast:
-        """The intervals of all pairs hold at once."""
+        """One group's score less another's. The intervals of all pairs hold at once."""
         alpha = _ALPHA / max(math.comb(len(self.contenders), 2), 1)
         return self._contrast({a: 1, b: -1}, alpha, self._scale and 2 * self._scale)
 
@@ -111,7 +111,7 @@ class GroupVerdicts:
         return Contrast(mean, max(width, deals_width), deals_width)
 
     def _variance_from_deals(self, weights: Array) -> float:
-        """A rare result that the run has not met might move all members at once."""
+        """The contrast's variance, with room for a rare result that moves all members at once."""
         unseen = np.nan_to_num(self._scores.error**2 - np.diag(self._covariances)).clip(0)
         seen = max(weights @ self._covariances @ weights, 0)
         return float(max(seen + (abs(weights) @ np.sqrt(unseen)) ** 2, 1e-24))

@@ -92,15 +92,15 @@ def estimate(
     A `simulation` of the same tables on other deals shows how much variance the run has missed.
     Only what neither has met is then left to the rule of three.
     """
-    return allowing(moments(tally), moments(simulation) if simulation else None, swing)
+    return with_allowance(moments(tally), moments(simulation) if simulation else None, swing)
 
 
 def estimate_sums(totals: Array, squares: Array, samples: Array, swings: Array) -> Estimates:
     """As `estimate`, from the sums of independent samples and of their squares."""
-    return allowing(_mean_of(totals, squares, samples), None, swings)
+    return with_allowance(_mean_of(totals, squares, samples), None, swings)
 
 
-def allowing(moments: Moments, other: Moments | None, swing: Array | float) -> Estimates:
+def with_allowance(moments: Moments, other: Moments | None, swing: Array | float) -> Estimates:
     """As `estimate`, from the moments of the run and of any simulation."""
     mean, variance, samples = moments
     variance, count = np.maximum(variance, 0), np.maximum(samples, 1)

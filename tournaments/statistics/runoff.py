@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from envs.native.compiler import Array
-from tournaments.statistics.intervals import MIN_SAMPLES, Moments, allowing
+from tournaments.statistics.intervals import MIN_SAMPLES, Moments, with_allowance
 
 MAX_AGENTS = 100
 """The ranges of ranks take time as the fourth power of the field."""
@@ -122,7 +122,7 @@ class Runoff:
         """Differences of score in a field and their half-widths, from sums over its pairings."""
         rivals, fewest = max(size - 1, 1), np.nan_to_num(fewest, posinf=0)
         moments = Moments(leads / rivals, spread / rivals**2, fewest * rivals)
-        gaps = allowing(moments, None, self._swing)
+        gaps = with_allowance(moments, None, self._swing)
         return gaps.mean, gaps.half_width(self._alpha, self._scale)
 
 

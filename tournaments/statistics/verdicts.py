@@ -213,18 +213,18 @@ class Verdicts:
         return float((width / gap) ** 2) if gap > width * 1e-3 else None
 
     def cycles(self) -> list[list[int]]:
-        """Shortest rings in which each agent surely beats the next, head to head."""
+        """Shortest cycles in which each agent surely beats the next, head to head."""
         found: dict[frozenset[int], list[int]] = {}
         for agent in self.order:
-            if len(found) < _MOST_CYCLES and (ring := _shortest_ring(self.beats, agent)):
-                found.setdefault(frozenset(ring), ring)
+            if len(found) < _MOST_CYCLES and (cycle := _shortest_cycle(self.beats, agent)):
+                found.setdefault(frozenset(cycle), cycle)
         return list(found.values())
 
     def _estimate(self, moments: Callable[[Tally], Moments], swing: float) -> Estimates:
         return intervals.estimate(moments, self._tally, self._simulation, swing)
 
     def _possible(self, scores: Estimates) -> Estimates:
-        """Taking luck off can carry a score past what the game allows."""
+        """Clip the scores to what the game allows, since taking luck off can go beyond that."""
         return replace(scores, mean=np.clip(scores.mean, self.stakes.least, self.stakes.most))
 
     def _among_contenders(self, pairs: Estimates) -> Estimates:
@@ -238,7 +238,7 @@ def _bounds(mean: float, half_width: float, least: float, most: float) -> Bounds
     return max(mean - float(half_width), least), min(mean + float(half_width), most)
 
 
-def _shortest_ring(beats: Array, start: int) -> list[int] | None:
+def _shortest_cycle(beats: Array, start: int) -> list[int] | None:
     paths, reached = [[start]], np.arange(len(beats)) == start
     for path in paths:
         if beats[path[-1], start]:

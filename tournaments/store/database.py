@@ -42,7 +42,7 @@ class Totals:
 
 
 def file_uri(path: PurePath) -> str:
-    r"""SQLite refuses a host in a URI, so the server of a UNC path goes into the path.
+    r"""A path's URI for SQLite, which wants the server of a UNC path in the path part.
 
     >>> from pathlib import PureWindowsPath
     >>> file_uri(PureWindowsPath(r"\\nas\runs\a b")), file_uri(PureWindowsPath(r"C:\runs"))
@@ -53,7 +53,8 @@ def file_uri(path: PurePath) -> str:
 
 
 class Database:
-    holds, way_on, format_version = "run", "use `resume`", FORMAT_VERSION
+    holds, how_to_go_on, format_version = "run", "use `resume`", FORMAT_VERSION
+    """The first two are for error messages."""
 
     def __init__(self, path: Path, *, is_writer: bool) -> None:
         self._path = path
@@ -159,7 +160,7 @@ class Database:
             if getattr(error, "sqlite_errorname", "").startswith(_DISK_TROUBLE):
                 raise RunError(
                     f"{self._path}: {error}. What was stored before is safe. If the disk is full "
-                    f"or read-only, mend that and {self.way_on}."
+                    f"or read-only, mend that and {self.how_to_go_on}."
                 ) from None
             cause = f"the database is damaged ({error}). It was left as it is."
             raise InputError(f"{self._path}: {cause}") from None

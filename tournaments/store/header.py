@@ -26,7 +26,7 @@ def describe(tournament: Tournament, run_folder: Path) -> dict[str, Any]:
     folders = [_relative(tournament.folder, run_folder.resolve()), str(tournament.folder)]
     header = to_show(tournament)
     for agent, entrant in zip(header["agents"], tournament.entrants, strict=True):
-        agent["files"] = _fingerprints(entrant, tournament)
+        agent["files"] = _file_digests(entrant, tournament)
     return header | {"folders": folders if has_files else ["."], "is_built_in": not has_files}
 
 
@@ -99,20 +99,20 @@ def _require_same_agents(tournament: Tournament, stored: list[dict[str, Any]]) -
         differing = set(tournament.names) ^ {agent["name"] for agent in stored}
         raise InputError(f"the list of agents has changed ({', '.join(sorted(differing))})")
     for entrant, agent in zip(tournament.entrants, stored, strict=True):
-        now = _fingerprints(entrant, tournament)
+        now = _file_digests(entrant, tournament)
         for file in now | agent["files"]:
             if now.get(file) != agent["files"].get(file):
                 path = os.path.normpath(tournament.folder / file)
                 raise InputError(f'{path}, a file of "{entrant.name}", has changed')
 
 
-def _fingerprints(entrant: Entrant, tournament: Tournament) -> dict[str, str]:
-    fingerprints = {}
+def _file_digests(entrant: Entrant, tournament: Tournament) -> dict[str, str]:
+    digests = {}
     for file in entrant.files():
         with file_errors("read", file), file.open("rb") as content:
             digest = hashlib.file_digest(content, "sha256").hexdigest()
-        fingerprints[_relative(file, tournament.folder)] = digest
-    return fingerprints
+        digests[_relative(file, tournament.folder)] = digest
+    return digests
 
 
 def _relative(path: Path, start: Path) -> str:

@@ -89,7 +89,7 @@ def restore(tournament: Tournament, stored: list[Totals]) -> RunState:
 
 
 def _infer_squares(sums: Counts) -> None:
-    """The first release stored none. They follow if a meeting's two scores have a fixed sum."""
+    """Add the `squares` that the first release did not store, given a fixed sum of scores."""
     total = (sums["scores"] + sums["scores"].T) / np.maximum(sums["together"], 1)
     sums["squares"] = total * sums["scores"] - sums["products"]
 
@@ -115,7 +115,7 @@ def _restore_counts(state: RunState, stored: dict[str, list[str]]) -> None:
 
 
 def blank_counts(game: Game, agents: int) -> Counts:
-    """Counting no tables gives zeros of the right shapes."""
+    """Zeros in the shapes of the game's counts."""
     return game.count(game.deal(0, range(0)), np.zeros((0, game.seats), np.int64), agents)
 
 

@@ -151,7 +151,7 @@ class _Replay:
                 self._assume_all_in(seat, step, int(table["stacks"][seat]))
 
     def _assume_all_in(self, seat: int, step: Step, behind: int) -> None:
-        """Unless its stack is known, or it acts again after this step."""
+        """Raise `_AllInError`, unless the seat's stack is known or it acts again later."""
         later = (each for each in self._recording.steps if each.number > step.number)
         acts_again = any(each.seat == seat and each.verb in _BETS for each in later)
         if self._stacks[seat] == UNKNOWN_STACK and not acts_again:

@@ -60,7 +60,7 @@ def result_of(recording: Recording) -> HandResult | None:
 
 
 def _chips_won(recording: Recording, replayed: Replayed) -> list[float] | None:
-    """The recorded stacks come first: they know the rake, and who won with unknown cards."""
+    """By seat, or None if unknown. Recorded stacks come first: they show rake and mucked wins."""
     hand = replayed.hand
     if replayed.table[0]["actor"] != NOBODY:
         return None
@@ -85,7 +85,7 @@ def _is_paid_out(hand: Hand, ends: list[float]) -> bool:
 
 
 def _write_record(replayed: Replayed, big_blind: int) -> None:
-    """The replay has settled the pot by dummy cards. Put in the real ones, and their outcome."""
+    """Replace the dummy cards of the replay's record with the real ones, and their outcome."""
     hand, table = replayed.hand, replayed.table[0]
     seats = len(hand.seats)
     table["big_blind"], table["has_split_pot"] = big_blind, False

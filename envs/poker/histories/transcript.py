@@ -18,18 +18,8 @@ UNKNOWN_STACK = 10**16
 """Stands for a stack that a history does not give. It covers any bet that a history may hold."""
 
 _FIELDS = (
-    *(
-        "seats",
-        "betting",
-        "small_blind",
-        "big_blind",
-        "ante",
-        "big_blind_ante",
-        "actor",
-        "street",
-        "live",
-    ),
-    *("stacks", "paid", "payoff", "bets", "street_bets", "hole", "board"),
+    *("seats", "betting", "small_blind", "big_blind", "ante", "big_blind_ante", "actor", "street"),
+    *("live", "stacks", "paid", "payoff", "bets", "street_bets", "hole", "board"),
 )
 
 

@@ -48,7 +48,7 @@ def compare_stacks(hand: Hand, recording: Recording) -> Comparison:
 
 
 def _is_rounding(hand: Hand, seat: int, gap: Decimal) -> bool:
-    """Rooms differ on odd chips, so split pots get some slack."""
+    """Whether a gap is only rounding. Rooms differ on odd chips, so split pots get some slack."""
     slack = hand.money(len(hand.seats) * (1 + len(hand.other_boards)))
     return gap <= _FLOAT_NOISE or (gap < slack and _splits(hand, seat))
 

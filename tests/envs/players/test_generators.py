@@ -166,7 +166,7 @@ from envs.players import generators
 for _ in range(2):
     with generators.seeded_run(1), generators.building():
         kind = classes.load_class({str(bot)!r} + ":Bot", Path())
-    siblings.retire(kind.__module__)
+    siblings.invalidate(kind.__module__)
     print(kind.w)
 """
     first, second = subprocess.check_output([sys.executable, "-c", program]).split()

@@ -8,7 +8,7 @@ from agents.poker.situations import HoldemSituations
 from envs.poker import situation
 from envs.registry import make_game
 from tests.tournaments.report.test_replayer import replays_of
-from tournaments.review.leaks import Group
+from tournaments.review.leaks import SituationGroup
 
 LEAKY = """
     import agents
@@ -161,7 +161,9 @@ def test_a_tiny_review_claims_nothing(result_of):
 
 
 def test_a_wide_leak_names_its_worst_part(leaky, result_of, command, monkeypatch):
-    monkeypatch.setattr("tournaments.review.findings.find_leaks", lambda *_: [Group((0,), 1, 0.5)])
+    monkeypatch.setattr(
+        "tournaments.review.findings.find_leaks", lambda *_: [SituationGroup((0,), 1, 0.5)]
+    )
     (leak,) = result_of("review", leaky, *KUHN, "--hands", 200)["leaks"]
     assert leak["worst_part"]["where"] == {"round": "first", "facing": "bet", "hand": "jack"}
     assert "holding a jack: calls 100%" in command("review", leaky, *KUHN, "--hands", 200).stdout
