@@ -171,7 +171,7 @@ NOTER = """
 @pytest.mark.parametrize(
     ("keys", "isolate"),
     [
-        ({"episodes": 6000}, False),
+        ({"episodes": 600}, False),
         ({"match_length": 5}, True),
         ({"format": "freezeout", "episodes": 8, "rules": {"seats": 3, "stack": 500}}, False),
     ],

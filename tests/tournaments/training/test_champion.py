@@ -137,10 +137,11 @@ def test_a_run_that_is_interrupted_within_a_step_ends_as_an_unbroken_one(command
     assert parts == whole != halfway
 
 
-def test_the_command_writes_weights_that_play_and_never_overwrites(command):
-    threads = torch.get_num_threads()
+def test_the_command_writes_weights_that_play_and_never_overwrites(command, request):
+    request.addfinalizer(lambda: torch.set_num_threads(1))
+    torch.set_num_threads(2)
     assert "Trained for 1 steps" in command("champion", "--out", "w.npz", "--steps", 1).stdout
-    assert torch.get_num_threads() == threads
+    assert torch.get_num_threads() == 2
     assert command("ask", "{type: champion, path: w.npz}", "--hole", "AsAh").returncode == 0
     assert "exists" in command("champion", "--out", "w.npz").stderr
     assert (

@@ -3,17 +3,11 @@ import subprocess
 import sys
 
 import pytest
-import torch
 
 import tournaments
 from tournaments.training.ppo import PpoLearner
 
 TINY = ["--set", "ppo={n_envs: 64, n_steps: 8, batch_size: 256, network: [8]}"]
-
-
-@pytest.fixture(autouse=True)
-def one_thread():
-    torch.set_num_threads(1)
 
 
 def steps_in(folder):
