@@ -36,6 +36,8 @@ class Rules(Settings):
     seats: Annotated[Whole, Field(ge=2, le=MAX_SEATS)] = 6
     fixed_seats: ClassVar[bool] = False
     """Whether the game is only played with the default number of seats."""
+    other_names: ClassVar[Mapping[str, str]] = {}
+    """Further keys that a config may use, each with the rule that it stands for."""
 
 
 class Event(NamedTuple):

@@ -10,7 +10,6 @@ from envs.inputs.errors import InputError
 from envs.inputs.settings import ChipCount, Real, Whole, key_word, one_of, plain_word
 
 MAX_SPINS = 10**9
-_OTHER_NAMES_OF_SHIN = ("pey", "pei", "peh", "pe")
 _OMITTED_BY_DEFAULT = ("half", "refill_at", "ante_each_round", "end_after", "seconds_per_spin")
 
 _Spins = Annotated[Whole, Field(ge=1, le=MAX_SPINS)]
@@ -18,6 +17,8 @@ _none_in_words = BeforeValidator(lambda value: None if plain_word(value) == "non
 
 
 class DreidelRules(Rules):
+    other_names = dict.fromkeys(("pey", "pei", "peh", "pe"), "shin")
+
     bank: ChipCount = 10
     ante: Annotated[ChipCount, Field(ge=1)] = 1
     shin: ChipCount = 3
@@ -36,7 +37,7 @@ class DreidelRules(Rules):
         """A dreidel from Israel has Pey where others have Shin."""
         if not isinstance(values, Mapping):
             return values
-        given = [key for key in values if key_word(key) in ("shin", *_OTHER_NAMES_OF_SHIN)]
+        given = [key for key in values if key_word(key) in ("shin", *cls.other_names)]
         if len(given) > 1:
             raise InputError(f'this is another name for "{given[0]}". Keep one', (given[1],))
         return {"shin" if key in given else key: value for key, value in values.items()}

@@ -11,7 +11,7 @@ from envs.inputs.settings import with_types
 from tournaments.config.assembly import assemble
 from tournaments.config.installation import bundled_configs
 from tournaments.config.overrides import key_path, overridden, with_source
-from tournaments.config.rule_sets import rule_sets, split_sweep
+from tournaments.config.rule_sets import rule_sets, split_sweep, without_other_names
 from tournaments.config.tournament import Tournament
 from tournaments.config.yaml_file import read_file
 
@@ -41,13 +41,14 @@ def load_variants(
 
 
 def _assemble_variants(data: dict[str, Any], folder: Path) -> list[Variant]:
-    rules, sweep = split_sweep(data)
+    _, sweep = split_sweep(data)
     if not sweep:
         return [Variant({}, assemble(data, folder))]
     with under("rules", "sweep"):
         sets = rule_sets(sweep)
     keys, variants = list({key: 0 for each in sets for key in each}), list[Variant]()
     for number, changes in enumerate(sets):
+        rules, _ = split_sweep(without_other_names(data, changes))
         try:
             tournament = assemble(data | {"rules": rules | changes}, folder)
         except InputError as error:

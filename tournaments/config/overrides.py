@@ -6,7 +6,7 @@ from typing import Any
 from envs.inputs.errors import InputError, shorten, under
 from envs.inputs.settings import Settings, key_word
 from tournaments.config.keys import EPISODE_KEYS
-from tournaments.config.rule_sets import without_swept
+from tournaments.config.rule_sets import without_other_names, without_swept
 from tournaments.config.yaml_file import Document
 
 
@@ -27,7 +27,7 @@ def overridden(data: Any, changes: dict[tuple[str, ...], Any]) -> dict[str, Any]
         if key_word(path[0]) in EPISODE_KEYS:
             data = {key: old for key, old in data.items() if key not in EPISODE_KEYS}
         if key_word(path[0]) == "rules" and path[1:]:
-            data = without_swept(data, path[1])
+            data = without_other_names(without_swept(data, path[1]), path[1:2])
         data = _with_value(data, path, value)
     return dict(data)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import tournaments
+from tournaments.config.loading import load_variants
 
 FAMILY = {
     "game": "dreidel",
@@ -78,6 +79,22 @@ def test_each_row_of_a_sweep_is_the_run_of_its_rules(command, write):
     assert [float(row["chance"]) for row in rows[3:]] == found.results[3].details[
         "share_won_by_seat"
     ]
+
+
+@pytest.mark.parametrize(
+    ("rules", "overrides"),
+    [
+        ({"shin": 1}, {"rules.Pey": 2}),
+        ({"pey": 1}, {"rules.shin": 2}),
+        ({"sweep": {"shin": [1, 6]}}, {"rules.pey": 2}),
+        ({"shin": 1, "sweep": {"pey": [2]}}, {}),
+    ],
+)
+def test_an_override_or_a_sweep_replaces_shin_by_either_name(rules, overrides):
+    (variant,) = load_variants(
+        {"game": "dreidel", "rules": rules, "agents": ["random"] * 2}, overrides
+    )
+    assert variant.tournament.game.rules.shin == 2
 
 
 def test_a_sweep_of_poker_names_the_best_in_each_row(command, write):
