@@ -30,24 +30,32 @@ def round_of(result: Result, versions: Sequence[str], played: int) -> Round:
 
 def as_round(result: Result, rounds: Sequence[Round], played: int, *, is_drawn: bool) -> Result:
     """The result with its `details.season`, as the last of these rounds."""
+    reused = result.episodes - played
+    season = {"round": len(rounds), "played_episodes": played, "reused_episodes": reused}
+    drawn = ["The tables are a random sample of all those that these entrants could form."]
+    return replace(
+        result,
+        details=result.details | {"season": season | _changes(rounds)},
+        remarks=[*result.remarks, *drawn * is_drawn, in_words(result, rounds, played)],
+        rounds="whole",
+    )
+
+
+def in_words(result: Result, rounds: Sequence[Round], played: int) -> str:
+    """The last round's number, how much of it was `played`, and whose entry changed."""
+    counts = f"{counted(played, result.episode_word)} played, {result.episodes - played:,} reused"
+    told = [f"{key.title()}: {some_of(names)}." for key, names in _changes(rounds).items() if names]
+    return " ".join([f"Round {len(rounds)}: {counts}.", *told])
+
+
+def _changes(rounds: Sequence[Round]) -> dict[str, list[str]]:
     now: Mapping[str, Any] = rounds[-1]["standings"]
     before: Mapping[str, Any] = rounds[-2]["standings"] if rounds[1:] else now
     stayed = now.keys() & before.keys()
-    changes = {
+    return {
         "changed": sorted(
             name for name in stayed if now[name]["version"] != before[name]["version"]
         ),
         "new": sorted(now.keys() - stayed),
         "withdrawn": sorted(before.keys() - stayed),
     }
-    reused = result.episodes - played
-    season = {"round": len(rounds), "played_episodes": played, "reused_episodes": reused} | changes
-    told = [
-        f"Round {len(rounds)}: {counted(played, result.episode_word)} played, {reused:,} reused."
-    ]
-    told += [f"{key.title()}: {some_of(names)}." for key, names in changes.items() if names]
-    drawn = ["The tables are a random sample of all those that these entrants could form."]
-    remarks = [*result.remarks, *drawn * is_drawn, " ".join(told)]
-    return replace(
-        result, details=result.details | {"season": season}, remarks=remarks, rounds="whole"
-    )

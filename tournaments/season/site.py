@@ -23,7 +23,7 @@ from tournaments.report import sections
 from tournaments.report.page import fill, standings_part
 from tournaments.report.replays import replays
 from tournaments.result import Result
-from tournaments.season.history import Round
+from tournaments.season.history import Round, in_words
 from tournaments.season.rounds import SeasonRun
 from tournaments.season.tables import MAX_ENTRANTS
 from tournaments.store.files import write_bytes
@@ -61,7 +61,7 @@ def _index(rounds: list[Round], result: Result) -> str:
     left_out = result.details.get("not_entered", ())
     told += wording.not_entered(each | {"file": Path(each["file"]).name} for each in left_out)
     parts |= _common(rounds, result) | {
-        "findings": result.remarks[-1:],
+        "findings": [in_words(result, rounds, rounds[-1]["played_episodes"])],
         "remarks": told,
         "styles": sections.styles(result),
         "history": _history(rounds),

@@ -106,3 +106,11 @@ def test_the_site_works_offline_and_on_a_phone(pages, browser):
         assert "KeyError" in page.inner_text("#faults")
         assert page.evaluate("document.documentElement.scrollWidth") == width
         assert not problems and all(each.url.startswith("file:") for each in requests)
+
+
+def test_the_leaderboard_tells_of_the_round_and_not_of_the_latest_command(play):
+    play()
+    first = Path("s/site/index.html").read_text("utf-8")
+    assert play()["details"]["season"]["played_episodes"] == 0
+    assert Path("s/site/index.html").read_text("utf-8") == first
+    assert "Round 1: 1,200 hands played, 0 reused." in first
