@@ -8,7 +8,9 @@ import numpy as np
 from rich.table import Table
 
 from agents.probe import PolicyProbe
+from envs.core.game import Game
 from envs.core.tables import Tables
+from envs.inputs.errors import InputError
 from envs.inputs.settings import as_list
 from envs.players.protocol import Player
 from envs.poker import CALL, PokerView
@@ -30,7 +32,7 @@ def execute(arguments: argparse.Namespace) -> int:
         stacks = split_list(written if " " in written.strip() else ";".join(as_list(written)))
     given = arguments.hole, arguments.board, stacks, arguments.actions
     tables = situation_tables(*given, options.seed(arguments), rules, trials)
-    agent, view = read_agent(arguments.agent, tables.game), tables.views(0)[0]
+    agent, view = _read_agent(arguments.agent, tables.game), tables.views(0)[0]
     with stdout_to_stderr():
         answers = Counter(_answers(agent, tables))
     rows = [
@@ -40,6 +42,17 @@ def execute(arguments: argparse.Namespace) -> int:
     data = {"agent": agent.name, "trials": trials, "actions": rows}
     results.show_data(arguments, data, f"{agent.name}, {_situation(view, arguments)}", _table(rows))
     return DONE
+
+
+def _read_agent(word: str, game: Game) -> Player:
+    """This command has no `--seats`, so an error about them says how to change the table."""
+    try:
+        return read_agent(word, game)
+    except InputError as error:
+        if "seats" not in error.cause:
+            raise
+        hint = f"This table has {game.seats} seats: change that as in --set rules.seats=2"
+        raise InputError(f"{str(error).removesuffix('.')}. {hint}") from None
 
 
 def _answers(agent: Player, tables: Tables) -> list[int]:

@@ -25,6 +25,9 @@ def job_files(arguments: argparse.Namespace) -> tuple[Path, Path]:
     if not arguments.resume and (out.exists() or checkpoint.exists()):
         existing = out if out.exists() else checkpoint
         raise InputError(f"{existing} exists. Add --resume to go on, or choose another name")
+    if arguments.resume and not checkpoint.exists():
+        anew = "choose another name" if out.exists() else "leave out --resume"
+        raise InputError(f"there is no {checkpoint} to resume. To start afresh, {anew}")
     return out, checkpoint
 
 

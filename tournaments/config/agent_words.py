@@ -65,6 +65,8 @@ def _about(word: str, cause: str) -> str:
     with contextlib.suppress(OSError):
         if (policy := Path(word, "policy.onnx")).is_file():
             return f"{word} is a training run's folder: give {policy}"
+    if word.lower().endswith(".npz"):
+        return f'{word}: enter it as "{{type: champion, path: {word}}}", or with type: blueprint'
     return cause if cause.startswith(f"{word} ") else f"{shorten(word)}: {cause}"
 
 

@@ -22,7 +22,7 @@ _RUNOFF = (
 )
 _FEW_SAMPLES = 200
 _MOST_OVERRUN = 2
-_USAGE_EXTRAS = {"cached": "stored replies used", "retries": "sent again"}
+_USAGE_EXTRAS = {"cached": "answered from the store", "retries": "sent again"}
 _BUDGET = "Stopped early: a model has reached its max_calls or max_cost."
 _SHARES = {"win%": "games", "prize%": "prize money"}
 

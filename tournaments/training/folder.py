@@ -52,7 +52,8 @@ class TrainingFolder:
 
     def _load(self, identity: dict[str, Any]) -> tuple[Progress, Any]:
         if not self.checkpoint.is_file():
-            raise InputError(f"{self.path} holds no checkpoint to resume")
+            anew = "choose another folder" if self.policy.exists() else "leave out --resume"
+            raise InputError(f"{self.path} holds no checkpoint to resume. To start afresh, {anew}")
         if not (content := without_checksum(self.checkpoint.read_bytes())):
             raise InputError(f"{self.checkpoint} is damaged")
         saved = torch.load(io.BytesIO(content), "cpu", weights_only=True)

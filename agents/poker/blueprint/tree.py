@@ -62,7 +62,7 @@ def opening_pot(table: Table) -> Chips:
 
 def require_heads_up_no_limit(game: Game) -> None:
     if game.name != "poker" or game.seats != 2 or game.rules.betting != "no-limit":
-        hint = '. For more seats there is "shark"' * (game.name == "poker" and game.seats > 2)
+        hint = '. For more seats there is "champion"' * (game.name == "poker" and game.seats > 2)
         raise InputError(f"the blueprint is for no-limit poker at two seats{hint}")
 
 

@@ -49,3 +49,16 @@ def test_an_impossible_situation_is_explained(command, words, cause):
     done = command("ask", "random", *words)
     assert done.returncode == 2
     assert cause in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("agent", "advice"),
+    [
+        ("resolver", "has 6 seats: change that as in --set rules.seats=2"),
+        ("blueprint", "has 6 seats: change that as in --set rules.seats=2"),
+        ("mine.npz", 'enter it as "{type: champion, path: mine.npz}"'),
+    ],
+)
+def test_an_agent_that_cannot_be_asked_gets_advice(command, agent, advice):
+    done = command("ask", agent)
+    assert (done.returncode, advice in done.stderr) == (2, True), done.stderr

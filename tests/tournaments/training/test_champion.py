@@ -154,3 +154,9 @@ def test_files_of_format_1_open():
     assert (read_weights(SAMPLE)["hand"] == 1024).all()
     resume(learner := ChampionLearner(1), Path(f"{SAMPLE}.checkpoint"))
     assert learner.steps == 7 and learner.magnets.tobytes() == read_weights(SAMPLE).tobytes()
+
+
+@pytest.mark.parametrize("words", [["champion"], ["solve"], ["train", "train-leduc"]])
+def test_a_job_that_was_killed_before_its_first_checkpoint_is_told_to_start_afresh(command, words):
+    done = command(*words, "--out", "job", "--resume")
+    assert (done.returncode, "leave out --resume" in done.stderr) == (2, True), done.stderr
