@@ -30,9 +30,9 @@ def test_no_two_nodes_of_the_limit_tree_look_alike(rules, nodes, by_default):
         len({envs.encode(each, history=history)[0].tobytes() for each in views})
         for history in (False, True)
     )
-    assert plain < recalled == len(views) == (nodes or len(views)) and plain == (
-        by_default or plain
-    )
+    assert plain < recalled == len(views)
+    if nodes:
+        assert (len(views), plain) == (nodes, by_default)
 
 
 def test_the_history_lists_each_streets_actions_in_order_with_their_sizes():
