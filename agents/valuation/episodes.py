@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from envs.core.engine import NOBODY, roll_dice
+from envs.core.engine import roll_dice
 from envs.core.game import Game
 from envs.core.tables import Tables
 from envs.core.views import Views
@@ -79,7 +79,7 @@ class Episodes:
             rows = rows[self.lengths[rows] > number]
             _roll(tables.records, rows, salted)
             actions = self.actions[self.starts[rows] + number]
-            yield Step(number, rows, tables.due_views(rows, np.full(len(rows), NOBODY)), actions)
+            yield Step(number, rows, tables.due_views(rows), actions)
             tables.apply_due(rows, actions)
 
 

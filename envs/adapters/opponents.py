@@ -8,8 +8,8 @@ from envs.adapters.stepping import MAX_POOL
 from envs.core.game import Game
 from envs.inputs.errors import InputError, under
 from envs.players.dealer import Dealer, Roster
-from envs.players.local import Traits
 from envs.players.protocol import Player, as_player
+from envs.players.prototype import Traits
 from envs.players.uniform import UniformPlayer
 
 

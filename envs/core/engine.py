@@ -180,7 +180,8 @@ class Engine:
                 prefetch(tables, rows[min(index + 1, len(rows) - 1)], 1)
                 views[index] = tables[rows[index]]
                 view = views[index]
-                view.viewer = view.actor if seats[index] == NOBODY else seats[index]
+                seat = seats[index] if len(seats) else NOBODY
+                view.viewer = view.actor if seat == NOBODY else seat
                 if view.viewer != view.actor:
                     view.dice = 0
                 view.chance = view.dice_root = 0

@@ -12,7 +12,7 @@ from envs.native.cache import SOURCE_ROOT
 from envs.native.compiler import Array
 
 _OUR_FOLDERS = [SOURCE_ROOT / package for package in ("envs", "agents")]
-_LARGEST_ACTION = 2**62
+_LARGEST_ACTION = 2**63 - 1
 _LONGEST_TRACE = 20_000
 _DUMPED_FRAME = re.compile(r'  File "(.*)", line \d+ in .*')
 _IMPORTING = re.compile(r"^<frozen importlib|(importlib.__init__|agents.loading.siblings)\.py$")
@@ -104,8 +104,11 @@ def read_actions(answers: Any, count: int) -> tuple[Array, Faults]:
         raise Fault(f"was asked for an array of {count} actions, and answered {found}")
     if not isinstance(answers, list | tuple):
         answers = answers.tolist()
-    if set(map(type, answers)) == {int} and max(max(answers), -min(answers)) <= _LARGEST_ACTION:
-        return np.fromiter(answers, np.int64, count), {}
+    if set(map(type, answers)) == {int}:
+        try:
+            return np.array(answers, np.int64), {}
+        except OverflowError:
+            pass  # the loop finds the row
     actions, faults = np.zeros(count, np.int64), {}
     for row, answer in enumerate(answers):
         try:

@@ -63,7 +63,7 @@ class State:
         if seat is not None or self.actor is None:
             return self._tables.views(0, NOBODY if seat is None else seat)[0]
         roll_all_dice(self._tables.records)
-        return self._tables.due_views(self._row, np.array([NOBODY], np.int64))[0]
+        return self._tables.due_views(self._row)[0]
 
     def play_out(self, agent: Any = None) -> tuple[int, ...]:
         """Finish the episode with one agent in every seat, or at random. Returns `payoffs`.

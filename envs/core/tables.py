@@ -12,6 +12,8 @@ from envs.inputs.errors import InputError
 from envs.native.compiler import Array
 
 _EVENTS_PER_TABLE = 24
+_ACTORS = np.empty(0, np.int64)
+"""In place of a viewer for each row: whoever is to act there."""
 
 
 def integers(values: ArrayLike) -> Array:
@@ -19,9 +21,14 @@ def integers(values: ArrayLike) -> Array:
     return np.array(values, dtype=np.int64, order="C", ndmin=1)
 
 
+def empty_records(count: int, dtype: np.dtype[Any]) -> Array:
+    """As `np.empty`, which would first spend microseconds going through the fields."""
+    return np.ndarray(count, dtype, np.empty(count * dtype.itemsize, np.uint8))
+
+
 def copy_records(records: Array, buffer: Array | None = None) -> Array:
     """Copy as bytes: NumPy would go field by field, many times slower. A `buffer` is reused."""
-    copy = np.empty(len(records), records.dtype) if buffer is None else buffer
+    copy = empty_records(len(records), records.dtype) if buffer is None else buffer
     copy.view(np.uint8)[:] = np.ascontiguousarray(records).view(np.uint8)
     return copy
 
@@ -74,9 +81,9 @@ class Tables:
         roll_all_dice(self.records)
         return self.due_views(rows, viewers)
 
-    def due_views(self, rows: Array, viewers: Array) -> Views:
+    def due_views(self, rows: Array, viewers: Array = _ACTORS) -> Views:
         """`views` without its checks, for rows that `advance` has just given dice."""
-        records = np.empty(len(rows), self.records.dtype)
+        records = empty_records(len(rows), self.records.dtype)
         self.game.engine.view_all(self.records, rows, viewers, records)
         views: Views = self.game.views_type(self.game, records, self.log, rows)
         return views

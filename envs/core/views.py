@@ -3,10 +3,10 @@
 `Views` is a batch of them as arrays, and `View` one of them as plain Python values.
 """
 
+import dataclasses
 import itertools
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
 from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
 
 import numpy as np
@@ -37,7 +37,7 @@ class Column(Generic[_Value]):
     """A field of a `View`, taken from the array of the same name in its batch.
 
     The whole array becomes a list on first use, which is far cheaper than a NumPy lookup for
-    every table. Views that are `in_play` get their values as attributes, which read faster still.
+    every table.
     """
 
     def __set_name__(self, owner: type, name: str) -> None:
@@ -49,7 +49,6 @@ class Column(Generic[_Value]):
         batch = view._batch
         if (values := batch.columns.get(self.name)) is None:
             values = batch.columns[self.name] = self.convert(batch)
-            deque(map(setattr, batch.in_play, itertools.repeat(self.name), values), maxlen=0)
         return values[view._row]
 
     def convert(self, batch: "Views") -> list[_Value]:
@@ -104,12 +103,11 @@ class View:
 
     def random(self) -> float:
         """A float in [0, 1), reproducible from the seed. Each call gives the next."""
-        draw, columns = self._draws, self._batch.columns
+        draw, drawn = self._draws, self._batch.drawn
         self._draws = draw + 1
-        if draw not in columns:
-            columns[draw] = self._batch.draw(draw).tolist()
-        value: float = columns[draw][self._row]
-        return value
+        if draw not in drawn:
+            drawn[draw] = self._batch.draw(draw).tolist()
+        return drawn[draw][self._row]
 
     @property
     def history(self) -> tuple[Any, ...]:
@@ -142,9 +140,21 @@ class View:
         """This view as a batch of one."""
         return self._batch.take([self._row])
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._batch.view_type, (self._batch, self._row), vars(self)
+
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in self.shown_in_repr)
         return f"{type(self).__name__}({fields})"
+
+
+@cache
+def _with_slots(kind: Any, names: tuple[str, ...]) -> Callable[..., View]:
+    """A subclass that is built from a batch, a row and the values of these columns."""
+    fields = ("_batch", "_row", *names)
+    return dataclasses.make_dataclass(
+        kind.__name__, fields, bases=(kind,), repr=False, eq=False, slots=True
+    )
 
 
 def table_field(name: str) -> cached_property[Array]:
@@ -173,8 +183,6 @@ class Views:
     """The views of many tables: each field is an array with one row a table."""
 
     view_type: ClassVar[type[View]] = View
-    in_play: Sequence[View] = ()
-    """While a bot is being shown each row in turn, the views that it is shown."""
 
     seat = table_field("viewer")
     seats = table_field("seats")
@@ -191,7 +199,9 @@ class Views:
         self.log = log
         self.tables = tables
         """A number for each table, the same throughout its episode or match."""
-        self.columns: dict[str | int, list[Any]] = {}
+        self.columns: dict[str, list[Any]] = {}
+        """Those that its views have read through a `Column`, as lists."""
+        self.drawn: dict[int, list[float]] = {}
         self._draws = 0
 
     def __len__(self) -> int:
@@ -202,6 +212,12 @@ class Views:
 
     def __iter__(self) -> Iterator[Any]:
         return map(self.view_type, itertools.repeat(self), range(len(self)))
+
+    def filled(self, names: tuple[str, ...]) -> Iterator[Any]:
+        """Each view, with these columns as plain attributes, which read ten times faster."""
+        kind: Any = self.view_type
+        columns = [getattr(kind, name).convert(self) for name in names]
+        return map(_with_slots(kind, names), itertools.repeat(self), range(len(self)), *columns)
 
     def take(self, rows: Any) -> "Views":
         """A batch of the chosen rows."""

@@ -131,7 +131,7 @@ class Dealer:
             return rows[:0]
         player, count = _find_most_due(due, self._is_in_python, self._waiting, rows)
         if len(rows := rows[:count]):
-            actions = self._ask(player, rows, tables.due_views(rows, np.full(count, NOBODY)))
+            actions = self._ask(player, rows, tables.due_views(rows))
             tables.apply_due(rows[: len(actions)], actions)
         return rows
 

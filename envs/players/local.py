@@ -3,10 +3,10 @@
 import copy
 import functools
 import inspect
+import itertools
 import pickle
 from collections.abc import Callable, Iterator
-from types import FunctionType
-from typing import Any, NamedTuple
+from typing import Any
 
 import cloudpickle
 import numpy as np
@@ -14,11 +14,9 @@ import numpy as np
 from envs.core.faults import Fault, Faults, read_actions
 from envs.core.game import Game
 from envs.core.views import Views
-from envs.inputs.errors import InputError
 from envs.native.compiler import Array
 from envs.native.deferred import DeferredModule
 from envs.players import generators
-from envs.players.copying import affordable_copies, closures_over, deep_copy
 from envs.players.instances import (
     ANY_WIDTH,
     CONCURRENCY,
@@ -26,13 +24,9 @@ from envs.players.instances import (
     PlayerFactory,
     PlayerInstances,
 )
-from envs.players.reach import fingerprint, reachable
+from envs.players.prototype import Prototype
 
 _asyncio, _waiting = DeferredModule("asyncio"), DeferredModule("envs.players.waiting")
-_EARLY_LOOKS = 32
-"""Shared state is looked at so many times, and then only as often as costs little."""
-_FEWEST_ROWS_TO_TELL_LOADING = 16
-"""A change at the first of so many decisions, and at none of the rest, is a table being loaded."""
 _SHARED_STATE = (
     "changed state that its instances share, on a class, a module or a stateless object. A cache "
     "or a count of calls does no harm. With notes on the play it may have seen a deal twice, so "
@@ -45,55 +39,13 @@ _FIXED_SEED = (
 )
 
 
-class Traits(NamedTuple):
-    """Which of the documented members a bot has. Nothing else inspects a user's object."""
-
-    act: bool
-    act_batch: bool
-    prepare: bool
-    observe: bool
-    stateless: bool
-    is_async: bool
-
-    @classmethod
-    def of(cls, bot: object) -> "Traits":
-        act, act_batch, prepare, observe = (hasattr(bot, name) for name in cls._fields[:4])
-        is_async = inspect.iscoroutinefunction(getattr(bot, "act", None))
-        stateless = bool(getattr(bot, "stateless", False))
-        return cls(act, act_batch and not is_async, prepare, observe, stateless, is_async)
-
-    @property
-    def is_shared(self) -> bool:
-        """Whether one object serves all tables and rotations. To `observe` is to have state."""
-        return self.stateless and not self.observe
-
-    @property
-    def needs_own_table(self) -> bool:
-        return self.observe or not (self.stateless or self.act_batch)
-
-
-class LocalFactory(PlayerFactory):
-    """Builds a bot once, and copies that for each instance wherever it can."""
-
+class LocalFactory(Prototype, PlayerFactory):
     def __init__(self, game: Game, build: Callable[[], Any]) -> None:
-        self._game, self._build = game, build
-        self._original: Any = None
-        self._traits: Traits | None = None
-        self._failure: Fault | None = None
-        self.copies_at_once = 0
-        """How many copies are cheap to hold. 0 if the bot cannot be copied."""
-        self.shared_generators: list[Any] = []
-        self.shares_memory = False
-        """Whether its instances have been seen to change something that they share."""
-        self.writer = 0
-        """The `id` of the instances that played last before that was seen."""
-        self._fingerprint = self._looks = self._next_look = self._decisions = 0
-        self._last_user = 0
-        self._has_played = False
-        self._is_adopted: dict[str, bool] = {}
-        self._closures: list[FunctionType] = []
+        super().__init__(game, build)
         self.most_at_once: Any = None
         """For an async bot, a limit that comes before its own `concurrency`."""
+        self.columns_read: dict[str, tuple[str, ...]] = {"act": (), "observe": ()}
+        """The fields of a view that each method has read. Its later views come with them."""
 
     def instances(self) -> PlayerInstances:
         return LocalInstances(self)
@@ -110,105 +62,9 @@ class LocalFactory(PlayerFactory):
     def in_flight(self) -> Any:
         return _asyncio.Semaphore(self.concurrency())
 
-    def load(self) -> Traits:
-        """Build the original if that is still to do. A failure is raised again at each call."""
-        if self._failure:
-            raise self._failure.with_traceback(None)
-        if self._traits is None:
-            try:
-                self._original = self._prepared()
-            except Fault as fault:
-                self._failure = fault
-                raise
-            self._traits = Traits.of(self._original)
-            self.copies_at_once = affordable_copies(self._original)
-            self._take_stock()
-        return self._traits
-
-    def new_instance(self) -> tuple[Any, list[Any]]:
-        """An instance, and the random generators that are its own."""
-        if self.load().is_shared:
-            return self._original, []
-        if self.copies_at_once:
-            try:
-                bot, parts = deep_copy(self._original, self._closures)
-                return bot, generators.generators_among(parts)
-            except (Exception, SystemExit):
-                self.copies_at_once = 0
-        found = generators.generators_among(reachable(bot := self._prepared()))
-        return bot, [each for each in found if each not in self.shared_generators]
-
-    def note_use(self, user: object, decisions: int) -> bool:
-        """Whether play has passed to another rotation. If so, look at the shared state."""
-        self.load()
-        self._decisions += decisions
-        has_passed = self._last_user != id(user)
-        if has_passed and self._decisions >= self._next_look:
-            self.look_at_shared_state()
-        self._last_user = id(user)
-        return has_passed
-
-    def note_first_answer(self, rows: int) -> None:
-        """Take what the bot's very first decision has stored, such as a table, as part of it."""
-        if not self._has_played and rows >= _FEWEST_ROWS_TO_TELL_LOADING:
-            self._take_stock()
-        self._has_played = True
-
-    def look_at_shared_state(self) -> None:
-        if self._traits and not self.shares_memory:
-            reached = reachable(self._original)
-            self.shares_memory, self._looks = (
-                fingerprint(reached) != self._fingerprint,
-                self._looks + 1,
-            )
-            self.writer = self._last_user
-            self._next_look = self._decisions + 4 * len(reached) * (self._looks > _EARLY_LOOKS)
-
     def apart(self) -> "LocalFactory | None":
         """A factory whose bot shares no state with this one's, if there can be such a one."""
         return None
-
-    def adopt_generator(self, bot: Any, name: str) -> bool:
-        """Give the original a generator that an instance has made, if that is all it has done.
-
-        Otherwise an `if self.rng is None:` might guard more than the generator.
-        """
-        if name in self._is_adopted:
-            return self._is_adopted[name]
-        self._is_adopted[name] = (
-            bool(self.copies_at_once)
-            and vars(self._original).get(name) is None
-            and _fingerprint_without(bot, name) == _fingerprint_without(self._original, name)
-        )
-        if not self._is_adopted[name]:
-            return False
-        self.look_at_shared_state()
-        vars(self._original)[name] = copy.deepcopy(vars(bot)[name])
-        self._take_stock()
-        return True
-
-    def _take_stock(self) -> None:
-        reached = reachable(self._original)
-        self.shared_generators = generators.generators_among(reached)
-        self._fingerprint = fingerprint(reached)
-        self._closures = closures_over(self._original, reached)
-
-    def _prepared(self) -> Any:
-        try:
-            with generators.building():
-                bot = self._build()
-                if Traits.of(bot).prepare:
-                    bot.prepare(self._game.name, self._game.rules)
-        except InputError as error:
-            raise Fault(f"could not be loaded: {error}") from None
-        except BaseException as error:
-            raise Fault.from_error(error).while_loading() from None
-        return bot
-
-
-def _fingerprint_without(bot: Any, name: str) -> int:
-    rest = {key: value for key, value in vars(bot).items() if key != name}
-    return fingerprint(reachable(rest, type(bot).__module__))
 
 
 class LocalInstances(PlayerInstances):
@@ -297,7 +153,7 @@ class LocalInstances(PlayerInstances):
     def observe_each(self, outcomes: Views) -> Iterator[Any]:
         if self._factory.load().is_async:
             return self._observe_and_wait(outcomes)
-        return self._each(outcomes, lambda bot, outcome: bot.observe(outcome))
+        return self._each(outcomes, lambda bot, outcome: bot.observe(outcome), "observe")
 
     def get_memory(self) -> bytes:
         has_memory = self._bots and not self._factory.load().is_shared
@@ -333,7 +189,7 @@ class LocalInstances(PlayerInstances):
 
     def _observe_and_wait(self, outcomes: Views) -> Iterator[Any]:
         """The wait is outside `_each`, which would take the end of the run for a fault."""
-        for answer in self._each(outcomes, lambda bot, outcome: bot.observe(outcome)):
+        for answer in self._each(outcomes, lambda bot, outcome: bot.observe(outcome), "observe"):
             yield _awaited(answer) if inspect.isawaitable(answer) else answer
 
     def _keys(self, tables: Array) -> list[int]:
@@ -401,25 +257,31 @@ class LocalInstances(PlayerInstances):
         else:
             self._warning = _SHARED_STATE
 
-    def _each(self, views: Views, call: Callable[[Any, Any], Any] | None) -> Iterator[Any]:
+    def _each(
+        self, views: Views, call: Callable[[Any, Any], Any] | None, method: str = "act"
+    ) -> Iterator[Any]:
         """With no `call`, it is `act`: this loop is where plain Python bots spend their time."""
         self._get_ready(views)
-        bots, keys = self._bots, self._keys(views.tables)
-        views.in_play = list(views)
+        keys, read = self._keys(views.tables), self._factory.columns_read
+        # All are looked up first, so that the processor fetches them from memory together.
+        bots = list(map(self._bots.get, keys))
+        rows, done = zip(keys, bots, views.filled(read[method]), strict=True), 0
         try:
-            for row, view in enumerate(views.in_play):
-                bot = bots[key] if (key := keys[row]) in bots else self._bot(key)
-                answer = call(bot, view) if call else bot.act(view)
-                if not row & row - 1:  # seldom enough to cost little
-                    if not row:
-                        self._factory.note_first_answer(len(keys))
-                    if getattr(bot, "__dict__", None):
-                        self._share_new_generators(key)
-                yield answer
+            while done < len(keys):
+                # An instance is looked at after rows 0, 1, 2, 4, 8 and so on, which costs little.
+                count = max(done - 1, 1)
+                for key, built, view in itertools.islice(rows, count):
+                    bot = self._bot(key) if built is None else built
+                    yield bot.act(view) if call is None else call(bot, view)
+                if not done:
+                    self._factory.note_first_answer(len(keys))
+                if getattr(bot, "__dict__", None):
+                    self._share_new_generators(key)
+                done += count
         except BaseException as error:
             raise Fault.from_error(error) from None
-        finally:
-            views.in_play = ()  # or only the collector of cycles could free them
+        if views.columns:
+            read[method] = tuple(sorted({*read[method], *views.columns}))
 
 
 def _awaited(answer: Any) -> Any:

@@ -9,7 +9,8 @@ from envs.core.policy import MaybeCompiled, Probabilities
 from envs.core.views import Views
 from envs.inputs.errors import InputError, shorten
 from envs.players.instances import PlayerFactory
-from envs.players.local import LocalFactory, Traits
+from envs.players.local import LocalFactory
+from envs.players.prototype import Traits
 
 
 class Player(MaybeCompiled):

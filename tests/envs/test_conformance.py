@@ -1,5 +1,6 @@
 """What every registered game must do, and each of the optional parts that it has."""
 
+import copy
 import pickle
 
 import gymnasium
@@ -71,7 +72,7 @@ def test_action_0_the_forfeit_and_random_play_are_legal_and_any_integer_is_mende
     for rows, views in turns(tables := game.deal(1, range(TABLES))):
         for actions in (0, game.forfeit_action, game.random_policy().act(views)):
             assert views.are_legal(np.zeros(len(rows), np.int64) + actions).all()
-        for wish in (-(2**62), 2**62):
+        for wish in (-(2**63), 2**63 - 1):
             assert game.why_illegal(views[0], wish)
             (after := tables.copy()).apply(rows[0], wish)
             assert views.take([0]).are_legal(np.array([after.events(rows[0])[-1].action]))
@@ -84,6 +85,19 @@ def test_a_view_hides_chance_and_is_the_same_in_any_state_sampled_from_it(game):
         for name in views.view_type.column_names:
             assert getattr(again, name) == getattr(views[0], name)
         assert again.history == views[0].history
+
+
+def test_a_view_that_comes_filled_reads_and_copies_as_a_plain_one(game):
+    views = game.deal(1, range(3)).views(range(3), 0)
+    names = views.view_type.column_names
+    for row, view in enumerate(views.filled(tuple(names[::2]))):
+        plain = views[row]
+        assert isinstance(view, views.view_type) and repr(view) == repr(plain)
+        assert view.random() == plain.random()
+        twins = view, copy.copy(view), pickle.loads(pickle.dumps(view))
+        assert {twin.random() for twin in twins} == {plain.random()}
+        for twin in twins:
+            assert [getattr(twin, n) for n in names] == [getattr(plain, n) for n in names]
 
 
 def test_counts_have_the_columns_that_it_names(game):
