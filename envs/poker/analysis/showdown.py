@@ -64,9 +64,9 @@ def rank_hands(hands: ArrayLike) -> Array:
     cards = np.asarray(hands)
     if cards.ndim != 2 or not 5 <= cards.shape[1] <= 7 or cards.dtype.kind not in "iu":
         raise InputError("expected an array of integers with 5 to 7 columns, one row a hand")
-    cards = np.ascontiguousarray(cards, np.int8 if cards.itemsize == 1 else np.int64)
+    cards = cards.view(np.uint8) if cards.itemsize == 1 else cards.astype(np.int64, copy=False)
     ranks = np.empty(len(cards), np.int64)
-    if (row := rank_rows(cards, ranks)) >= 0:
+    if (row := rank_rows(np.ascontiguousarray(cards), ranks)) >= 0:
         if 0 <= cards[row].min() <= cards[row].max() < DECK_SIZE:
             raise InputError(f"row {row} holds a card twice")
         raise InputError(f"row {row} is wrong: cards run from 0 to {DECK_SIZE - 1}")

@@ -11,7 +11,7 @@ import numpy as np
 from envs.native.compiler import Array, entry, kernel
 from envs.native.intrinsics import count_bits, scratch
 from envs.native.vectors import Vector, load, store, where, with_lanes
-from envs.poker.cards.deck import CARD_BITS, DECK_SIZE, CardSet
+from envs.poker.cards.deck import CARD_BITS, CardSet
 
 CATEGORIES = (
     "high card",
@@ -34,7 +34,9 @@ RankSet: TypeAlias = int
 _ALL_RANKS = 0x1FFF
 _ACE_HIGH = 9
 RANK_LANES = 16
-_BLOCK = 512
+_WIDEST, _BLOCK = 32, 512
+_BITS_BY_BYTE = np.pad(CARD_BITS, (0, 256 - len(CARD_BITS)))
+"""Empty for what is no card. With it, unsigned bytes need no test of their range."""
 
 
 @kernel
@@ -169,11 +171,12 @@ def rank_rows(hands: Array, ranks: Array) -> int:
             hand, cards = hands[np.uint64(start + row)], 0
             for index in range(7):  # a constant count unrolls; a shorter hand repeats its last card
                 card = np.uint64(np.int64(hand[np.uint64(min(index, len(hand) - 1))]))
-                cards |= CARD_BITS[min(card, np.uint64(DECK_SIZE))]
+                cards |= _BITS_BY_BYTE[min(card, np.uint64(255))]
             if count_bits(cards) != len(hand):
                 return start + row
             sets[row] = cards
-        rank_sets(sets, 0, count, found)
+        for at in range(0, count, _WIDEST):
+            store(found, at, rank_cards(load(sets, at, _WIDEST)))
         for row in range(count):
             ranks[np.uint64(start + row)] = found[row]
     return -1
