@@ -20,7 +20,7 @@ INTERRUPTED = 130
 ITERATIONS = 30_000_000
 """What `solve` plays by default, and what the bundled blueprint was solved with."""
 CHAMPION_STEPS = 18_000
-"""What `solve` takes by default for `champion`."""
+"""What `champion` trains for by default."""
 
 
 def flag(usage: str, meaning: str, **options: Any) -> Flag:

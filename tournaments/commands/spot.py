@@ -20,7 +20,9 @@ from tournaments.commands import DONE, INTERRUPTED, options, results
 from tournaments.output import spots
 from tournaments.output.console import say
 from tournaments.output.progress import ProgressLine
+from tournaments.version import __version__
 
+_FORMAT_VERSION = 1
 _NAMED_SIZES = {"all-in": ALL_IN, "allin": ALL_IN, "pot": 1.0, "half-pot": 0.5}
 _DEEPEST = 1000
 """In pots. Far beyond this, the rounding of a stack outweighs the pot."""
@@ -57,6 +59,8 @@ def execute(arguments: argparse.Namespace) -> int:
     solver = Solver(tree, weights)
     code = _solve(solver, precision)
     data = {
+        "format_version": _FORMAT_VERSION,
+        "version": __version__,
         "board": card_names(board),
         "pot": pot,
         "stack": stack,

@@ -11,6 +11,7 @@ POLAR += ["--pot", 100, "--stack", 100, "--bets", "all-in"]
 def test_json_has_the_values_and_every_decision(command):
     """With a bet of the pot, air bluffs half the time, and is called half the time."""
     found = json.loads(command(*POLAR, "--precision", "0.01%", "--json", "-").stdout)
+    assert found["format_version"] == 1
     assert found["values"] == pytest.approx([75, 25], abs=0.02)
     assert found["equities"] == pytest.approx([0.5, 0.5])
     assert found["exploitability"] <= 0.01
