@@ -27,7 +27,8 @@ def aligned_zeros(shape: int | tuple[int, ...], dtype: Any) -> Array:
 
 
 def _vector_of(item: Any, width: Any) -> Any:
-    """None until Numba offers the width as a constant."""
+    """The width is a constant, or that of another vector. None until Numba offers it so."""
+    width = getattr(width, "width", width)
     lanes = width if isinstance(width, int) else getattr(width, "literal_value", None)
     return vector_type.VectorType(item, lanes) if lanes else None
 

@@ -5,10 +5,18 @@ import functools
 import numpy as np
 
 from agents.poker.champion.files import HALVES
-from agents.poker.champion.network import NETWORK, SITUATION_WIDTH, Network, forward_situation
+from agents.poker.champion.network import (
+    HAND_WIDTH,
+    NETWORK,
+    SITUATION_WIDTH,
+    Network,
+    forward_situation,
+)
 from envs.native.compiler import Array, kernel
+from envs.native.intrinsics import CACHE_LINE
 from envs.native.records import record_dtype, stored_as
 from envs.native.vectors import LANES, aligned_zeros, filled, load, multiply_add, store, total
+from envs.poker.cards.deck import HOLE_CLASSES
 from envs.poker.rules.table import PREFLOP, Street
 
 _BEFORE_FLOP, _AFTER_FLOP = 512, 32
@@ -19,6 +27,8 @@ _HASH = np.random.default_rng(0).uniform(0, 2**16, SITUATION_WIDTH).astype(np.fl
 class CachedNetwork(Network):
     inputs: Array = stored_as("f4", _BEFORE_FLOP, SITUATION_WIDTH)
     outputs: Array = stored_as("f4", _BEFORE_FLOP, SITUATION_WIDTH)
+    starting_hands: Array = stored_as("f4", HOLE_CLASSES, HAND_WIDTH)  # the outputs of their half
+    has_starting_hand: Array = stored_as("i1", 3 * CACHE_LINE)  # padded, to keep the alignment
 
 
 @functools.cache

@@ -70,7 +70,7 @@ def note_gradient(
         store(outputs, at, load(node.inputs, at))
         store(by_output, at, 0)
     forward_situation(magnet, outputs)
-    find_logits(outputs, sample.magnet_hands[street], HANDS, node.legal, pulled_to)
+    find_logits(outputs, sample.magnet_hands[street], HANDS, node.legal, pulled_to, filled(0))
     _by_logit(walk, table, node, pulled_to, gradient)
     hands, by_hand = sample.hands[street], sample.gradients[street]
     for index in range(EMBEDDING):

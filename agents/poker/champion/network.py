@@ -11,6 +11,7 @@ from envs.native.intrinsics import prefetch, scratch
 from envs.native.records import record_dtype, stored_as
 from envs.native.vectors import (
     LANES,
+    Vector,
     exp,
     filled,
     load,
@@ -79,32 +80,37 @@ def forward_hand(network: Network, values: Array) -> None:
 
 
 @kernel
-def find_logits(situation: Array, hands: Array, count: int, legal: int, logits: Array) -> None:
-    """From the halves' outputs. `hands` and `logits` have rows of `count`, one for each hand."""
+def find_logits(
+    situation: Array, hands: Array, count: int, legal: int, logits: Array, zeros: Vector
+) -> None:
+    """From the halves' outputs. `hands` and `logits` have rows of `count`, one for each hand.
+
+    `zeros` gives the width of the vectors: `LANES`, or 1 for a single hand.
+    """
     for at in range(0, count, LANES):
-        store(logits, at, 0)
+        store(logits, at, zeros)
         for choice in range(1, CHOICES):
-            sums, first = filled(0), np.uint64((choice - 1) * EMBEDDING)
+            sums, first = zeros, np.uint64((choice - 1) * EMBEDDING)
             if legal >> choice & 1:
                 for index in range(EMBEDDING):
                     factor = situation[first + np.uint64(index)]
-                    sums = multiply_add(factor, load(hands, index * count + at), sums)
+                    sums = multiply_add(factor, load(hands, index * count + at, zeros), sums)
             store(logits, choice * count + at, sums)
 
 
 @kernel
-def softmax(logits: Array, count: int, legal: int, chances: Array) -> None:
+def softmax(logits: Array, count: int, legal: int, chances: Array, zeros: Vector) -> None:
     """For each of `count` hands, over the choices in the set `legal`."""
     for at in range(0, count, LANES):
-        highest, sums = filled(0), filled(0)
+        highest = sums = zeros
         for choice in range(CHOICES):
-            highest = maximum(highest, load(logits, choice * count + at))
+            highest = maximum(highest, load(logits, choice * count + at, zeros))
         for choice in range(CHOICES):
-            weights = filled(0)
+            weights, place = zeros, choice * count + at
             if legal >> choice & 1:
-                weights = exp(maximum(load(logits, choice * count + at) - highest, _LOWEST_LOGIT))
-            store(chances, choice * count + at, weights)
+                weights = exp(maximum(load(logits, place, zeros) - highest, _LOWEST_LOGIT))
+            store(chances, place, weights)
             sums += weights
         share = 1 / sums
         for choice in range(CHOICES):
-            store(chances, choice * count + at, load(chances, choice * count + at) * share)
+            store(chances, choice * count + at, load(chances, choice * count + at, zeros) * share)

@@ -7,7 +7,6 @@ from agents.poker.champion.choices import list_moves
 from agents.poker.champion.hand_inputs import BOARD, describe_holding, read_board
 from agents.poker.champion.network import (
     CHOICES,
-    EMBEDDING,
     HAND_WIDTH,
     SITUATION_WIDTH,
     find_logits,
@@ -20,13 +19,11 @@ from envs.core.engine import Move
 from envs.native.compiler import Array, entry, kernel
 from envs.native.intrinsics import scratch
 from envs.native.records import Row
-from envs.native.vectors import LANES, store
-from envs.poker.rules.table import Table
+from envs.native.vectors import Vector, filled, load, store, where
+from envs.poker.rules.table import PREFLOP, Table, starting_hand
 
-LEAST_CHANCE = 0.01
-"""Training keeps every move alive. In play, those rarer than this are dropped."""
-
-_HANDS, _CHANCES = EMBEDDING * LANES, CHOICES * LANES
+_DROPPED = 0.01
+"""Training keeps every move alive. In play, those no likelier than this are dropped."""
 
 
 @entry
@@ -37,18 +34,37 @@ def read_table(table: Table, network: CachedNetwork, situation: Array, moves: Ro
     return list_moves(table, 0.0, moves)
 
 
-@entry
-def choose(situation: Array, hands: Array, legal: int, count: int, chances: Array) -> None:
-    """By choice and lane, the chances of the first `count` hands."""
-    find_logits(situation, hands, LANES, legal, chances)
-    softmax(chances, LANES, legal, chances)
-    for lane in range(count):
-        total = np.float32(0)
-        for at in range(lane, _CHANCES, LANES):
-            chances[at] *= chances[at] >= LEAST_CHANCE
-            total += chances[at]
-        for at in range(lane, _CHANCES, LANES):
-            chances[at] /= total
+@kernel
+def choose(
+    situation: Array, hands: Array, legal: int, count: int, chances: Array, zeros: Vector
+) -> None:
+    """By choice and hand, the chances of as many hands as `zeros` is wide, which is `count`."""
+    find_logits(situation, hands, count, legal, chances, zeros)
+    softmax(chances, count, legal, chances, zeros)
+    total = zeros
+    for at in range(0, CHOICES * count, count):
+        chance = load(chances, at, zeros)
+        kept = where(chance > _DROPPED, chance, zeros)
+        store(chances, at, kept)
+        total += kept
+    for at in range(0, CHOICES * count, count):
+        store(chances, at, load(chances, at, zeros) / total)
+
+
+@kernel
+def _read_hand(table: Table, network: CachedNetwork, hand: Array) -> None:
+    """Fill in the outputs of the hand's half. Those of a starting hand are worked out once."""
+    board, hole = scratch(1, BOARD)[0], table.hole[table.actor]
+    kind = starting_hand(table, table.actor)
+    if network.has_starting_hand[kind]:
+        store(hand, 0, load(network.starting_hands[kind], 0))
+        return
+    read_board(table, table.street, board)
+    describe_holding(hole[0], hole[1], board, hand)
+    forward_hand(network, hand)
+    if table.street == PREFLOP:
+        store(network.starting_hands[kind], 0, load(hand, 0))
+        network.has_starting_hand[kind] = True
 
 
 @kernel
@@ -56,17 +72,12 @@ def weigh(
     table: Table, networks: Row[CachedNetwork], moves: Row[Move], weights: Row[float]
 ) -> None:
     situation, hand = scratch(SITUATION_WIDTH, np.float32), scratch(HAND_WIDTH, np.float32)
-    hands, chances = scratch(_HANDS, np.float32), scratch(_CHANCES, np.float32)
-    network, board, hole = networks[table.street], scratch(1, BOARD)[0], table.hole[table.actor]
+    network, chances = networks[table.street], scratch(CHOICES, np.float32)
     legal = read_table(table, network, situation, moves)
-    read_board(table, table.street, board)
-    describe_holding(hole[0], hole[1], board, hand)
-    forward_hand(network, hand)
-    for index in range(EMBEDDING):
-        store(hands, index * LANES, hand[index])
-    choose(situation, hands, legal, 1, chances)
+    _read_hand(table, network, hand)
+    choose(situation, hand, legal, 1, chances, filled(0, 1))
     for choice in range(CHOICES):
-        weights[choice] = chances[choice * LANES]
+        weights[choice] = chances[choice]
 
 
 @kernel

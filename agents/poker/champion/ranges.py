@@ -19,7 +19,7 @@ from envs.core.views import Views
 from envs.native.compiler import Array, entry
 from envs.native.intrinsics import scratch
 from envs.native.records import Row
-from envs.native.vectors import LANES
+from envs.native.vectors import LANES, filled
 from envs.poker.cards.deck import CARD_BITS
 from envs.poker.cards.holdings import HOLDING_CARDS, HOLDING_SETS, HOLDINGS
 from envs.poker.rules.table import CALL, Table, board_size
@@ -69,7 +69,7 @@ def _weigh_holdings(
     situation = scratch(SITUATION_WIDTH, np.float32)
     legal = read_table(tables[0], networks[tables[0].street], situation, moves)
     for block in range(_BLOCKS):
-        choose(situation, hands[block], legal, LANES, chances[block])
+        choose(situation, hands[block], legal, LANES, chances[block], filled(0))
 
 
 def chances_of_move(champion: Policy, view: Views, move: Move) -> Array:

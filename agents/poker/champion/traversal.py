@@ -76,8 +76,8 @@ def _open(space: Workspace, walk: Walk, sample: Sample, depth: int) -> None:
     for at in range(0, SITUATION_WIDTH, LANES):
         store(node.outputs, at, load(node.inputs, at))
     forward_situation(space.networks[table.street], node.outputs)
-    find_logits(node.outputs, sample.hands[table.street], HANDS, node.legal, node.logits)
-    softmax(node.logits, HANDS, node.legal, node.chances)
+    find_logits(node.outputs, sample.hands[table.street], HANDS, node.legal, node.logits, filled(0))
+    softmax(node.logits, HANDS, node.legal, node.chances, filled(0))
     copy_hands(walk.ranges[table.actor], node.range)
     copy_hands(walk.possible[table.actor], node.possible)
     for choice in range(CHOICES):
