@@ -12,7 +12,7 @@ from envs.native.cache import SOURCE_ROOT
 from envs.native.compiler import Array
 
 _OUR_FOLDERS = [SOURCE_ROOT / package for package in ("envs", "agents")]
-_LARGEST_ACTION = 2**63 - 1
+_SMALLEST_ACTION, _LARGEST_ACTION = -(2**63), 2**63 - 1
 _LONGEST_TRACE = 20_000
 _DUMPED_FRAME = re.compile(r'  File "(.*)", line \d+ in .*')
 _IMPORTING = re.compile(r"^<frozen importlib|(importlib.__init__|agents.loading.siblings)\.py$")
@@ -83,13 +83,13 @@ def _shown(answer: Any) -> str:
 
 
 def read_action(answer: Any) -> int:
-    if type(answer) is int and abs(answer) <= _LARGEST_ACTION:  # nearly always
+    if type(answer) is int and _SMALLEST_ACTION <= answer <= _LARGEST_ACTION:  # nearly always
         return answer
     if isinstance(answer, np.ndarray) and answer.ndim == 0:
         answer = answer.item()
-    if isinstance(answer, bool) or not isinstance(answer, int | np.integer):
+    if isinstance(answer, bool | np.timedelta64) or not isinstance(answer, int | np.integer):
         raise Fault(f"answered {_shown(answer)}, but an action is an integer")
-    if abs(int(answer)) > _LARGEST_ACTION:
+    if not _SMALLEST_ACTION <= int(answer) <= _LARGEST_ACTION:
         raise Fault("answered with a number too large to be an action")
     return int(answer)
 
