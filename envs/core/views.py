@@ -140,20 +140,22 @@ class View:
         """This view as a batch of one."""
         return self._batch.take([self._row])
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self._batch.view_type, (self._batch, self._row), vars(self)
-
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in self.shown_in_repr)
         return f"{type(self).__name__}({fields})"
 
 
 @cache
-def _with_slots(kind: Any, names: tuple[str, ...]) -> Callable[..., View]:
+def _with_slots(kind: type[View], names: tuple[str, ...]) -> Callable[..., View]:
     """A subclass that is built from a batch, a row and the values of these columns."""
-    fields = ("_batch", "_row", *names)
+
+    def as_plain_view(view: View) -> tuple[Any, ...]:
+        """For copies and pickles, which could not import the subclass. They keep its values."""
+        return kind, (view._batch, view._row), view.__getstate__()
+
+    fields, methods = ("_batch", "_row", *names), {"__reduce__": as_plain_view}
     return dataclasses.make_dataclass(
-        kind.__name__, fields, bases=(kind,), repr=False, eq=False, slots=True
+        kind.__name__, fields, bases=(kind,), namespace=methods, repr=False, eq=False, slots=True
     )
 
 
@@ -202,6 +204,7 @@ class Views:
         self.columns: dict[str, list[Any]] = {}
         """Those that its views have read through a `Column`, as lists."""
         self.drawn: dict[int, list[float]] = {}
+        """What `draw` has given its views, by the number of the draw."""
         self._draws = 0
 
     def __len__(self) -> int:

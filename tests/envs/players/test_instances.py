@@ -1,7 +1,9 @@
 """What users' bots are shown, what they remember, and what happens when they fault."""
 
 import asyncio
+import copy
 import json
+import pickle
 import shlex
 from collections import defaultdict
 
@@ -172,3 +174,21 @@ def test_workers_count_the_same_faults(command, write):
     one, two = (command("run", file, "--workers", n, "--json", "-").stdout for n in (1, 2))
     assert json.loads(one)["standings"] == json.loads(two)["standings"]
     assert [row["faults"] for row in json.loads(one)["standings"] if row["disqualified"]] == [40]
+
+
+def test_copies_of_a_view_keep_what_a_bot_has_set_on_it():
+    kept = []
+
+    class Editor:
+        stateless = True
+
+        def act(self, view):
+            view.pot, view.note = -view.pot, "mine"
+            kept.append(view)
+            return CALL
+
+    play(Editor(), "always-call", hands=4)
+    for view in kept:
+        for twin in (copy.copy(view), copy.deepcopy(view), pickle.loads(pickle.dumps(view))):
+            assert twin.pot == view.pot < 0
+            assert (twin.note, twin.hole, twin.history) == ("mine", view.hole, view.history)
