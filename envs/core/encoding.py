@@ -181,11 +181,6 @@ class Encoding:
         loops(self.codec).decode_all(views.records, self.numbers, amounts, moves)
         return moves
 
-    def are_out(self, views: Views) -> Array:
-        out = np.empty(len(views), np.bool_)
-        loops(self.codec).find_out(views.records, out)
-        return out
-
     def action_for(self, view: View, move: Move) -> Any:
         """The legal action of the action space that comes nearest to one of the game's own."""
         views = view.as_batch()
@@ -218,8 +213,7 @@ def encoding_type(game: AnyGame) -> type[Encoding]:
 class _Loops:
     def __init__(self, codec: Codec) -> None:
         observe, fill_mask = codec.observe, codec.fill_mask
-        move_for, is_out = codec.move_for, codec.is_out
-        recall, reveal = codec.recall, codec.reveal
+        move_for, recall, reveal = codec.move_for, codec.recall, codec.reveal
 
         @kernel
         def encode(table: BaseTable, seat: Seat, numbers: Record, row: Array, mask: Array) -> None:
@@ -243,11 +237,6 @@ class _Loops:
                 moves[row] = move_for(view, numbers[0], moves[row], sizes[row]) if is_due else 0
 
         @entry
-        def find_out(views: Array, out: Array) -> None:
-            for row in range(len(views)):
-                out[row] = is_out(views[row], views[row].viewer)
-
-        @entry
         def recall_all(tables: Array, numbers: Array, log: Array, at: int, rows: Array) -> None:
             for row in range(len(tables)):
                 recall(tables[row], numbers[0], log, rows[row, at:])
@@ -260,8 +249,7 @@ class _Loops:
                 reveal(tables[row], seats[row], numbers[0], hidden[row], values[row], scales[row])
 
         self.recall_all, self.reveal_all = recall_all, reveal_all
-        self.encode, self.encode_all = encode, encode_all
-        self.decode_all, self.find_out = decode_all, find_out
+        self.encode, self.encode_all, self.decode_all = encode, encode_all, decode_all
 
 
 loops = functools.cache(_Loops)
