@@ -260,24 +260,28 @@ class LocalInstances(PlayerInstances):
     def _each(
         self, views: Views, call: Callable[[Any, Any], Any] | None, method: str = "act"
     ) -> Iterator[Any]:
-        """With no `call`, it is `act`: this loop is where plain Python bots spend their time."""
+        """Yield `call(bot, view)` for each view, or with no `call` the quicker `bot.act(view)`.
+
+        The instances of rows 0, 1, 2, 4, 8 and so on are checked for new generators. That comes
+        before their answers are yielded, so that an error in it is a fault of their own row.
+        """
         self._get_ready(views)
         keys, read = self._keys(views.tables), self._factory.columns_read
         # All are looked up first, so that the processor fetches them from memory together.
         bots = list(map(self._bots.get, keys))
-        rows, done = zip(keys, bots, views.filled(read[method]), strict=True), 0
+        rows = zip(keys, bots, views.filled(read[method]), strict=True)
         try:
-            while done < len(keys):
-                # An instance is looked at after rows 0, 1, 2, 4, 8 and so on, which costs little.
-                count = max(done - 1, 1)
-                for key, built, view in itertools.islice(rows, count):
-                    bot = self._bot(key) if built is None else built
-                    yield bot.act(view) if call is None else call(bot, view)
-                if not done:
+            for checks, (key, _, view) in enumerate(rows):
+                bot = self._bot(key)
+                answer = bot.act(view) if call is None else call(bot, view)
+                if not checks:
                     self._factory.note_first_answer(len(keys))
                 if getattr(bot, "__dict__", None):
                     self._share_new_generators(key)
-                done += count
+                yield answer
+                for key, built, view in itertools.islice(rows, (2**checks - 1) // 2):
+                    bot = self._bot(key) if built is None else built
+                    yield bot.act(view) if call is None else call(bot, view)
         except BaseException as error:
             raise Fault.from_error(error) from None
         if views.columns:

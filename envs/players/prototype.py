@@ -128,15 +128,17 @@ class Prototype:
         """
         if name in self._is_adopted:
             return self._is_adopted[name]
-        self._is_adopted[name] = (
-            bool(self.copies_at_once)
-            and vars(self._original).get(name) is None
-            and _fingerprint_without(bot, name) == _fingerprint_without(self._original, name)
-        )
-        if not self._is_adopted[name]:
+        self._is_adopted[name] = False
+        if not self.copies_at_once or vars(self._original).get(name) is not None:
+            return False
+        if _fingerprint_without(bot, name) != _fingerprint_without(self._original, name):
+            return False
+        try:
+            generator = copy.deepcopy(vars(bot)[name])
+        except Exception:  # such as a subclass of `Random` whose `__init__` needs arguments
             return False
         self.look_at_shared_state()
-        vars(self._original)[name] = copy.deepcopy(vars(bot)[name])
+        vars(self._original)[name], self._is_adopted[name] = generator, True
         self._take_stock()
         return True
 

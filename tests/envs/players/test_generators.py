@@ -12,6 +12,7 @@ import torch
 import tournaments
 from agents.probe import PolicyProbe
 from benchmarks import equals
+from envs.players.local import LocalFactory
 from envs.poker import CALL, FOLD, situation
 
 
@@ -211,3 +212,37 @@ def test_a_generator_made_along_with_other_state_is_left_and_a_fixed_seed_is_nam
     result = duel({"type": "python", "class": "bot.py"}, "always-call")
     assert not any(row.faults for row in result.standings)
     assert ("with a fixed seed" in str(result.details.get("warnings"))) == (seed is not None)
+
+
+def test_a_generator_made_in_play_that_cannot_be_copied_is_no_fault():
+    class Dice(random.Random):
+        def __init__(self, seed):
+            super().__init__(seed)
+
+    class Bot:
+        dice = None
+
+        def act(self, view):
+            self.dice = self.dice or Dice(0)
+            return CALL
+
+    result = tournaments.run(
+        {"game": "poker", "agents": [Bot(), "always-call"]}, hands=20, seed=1, workers=1
+    )
+    assert "with a fixed seed" in str(result.details["warnings"])
+
+
+@pytest.mark.parametrize("tables", [1, 2, 3])
+def test_an_error_in_checking_an_instance_is_a_fault_at_its_own_table(tables):
+    class Dice(random.Random):
+        def getstate(self):
+            raise NotImplementedError
+
+    class Bot:
+        def act(self, view):
+            self.dice = Dice()
+            return CALL
+
+    views = situation(seats=2).as_batch().take([0] * tables)
+    actions, faults = LocalFactory(views.game, Bot).instances().act(views)
+    assert (len(actions), list(faults)) == (1, [0])
