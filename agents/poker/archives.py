@@ -3,7 +3,6 @@
 import io
 import json
 import zipfile
-import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,19 +11,16 @@ from typing import Any
 import numpy as np
 
 from envs.inputs.errors import InputError
+from envs.inputs.files import file_errors
 from envs.native.compiler import Array
 
 MAX_BYTES = 2**31
-_DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError, SyntaxError),
-    *(KeyError, TypeError, ValueError),
-)
 
 
 @dataclass(frozen=True)
 class ArchiveFormat:
     command: str
-    """That writes it."""
+    """The `gelt` command that writes such files."""
     version: int
 
     def write(self, label: Mapping[str, Any], arrays: Mapping[str, Any], *, packed: bool) -> bytes:
@@ -33,17 +29,16 @@ class ArchiveFormat:
         return content.getvalue()
 
     def read(self, path: Path, names: Iterable[str]) -> tuple[dict[str, Any], list[Array]]:
-        """Its label, and these arrays."""
-        try:
-            with zipfile.ZipFile(path) as archive:
-                is_small = sum(member.file_size for member in archive.infolist()) <= MAX_BYTES
-                label = json.loads(str(_member(archive, "label"))) if is_small else {}
-                if label["format_version"] == self.version:
-                    return label, [_member(archive, name) for name in names]
-        except OSError as error:
-            raise InputError(f"{path} cannot be read: {error.strerror or error}") from None
-        except _DAMAGE:
-            raise self.damaged(path) from None
+        """The file's label, and the arrays with these names."""
+        with file_errors("read", path), path.open("rb") as file:
+            try:
+                with zipfile.ZipFile(file) as archive:
+                    is_small = sum(member.file_size for member in archive.infolist()) <= MAX_BYTES
+                    label = json.loads(str(_member(archive, "label"))) if is_small else {}
+                    if label["format_version"] == self.version:
+                        return label, [_member(archive, name) for name in names]
+            except Exception:  # each decompressor and parser has errors of its own
+                raise self.damaged(path) from None
         raise InputError(f"{path} was written by another version of Gelt. Make it again")
 
     def damaged(self, path: Path) -> InputError:

@@ -1,4 +1,5 @@
 import json
+import zipfile
 
 import numpy as np
 import pytest
@@ -28,6 +29,15 @@ def test_a_damaged_strategy_is_refused_or_unchanged(small_file, share, junk):
         assert read_strategy(damaged).tobytes() == read_strategy(small_file).tobytes()
     except InputError as error:
         assert "damaged.npz" in str(error)
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA, 99])
+def test_a_wrong_compression_method_counts_as_damage(tmp_path, method):
+    with zipfile.ZipFile(path := tmp_path / "wrong.npz", "w") as archive:
+        archive.writestr("label.npy", bytes(100))
+        archive.getinfo("label.npy").compress_type = method
+    with pytest.raises(InputError, match="is damaged"):
+        read_strategy(path)
 
 
 def test_a_file_of_another_version_is_refused(tmp_path):

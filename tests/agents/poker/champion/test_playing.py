@@ -102,7 +102,7 @@ def test_it_beats_a_sound_style(seats):
     ("words", "message"),
     [
         (["champion", "--set", "rules.betting=limit"], "plays no-limit, and not limit"),
-        (["{type: champion, path: missing.npz}"], "missing.npz cannot be read"),
+        (["{type: champion, path: missing.npz}"], "missing.npz: cannot be read"),
         (["{type: champion, path: text.npz}"], "is not a file that `gelt champion` wrote"),
         (["resolver", "--set", "rules.seats=3"], "at two seats"),
     ],
