@@ -16,6 +16,7 @@ from envs.core.encoding import Encoding
 from envs.core.engine import NEEDS_PLAYER, NEEDS_ROOM, NOBODY
 from envs.core.tables import Tables
 from envs.native.compiler import Array
+from envs.players.protocol import Player
 
 _SPARE_EVENTS = 2048
 
@@ -119,7 +120,7 @@ class Episodes:
         labels = self.state["labels"][row, : self.tables.records["seats"][row]]
         return [names[label] for label in labels]
 
-    def _seat(self, pool: list[Any]) -> None:
+    def _seat(self, pool: list[Player]) -> None:
         self.opponents = Opponents(self.encoding.game, pool)
         self._plan["pool_size"] = len(pool)
         # Repeated, since the hands under way may hold labels from a longer pool.

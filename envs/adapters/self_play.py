@@ -71,10 +71,8 @@ class SelfPlay:
     def reset(self, *, seed: int | None = None) -> Step:
         """Deal every table afresh. Without a seed, the deals go on from where they were."""
         if seed is not None:
-            self._seed, self._deals = (
-                _Options.read({"seed": seed}).seed or 0,
-                np.arange(self.num_envs),
-            )
+            self._seed = _Options.read({"seed": seed}).seed or 0
+            self._deals = np.arange(self.num_envs)
         return self.advance(np.full(self.num_envs, _NO_CHOICE), np.zeros(self.num_envs))
 
     def step(self, actions: Any) -> Step:

@@ -13,7 +13,7 @@ import numpy as np
 
 from envs.core.faults import Fault, Faults, read_actions
 from envs.core.game import Game
-from envs.core.views import Views
+from envs.core.views import View, Views
 from envs.native.compiler import Array
 from envs.native.deferred import DeferredModule
 from envs.players import generators
@@ -79,6 +79,7 @@ class LocalInstances(PlayerInstances):
         self._made_in_play: set[str] = set()
         """The attributes that `_share_new_generators` has dealt with."""
         self._first_with_state: dict[int, int] = {}
+        """By the fingerprint of a generator made in play, the first table that had it."""
         self._warning = ""
 
     def width(self) -> int:
@@ -110,11 +111,11 @@ class LocalInstances(PlayerInstances):
 
     def begin_matches(self, *, lasting: bool) -> None:
         self._is_in_match = lasting
-        must_move = self._factory is self._common_factory and self._factory.shares_memory
+        needs_own_factory = self._factory is self._common_factory and self._factory.shares_memory
         if self._bots and lasting and self._factory.load().needs_own_table:
             self._bots.clear()
-        elif must_move:
-            self._move_apart()
+        elif needs_own_factory:
+            self._use_own_factory()
 
     def restart(self, tables: Array) -> None:
         self._restarts += 1
@@ -151,17 +152,16 @@ class LocalInstances(PlayerInstances):
         return self._each(views, _act_on_batch_of_one if self._factory.load().act_batch else None)
 
     def observe_each(self, outcomes: Views) -> Iterator[Any]:
-        if self._factory.load().is_async:
-            return self._observe_and_wait(outcomes)
-        return self._each(outcomes, lambda bot, outcome: bot.observe(outcome), "observe")
+        answers = self._each(outcomes, lambda bot, outcome: bot.observe(outcome), "observe")
+        if not self._factory.load().is_async:
+            return answers
+        # The wait is outside `_each`, which would take the end of the run for a fault.
+        return (_awaited(each) if inspect.isawaitable(each) else each for each in answers)
 
     def get_memory(self) -> bytes:
-        has_memory = self._bots and not self._factory.load().is_shared
-        return (
-            bytes(cloudpickle.dumps((self._bots, self._generators, self._first)))
-            if has_memory
-            else b""
-        )
+        if not self._bots or self._factory.load().is_shared:
+            return b""
+        return bytes(cloudpickle.dumps((self._bots, self._generators, self._first)))
 
     def set_memory(self, memory: bytes) -> None:
         if memory:
@@ -172,13 +172,12 @@ class LocalInstances(PlayerInstances):
     def _act_together(self, views: Views) -> tuple[Array, Faults]:
         in_flight = self._common_factory.in_flight
 
-        async def ask(bot: Any, view: Any) -> Any:
+        async def ask(bot: Any, view: View) -> Any:
             async with in_flight:
                 return await bot.act(view)
 
-        answers = _waiting.wait_all(
-            list(self._each(views, functools.partial(functools.partial, ask)))
-        )
+        calls = list(self._each(views, lambda bot, view: functools.partial(ask, bot, view)))
+        answers = _waiting.wait_all(calls)
         faults = {
             row: Fault.from_error(answer)
             for row, answer in enumerate(answers)
@@ -186,11 +185,6 @@ class LocalInstances(PlayerInstances):
         }
         actions, mistyped = read_actions(answers, len(answers))
         return actions, mistyped | faults
-
-    def _observe_and_wait(self, outcomes: Views) -> Iterator[Any]:
-        """The wait is outside `_each`, which would take the end of the run for a fault."""
-        for answer in self._each(outcomes, lambda bot, outcome: bot.observe(outcome), "observe"):
-            yield _awaited(answer) if inspect.isawaitable(answer) else answer
 
     def _keys(self, tables: Array) -> list[int]:
         """Which instance serves each table."""
@@ -208,13 +202,13 @@ class LocalInstances(PlayerInstances):
             generators.reseed(own, self._seed, self._first + key, self._restarts)
 
     def _get_ready(self, views: Views) -> None:
-        """Leave a class that has turned out to hold memory, and seed the generators."""
+        """Change factory if instances have turned out to share state, and seed the generators."""
         if self._factory is self._common_factory:
             has_passed = self._factory.note_use(self, len(views))
             if self._factory.shares_memory and (has_passed or not self._bots):
                 if not (self._bots and self._is_in_match):
-                    self._move_apart()
-                elif self._factory.writer != id(self):  # a move would lose the matches' notes
+                    self._use_own_factory()
+                elif self._factory.writer != id(self):  # new instances would lose the notes
                     self._warning = _SHARED_STATE
         if not self._is_seeded:
             self.load()
@@ -249,7 +243,8 @@ class LocalInstances(PlayerInstances):
             if self._first_with_state.setdefault(state, table) != table:
                 self._warning = _FIXED_SEED
 
-    def _move_apart(self) -> None:
+    def _use_own_factory(self) -> None:
+        """Go on with new instances that share no state with other rotations, or else warn."""
         if own := self._factory.apart():
             self.close()
             self._factory, self._is_seeded = own, False
@@ -258,7 +253,7 @@ class LocalInstances(PlayerInstances):
             self._warning = _SHARED_STATE
 
     def _each(
-        self, views: Views, call: Callable[[Any, Any], Any] | None, method: str = "act"
+        self, views: Views, call: Callable[[Any, View], Any] | None, method: str = "act"
     ) -> Iterator[Any]:
         """Yield `call(bot, view)` for each view, or with no `call` the quicker `bot.act(view)`.
 
@@ -295,7 +290,7 @@ def _awaited(answer: Any) -> Any:
     return outcome
 
 
-def _act_on_batch_of_one(bot: Any, view: Any) -> int:
+def _act_on_batch_of_one(bot: Any, view: View) -> int:
     actions, faults = read_actions(bot.act_batch(view.as_batch()), 1)
     if faults:
         raise faults[0]

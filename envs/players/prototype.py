@@ -15,8 +15,8 @@ from envs.players.reach import fingerprint, reachable
 
 _EARLY_LOOKS = 32
 """Shared state is looked at so many times, and then only as often as costs little."""
-_FEWEST_ROWS_TO_TELL_LOADING = 16
-"""A change at the first of so many decisions, and at none of the rest, is a table being loaded."""
+_FEWEST_ROWS_TO_DETECT_LOADING = 16
+"""A change at the first of so many decisions, and at none of the rest, is data being loaded."""
 
 
 class Traits(NamedTuple):
@@ -73,13 +73,13 @@ class Prototype:
             if self._failure:
                 raise self._failure.with_traceback(None)
             try:
-                self._original = self._prepared()
+                self._original = self._build_and_prepare()
             except Fault as fault:
                 self._failure = fault
                 raise
             self._traits = Traits.of(self._original)
             self.copies_at_once = affordable_copies(self._original)
-            self._take_stock()
+            self._record_shared_state()
         return self._traits
 
     def new_instance(self) -> tuple[Any, list[Any]]:
@@ -92,7 +92,7 @@ class Prototype:
                 return bot, generators.generators_among(parts)
             except (Exception, SystemExit):
                 self.copies_at_once = 0
-        found = generators.generators_among(reachable(bot := self._prepared()))
+        found = generators.generators_among(reachable(bot := self._build_and_prepare()))
         return bot, [each for each in found if each not in self.shared_generators]
 
     def note_use(self, user: object, decisions: int) -> bool:
@@ -106,18 +106,17 @@ class Prototype:
         return has_passed
 
     def note_first_answer(self, rows: int) -> None:
-        """Take what the bot's very first decision has stored, such as a table, as part of it."""
-        if not self._has_played and rows >= _FEWEST_ROWS_TO_TELL_LOADING:
-            self._take_stock()
+        """Count what the very first decision has stored, such as a lookup table, as no change."""
+        if not self._has_played and rows >= _FEWEST_ROWS_TO_DETECT_LOADING:
+            self._record_shared_state()
         self._has_played = True
 
     def look_at_shared_state(self) -> None:
+        """Set `shares_memory` if that state has changed since it was recorded."""
         if self._traits and not self.shares_memory:
             reached = reachable(self._original)
-            self.shares_memory, self._looks = (
-                fingerprint(reached) != self._fingerprint,
-                self._looks + 1,
-            )
+            self.shares_memory = fingerprint(reached) != self._fingerprint
+            self._looks += 1
             self.writer = self._last_user
             self._next_look = self._decisions + 4 * len(reached) * (self._looks > _EARLY_LOOKS)
 
@@ -139,16 +138,16 @@ class Prototype:
             return False
         self.look_at_shared_state()
         vars(self._original)[name], self._is_adopted[name] = generator, True
-        self._take_stock()
+        self._record_shared_state()
         return True
 
-    def _take_stock(self) -> None:
+    def _record_shared_state(self) -> None:
         reached = reachable(self._original)
         self.shared_generators = generators.generators_among(reached)
         self._fingerprint = fingerprint(reached)
         self._closures = closures_over(self._original, reached)
 
-    def _prepared(self) -> Any:
+    def _build_and_prepare(self) -> Any:
         try:
             with generators.building():
                 bot = self._build()
