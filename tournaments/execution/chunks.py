@@ -21,7 +21,7 @@ _FEWEST_SAMPLES = (4, 64)
 # Very long runs are those of clusters, whose scheduler takes some milliseconds a chunk. So chunks
 # grow again, to a small share of what has been played.
 _LATE_SHARE, _LATE_GROWTH = 256, 16
-# With slow agents every sample is dear, and an interrupt loses those of one chunk.
+# With slow agents every sample is costly, and an interrupt loses those of one chunk.
 _SLOW_SHARE, _MOST_SLOW_SAMPLES = 128, 256
 _FIRST_SLOW_LOOK = 16
 """Before it, one early fault would pass for an agent that never answers."""

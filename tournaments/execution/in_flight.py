@@ -26,7 +26,7 @@ from envs.players.waiting import event_loop, pausable, wait
 from tournaments.config.tournament import Tournament
 from tournaments.execution.chunks import Chunk
 from tournaments.execution.hooks import Hook
-from tournaments.execution.playing import AgentFaultError, Answers, RotationDealer, play_matches
+from tournaments.execution.rotations import AgentFaultError, Answers, RotationDealer, play_matches
 from tournaments.formats.base import Batch, Finished
 
 _TABLES_PER_CALL = 1.25

@@ -10,7 +10,7 @@ from envs.native.compiler import Array
 from envs.players.dealer import Roster
 from envs.players.generators import seeded_run
 from tournaments.config.tournament import Tournament
-from tournaments.execution.playing import AgentFaultError, RotationDealer, play_matches
+from tournaments.execution.rotations import AgentFaultError, RotationDealer, play_matches
 from tournaments.formats.base import Finished, Format
 
 
