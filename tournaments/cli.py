@@ -78,7 +78,7 @@ def _execute(arguments: argparse.Namespace) -> int:
     from envs.inputs.errors import InputError
     from envs.native.cache import NoCompilerError, compile_listeners
     from tournaments.execution.executors import RunError
-    from tournaments.execution.playing import AgentFaultError
+    from tournaments.execution.rotations import AgentFaultError
     from tournaments.output.console import say
 
     def announce() -> None:

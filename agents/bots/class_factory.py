@@ -27,7 +27,7 @@ class ClassFactory(LocalFactory):
         self._name, self.most_at_once = name, options.concurrency
         self._class: Any = None
 
-    def apart(self) -> LocalFactory | None:
+    def unshared(self) -> LocalFactory | None:
         if not is_own_import(module := self._class.__module__):
             return None
         return ClassFactory(self._options, self._folder, self._game, self._name, module)

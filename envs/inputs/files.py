@@ -19,7 +19,8 @@ def file_errors(
     try:
         yield
     except OSError as error:
-        raise kind(f"{path or error.filename}: cannot be {verb}: {error.strerror}") from None
+        why = error.strerror or error
+        raise kind(f"{path or error.filename}: cannot be {verb}: {why}") from None
 
 
 def read_text(path: Path, max_bytes: int) -> str:

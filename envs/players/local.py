@@ -62,7 +62,7 @@ class LocalFactory(Prototype, PlayerFactory):
     def in_flight(self) -> Any:
         return _asyncio.Semaphore(self.concurrency())
 
-    def apart(self) -> "LocalFactory | None":
+    def unshared(self) -> "LocalFactory | None":
         """A factory whose bot shares no state with this one's, if there can be such a one."""
         return None
 
@@ -245,7 +245,7 @@ class LocalInstances(PlayerInstances):
 
     def _use_own_factory(self) -> None:
         """Go on with new instances that share no state with other rotations, or else warn."""
-        if own := self._factory.apart():
+        if own := self._factory.unshared():
             self.close()
             self._factory, self._is_seeded = own, False
             self._made_in_play.clear()

@@ -13,7 +13,7 @@ from rich.table import Table
 from envs.inputs.errors import InputError
 from tournaments.commands import DONE, INTERRUPTED, options
 from tournaments.execution.executors import RunError
-from tournaments.execution.playing import AgentFaultError
+from tournaments.execution.rotations import AgentFaultError
 from tournaments.output.console import make_console, printable, say, stdout_to_stderr
 from tournaments.output.files import (
     STDOUT,

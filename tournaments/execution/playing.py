@@ -16,8 +16,7 @@ from envs.players.generators import seeded_run
 from tournaments.config.tournament import Tournament
 from tournaments.execution.chunks import Chunk, ChunkResult, Span
 from tournaments.execution.hooks import Hook
-from tournaments.execution.rotations import AgentFaultError as AgentFaultError
-from tournaments.execution.rotations import Answers, RotationDealer, play_matches
+from tournaments.execution.rotations import AgentFaultError, Answers, RotationDealer, play_matches
 from tournaments.execution.same_moves import compare_moves
 from tournaments.execution.valuing import episodes_of, make_valuer
 from tournaments.formats.base import Batch, Finished, Plan, Show

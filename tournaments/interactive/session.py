@@ -17,7 +17,7 @@ from envs.inputs.errors import InputError
 from envs.native.compiler import Array
 from envs.players.dealer import Dealer, Roster
 from tournaments.config.tournament import Tournament
-from tournaments.execution.playing import AgentFaultError
+from tournaments.execution.rotations import AgentFaultError
 from tournaments.interactive.seating import choose_opponents, choose_people
 from tournaments.output.console import make_table, print_line, printable
 from tournaments.output.episodes import narration, print_scenes

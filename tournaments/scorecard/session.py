@@ -13,7 +13,7 @@ from envs.players.generators import reseed_shared, seeded_run
 from tournaments.config.keys import Episodes
 from tournaments.config.loading import load
 from tournaments.config.tournament import Tournament
-from tournaments.execution.playing import AgentFaultError
+from tournaments.execution.rotations import AgentFaultError
 from tournaments.execution.workers import MAX_WORKERS
 from tournaments.output.progress import ProgressHook, ProgressLine
 from tournaments.result import Result

@@ -19,7 +19,7 @@ class TensorBoard:
         self._writer = None
         try:
             from torch.utils.tensorboard import SummaryWriter
-        except ImportError:  # the extra `rl` has not always brought it
+        except ImportError:  # training does not need it
             say("note: tensorboard is not installed, so the log goes only to log.csv.")
         else:
             self._writer = SummaryWriter(folder, purge_step=steps + 1, flush_secs=10)

@@ -11,7 +11,7 @@ from envs.poker.cards.preflop import PERCENTILE
 from envs.poker.cards.strength import count_outs, made_strength
 from envs.poker.learning.observation import Numbers
 from envs.poker.learning.summary import log_scale
-from envs.poker.rules.pots import split_into_pots
+from envs.poker.rules.pots import final_pots
 from envs.poker.rules.table import (
     PREFLOP,
     Table,
@@ -37,12 +37,12 @@ def _check_down(table: Table, values: Array, scales: Array, equities: Array) -> 
     forget_deal(undealt, streets)
     if table.actor == NOBODY:
         street = table.last_betting_street
-        count = split_into_pots(table.paid, table.seats, table.live, table.pot, pots, claims)
+        count = final_pots(table, pots, claims)
     else:  # a rough value will do, so side pots are ignored and only an uncalled bet goes back
         most = second = top = 0
         for seat in range(table.seats):
-            top = seat if table.paid[seat] > most else top
-            most, second = max(most, table.paid[seat]), max(second, min(most, table.paid[seat]))
+            top = seat if table.bets[seat] > most else top
+            most, second = max(most, table.bets[seat]), max(second, min(most, table.bets[seat]))
         pots[0], claims[0], values[top] = table.pot - most + second, table.live, most - second
     for pot in range(count):
         for seat in range(MAX_SEATS):

@@ -11,7 +11,7 @@ from envs.poker.rules.table import RIVER, Table, board_set, hole_set, players_le
 
 
 @kernel
-def split_into_pots(
+def _split_into_pots(
     paid: Row[Chips], seats: int, live: SeatSet, total: Chips, pots: Array, claims: Array
 ) -> int:
     """Fill in each pot's chips and the set of seats that can win it. Returns how many there are.
@@ -38,7 +38,7 @@ def split_into_pots(
 
 @kernel
 def final_pots(table: Table, pots: Array, claims: Array) -> int:
-    """`split_into_pots` once the betting is over. With a big-blind ante, only bets make stakes."""
+    """`_split_into_pots` once the betting is over. With a big-blind ante, only bets make stakes."""
     stakes = scratch(MAX_SEATS, np.int64)
     for seat in range(MAX_SEATS):
         stakes[seat] = table.paid[seat]
@@ -47,7 +47,7 @@ def final_pots(table: Table, pots: Array, claims: Array) -> int:
             stakes[seat] = 0
             for street in range(RIVER + 1):
                 stakes[seat] += table.street_bets[street, seat]
-    return split_into_pots(stakes, table.seats, table.live, table.pot, pots, claims)
+    return _split_into_pots(stakes, table.seats, table.live, table.pot, pots, claims)
 
 
 @kernel

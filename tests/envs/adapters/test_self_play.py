@@ -91,6 +91,18 @@ def test_the_critics_values_at_the_end_are_the_payoffs_less_pure_luck(name):
     assert (abs(errors.mean(axis=0)) <= 4 * errors.std(axis=0) / len(errors) ** 0.5 + 1e-9).all()
 
 
+def test_the_critic_counts_a_big_blind_ante_as_dead_money():
+    game = make_game("poker", {"seats": 2, "blinds": [50, 100], "big_blind_ante": 100})
+    tables, encoding = game.deal(1, range(50)), make_encoding(game, {})
+    for _ in range(7):  # checked down to the river's last decision
+        tables.apply(range(50), 0)
+    before = encoding.appraise(tables.records, np.zeros(50, np.int64)).values
+    tables.apply(range(50), 0)
+    after = encoding.appraise(tables.records, np.zeros(50, np.int64)).values
+    assert 100 * before == pytest.approx(tables.payoffs)
+    assert 100 * after == pytest.approx(tables.payoffs)
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
