@@ -14,7 +14,12 @@ _RELEASED = (
     "compare mine/my_bot.py:MyBot random --require-better",
     "run sit-and-go --report report.html",
 )
-_NEW = ("run poker6-strong", "watch dreidel6 --turning-points")
+_NEW = (
+    "run poker6-strong",
+    "review mine/my_bot.py:MyBot --hands 200",  # short, so that noise does not hide the compiling
+    "run dreidel-bedtime",
+    "watch dreidel6 --turning-points",
+)
 
 
 def _compiling(gelt, line):

@@ -30,7 +30,7 @@ _WORKS = (
     ("`poker6`, defaults", "run('poker6', 300_000)()", "2x"),
     ("vector env, 1,024 tables", "batched(500)", ""),
     ("7-card ranking, batched", "sum(len(rank_hands(hands)) for _ in range(20))", "2x"),
-    ("six Python `act` bots", "_plain_hands(60_000)", "2x"),
+    ("six Python `act` bots", "_plain_hands()", "2x"),
 )
 
 
