@@ -118,7 +118,7 @@ def measure() -> Iterator[Row]:
     spiel, one, zoo, many = rates(open_spiel, single, petting_zoo, batched)
     yield Row("single env", one, "steps/s", "PettingZoo", zoo, "50x")
     yield Row("single env", one, "steps/s", "OpenSpiel", spiel, "3x")
-    yield Row(f"vector env, {TABLES:,} tables", many, "steps/s", "OpenSpiel", spiel, "80x")
+    yield Row(f"vector env, {TABLES:,} tables", many, "steps/s", "OpenSpiel", spiel, "100x")
     spiel, one, many = rates(open_spiel_self_play, turns, self_play)
     yield Row("self-play, PettingZoo env", one, "decisions/s", "OpenSpiel", spiel, "0.5x")
     yield Row(f"self-play, {TABLES:,} tables", many, "decisions/s", "OpenSpiel", spiel, "20x")

@@ -65,7 +65,7 @@ def measure():
 
 def _poker():
     works = {
-        ("six random agents, `luck: duplicate`", "60x"): run(
+        ("six random agents, `luck: duplicate`", "100x"): run(
             SIX_RANDOM, 1_200_000, luck="duplicate"
         ),
         ("six random agents, defaults", "25x"): run(SIX_RANDOM, 1_200_000),

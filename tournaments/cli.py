@@ -83,9 +83,7 @@ def _execute(arguments: argparse.Namespace) -> int:
 
     def announce() -> None:
         compile_listeners.remove(announce)
-        say(
-            "Compiling what this needs. It takes up to about 15 seconds, and is kept for next time."
-        )
+        say("Compiling what this needs. It takes some seconds, and is kept for next time.")
 
     compile_listeners.append(announce)
     try:
