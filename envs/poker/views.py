@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -39,6 +39,8 @@ from envs.poker.rules.table import (
 )
 
 _NAMES = np.array(CARD_NAMES, object)
+_OPTIONS = ("position", "to_call", "min_raise_to", "max_raise_to")
+"""The rows of `_fill_options`."""
 _EQUITY_SAMPLES = 256
 """Deals behind a view's equity after the flop: a standard error of at most 0.031."""
 _EQUITY_DICE = -2  # no draw of `view.random()` has this number
@@ -58,6 +60,12 @@ class _CardColumn(Column[tuple[str, ...]]):
         return leading_tuples(_NAMES[cards], (cards != NO_CARD).sum(axis=1))
 
 
+class _OptionColumn(Column[int]):
+    def convert(self, batch: Any) -> list[int]:
+        values: list[int] = batch._options[_OPTIONS.index(self.name)].tolist()
+        return values
+
+
 class PokerView(View):
     """One seat's view of one hand. docs/agents.md describes the fields."""
 
@@ -70,15 +78,15 @@ class PokerView(View):
     hole = _CardColumn()
     board = _CardColumn()
     pot = Column[int]()
-    to_call = Column[int]()
+    to_call = _OptionColumn()
     stack = Column[int]()
     stacks = SeatColumn[int]()
     bets = SeatColumn[int]()
     folded = SeatColumn[bool]()
     big_blind = Column[int]()
     can_raise = Column[bool]()
-    min_raise_to = Column[int]()
-    max_raise_to = Column[int]()
+    min_raise_to = _OptionColumn()
+    max_raise_to = _OptionColumn()
     level = Column[int]()
     players_left = Column[int]()
 
