@@ -82,7 +82,7 @@ class _Poker(Support):
     play_local_reply = lazy("agents.poker.range_response:play_local_reply")
     valuer = lazy("agents.poker.valuation:VALUER")
     references = ("champion", "tight-aggressive")
-    rollout_seconds, rollout_gain = 7e-3, 3.0
+    rollout_seconds, rollout_gain = 2e-3, 3.0
     situations = lazy("agents.poker.situations:HoldemSituations")
 
 
