@@ -7,6 +7,7 @@ from typing import Any
 from rich.table import Table
 
 from envs.core.engine import MAX_SEATS
+from envs.display.words import listed
 from envs.inputs.errors import InputError
 from envs.native.compiler import Array
 from envs.poker.analysis.showdown import best_hand, count_categories, deal_showdowns
@@ -66,10 +67,8 @@ def _describe_hands(answer: dict[str, Any]) -> list[str | Table]:
     for number, player in enumerate(players):
         cells = str(number + 1), " ".join(player["hole"]), player["category"]
         table.add_row(*cells, " ".join(player["best"]), style="bold" * (number in winners))
-    *others, last = (str(winner + 1) for winner in winners)
-    who = (
-        f"Players {', '.join(others)} and {last} split the pot" if others else f"Player {last} wins"
-    )
+    numbers = listed(str(winner + 1) for winner in winners)
+    who = f"Players {numbers} split the pot" if len(winners) > 1 else f"Player {numbers} wins"
     board = " ".join(answer["board"])
     return [f"Board: {board}", table, f"{who}: {players[winners[0]]['category']}."]
 

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Mapping
 
-from agents.llm.agent import LlmAgent
 from agents.llm.options import LIMITS
 from agents.processes.limits import BotOptions
 from tournaments.config.entrants import Entrant
@@ -30,9 +29,8 @@ class Versions:
 
 def version_of(entrant: Entrant) -> str:
     """Its name and fingerprint in one hash. A built-in may play otherwise in another release."""
-    is_model = isinstance(entrant.agent, LlmAgent)
     is_bot = isinstance(getattr(entrant.agent, "options", None), BotOptions)
-    release = "" if is_model or is_bot or entrant.files() else __version__
+    release = "" if entrant.agent.is_metered or is_bot or entrant.files() else __version__
     return short_hash(entrant.name, fingerprint(entrant, LIMITS), release)
 
 
