@@ -30,7 +30,7 @@ _RIVERS_KEPT = 64
 
 
 class ResolverOptions(Settings):
-    iterations: Whole = Field(60, ge=1, le=100_000, description="of CFR, each time that it solves")
+    iterations: Whole = Field(120, ge=1, le=100_000, description="of CFR, each time that it solves")
 
 
 class ResolverAgent(ConfiguredAgent):

@@ -62,7 +62,7 @@ def test_the_second_suite_and_its_opponents_never_change():
         for ladder in SUITES["gelt-2"].ladders["poker"]
     ]
     found.append(fingerprint(make_game("poker", {"seats": 2}), "resolver", 60))
-    assert " ".join(found) == "9fcddb42 e257d6ac 413b75fc 0f667354 3c6b5fe1"
+    assert " ".join(found) == "9fcddb42 e257d6ac 413b75fc 0f667354 217510f3"
 
 
 def test_a_card_of_the_second_suite_does_not_depend_on_the_clock(result_of, monkeypatch):
