@@ -13,7 +13,6 @@ from envs.core.views import Views
 from envs.inputs.errors import InputError
 from envs.inputs.settings import Settings
 from envs.jit import Array
-from envs.players.instances import PlayerFactory
 from envs.players.protocol import Player
 
 _Loaded = TypeVar("_Loaded")
@@ -50,7 +49,9 @@ class Agent:
 class ConfiguredAgent(Agent, Player):
     """A `type` of config entry. The first line of its docstring is its summary in `gelt agents`.
 
-    It holds only its options until it first plays, so it always pickles and copies.
+    Define `act` or `act_batch`, as a user's bot does. If its instances are not copies of itself,
+    as with a user's class or a process, define `make_factory` instead. It holds only its options
+    until it first plays, so it always pickles and copies.
     """
 
     options_type: ClassVar[type[Settings]] = Settings
@@ -90,15 +91,10 @@ class ConfiguredAgent(Agent, Player):
         found: _Loaded = self.loaded[key]
         return found
 
-
-class FactoryAgent(ConfiguredAgent, ABC):
-    """An agent whose instances are not copies of itself, such as a user's class or a process."""
-
-    @abstractmethod
-    def make_factory(self, game: Game) -> PlayerFactory: ...
-
     def act(self, view: Any) -> int:
         """For direct use. Tournaments and environments have instances of their own."""
+        if hasattr(self, "act_batch"):
+            return super().act(view)
         views = view.as_batch()
         instances = self.load_once(views.game, lambda game: self.make_factory(game).instances())
         actions, faults = instances.act(views)
@@ -108,7 +104,7 @@ class FactoryAgent(ConfiguredAgent, ABC):
 
 
 class CompiledAgent(ConfiguredAgent, ABC):
-    """An agent whose strategy is a kernel, which the engine calls without returning to Python."""
+    """A stateless agent whose strategy is a kernel, which the engine calls by itself."""
 
     stateless = True
 

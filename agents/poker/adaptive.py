@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 
-from agents.player import FactoryAgent
+from agents.player import ConfiguredAgent
 from envs.core.engine import Move, Seat
 from envs.core.faults import Faults
 from envs.core.game import Game
@@ -24,7 +24,7 @@ _RANGE_POWER = 0.75
 _MEMORY = 0.5
 
 
-class AdaptiveAgent(FactoryAgent):
+class AdaptiveAgent(ConfiguredAgent):
     """Poker: learns how each opponent folds and raises during a match, and exploits it."""
 
     games = ("poker",)

@@ -7,7 +7,6 @@ import numpy as np
 from envs.core.chance import one_way_branch
 from envs.core.engine import NOBODY, SLOT, roll_all_dice
 from envs.core.faults import Fault, read_action
-from envs.core.policy import MaybeCompiled
 from envs.core.tables import Tables, copy_records
 from envs.core.views import Views
 from envs.jit import Array, entry
@@ -71,7 +70,7 @@ class State:
         A built-in agent plays without returning to Python.
         """
         game = self._tables.game
-        policy = agent.compiled_policy(game) if isinstance(agent, MaybeCompiled) else None
+        policy = agent.compiled_policy(game) if hasattr(type(agent), "compiled_policy") else None
         if policy := game.random_policy() if agent is None else policy:
             slots = np.array([(*policy.slot(game.engine.dtype), 0)], SLOT)
             self._tables.advance(np.zeros((1, game.seats), np.int64), slots)

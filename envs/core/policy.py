@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from envs.core.engine import BaseTable, Move
-from envs.core.views import AnyGame, Views
+from envs.core.views import Views
 from envs.jit import Array, Record, Row, compile_callback, entry, kernel
 from envs.jit.intrinsics import array_at, call_at
 
@@ -70,14 +70,6 @@ class Policy:
 
     def holding_probabilities(self, view: Views) -> Probabilities | None:
         return self.weigh_holdings(view) if self.weigh_holdings else None
-
-
-class MaybeCompiled:
-    """The part of the `Player` protocol that the engine needs."""
-
-    def compiled_policy(self, game: AnyGame) -> Policy | None:
-        """Its strategy as a kernel, or None if Python has to be asked."""
-        return None
 
 
 def constant_policy(action: Move) -> Policy:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from envs.core.game import Game
-from envs.core.policy import MaybeCompiled, Policy, Probabilities
+from envs.core.policy import Policy, Probabilities
 from envs.core.views import Views
 from envs.inputs.errors import InputError, shorten
 from envs.players.instances import PlayerFactory
@@ -16,10 +16,10 @@ USUAL_MATCH_LENGTH = 100
 """In episodes, at a table with a player who is not stateless."""
 
 
-class Player(MaybeCompiled):
-    """It plays by its `compiled_policy` if it has one, and otherwise through `make_factory`.
+class Player:
+    """The dealer plays its `compiled_policy` if it has one, and otherwise its `PlayerInstances`.
 
-    Gelt's agents subclass this. `as_player` wraps a user's object in one.
+    `Player(bot)` seats a user's object. Gelt's own agents subclass this, and are their own `bot`.
     """
 
     name: str | None = None
@@ -33,11 +33,17 @@ class Player(MaybeCompiled):
     """Whether it is Gelt's own, and so keeps nothing of a deal for its next rotation."""
     is_submission = False
     """Whether it comes from a folder of entrants, whose word that it is stateless is not taken."""
+    _bot: Any = None
+
+    def __init__(self, bot: Any = None) -> None:
+        self._bot = bot
+        if isinstance(name := getattr(bot, "name", None), str):
+            self.name = name
 
     @property
     def bot(self) -> Any:
         """The object whose `act`, `act_batch` and `observe` the default factory calls."""
-        return self
+        return self if self._bot is None else self._bot
 
     @property
     def has_budget(self) -> bool:
@@ -67,7 +73,11 @@ class Player(MaybeCompiled):
     @property
     def is_bound_to_process(self) -> bool:
         """Whether it may keep notes in code that cannot be imported again, or sent elsewhere."""
-        return False
+        return self._bot is not None and not Traits.of(self._bot).is_stateless
+
+    def compiled_policy(self, game: Game) -> Policy | None:
+        """Its strategy as a kernel, or None if Python has to be asked."""
+        return None
 
     def make_factory(self, game: Game) -> PlayerFactory:
         """By default the instances are copies, so a bot that has state is left untouched."""
@@ -99,21 +109,6 @@ class Player(MaybeCompiled):
             ) from None
 
 
-class UserPlayer(Player):
-    def __init__(self, bot: Any) -> None:
-        self._bot = bot
-        name = getattr(bot, "name", None)
-        self.name = name if isinstance(name, str) else None
-
-    @property
-    def bot(self) -> Any:
-        return self._bot
-
-    @property
-    def is_bound_to_process(self) -> bool:
-        return not Traits.of(self._bot).is_stateless
-
-
 def can_act(candidate: object) -> bool:
     traits = Traits.of(candidate)
     return traits.act or traits.act_batch
@@ -130,7 +125,7 @@ def as_player(candidate: Any) -> Player:
         raise InputError(f"{name} is a class: pass an instance, {name}()")
     if not can_act(candidate):
         raise InputError(f'an agent needs act or act_batch, and "{shorten(candidate)}" has neither')
-    return UserPlayer(candidate)
+    return Player(candidate)
 
 
 class UniformPlayer(Player):

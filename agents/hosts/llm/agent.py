@@ -15,7 +15,7 @@ import numpy as np
 from agents.hosts.llm.caller import Caller
 from agents.hosts.llm.options import LlmOptions
 from agents.hosts.llm.reading import BLOCKED, read_reply
-from agents.player import FactoryAgent
+from agents.player import ConfiguredAgent
 from envs.core.faults import Fault, Faults, MachineError
 from envs.core.game import Game
 from envs.core.views import Views
@@ -72,7 +72,7 @@ _FEW_BLOCKED, _RARELY_BLOCKED = 5, 0.01
 """A filter may block so many decisions, and this share of all, before it stops the run."""
 
 
-class LlmAgent(FactoryAgent):
+class LlmAgent(ConfiguredAgent):
     """A language model, behind any server that has OpenAI's API."""
 
     options_type = LlmOptions

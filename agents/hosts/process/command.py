@@ -25,7 +25,7 @@ from agents.hosts.process.connection import (
     out_of_resources,
 )
 from agents.hosts.sources import listed_files, with_siblings
-from agents.player import ConfiguredAgent, FactoryAgent
+from agents.player import ConfiguredAgent
 from envs.core.faults import Fault
 from envs.core.game import Game
 from envs.core.views import Views
@@ -157,7 +157,7 @@ class CommandOptions(BotOptions):
     )
 
 
-class CommandAgent(FactoryAgent):
+class CommandAgent(ConfiguredAgent):
     """A bot that a command starts."""
 
     options_type: ClassVar[type[CommandOptions]] = CommandOptions

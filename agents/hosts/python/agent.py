@@ -10,7 +10,7 @@ from agents.hosts.process.connection import BotOptions, Limits
 from agents.hosts.python.classes import class_factory, source_files, split_reference
 from agents.hosts.python.isolated import IsolatedFactory
 from agents.hosts.sources import listed_files
-from agents.player import FactoryAgent, FilePath
+from agents.player import ConfiguredAgent, FilePath
 from envs.core.faults import Fault
 from envs.core.game import Game
 from envs.inputs.errors import InputError
@@ -55,7 +55,7 @@ class PythonOptions(BotOptions):
         return bool(self.isolate or self._limits_given)
 
 
-class PythonAgent(FactoryAgent):
+class PythonAgent(ConfiguredAgent):
     """Your own class, with `act` or `act_batch`, or a PyPokerEngine player."""
 
     options_type = PythonOptions
@@ -95,7 +95,7 @@ class PythonAgent(FactoryAgent):
         return class_factory(self.options, self.folder, game, self.name, self.is_submission)
 
 
-class UnloadableAgent(FactoryAgent):
+class UnloadableAgent(ConfiguredAgent):
     def __init__(self, name: str, error: InputError) -> None:
         super().__init__(self.options_type(), Path())
         self.name, self._cause = name, str(error)
