@@ -1,7 +1,8 @@
 """A game in which the caller plays every seat, as a PettingZoo AEC environment."""
 
+import functools
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import gymnasium
@@ -10,11 +11,16 @@ from gymnasium.error import ResetNeeded
 from pettingzoo import AECEnv
 
 from envs.adapters.arguments import METADATA, EnvOptions, read_arguments, render_views
-from envs.adapters.one_table import OneTable
-from envs.core.engine import NOBODY
-from envs.jit import Array
+from envs.adapters.stepping import Stepper, compile_steps
+from envs.core.encoding import Codec, Encoding, loops
+from envs.core.engine import NOBODY, Engine, Seat, SeatSet, log_is_full
+from envs.jit import Array, entry
+from envs.jit.intrinsics import Bundle, unbundle
 
 _INTEGERS = frozenset([int, np.int64, np.int32])
+_DEAL, _LOOK = -1, -2
+"""What the loop can be asked for, other than a choice."""
+_SPARE_EVENTS = 512
 
 
 class TurnsEnv(AECEnv):  # type: ignore[misc]
@@ -42,7 +48,7 @@ class TurnsEnv(AECEnv):  # type: ignore[misc]
         self._choices = range(0 if encoding.has_free_sizes else len(encoding.choices))
         self._no_rewards = dict.fromkeys(self.possible_agents, 0.0)
         self._no_ends = dict.fromkeys(self.possible_agents, False)
-        self._table = OneTable(encoding, secrets.randbits(63))
+        self._table = _OneTable(encoding, secrets.randbits(63))
         self._infos: dict[str, dict[str, Any]] = {}
         """Those that have been read since the last move."""
         self._offender: str | None = None
@@ -183,3 +189,100 @@ class TurnsEnv(AECEnv):  # type: ignore[misc]
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._infos.pop(agent, None)
         self.agent_selection = self._leaving[0] if self._leaving else self._next_in_turn
+
+
+class _OneTable(Stepper):
+    """Each call observes for the actor and for finished seats. The others wait to be asked."""
+
+    actor: Seat = NOBODY
+    finished: SeatSet = 0
+    """The seats whose episode is over."""
+    truncated: SeatSet = 0
+    """Those of them whose episode was cut short."""
+
+    def __init__(self, encoding: Encoding, seed: int) -> None:
+        super().__init__(encoding, 1, logged=True)
+        self._observations = np.zeros((encoding.game.seats, encoding.size), np.float32)
+        self._masks = np.zeros((encoding.game.seats, len(encoding.choices)), np.int8)
+        self.seed(seed)
+        self._link_arrays()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._link_arrays()
+
+    def seed(self, seed: int) -> None:
+        self._seed = seed
+        self._seed_rows(0, seed)
+
+    def deal(self) -> None:
+        self.play(_DEAL, 0.0)
+
+    def set_situation(self, options: Mapping[str, Any]) -> None:
+        """Begin the next deal as the options describe it."""
+        keys = self.encoding.situation_keys
+        situation = {key: options[key] for key in keys if options.get(key) is not None}
+        if "actions" in keys:
+            situation.setdefault("actions", "")
+        self._begin_situation(0, situation, self._seed, 0, is_drawn=True)
+        self.play(_LOOK, 0.0)
+
+    def play(self, choice: int, size: float) -> None:
+        """Make the legal move that is nearest to a checked choice, if anyone is to act."""
+        if self.tables.log is not self._bundled_log:
+            self._bundle()
+        has_room, self.actor, self.finished, self.truncated = self._loop(self._arrays, choice, size)
+        if not has_room:
+            self.tables.make_room(_SPARE_EVENTS)
+            self.play(choice, size)
+
+    def observation(self, seat: Seat) -> Array:
+        """A new array."""
+        if seat != self.actor and not self.finished >> seat & 1:
+            return np.array(self.encoding.encode(self.tables.views(0, seat))[0][0])
+        row: Array = self._rows[seat].copy()
+        if self._has_history:
+            self.encoding.add_history(self.tables.records, self.tables.log, row[None])
+        return row
+
+    def _compile_loop(self) -> Callable[..., tuple[bool, Seat, SeatSet, SeatSet]]:
+        return _compile(self.encoding.game.engine, self.encoding.codec)
+
+    def _own_arrays(self) -> tuple[Array, ...]:
+        return self._observations, self._masks
+
+    def _link_arrays(self) -> None:
+        """Take NumPy views of the arrays that each step writes. A copy needs new ones."""
+        self._rows, self.masks = list(self._observations), list(self._masks)
+        self.payoffs = self.tables.records["payoff"][0, : self.tables.game.seats]
+
+
+@functools.cache
+def _compile(engine: Engine, codec: Codec) -> Callable[..., tuple[bool, Seat, SeatSet, SeatSet]]:
+    begin_episode, play, _ = compile_steps(engine, codec)
+    encode, is_out = loops(codec).encode, codec.is_out
+
+    @entry
+    def advance_one(
+        arrays: Bundle, choice: int, size: float
+    ) -> tuple[bool, Seat, SeatSet, SeatSet]:
+        tables, episodes, setup, plans, numbers, log, observations, masks = unbundle(arrays)
+        table, finished, truncated = tables[0], 0, 0
+        if choice == _DEAL:
+            begin_episode(tables, 0, episodes[0], plans[0], setup)
+        elif choice != _LOOK and table.actor != NOBODY:
+            if log_is_full(log):
+                return False, table.actor, finished, truncated
+            play(table, numbers[0], choice, size, log)
+        for seat in range(table.seats):
+            has_left = is_out(table, seat)
+            finished |= (has_left or table.actor == NOBODY) << seat
+            truncated |= (table.truncated and not has_left) << seat
+            if seat == table.actor or finished >> seat & 1:
+                encode(table, seat, numbers[0], observations[seat], masks[seat])
+            else:
+                for other in range(masks.shape[1]):
+                    masks[seat, other] = other == 0
+        return True, table.actor, finished, truncated
+
+    return advance_one

@@ -1,60 +1,60 @@
-"""A learner's episodes at a batch of tables. The single and the batched env both step this."""
+"""A learner's episodes against opponents. The single and the batched env both step this.
 
+Each episode passes through phases, and remembers where it stopped. So the loop can return to
+Python for an opponent's decision or for room in the log, and then simply be called again.
+"""
+
+import functools
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
 
-from envs.adapters import stepping
 from envs.adapters.arguments import LearnerOptions, read_situation, render_views
 from envs.adapters.opponents import Opponents, read_pool
-from envs.adapters.stepping import EPISODE, NO_REQUEST, PLAN, RESTART, compile_step
-from envs.core.chance import stream
-from envs.core.encoding import Encoding
-from envs.core.engine import NEEDS_PLAYER, NEEDS_ROOM, NOBODY
-from envs.core.tables import Tables
-from envs.jit import Array
-from envs.jit.intrinsics import Bundle, bundle
+from envs.adapters.stepping import LEARNER, MAX_POOL, Stepper, compile_steps, label_seats
+from envs.core.chance import below, branch, draw_into
+from envs.core.encoding import Codec, Encoding, loops
+from envs.core.engine import (
+    NEEDS_PLAYER,
+    NEEDS_ROOM,
+    NOBODY,
+    PLAYED,
+    BaseTable,
+    Engine,
+    log_is_full,
+)
+from envs.jit import Array, Record, entry, kernel
+from envs.jit.intrinsics import Bundle, scratch, unbundle
 from envs.players.protocol import USUAL_MATCH_LENGTH, Player
+
+RESTART, NO_REQUEST = -1, -2
+"""What a table can be asked for, other than one of the learner's choices."""
+
+IDLE, DEALING, SEATING, FIRST_TURNS, ACTING, LATER_TURNS, SHOWING, SCORING, OBSERVING = range(9)
+"""The phases. Opponents take turns before and after the learner acts, and are shown the end."""
+
+NEEDS_SHOWING = 4
+"""The loop returns a bit for each need: this, and the engine's `NEEDS_PLAYER` and `NEEDS_ROOM`."""
 
 _SPARE_EVENTS = 2048
 
 
-class Episodes:
+class Episodes(Stepper):
     """Write into `requests`, and call `step`. `state` and `masks` then hold the outcome."""
 
-    _arrays: Bundle
-    _bundled_log: Array | None
-    """The log that `_arrays` holds. The tables get a new one whenever they need more room."""
-
     def __init__(self, encoding: Encoding, arguments: LearnerOptions, count: int, *, logged: bool):
-        game = encoding.game
-        self.encoding = encoding
-        self.state = np.zeros(count, EPISODE)
+        super().__init__(encoding, count, logged=logged)
         self.requests = np.full(count, NO_REQUEST)
         self.masks = np.zeros((count, len(encoding.choices)), np.int8)
         self.masks[:, 0] = 1
         self._seeds: list[int | None] = [None] * count
-        self._setup, self._match_length = game.blank_records(2), arguments.match_length
-        self._plan = np.zeros(1, PLAN)
+        self._match_length = arguments.match_length
         self._plan["seat"] = NOBODY if arguments.seat is None else arguments.seat
         self._plan["hands"] = arguments.hands_per_episode
-        self._plan["reward_per_payoff"] = encoding.reward_per_payoff
-        self.tables = Tables(
-            game, game.blank_records(count), logged=logged or encoding.options.history
-        )
-        self._has_history = encoding.options.history
-        self._seat(read_pool(arguments.opponents, arguments.opponent_pool, game.seats))
-        self._step = compile_step(game.engine, encoding.codec)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_step": None, "_arrays": None, "_bundled_log": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
-        self._step = compile_step(self.encoding.game.engine, self.encoding.codec)
+        self._seat(read_pool(arguments.opponents, arguments.opponent_pool, encoding.game.seats))
 
     def set_pool(self, pool: Any) -> None:
         """Other opponents, who take over the hands under way."""
@@ -71,8 +71,7 @@ class Episodes:
         for row, seed in zip(rows, seeds, strict=True):
             if seed is not None or self._seeds[row] is None:
                 seed = self._seeds[row] = secrets.randbits(63) if seed is None else seed
-                keys = [stream(seed, purpose) for purpose in ("chance", "dice", "draws")]
-                self.state[["chance", "dice", "draws", "deal", "match_hands"]][row] = (*keys, 0, 0)
+                self._seed_rows(row, seed)
 
     def forget(self) -> None:
         """Give the opponents new instances, whose own generators follow from the seed."""
@@ -94,13 +93,13 @@ class Episodes:
     def step(self, observations: Array) -> None:
         """Serve the requests, and write those tables' observations."""
         tables = self.tables
-        while needs := self._step(
+        while needs := self._loop(
             self._arrays if tables.log is self._bundled_log else self._bundle(), observations
         ):
             try:
                 self._meet_needs(needs)
             except BaseException:
-                self.state["phase"], self.state["truncated"] = stepping.IDLE, True
+                self.state["phase"], self.state["truncated"] = IDLE, True
                 raise
         if self._has_history:
             self.encoding.add_history(tables.records, tables.log, observations)
@@ -115,18 +114,17 @@ class Episodes:
     def _names(self, row: int) -> list[str]:
         """Who sits where."""
         names = ["You"]
-        for player in islice(cycle(self.opponents.pool), stepping.MAX_POOL):
+        for player in islice(cycle(self.opponents.pool), MAX_POOL):
             class_name = type(player.bot).__name__.removesuffix("Player")
             names.append(player.name or player.default_name() or class_name)
         labels = self.state["labels"][row, : self.tables.records["seats"][row]]
         return [names[label] for label in labels]
 
-    def _bundle(self) -> Bundle:
-        tables, self._bundled_log = self.tables, self.tables.log
-        rows = tables.records, self.state, self.requests, self.masks
-        shared = self._setup, self._plan, self.encoding.numbers, self.opponents.roster.slots
-        self._arrays = bundle(*rows, tables.log, *shared)
-        return self._arrays
+    def _compile_loop(self) -> Callable[..., int]:
+        return _compile(self.encoding.game.engine, self.encoding.codec)
+
+    def _own_arrays(self) -> tuple[Array, ...]:
+        return self.requests, self.masks, self.opponents.roster.slots
 
     def _seat(self, pool: list[Player]) -> None:
         self._bundled_log = None  # so that the new opponents' slots are bundled
@@ -135,7 +133,7 @@ class Episodes:
         self._plan["pool_size"], self._plan["match_length"] = len(pool), self._match_length or usual
         self.opponents.is_lasting = self._plan["match_length"][0] * self._plan["hands"][0] > 1
         # Repeated, since the hands under way may hold labels from a longer pool.
-        self._plan["players"][0, 1:] = np.resize(self.opponents.numbers, stepping.MAX_POOL)
+        self._plan["players"][0, 1:] = np.resize(self.opponents.numbers, MAX_POOL)
         self._plan["shows_outcomes"] = bool(self.opponents.roster.factories)
         if self.opponents.roster.factories and len(self.tables.log) == 1:
             self.tables.make_room(_SPARE_EVENTS)  # they may read `view.history`
@@ -149,12 +147,12 @@ class Episodes:
             self.tables.make_room(_SPARE_EVENTS + len(state))
         if needs & NEEDS_PLAYER:
             dealer.ask_due(self.tables, state["due"])
-        elif needs & stepping.NEEDS_SHOWING:  # once for the batch, when nobody is left to ask
-            rows = np.flatnonzero(state["phase"] == stepping.SHOWING)
+        elif needs & NEEDS_SHOWING:  # once for the batch, when nobody is left to ask
+            rows = np.flatnonzero(state["phase"] == SHOWING)
             seating = self._plan["players"][0][state["labels"]]
             seating[np.arange(seating.shape[1]) >= self.tables.records["seats"][:, None]] = NOBODY
             dealer.show_outcomes(self.tables, seating, rows)
-            state["phase"][rows] = stepping.SCORING
+            state["phase"][rows] = SCORING
 
     def _set_situation(self, row: int, situation: dict[str, Any], seat: int | None) -> None:
         episode, seed = self.state[row], self._seeds[row] or 0
@@ -163,9 +161,133 @@ class Episodes:
         if seat is None:
             drawn = np.random.default_rng([seed, deal]).integers(self.encoding.game.seats)
             seat = int(drawn) if is_drawn else fixed
-        table, seat = self.encoding.situation(situation, seed, deal, seat, is_drawn=is_drawn)
-        self.tables.replace_row(row, table)
-        episode["match_hands"] *= episode["match_hands"] < self._plan["match_length"][0]
-        episode["seat"], episode["deal"], episode["phase"] = seat, deal + 1, stepping.SEATING
+        episode["seat"] = self._begin_situation(row, situation, seed, seat, is_drawn=is_drawn)
+        episode["phase"] = SEATING
         for field in ("reward", "terminated", "truncated", "illegal"):
             episode[field] = 0
+
+
+@kernel
+def _draw_opponents(table: BaseTable, episode: Record, plan: Record) -> None:
+    pool, key, drawn = scratch(MAX_POOL, np.int8), branch(episode.draws, -episode.deal), 0
+    for index in range(plan.pool_size):
+        pool[index] = 1 + index
+    for seat in range(table.seats):
+        if seat == episode.seat:
+            episode.labels[seat] = LEARNER
+        else:
+            episode.labels[seat] = draw_into(pool, drawn, plan.pool_size, key)
+            drawn += 1
+    label_seats(table, episode)
+
+
+@kernel
+def _seat_players(table: BaseTable, episode: Record, plan: Record) -> None:
+    """Draw a new match's opponents, or seat the same ones round the learner as before."""
+    if episode.match_hands == 1:
+        _draw_opponents(table, episode, plan)
+        episode.match_seat, episode.is_new_match = episode.seat, True
+        for seat in range(table.seats if plan.match_length > 1 else 0):
+            episode.match_labels[seat] = episode.labels[seat]
+    else:
+        moved = episode.match_seat - episode.seat + table.seats
+        for seat in range(table.seats):
+            episode.labels[seat] = episode.match_labels[(seat + moved) % table.seats]
+        label_seats(table, episode)
+
+
+@kernel
+def _take_request(episode: Record, request: int, mask: Array) -> None:
+    """Start on a choice or a restart. A finished episode always restarts: next-step autoreset."""
+    if request == RESTART or episode.terminated or episode.truncated:
+        episode.phase, episode.illegal = DEALING, False
+    else:
+        episode.phase, episode.choice, episode.illegal = ACTING, request, mask[request] == 0
+    episode.reward, episode.terminated, episode.truncated = 0, False, False
+
+
+@functools.cache
+def _compile(engine: Engine, codec: Codec) -> Callable[..., int]:
+    begin_episode, play, next_hand = compile_steps(engine, codec)
+    take_turn, encode, is_out = engine.take_turn, loops(codec).encode, codec.is_out
+
+    @kernel
+    def is_over(table: BaseTable, episode: Record) -> bool:
+        return table.actor == NOBODY or is_out(table, episode.seat)
+
+    @kernel
+    def take_seat(table: BaseTable, episode: Record, plan: Record) -> None:
+        drawn = below(episode.draws, episode.deal - 1, table.seats)
+        if episode.match_hands > 1:  # the button moves on
+            drawn = (episode.match_seat - episode.match_hands + 1) % table.seats
+        episode.seat = drawn if plan.seat == NOBODY else plan.seat
+
+    @kernel
+    def let_others_play(
+        table: BaseTable, episode: Record, plan: Record, slots: Array, log: Array
+    ) -> int:
+        while not is_over(table, episode):
+            player = plan.players[episode.labels[table.actor]]
+            outcome = take_turn(table, slots[player], log)
+            if outcome != PLAYED:
+                is_opponent = outcome == NEEDS_PLAYER and player != LEARNER
+                episode.due = player if is_opponent else NOBODY
+                return 0 if outcome == NEEDS_PLAYER and not is_opponent else outcome
+        return 0
+
+    @kernel
+    def score(tables: Array, row: int, episode: Record, plan: Record, setup: Array) -> bool:
+        """Pay the reward. True if another hand of the episode has then been dealt."""
+        table = tables[row]
+        episode.reward = table.payoff[episode.seat] * plan.reward_per_payoff
+        if next_hand(tables, row, episode, plan, setup):
+            return True
+        episode.truncated = table.truncated and not is_out(table, episode.seat)
+        episode.terminated = not episode.truncated
+        return False
+
+    @entry
+    def step(arrays: Bundle, observations: Array) -> int:
+        """Returns what Python must do, or 0."""
+        tables, episodes, setup, plans, numbers, log, requests, masks, slots = unbundle(arrays)
+        plan, needs = plans[0], 0
+        for row in range(len(tables)):
+            table, episode, need = tables[row], episodes[row], 0
+            episode.due = NOBODY
+            if requests[row] != NO_REQUEST:
+                _take_request(episode, requests[row], masks[row])
+                requests[row] = NO_REQUEST
+            while episode.phase != IDLE and not need:
+                phase = episode.phase
+                if phase == ACTING:
+                    if log_is_full(log):
+                        need = NEEDS_ROOM
+                        continue
+                    if table.actor == episode.seat:
+                        play(table, numbers[0], episode.choice, episode.size, log)
+                    episode.phase = LATER_TURNS
+                elif phase in (FIRST_TURNS, LATER_TURNS):
+                    need = let_others_play(table, episode, plan, slots, log)
+                    # A hand that is over before the learner acts still waits for its step.
+                    if not need and phase == LATER_TURNS and is_over(table, episode):
+                        episode.phase = SHOWING if plan.shows_outcomes else SCORING
+                    elif not need:
+                        episode.phase = OBSERVING
+                elif phase == SHOWING:
+                    need = NEEDS_SHOWING
+                elif phase == SEATING:
+                    episode.phase = FIRST_TURNS
+                    _seat_players(table, episode, plan)
+                elif phase == DEALING:
+                    begin_episode(tables, row, episode, plan, setup)
+                    take_seat(table, episode, plan)
+                    episode.phase = SEATING
+                elif phase == SCORING and score(tables, row, episode, plan, setup):
+                    episode.phase = FIRST_TURNS
+                else:
+                    encode(table, episode.seat, numbers[0], observations[row], masks[row])
+                    episode.phase = IDLE
+            needs |= need
+        return needs
+
+    return step

@@ -9,15 +9,15 @@ import numpy as np
 from pydantic import Field
 
 from envs.adapters.arguments import read_arguments
+from envs.adapters.stepping import Stepper, compile_steps
 from envs.adapters.vector import MAX_ENVS
-from envs.core.chance import Key, stream
 from envs.core.encoding import Codec, Encoding, loops
 from envs.core.engine import NOBODY, Engine
-from envs.core.tables import Tables
 from envs.core.views import Views
 from envs.inputs.errors import InputError
 from envs.inputs.settings import Settings, Whole
 from envs.jit import Array, entry
+from envs.jit.intrinsics import Bundle, unbundle
 
 _MOST_REDEALS = 10_000
 _NO_CHOICE = -1
@@ -50,29 +50,24 @@ class Step:
         return np.hstack([self.observations, hidden])
 
 
-class SelfPlay:
+class SelfPlay(Stepper):
     """Every row is a decision. A table whose episode ends is dealt again in the same step."""
 
     def __init__(self, encoding: Encoding, num_envs: int, seed: int | None) -> None:
-        self.encoding, self.num_envs = encoding, num_envs
+        super().__init__(encoding, num_envs, logged=False)
+        self._plan["stride"] = self.num_envs = num_envs
         self.action_names, self.observation_slices = encoding.choices, encoding.slices
         self.observation_size = encoding.size
         self.state_size = encoding.size + encoding.hidden_size
-        self.tables = Tables(encoding.game, encoding.game.blank_records(num_envs), logged=False)
         self.finished = self.tables.records[:0].copy()
         """With a row for each table, it keeps each one's last finished episode."""
-        if encoding.options.history:
-            self.tables.make_room(num_envs)
-        self._seed = secrets.randbits(63) if seed is None else seed
-        self._deals = np.arange(num_envs)
-        self._blank = encoding.game.blank_records(1)
+        self._seed(secrets.randbits(63) if seed is None else seed)
         self._latest: Step | None = None
 
     def reset(self, *, seed: int | None = None) -> Step:
         """Deal every table afresh. Without a seed, the deals go on from where they were."""
         if seed is not None:
-            self._seed = _Options.read({"seed": seed}).seed or 0
-            self._deals = np.arange(self.num_envs)
+            self._seed(_Options.read({"seed": seed}).seed or 0)
         return self.advance(np.full(self.num_envs, _NO_CHOICE), np.zeros(self.num_envs))
 
     def step(self, actions: Any) -> Step:
@@ -97,17 +92,23 @@ class SelfPlay:
         step = self._latest = Step(self)
         if 1 < len(tables.log) <= tables.log["previous"][0] + self.num_envs:
             tables.make_room(self.num_envs)
-        if not _compile(encoding.game.engine, encoding.codec)(
-            (tables.records, self.finished, self._blank),
-            (self._deals, stream(self._seed, "chance"), stream(self._seed, "dice")),
-            (np.ascontiguousarray(choices), sizes, encoding.numbers, tables.log),
+        if not self._loop(
+            self._arrays if tables.log is self._bundled_log else self._bundle(),
+            (np.ascontiguousarray(choices), sizes, self.finished),
             (step.observations, step.masks.view(np.int8), step.seats, step.done, step.rewards),
-            float(encoding.reward_per_payoff),
         ):
             self._latest = None
             raise InputError("under these rules episodes end before anyone has a decision")
         encoding.add_history(tables.records, tables.log, step.observations)
         return step
+
+    def _seed(self, seed: int) -> None:
+        """The tables share one sequence of deals."""
+        self._seed_rows(slice(None), seed)
+        self.state["deal"] = np.arange(self.num_envs)
+
+    def _compile_loop(self) -> Callable[..., bool]:
+        return _compile(self.encoding.game.engine, self.encoding.codec)
 
 
 def make_self_play(game: str, arguments: dict[str, Any]) -> SelfPlay:
@@ -117,37 +118,33 @@ def make_self_play(game: str, arguments: dict[str, Any]) -> SelfPlay:
 
 @functools.cache
 def _compile(engine: Engine, codec: Codec) -> Callable[..., bool]:
-    begin, move, move_for, encode = engine.begin, engine.move, codec.move_for, loops(codec).encode
+    (begin_episode, play, _), encode = compile_steps(engine, codec), loops(codec).encode
 
     @entry
     def play_all(
-        records: tuple[Array, Array, Array],
-        dealing: tuple[Array, Key, Key],
-        acting: tuple[Array, Array, Array, Array],
+        arrays: Bundle,
+        inputs: tuple[Array, Array, Array],
         outputs: tuple[Array, Array, Array, Array, Array],
-        reward_per_payoff: float,
     ) -> bool:
-        (tables, finished, blank), (deals, chance, dice) = records, dealing
-        choices, sizes, numbers, log = acting
+        tables, episodes, setup, plans, numbers, log = unbundle(arrays)
+        (choices, sizes, finished), plan = inputs, plans[0]
         observations, masks, seats, done, rewards = outputs
         for row in range(len(tables)):
             table, redeals = tables[row], 0
             if choices[row] == _NO_CHOICE:
                 table.actor = NOBODY
             else:
-                move(table, move_for(table, numbers[0], choices[row], sizes[row]), log)
+                play(table, numbers[0], choices[row], sizes[row], log)
                 if table.actor == NOBODY:
                     done[row] = True
                     for seat in range(table.seats):
-                        rewards[row, seat] = table.payoff[seat] * reward_per_payoff
+                        rewards[row, seat] = table.payoff[seat] * plan.reward_per_payoff
                     if len(finished):
                         finished[row] = tables[row]
             while table.actor == NOBODY:  # the blinds alone may put everyone all-in
                 if (redeals := redeals + 1) > _MOST_REDEALS:
                     return False
-                tables[row] = blank[0]
-                begin(table, deals[row], chance, dice)
-                deals[row] += len(tables)
+                begin_episode(tables, row, episodes[row], plan, setup)
             seats[row] = table.actor
             encode(table, table.actor, numbers[0], observations[row], masks[row])
         return True

@@ -7,8 +7,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from envs.adapters.arguments import METADATA, LearnerOptions, read_arguments
-from envs.adapters.episodes import Episodes
-from envs.adapters.stepping import RESTART
+from envs.adapters.episodes import RESTART, Episodes
 from envs.jit import Array
 
 _INTEGERS = (int, np.int64, np.int32)

@@ -1,33 +1,26 @@
-"""The compiled step of a learner's episodes, for one table or thousands.
+"""The stepper of every environment: how hands are dealt, and make up episodes and matches.
 
-Each episode passes through phases, and remembers where it stopped. So the loop can return to
-Python for an opponent's decision or for room in the log, and then simply be called again.
+A learner (`episodes`), `self_play` and PettingZoo (`aec`) each subclass `Stepper` with a compiled
+loop over its `Steps`. The loops differ only in whom they stop for, and in what they write out.
 """
 
 import functools
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from envs.core import engine
-from envs.core.chance import below, branch, draw_into
-from envs.core.encoding import Codec, loops
-from envs.core.engine import MAX_SEATS, NEEDS_PLAYER, NEEDS_ROOM, NOBODY, PLAYED, BaseTable
-from envs.jit import Array, Record, entry, kernel
-from envs.jit.intrinsics import Bundle, scratch, unbundle
+from envs.core.chance import stream
+from envs.core.encoding import Codec, Encoding
+from envs.core.engine import MAX_SEATS, NOBODY, BaseTable, Engine, Seat
+from envs.core.tables import Tables
+from envs.jit import Array, Record, kernel
+from envs.jit.intrinsics import Bundle, bundle, scratch
 
 MAX_POOL = 100
 LEARNER = 0
 """The learner's number in the roster, and its label."""
-
-RESTART, NO_REQUEST = -1, -2
-"""What a table can be asked for, other than one of the learner's choices."""
-
-IDLE, DEALING, SEATING, FIRST_TURNS, ACTING, LATER_TURNS, SHOWING, SCORING, OBSERVING = range(9)
-"""The phases. Opponents take turns before and after the learner acts, and are shown the end."""
-
-NEEDS_SHOWING = 4
-"""The loop returns a bit for each need: this, and the engine's `NEEDS_PLAYER` and `NEEDS_ROOM`."""
 
 EPISODE = np.dtype(
     [
@@ -57,8 +50,9 @@ EPISODE = np.dtype(
 PLAN = np.dtype(
     [
         ("seat", "i8"),  # or NOBODY, to draw it
-        ("hands", "i8"),
+        ("hands", "i8"),  # in an episode
         ("match_length", "i8"),
+        ("stride", "i8"),  # from one deal of a table to its next
         ("reward_per_payoff", "f8"),
         ("shows_outcomes", "i8"),
         ("pool_size", "i8"),
@@ -67,40 +61,116 @@ PLAN = np.dtype(
 )
 
 
+class Stepper(ABC):
+    """A batch of tables, each with an `EPISODE` in `state`, which all follow one `PLAN`."""
+
+    _arrays: Bundle
+    _bundled_log: Array | None = None
+    """The log that `_arrays` holds. The tables get a new one whenever they need more room."""
+
+    def __init__(self, encoding: Encoding, count: int, *, logged: bool) -> None:
+        game, self.encoding = encoding.game, encoding
+        self._has_history = encoding.options.history
+        self.tables = Tables(game, game.blank_records(count), logged=logged or self._has_history)
+        self.state, self._plan = np.zeros(count, EPISODE), np.zeros(1, PLAN)
+        self._plan[["hands", "match_length", "stride"]] = 1, 1, 1
+        self._plan["reward_per_payoff"] = encoding.reward_per_payoff
+        self._setup = game.blank_records(2)
+        """A blank table, and a spare one."""
+        self._loop = self._compile_loop()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_loop": None, "_arrays": None, "_bundled_log": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._loop = self._compile_loop()
+
+    @abstractmethod
+    def _compile_loop(self) -> Callable[..., Any]:
+        """An entry whose first argument is what `_bundle` returns."""
+
+    def _own_arrays(self) -> tuple[Array, ...]:
+        """What the loop reads and writes besides."""
+        return ()
+
+    def _bundle(self) -> Bundle:
+        tables, self._bundled_log = self.tables, self.tables.log
+        shared = tables.records, self.state, self._setup, self._plan, self.encoding.numbers
+        self._arrays = bundle(*shared, tables.log, *self._own_arrays())
+        return self._arrays
+
+    def _seed_rows(self, rows: int | slice, seed: int) -> None:
+        """Their next deal is the seed's first, and starts a match."""
+        keys = [stream(seed, purpose) for purpose in ("chance", "dice", "draws")]
+        self.state[["chance", "dice", "draws", "deal", "match_hands"]][rows] = (*keys, 0, 0)
+
+    def _begin_situation(
+        self, row: int, situation: Mapping[str, Any], seed: int, seat: Seat, *, is_drawn: bool
+    ) -> Seat:
+        """As `Steps.begin_episode`, from a given position. Returns the seat that it is about."""
+        episode, plan = self.state[row], self._plan[0]
+        deal = int(episode["deal"])
+        table, seat = self.encoding.situation(situation, seed, deal, seat, is_drawn=is_drawn)
+        self.tables.replace_row(row, table)
+        played = episode["match_hands"] * (episode["match_hands"] < plan["match_length"])
+        episode["deal"] += plan["stride"]
+        episode["hands"], episode["match_hands"] = 0, played + 1
+        return seat
+
+
+class Steps(NamedTuple):
+    """The kernels of which the loops are made."""
+
+    begin_episode: Callable[[Array, int, Record, Record, Array], None]
+    """Deal (tables, row, episode, plan, setup) afresh. After a full match that starts a new one."""
+    play: Callable[[BaseTable, Record, int, float, Array], None]
+    """At (table, numbers), make the legal move nearest to (choice, size), and note it in a log."""
+    next_hand: Callable[[Array, int, Record, Record, Array], bool]
+    """After a hand, deal the episode's next with the stacks carried over. False if it is over."""
+
+
+@functools.cache
+def compile_steps(engine: Engine, codec: Codec) -> Steps:
+    begin, move, move_for, carry_over = engine.begin, engine.move, codec.move_for, codec.carry_over
+
+    @kernel
+    def deal(table: BaseTable, episode: Record, plan: Record) -> None:
+        begin(table, episode.deal, episode.chance, episode.dice)
+        episode.deal += plan.stride
+        episode.match_hands += 1
+
+    @kernel
+    def begin_episode(tables: Array, row: int, episode: Record, plan: Record, setup: Array) -> None:
+        tables[row], episode.hands = setup[0], 0
+        episode.match_hands *= episode.match_hands < plan.match_length
+        deal(tables[row], episode, plan)
+
+    @kernel
+    def play(table: BaseTable, numbers: Record, choice: int, size: float, log: Array) -> None:
+        move(table, move_for(table, numbers, choice, size), log)
+
+    @kernel
+    def next_hand(tables: Array, row: int, episode: Record, plan: Record, setup: Array) -> bool:
+        episode.hands += 1
+        if episode.hands >= plan.hands:
+            return False
+        origins = scratch(MAX_SEATS, np.int64)
+        setup[1] = tables[row]
+        carry_over(tables, row, setup, origins)
+        if not _follow_players(tables[row], episode, origins):
+            tables[row] = setup[1]
+            return False
+        deal(tables[row], episode, plan)
+        return True
+
+    return Steps(begin_episode, play, next_hand)
+
+
 @kernel
-def _label_seats(table: BaseTable, episode: Record) -> None:
+def label_seats(table: BaseTable, episode: Record) -> None:
     for seat in range(table.seats):
         table.labels[seat] = episode.labels[seat]
-
-
-@kernel
-def _draw_opponents(table: BaseTable, episode: Record, plan: Record) -> None:
-    pool, key, drawn = scratch(MAX_POOL, np.int8), branch(episode.draws, -episode.deal), 0
-    for index in range(plan.pool_size):
-        pool[index] = 1 + index
-    for seat in range(table.seats):
-        if seat == episode.seat:
-            episode.labels[seat] = LEARNER
-        else:
-            episode.labels[seat] = draw_into(pool, drawn, plan.pool_size, key)
-            drawn += 1
-    _label_seats(table, episode)
-
-
-@kernel
-def _seat_players(table: BaseTable, episode: Record, plan: Record) -> None:
-    """Draw a new match's opponents, or seat the same ones round the learner as before."""
-    if not episode.match_hands:
-        _draw_opponents(table, episode, plan)
-        episode.match_seat, episode.is_new_match = episode.seat, True
-        for seat in range(table.seats if plan.match_length > 1 else 0):
-            episode.match_labels[seat] = episode.labels[seat]
-    else:
-        moved = episode.match_seat - episode.seat + table.seats
-        for seat in range(table.seats):
-            episode.labels[seat] = episode.match_labels[(seat + moved) % table.seats]
-        _label_seats(table, episode)
-    episode.match_hands += 1
 
 
 @kernel
@@ -116,113 +186,5 @@ def _follow_players(table: BaseTable, episode: Record, origins: Array) -> bool:
     for seat in range(table.seats):
         episode.labels[seat] = old[origins[seat]]
     episode.seat = seat_now
-    _label_seats(table, episode)
+    label_seats(table, episode)
     return True
-
-
-@kernel
-def _take_request(episode: Record, request: int, mask: Array) -> None:
-    """Start on a choice or a restart. A finished episode always restarts: next-step autoreset."""
-    if request == RESTART or episode.terminated or episode.truncated:
-        episode.phase, episode.illegal = DEALING, False
-    else:
-        episode.phase, episode.choice, episode.illegal = ACTING, request, mask[request] == 0
-    episode.reward, episode.terminated, episode.truncated = 0, False, False
-
-
-@functools.cache
-def compile_step(game_loops: engine.Engine, codec: Codec) -> Callable[..., int]:
-    begin, move, encode = game_loops.begin, game_loops.move, loops(codec).encode
-    move_for, is_out, carry_over = codec.move_for, codec.is_out, codec.carry_over
-    take_turn = game_loops.take_turn
-
-    @kernel
-    def is_over(table: BaseTable, episode: Record) -> bool:
-        return table.actor == NOBODY or is_out(table, episode.seat)
-
-    @kernel
-    def deal(table: BaseTable, episode: Record) -> None:
-        begin(table, episode.deal, episode.chance, episode.dice)
-        episode.deal += 1
-
-    @kernel
-    def let_others_play(
-        table: BaseTable, episode: Record, plan: Record, slots: Array, log: Array
-    ) -> int:
-        while not is_over(table, episode):
-            player = plan.players[episode.labels[table.actor]]
-            outcome = take_turn(table, slots[player], log)
-            if outcome != PLAYED:
-                is_opponent = outcome == NEEDS_PLAYER and player != LEARNER
-                episode.due = player if is_opponent else NOBODY
-                return 0 if outcome == NEEDS_PLAYER and not is_opponent else outcome
-        return 0
-
-    @kernel
-    def score(tables: Array, row: int, episode: Record, plan: Record, setup: Array) -> bool:
-        """Pay the reward. True if the row is then set up for another hand of the episode."""
-        table = tables[row]
-        episode.reward = table.payoff[episode.seat] * plan.reward_per_payoff
-        episode.hands += 1
-        if episode.hands < plan.hands:
-            origins = scratch(MAX_SEATS, np.int64)
-            setup[1] = tables[row]
-            carry_over(tables, row, setup, origins)
-            if _follow_players(table, episode, origins):
-                return True
-            tables[row] = setup[1]
-        episode.truncated = table.truncated and not is_out(table, episode.seat)
-        episode.terminated = not episode.truncated
-        return False
-
-    @entry
-    def step(arrays: Bundle, observations: Array) -> int:
-        """`setup` is a blank table and a spare one. Returns what Python must do, or 0."""
-        tables, episodes, requests, masks, log, setup, plans, numbers, slots = unbundle(arrays)
-        plan, needs = plans[0], 0
-        for row in range(len(tables)):
-            table, episode, need = tables[row], episodes[row], 0
-            episode.due = NOBODY
-            if requests[row] != NO_REQUEST:
-                _take_request(episode, requests[row], masks[row])
-                requests[row] = NO_REQUEST
-            while episode.phase != IDLE and not need:
-                phase = episode.phase
-                if phase == ACTING:
-                    if engine.log_is_full(log):
-                        need = NEEDS_ROOM
-                        continue
-                    if table.actor == episode.seat:
-                        move(table, move_for(table, numbers[0], episode.choice, episode.size), log)
-                    episode.phase = LATER_TURNS
-                elif phase in (FIRST_TURNS, LATER_TURNS):
-                    need = let_others_play(table, episode, plan, slots, log)
-                    # A hand that is over before the learner acts still waits for its step.
-                    if not need and phase == LATER_TURNS and is_over(table, episode):
-                        episode.phase = SHOWING if plan.shows_outcomes else SCORING
-                    elif not need:
-                        episode.phase = OBSERVING
-                elif phase == SHOWING:
-                    need = NEEDS_SHOWING
-                elif phase == SEATING:
-                    episode.hands, episode.phase = 0, FIRST_TURNS
-                    _seat_players(table, episode, plan)
-                elif phase == DEALING:
-                    tables[row] = setup[0]
-                    episode.match_hands *= episode.match_hands < plan.match_length
-                    drawn = below(episode.draws, episode.deal, table.seats)
-                    if episode.match_hands:  # the button moves on
-                        drawn = (episode.match_seat - episode.match_hands) % table.seats
-                    episode.seat = drawn if plan.seat == NOBODY else plan.seat
-                    deal(table, episode)
-                    episode.phase = SEATING
-                elif phase == SCORING and score(tables, row, episode, plan, setup):
-                    deal(table, episode)
-                    episode.phase, episode.match_hands = FIRST_TURNS, episode.match_hands + 1
-                else:
-                    encode(table, episode.seat, numbers[0], observations[row], masks[row])
-                    episode.phase = IDLE
-            needs |= need
-        return needs
-
-    return step
