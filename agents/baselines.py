@@ -5,8 +5,8 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from agents.game_support import support_for
 from agents.player import CompiledAgent
-from agents.support import support_for
 from envs.core.game import Game
 from envs.core.policy import Policy
 from envs.inputs.errors import InputError, under

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
+from agents.game_support import ScriptLanguage, support_for
 from agents.player import CompiledAgent
-from agents.support import ScriptLanguage, support_for
 from envs.core.engine import Move
 from envs.core.game import Game
 from envs.core.policy import Policy

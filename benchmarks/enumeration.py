@@ -11,8 +11,8 @@ from collections import defaultdict
 import numpy as np
 
 import agents
+from agents.game_support import support_for
 from agents.rollouts.episodes import Episodes
-from agents.support import support_for
 from envs.core.engine import NOBODY
 from envs.registry import make_game
 from envs.small_poker import CALL, FOLD, RAISE

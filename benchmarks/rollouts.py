@@ -48,10 +48,10 @@ class Played:
         began = time.process_time()
         run.play(workers=1)
         self.seconds = (time.process_time() - began) / run.state.episodes
-        self.scores, schedule = np.array(hook.found), run.tournament.format
+        self.scores, format = np.array(hook.found), run.tournament.format
         self.per_sample, self.swing = (
-            schedule.episodes_per_member,
-            schedule.stakes(schedule.match_length).swing,
+            format.episodes_per_member,
+            format.stakes(format.match_length).swing,
         )
 
     def variance(self, hands, is_learning=False):

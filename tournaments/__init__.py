@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from tournaments.analyses.compare import Comparison
     from tournaments.analyses.exploitability import Exploitability
     from tournaments.analyses.sweep import SweepResult
+    from tournaments.config.parse_agent import AgentEntry
     from tournaments.result import Result
 
 __all__ = ["__version__", "bench", "compare", "exploit", "run"]
@@ -38,7 +39,7 @@ def run(
     return Run(variants[0].tournament).play(workers)
 
 
-def compare(a: Any, b: Any, **options: Any) -> "Comparison":
+def compare(a: "AgentEntry", b: "AgentEntry", **options: Any) -> "Comparison":
     """Play two agents, each an object or an entry, until it is clear which is better.
 
     The options are `game`, `rules`, `field`, `margin`, `precision`, `seed`, `workers`, `progress`,
@@ -57,7 +58,7 @@ def compare(a: Any, b: Any, **options: Any) -> "Comparison":
     return found
 
 
-def bench(agent: Any, **options: Any) -> "Card":
+def bench(agent: "AgentEntry", **options: Any) -> "Card":
     """Play an agent against a frozen suite of opponents, and return its score card.
 
     The options are `game`, `suite`, `seats`, `seed`, `workers`, `progress`, and `hands` or
@@ -69,7 +70,7 @@ def bench(agent: Any, **options: Any) -> "Card":
     return make_card(agent, options)
 
 
-def exploit(agent: Any, **options: Any) -> "Exploitability":
+def exploit(agent: "AgentEntry", **options: Any) -> "Exploitability":
     """Measure how much a best reply wins against an agent.
 
     The options are `game`, `rules`, `method` ("auto" or "learned"), `steps`, `hands` or

@@ -3,10 +3,11 @@
 import itertools
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypedDict, cast
 
 import numpy as np
 
+from agents.hosts.llm.replies import UsageFigures
 from envs.core.parts import Counts
 from envs.display.words import counted
 from envs.inputs.errors import import_extra
@@ -18,6 +19,9 @@ from tournaments.stats.intervals import CONFIDENCE
 from tournaments.stats.remarks import leads_from_one_opponent, same_play
 from tournaments.stats.verdicts import Stop, Verdicts
 from tournaments.version import __version__
+
+if TYPE_CHECKING:
+    import pandas
 
 FORMAT_VERSION = 1
 _RUN_KEYS = ("game", "rules", "format", "luck", "seed", "episodes", "deals", "stopped", "unit")
@@ -38,6 +42,7 @@ class Standing:
     faults: int
     disqualified: bool
     details: dict[str, Any]
+    """By the keys of the game's `style_columns`, with those of `ModelFigures` for a model."""
     rank_low: int
     rank_high: int
     """The best and the worst rank that the data allows, for all agents at once."""
@@ -75,6 +80,83 @@ class Timing(TypedDict):
     workers: int
 
 
+class Meeting(TypedDict):
+    """What `a` scores against `b`, head to head."""
+
+    a: str
+    b: str
+    score: float
+    low: float | None
+    high: float | None
+
+
+class LeadFromOne(TypedDict):
+    """A lead, `over` the runner-up or else the field, most of which one `opponent` gave."""
+
+    name: str
+    opponent: str
+    over: str | None
+    score_without: float
+    rank_without: int
+
+
+class AgentFaults(TypedDict):
+    name: str
+    count: int
+    first: str
+
+
+class AgentWarning(TypedDict):
+    name: str
+    text: str
+    masked_actions: NotRequired[int]
+
+
+class ModelFigures(TypedDict):
+    usage: UsageFigures
+    unreadable: float | None
+    """The share of its replies that held no legal move."""
+    blocked: int
+    prompt: str
+
+
+class Model(ModelFigures):
+    name: str
+
+
+class SeasonRound(TypedDict):
+    round: int
+    played_episodes: int
+    reused_episodes: int
+    changed: list[str]
+    new: list[str]
+    withdrawn: list[str]
+
+
+class Details(TypedDict, total=False):
+    """Each key is there only if it applies. A game or a format adds its own, in `describe`."""
+
+    head_to_head: list[Meeting]
+    cycles: list[list[str]]
+    leads: list[LeadFromOne]
+    beats_all: str
+    same_files: list[list[str]]
+    same_play: list[list[str]]
+    ranking: str
+    match_length: int
+    few_matches: bool
+    faults: list[AgentFaults]
+    models: list[Model]
+    disqualified: list[str]
+    not_entered: list[dict[str, str]]
+    warnings: list[AgentWarning]
+    season: SeasonRound
+    payouts: list[float]
+    """Of a freezeout."""
+    seats: list[dict[str, object]]
+    """Each seat's figures, in a game without decisions."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
     """`standings`, `pairs`, `groups`, `group_pairs`, `to_dict()` and `to_pandas()` are public."""
@@ -85,7 +167,7 @@ class Result:
     luck: str
     seed: int
     stop: Stop
-    schedule: Format
+    played_format: Format
     tables: Literal["all", "balanced", "random"]
     """Which of the tables that the agents could form were played: all, or a sample."""
     names: list[str]
@@ -101,30 +183,30 @@ class Result:
     counts: Counts
     standings: list[Standing]
     groups: list[Group]
-    details: dict[str, Any]
+    details: Details
     undeclared: list[str]
     """Slow bots that have not said whether they keep notes."""
     rollout_saving: RolloutSaving | None
 
     @property
     def unit(self) -> str:
-        return self.schedule.unit
+        return self.played_format.unit
 
     @property
     def episode_word(self) -> str:
-        return self.schedule.episode_word
+        return self.played_format.episode_word
 
     @property
     def match_length(self) -> int:
-        return self.schedule.match_length
+        return self.played_format.match_length
 
     @property
     def has_decisions(self) -> bool:
-        return self.schedule.game.has_decisions
+        return self.played_format.game.has_decisions
 
     @property
     def is_luck_adjusted(self) -> bool:
-        return bool(self.schedule.luck_weights) or self.schedule.has_rollouts
+        return bool(self.played_format.luck_weights) or self.played_format.has_rollouts
 
     @property
     def is_duel(self) -> bool:
@@ -169,7 +251,7 @@ class Result:
             "timing": self.timing,
         }
 
-    def to_pandas(self) -> Any:
+    def to_pandas(self) -> "pandas.DataFrame":
         """The standings as a `DataFrame` indexed by name, with a column for each detail."""
         rows = [asdict(standing) for standing in self.standings]
         for row in rows:
@@ -190,7 +272,7 @@ class Result:
 def make_result(state: RunState, workers: int) -> Result:
     """`workers` is 0 for a run that was only read from its folder."""
     tournament, verdicts = state.tournament, state.verdicts()
-    schedule, config, details = tournament.format, tournament.config, _details(state, verdicts)
+    format, config, details = tournament.format, tournament.config, _details(state, verdicts)
     return Result(
         game=tournament.game.name,
         rules=tournament.game.rules.model_dump(mode="json"),
@@ -200,8 +282,8 @@ def make_result(state: RunState, workers: int) -> Result:
         stop=config.stop,
         disqualified=[tournament.names[agent] for agent in state.disqualified],
         names=tournament.names,
-        schedule=schedule,
-        tables="all" if schedule.rounds == "whole" else "balanced",
+        played_format=format,
+        tables="all" if format.rounds == "whole" else "balanced",
         asked_episodes=tournament.episodes,
         episodes=state.episodes,
         deals=state.deals,
@@ -222,22 +304,22 @@ def make_result(state: RunState, workers: int) -> Result:
     )
 
 
-def _details(state: RunState, verdicts: Verdicts) -> dict[str, Any]:
-    schedule, names, tally = state.tournament.format, state.tournament.names, state.tally
-    details = schedule.describe(tally.counts) if tally.counts else {}
-    if schedule.is_head_to_head:
+def _details(state: RunState, verdicts: Verdicts) -> Details:
+    format, names, tally = state.tournament.format, state.tournament.names, state.tally
+    details = cast(Details, format.describe(tally.counts) if tally.counts else {})
+    if format.is_head_to_head:
         details["head_to_head"] = [
             _meeting(verdicts, names, a, b)
             for a, b in itertools.permutations(verdicts.order, 2)
             if verdicts.head_to_head.samples[a, b]
         ]
         details["cycles"] = [[names[agent] for agent in cycle] for cycle in verdicts.cycles()]
-    if isinstance(schedule, League) and schedule.game.has_decisions:
-        details |= {key: found for key, found in _remarks(state, verdicts).items() if found}
-    if schedule.ranking != "mean":
-        details["ranking"] = schedule.ranking
-    if schedule.match_length > 1:
-        details["match_length"] = schedule.match_length
+    if isinstance(format, League) and format.game.has_decisions:
+        details |= _remarks(state, verdicts)
+    if format.ranking != "mean":
+        details["ranking"] = format.ranking
+    if format.match_length > 1:
+        details["match_length"] = format.match_length
     if state.has_few_matches:
         details["few_matches"] = True
     if state.first_faults:
@@ -247,14 +329,14 @@ def _details(state: RunState, verdicts: Verdicts) -> dict[str, Any]:
         ]
     if state.usage:
         details["models"] = [
-            {"name": names[agent], **_model_details(state, agent)} for agent in sorted(state.usage)
+            {"name": names[agent], **_model_figures(state, agent)} for agent in sorted(state.usage)
         ]
     if state.disqualified:
         details["disqualified"] = [names[agent] for agent in state.disqualified]
     if state.tournament.not_entered:
         details["not_entered"] = state.tournament.not_entered
     masked = tally.sums.get("masked", np.zeros(0)).tolist()
-    warnings = [
+    warnings: list[AgentWarning] = [
         {"name": names[agent], "text": text} for agent, text in sorted(state.warnings.items())
     ]
     warnings += [
@@ -262,14 +344,16 @@ def _details(state: RunState, verdicts: Verdicts) -> dict[str, Any]:
         for name, count in zip(names, masked, strict=False)
         if count
     ]
-    return details | ({"warnings": warnings} if warnings else {})
+    if warnings:
+        details["warnings"] = warnings
+    return details
 
 
-def _remarks(state: RunState, verdicts: Verdicts) -> dict[str, Any]:
+def _remarks(state: RunState, verdicts: Verdicts) -> Details:
     names, order = state.tournament.names, verdicts.contenders
     beats = verdicts.beats if state.tournament.format.is_head_to_head else verdicts.ahead
     best = [names[agent] for agent in order if order[2:] and beats[agent].sum() == len(order) - 1]
-    leads = [
+    leads: list[LeadFromOne] = [
         {
             "name": names[lead.agent],
             "opponent": names[lead.opponent],
@@ -279,18 +363,17 @@ def _remarks(state: RunState, verdicts: Verdicts) -> dict[str, Any]:
         }
         for lead in leads_from_one_opponent(verdicts)
     ]
-    return {
+    remarks: Details = {
         "leads": leads,
-        "beats_all": best and best[0],
+        "beats_all": best[0] if best else "",
         "same_files": state.tournament.same_files,
         "same_play": [[names[a] for a in each] for each in same_play(state.tally, verdicts)],
     }
+    return cast(Details, {key: found for key, found in remarks.items() if found})
 
 
-def _model_details(state: RunState, agent: int) -> dict[str, Any]:
-    if not (usage := state.usage.get(agent)):
-        return {}
-    sums = state.tally.sums
+def _model_figures(state: RunState, agent: int) -> ModelFigures:
+    usage, sums = state.usage[agent], state.tally.sums
     counts = (int(sums[key][agent]) if key in sums else 0 for key in _REPLY_COUNTS)
     replies, unreadable, blocked = counts
     share = unreadable / replies if replies else None
@@ -302,7 +385,7 @@ def _model_details(state: RunState, agent: int) -> dict[str, Any]:
     }
 
 
-def _meeting(verdicts: Verdicts, names: list[str], a: int, b: int) -> dict[str, Any]:
+def _meeting(verdicts: Verdicts, names: list[str], a: int, b: int) -> Meeting:
     score = float(verdicts.head_to_head.mean[a, b])
     low, high = verdicts.score_bounds(score, verdicts.head_to_head_widths[a, b])
     return {"a": names[a], "b": names[b], "score": score, "low": low, "high": high}
@@ -325,18 +408,18 @@ def _group(verdicts: Verdicts, names: list[str], name: str) -> Group:
 
 
 def _standing(state: RunState, verdicts: Verdicts, agent: int) -> Standing:
-    schedule, tally = state.tournament.format, state.tally
+    format, tally = state.tournament.format, state.tally
     samples, sums = int(tally.sums["together"][agent, agent]), verdicts.field.sums
     raw, wins = (
         float(sums[key][agent] / max(sums["together"][agent, agent], 1)) for key in ("raw", "wins")
     )
-    rank_low, rank_high = verdicts.rank_range(agent) if schedule.game.has_decisions else (1, 1)
+    rank_low, rank_high = verdicts.rank_range(agent) if format.game.has_decisions else (1, 1)
     score = float(verdicts.rounded_scores[agent])
     low, high = verdicts.score_bounds(score, verdicts.score_widths[agent])
     return Standing(
-        rank=verdicts.rank(agent) if schedule.game.has_decisions else 1,
+        rank=verdicts.rank(agent) if format.game.has_decisions else 1,
         name=state.tournament.names[agent],
-        episodes=samples * schedule.episodes_per_member,
+        episodes=samples * format.episodes_per_member,
         score=score,
         low=low,
         high=high,
@@ -344,8 +427,8 @@ def _standing(state: RunState, verdicts: Verdicts, agent: int) -> Standing:
         share_won=wins,
         faults=int(tally.sums["faults"][agent]),
         disqualified=agent not in verdicts.contenders,
-        details=(schedule.describe_agent(tally.counts, agent) if tally.counts else {})
-        | _model_details(state, agent),
+        details=(format.describe_agent(tally.counts, agent) if tally.counts else {})
+        | (dict(_model_figures(state, agent)) if agent in state.usage else {}),
         rank_low=rank_low,
         rank_high=rank_high,
     )

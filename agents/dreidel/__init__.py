@@ -1,6 +1,6 @@
 """Dreidel's built-in agents."""
 
-from agents.support import Support
+from agents.game_support import Support
 from envs.core.parts import lazy
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from agents.support import Heuristic
+from agents.game_support import Heuristic
 from envs.core.engine import Move
 from envs.dreidel.spinning import (
     BOLD,

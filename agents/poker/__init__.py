@@ -1,6 +1,6 @@
 """Hold'em's built-in agents and solvers."""
 
-from agents.support import Support
+from agents.game_support import Support
 from envs.core.parts import lazy
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from agents.support import Heuristic
+from agents.game_support import Heuristic
 from envs.core.chance import uniform
 from envs.core.engine import Chips, Move
 from envs.jit import Row, kernel, record_dtype

@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from agents.poker.restarting import restart_hand
+from agents.poker.hand_start import restart_hand
 from agents.probe import PolicyProbe, any_dice
 from envs.core.chance import Key, branch
 from envs.core.engine import MAX_SEATS, NOBODY, Move, Seat

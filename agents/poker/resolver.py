@@ -8,7 +8,7 @@ from pydantic import Field
 
 from agents.player import ConfiguredAgent
 from agents.poker.champion.agent import champion_policy, chances_of_move
-from agents.poker.restarting import restart_hand
+from agents.poker.hand_start import restart_hand
 from agents.poker.solver.spots import Solver
 from agents.poker.solver.tree import ALL_IN, Sizes, build_tree
 from envs.core.engine import Move

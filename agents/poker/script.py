@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from agents.game_support import ScriptLanguage
 from agents.scripted import ANYTHING, is_bounded, read_bounds, read_share, within
-from agents.support import ScriptLanguage
 from envs.core.chance import uniform
 from envs.core.engine import Move
 from envs.inputs.errors import InputError

@@ -1,6 +1,6 @@
 """Agents for Kuhn and Leduc poker."""
 
-from agents.support import Support
+from agents.game_support import Support
 from envs.core.parts import lazy
 
 

@@ -64,13 +64,13 @@ def read_arguments(
     if own.render_mode and not kind.drawing:
         raise InputError(f"{kind.name} has no drawing to render", ("render_mode",))
     if isinstance(own, LearnerOptions):
-        read_seat(own.seat, encoding)
+        _read_seat(own.seat, encoding)
         if own.hands_per_episode > 1 and encoding.codec.carry_over is no_carry_over:
             raise InputError(f"{kind.name} has no stacks to carry over", ("hands_per_episode",))
     return encoding, own
 
 
-def read_seat(seat: Any, encoding: Encoding) -> int | None:
+def _read_seat(seat: Any, encoding: Encoding) -> int | None:
     with under("seat"):
         if seat is not None and not 0 <= whole_number(seat) < encoding.game.seats:
             raise InputError(f"seats run from 0 to {encoding.game.seats - 1}, got {seat}")
@@ -83,7 +83,7 @@ def read_situation(options: Any, encoding: Encoding) -> tuple[dict[str, Any], in
         raise InputError(f'expected a dict, got "{shorten(options)}"', ("options",))
     Settings.require_known(options, ["seat", *encoding.situation_keys])
     given = {key: value for key, value in options.items() if value is not None}
-    return given, read_seat(given.pop("seat", None), encoding)
+    return given, _read_seat(given.pop("seat", None), encoding)
 
 
 def render_views(seated: Iterable[tuple[View, list[str]]], mode: str | None) -> list[Any]:

@@ -21,19 +21,19 @@ def read_pool(opponents: Any, pool: Any, seats: int) -> list[Player]:
                 raise InputError("give either this or opponents, and not both")
             if not isinstance(pool, list | tuple) or not 0 < len(pool) <= MAX_POOL:
                 raise InputError(f"expected a list of 1 to {MAX_POOL} agents")
-            return [own_copy(player) for player in pool] * -(-(seats - 1) // len(pool))
+            return [_own_copy(player) for player in pool] * -(-(seats - 1) // len(pool))
     with under("opponents"):
         if not isinstance(opponents, list | tuple):
-            return [own_copy(UniformPlayer() if opponents is None else opponents)] * (seats - 1)
+            return [_own_copy(UniformPlayer() if opponents is None else opponents)] * (seats - 1)
         if len(opponents) != seats - 1:
             raise InputError(
                 f"{seats} seats need one agent or a list of {seats - 1}, got {len(opponents)}. "
                 "To draw from a list of any length, pass it as opponent_pool"
             )
-        return [own_copy(player) for player in opponents]
+        return [_own_copy(player) for player in opponents]
 
 
-def own_copy(candidate: Any) -> Player:
+def _own_copy(candidate: Any) -> Player:
     player = as_player(candidate)
     try:
         return player.copy()
@@ -86,7 +86,7 @@ class Opponents:
         return _restore, (self.roster.game, cloudpickle.dumps(self.pool), self._state())
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Opponents":
-        copies = {id(player): own_copy(player) for player in self.pool}
+        copies = {id(player): _own_copy(player) for player in self.pool}
         twin = Opponents(self.roster.game, [copies[id(player)] for player in self.pool])
         twin.go_on_from(self._state())
         return twin

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import Field
 
 from envs.adapters.arguments import read_arguments
@@ -70,7 +71,7 @@ class SelfPlay(Stepper):
             self._seed(_Options.read({"seed": seed}).seed or 0)
         return self.advance(np.full(self.num_envs, _NO_CHOICE), np.zeros(self.num_envs))
 
-    def step(self, actions: Any) -> Step:
+    def step(self, actions: ArrayLike) -> Step:
         """Play one action at each table. A masked one becomes the nearest legal one."""
         if not self._latest:
             raise RuntimeError("No episode has begun: call reset() before step().")

@@ -102,7 +102,7 @@ class ChartData:
     """The ranked agents, best first."""
     deals: int
     counts: Counts
-    details: dict[str, Any]
+    details: Mapping[str, Any]
     agent_details: Sequence[dict[str, Any]]
     """In the same order as `order`."""
     first_episode: Callable[[], tuple[Tables, Sequence[int]] | None]

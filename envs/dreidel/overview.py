@@ -52,7 +52,7 @@ def overview(details: Mapping[str, Any], rules: DreidelRules) -> Overview:
         )
     brief |= {_LENGTHS[key][1]: minutes(spins, pace) for key, spins in lengths.items()}
     return Overview(
-        fairness_in_words(details["fairness"], [row["chance"] for row in seats]),
+        _fairness_in_words(details["fairness"], [row["chance"] for row in seats]),
         [
             Figures(
                 "Is it fair?",
@@ -87,7 +87,7 @@ def _extremes(chances: list[float]) -> tuple[int, int]:
     return chances.index(max(chances)), chances.index(min(chances))
 
 
-def fairness_in_words(fairness: str, chances: list[float]) -> str:
+def _fairness_in_words(fairness: str, chances: list[float]) -> str:
     even, (best, worst) = sum(chances) / len(chances), _extremes(chances)
     if not even:
         return "Nobody won a game."
@@ -133,7 +133,7 @@ def charts(data: ChartData) -> Iterator[Chart]:
     noise = 1.96 * (even * (1 - even) / data.deals) ** 0.5  # as if rotations were all alike
     seats = data.details.get("seats", ())
     if not seats:  # or else the overview says it
-        verdict = fairness_in_words(fairness(data.deals * np.array(by_seat), data.deals), by_seat)
+        verdict = _fairness_in_words(fairness(data.deals * np.array(by_seat), data.deals), by_seat)
         lines = [verdict, length_in_words(data.details)]
         yield Sentences("Is it fair, and how long does it take?", "", lines)
     about = f"and chance alone can move a bar by about {100 * noise:.1f} points"

@@ -11,8 +11,8 @@ from typing import Annotated, Any, NotRequired, TypedDict, cast
 import numpy as np
 from pydantic import Field
 
+from agents.game_support import support_for
 from agents.probe import PolicyProbe
-from agents.support import support_for
 from envs.core.engine import MAX_SEATS, NOBODY
 from envs.core.faults import Fault
 from envs.core.game import Game
@@ -28,7 +28,7 @@ from tournaments.analyses.exploitability import (
     require_unmetered,
 )
 from tournaments.analyses.session import Options, Session, open_session
-from tournaments.config.agent_words import read_agent
+from tournaments.config.parse_agent import read_agent
 from tournaments.present.document import Block, Document, Section, Table, Text
 from tournaments.present.figures import interval
 from tournaments.present.terminal import as_text

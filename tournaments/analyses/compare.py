@@ -15,8 +15,8 @@ from envs.core.game import Game
 from envs.inputs.errors import InputError
 from envs.inputs.settings import Real, key_word
 from tournaments.analyses.session import Options, open_session
-from tournaments.config.agent_words import read_agent, read_field
 from tournaments.config.loading import load
+from tournaments.config.parse_agent import read_agent, read_field
 from tournaments.config.tournament import Config, Tournament
 from tournaments.play.models import is_unlimited
 from tournaments.present.document import Document

@@ -47,8 +47,8 @@ class Session:
 
     def finish(self, run: Run) -> Result:
         """Play a run. Ctrl-C gives the result so far."""
-        tournament, schedule = run.tournament, run.tournament.format
-        total, unit = tournament.samples * schedule.episodes_per_sample, f"{schedule.episode_word}s"
+        tournament, format = run.tournament, run.tournament.format
+        total, unit = tournament.samples * format.episodes_per_sample, f"{format.episode_word}s"
         run.hooks.append(
             ProgressHook(lambda done, note: self.progress.show(done, total, unit, note))
         )

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from envs.display.words import counted
 from envs.inputs.errors import InputError, import_extra
@@ -15,6 +15,9 @@ from tournaments.present.sentences import faults, overview
 from tournaments.present.terminal import as_text
 from tournaments.result import FORMAT_VERSION, Result, Standing
 from tournaments.version import __version__
+
+if TYPE_CHECKING:
+    import pandas
 
 _MOST_COLUMNS = 8
 """With more agents than this, the table has only the leader."""
@@ -34,7 +37,7 @@ class SweepResult:
         rows = [{"swept": swept, **result.to_dict()} for swept, result in sets]
         return {"format_version": FORMAT_VERSION, "version": __version__, "sweep": rows}
 
-    def to_pandas(self) -> Any:
+    def to_pandas(self) -> "pandas.DataFrame":
         """A row for each set of rules and each agent, or each seat if there are no decisions."""
         return import_extra("pandas", "pandas").DataFrame(sweep_rows(self))
 
@@ -116,7 +119,7 @@ def _note(result: Result) -> str:
         return found.brief_note
     return (
         "best: the leader, with ~ if it cannot be told from all the others; "
-        f"scores: {result.schedule.unit_meaning}, with 95% intervals."
+        f"scores: {result.played_format.unit_meaning}, with 95% intervals."
     )
 
 

@@ -2,11 +2,11 @@
 
 import argparse
 import gc
-import importlib
 import itertools
 import os
 import sys
 from collections.abc import Sequence
+from pkgutil import resolve_name
 
 import argcomplete
 
@@ -26,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             stdout.keeps_going = getattr(arguments, "json", None) is not None
             require_own_packages()
             if argv is None:
-                _import_and_freeze(arguments.module)
+                _import_and_freeze(arguments.function)
             code = _execute(arguments)
         except HiddenPackageError as error:
             print(f"error: {error}", file=sys.stderr)
@@ -48,10 +48,10 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     return parsers[argv[0]].parse_intermixed_args(argv[1:])
 
 
-def _import_and_freeze(module: str) -> None:
+def _import_and_freeze(function: str) -> None:
     """Import a command with garbage collection off, which saves a sixth of a short one's time."""
     gc.disable()
-    importlib.import_module(f"tournaments.cli.{module}")
+    resolve_name(function)
     gc.freeze()
     gc.enable()
 
@@ -74,8 +74,7 @@ def _execute(arguments: argparse.Namespace) -> int:
 
     compile_listeners.append(announce)
     try:
-        module = importlib.import_module(f"tournaments.cli.{arguments.module}")
-        return int(getattr(module, f"{arguments.command}_command")(arguments))
+        return int(resolve_name(arguments.function)(arguments))
     except InputError as error:
         say(_with_notes(error))
         return BAD_INPUT

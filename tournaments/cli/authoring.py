@@ -65,11 +65,11 @@ def init_command(arguments: argparse.Namespace) -> int:
 def check_command(arguments: argparse.Namespace) -> int:
     (swept, tournament), *others = _variants_to_check(arguments)
     require_limit(tournament)
-    schedule, game = tournament.format, tournament.game
-    episodes = tournament.samples * schedule.episodes_per_sample
+    format, game = tournament.format, tournament.game
+    episodes = tournament.samples * format.episodes_per_sample
     summary = (
         f"{arguments.config} is valid: a {game.name} {tournament.config.format} of "
-        f"{episodes:,} {schedule.episode_word}s at {game.seats} seats, with "
+        f"{episodes:,} {format.episode_word}s at {game.seats} seats, with "
         f"{', '.join(tournament.names)}."
     )
     summary += f" That is the first of {1 + len(others)} sets of rules." * bool(swept)
@@ -174,14 +174,14 @@ def _interval_forecast(tournament: Tournament, limits: dict[int, float]) -> str:
     """From a rehearsal, whose sums are scaled to the length that the budgets allow."""
     with Run(rehearsal(tournament)) as run:
         run.play(workers=1)
-    state, schedule = run.state, tournament.format
+    state, format = run.state, tournament.format
     agents = np.array([id(each.agent) for each in tournament.entrants])
     answers = state.tally.sums["answers"]
     growth = min(
         tournament.samples / state.samples,
         *(limit / max(answers[agents == agent].sum(), 1) for agent, limit in limits.items()),
     )
-    played = f"{roughly(growth * state.episodes)} {schedule.episode_word}s"
+    played = f"{roughly(growth * state.episodes)} {format.episode_word}s"
     state.tally.sums = {name: each * growth for name, each in state.tally.sums.items()}
     widths, is_model = state.verdicts().score_widths, np.isin(agents, list(limits))
     # Where the models are only the field, it is the challengers who are placed.
@@ -190,7 +190,7 @@ def _interval_forecast(tournament: Tournament, limits: dict[int, float]) -> str:
         return f"The run would end after about {played}, which are too few for an interval."
     return (
         f"With luck: {tournament.config.luck}, {played} would place a steady player within about "
-        f"\u00b1{width:,.{decimals_for([10 * width])}f} {schedule.unit}. A wild one gets a wider "
+        f"\u00b1{width:,.{decimals_for([10 * width])}f} {format.unit}. A wild one gets a wider "
         "interval."
     )
 

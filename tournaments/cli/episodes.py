@@ -160,7 +160,7 @@ def replay_command(arguments: argparse.Namespace) -> int:
     if arguments.json:
         write_json(arguments.json, {"hands": hands})
     if arguments.verify:
-        console.print(_summary(outcomes, raked))
+        print_line(console, _summary(outcomes, raked))
     if outcomes["error"]:
         return BAD_INPUT
     if arguments.verify and outcomes[None] == outcomes.total():

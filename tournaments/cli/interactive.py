@@ -31,7 +31,7 @@ ALONE = "Player (you)"
 _QUITS = ("q", "quit", "exit")
 
 
-def choose_people(
+def _choose_people(
     tournament: Tournament, given: Sequence[str], against: Sequence[str]
 ) -> list[str]:
     """Those given; or else the config's players who have only a name; or else one person."""
@@ -56,7 +56,7 @@ def choose_people(
     return people
 
 
-def choose_opponents(
+def _choose_opponents(
     tournament: Tournament, people: Sequence[str], against: Sequence[str]
 ) -> list[int]:
     """The entrants for the other seats. One with a person's name is seated last."""
@@ -83,8 +83,8 @@ class Session:
         self._tournament, self._console = tournament, console
         self._game = game = tournament.game
         self._narration = narration(game)
-        people = choose_people(tournament, people, against)
-        self._people, self._opponents = len(people), choose_opponents(tournament, people, against)
+        people = _choose_people(tournament, people, against)
+        self._people, self._opponents = len(people), _choose_opponents(tournament, people, against)
         entrants = [tournament.entrants[agent] for agent in self._opponents]
         self._names = list(map(printable, [*people, *(entrant.name for entrant in entrants)]))
         players = [*[None] * len(people), *(entrant.agent for entrant in entrants)]

@@ -128,7 +128,8 @@ def make_parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
         for name, (module, summary, more) in group.items():
             description = f"{summary[0].upper()}{summary[1:]}. {more}"
             parsers[name] = commands.add_parser(name, description=description, allow_abbrev=False)
-            parsers[name].set_defaults(command=name, module=module, details=False)
+            function = f"tournaments.cli.{module}:{name}_command"
+            parsers[name].set_defaults(command=name, function=function, details=False)
     for add_options in (_add_runs, _add_measuring, _add_viewing, _add_training, _add_shared):
         add_options(parsers)
     return gelt, parsers

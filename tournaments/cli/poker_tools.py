@@ -27,7 +27,7 @@ from envs.poker.cards.ranking import CATEGORIES
 from envs.poker.game import Poker
 from tournaments.cli import options, outputs
 from tournaments.cli.parser import DONE
-from tournaments.config.agent_words import read_agent
+from tournaments.config.parse_agent import read_agent
 from tournaments.present.document import Document, Table, plain
 from tournaments.present.terminal import stdout_to_stderr
 

@@ -231,7 +231,8 @@ def _show_result(
     result: Result, arguments: argparse.Namespace, run: Run | None = None, *more: outputs.Output
 ) -> int:
     """Write the outputs that are asked for, and return the exit code. A report needs the `run`."""
-    sheet = result.standings, result.schedule.style_columns, result.details.get("not_entered", ())
+    left_out = result.details.get("not_entered", ())
+    sheet = result.standings, result.played_format.style_columns, left_out
     files: list[outputs.Output] = [(arguments.csv, lambda target: write_csv(target, *sheet))]
     if run:
         files.append((arguments.report, lambda target: _write_report(target, run, result)))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from agents.catalog import make
-from agents.support import support_for
+from agents.game_support import support_for
 from envs.core.game import Game
 from envs.inputs.errors import InputError, under
 from envs.inputs.settings import plain_word
@@ -32,7 +32,7 @@ from tournaments.schedule.format import Format, Setup
 from tournaments.schedule.matches import Memory
 
 
-def memory_of(entrants: list[Entrant], game: Game, seed: int, match_length: int | None) -> Memory:
+def _memory_of(entrants: list[Entrant], game: Game, seed: int, match_length: int | None) -> Memory:
     """This builds users' classes. A language model is told of earlier episodes only in a match."""
     if not game.has_decisions:
         return Memory()
@@ -47,21 +47,21 @@ def memory_of(entrants: list[Entrant], game: Game, seed: int, match_length: int 
     return Memory(agents, unseen_only)
 
 
-def read_reference(
-    config: Config, schedule: Format, entrants: list[Entrant], folder: Path
+def _read_reference(
+    config: Config, format: Format, entrants: list[Entrant], folder: Path
 ) -> Entrant | None:
     """The strategy that decisions are measured against, if the config scores by rollouts."""
     if config.luck != "rollouts":
         return None
-    if obstacle := why_no_rollouts(schedule, entrants):
+    if obstacle := why_no_rollouts(format, entrants):
         raise InputError(obstacle, ("luck",))
     with under("reference"):
-        entry = default_reference(schedule.game) if config.reference is None else config.reference
+        entry = default_reference(format.game) if config.reference is None else config.reference
         reference, *others = expand(entry, ("reference",), folder)
         if others:
             raise InputError("expected one agent, without copies or a sweep")
-        reference.agent.check(schedule.game)
-        if not reference.agent.compiled_policy(schedule.game):
+        reference.agent.check(format.game)
+        if not reference.agent.compiled_policy(format.game):
             raise InputError(
                 f'"{reference.name}" is not compiled, and rollouts would ask it thousands of times '
                 "a hand. Use a script, or a built-in without memory"
@@ -69,17 +69,17 @@ def read_reference(
     return reference
 
 
-def why_no_rollouts(schedule: Format, entrants: list[Entrant]) -> str:
+def why_no_rollouts(format: Format, entrants: list[Entrant]) -> str:
     """What keeps a tournament from being scored by rollouts, with what to use instead."""
-    game = schedule.game
-    if not schedule.has_plain_episodes:
+    game = format.game
+    if not format.has_plain_episodes:
         return f"rollouts value single {game.episode_word}s, and not a freezeout. Use duplicate"
     if not game.has_decisions:
         return "rollouts value decisions, and these rules leave none. Use adjusted"
     if not support_for(game.name).valuer:
         return f"{game.name} has no rollouts. Use adjusted"
     unknown = [at for at, each in enumerate(entrants) if not each.agent.compiled_policy(game)]
-    if pair := schedule.meeting_among(unknown):
+    if pair := format.meeting_among(unknown):
         first, second = (entrants[agent].name for agent in pair)
         return (
             f'rollouts need to know how all but one player at a table play, but "{first}" and '
@@ -130,21 +130,21 @@ def assemble(
     check_entrants(entrants, setup.game)
     if has_models(entrants):  # a match would lengthen their prompts
         setup = replace(setup, match_length=setup.match_length or 1)
-    memory = memory or memory_of(entrants, setup.game, setup.seed, setup.match_length)
-    schedule = FORMATS[config.format](replace(setup, memory=memory), options)
+    memory = memory or _memory_of(entrants, setup.game, setup.seed, setup.match_length)
+    format = FORMATS[config.format](replace(setup, memory=memory), options)
     settled = (*EPISODE_KEYS, "rounds", "match_length")
     written = {key: value for key, value in data.items() if key not in settled}
     return Tournament(
         config=config,
         game=setup.game,
         entrants=entrants,
-        format=schedule,
+        format=format,
         seed=setup.seed,
         episodes=setup.episodes,
         folder=folder,
-        written=written | {"episodes": setup.episodes, "seed": setup.seed, **schedule.settled_keys},
+        written=written | {"episodes": setup.episodes, "seed": setup.seed, **format.settled_keys},
         not_entered=left_out,
-        reference=read_reference(config, schedule, entrants, folder) if is_to_play else None,
+        reference=_read_reference(config, format, entrants, folder) if is_to_play else None,
         same_files=same_files(_without_shared_folders(entrants))
         if config.format == "league"
         else [],

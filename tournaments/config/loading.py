@@ -104,7 +104,7 @@ def read_config(
     if isinstance(source, Mapping):
         data: Any = source
     else:
-        path = find_config(Path(source))
+        path = _find_config(Path(source))
         document, folder = read_file(path), path.parent
         data = document.data
         if isinstance(data, Mapping) and "type" in data and "game" not in data:
@@ -116,7 +116,7 @@ def read_config(
         raise with_source(error, document, list(changes)) from None
 
 
-def find_config(path: Path) -> Path:
+def _find_config(path: Path) -> Path:
     """A file, or else a bundled config of that name."""
     if _AGENT_FILE.search(path.name):
         raise _not_a_config(path)

@@ -51,7 +51,7 @@ def _require_few(count: int) -> None:
         raise InputError(f"this makes {count:,} sets of rules, and the limit is {MAX_RULE_SETS}")
 
 
-def without_swept(data: dict[str, Any], rule: str) -> dict[str, Any]:
+def _without_swept(data: dict[str, Any], rule: str) -> dict[str, Any]:
     """The config, no longer sweeping over a rule that an override sets."""
     rules, sweep = split_sweep(data)
     names = _names_of(data, rule)
@@ -103,7 +103,7 @@ def overridden(data: Any, changes: dict[tuple[str, ...], Any]) -> dict[str, Any]
         if key_word(path[0]) in EPISODE_KEYS:
             data = {key: old for key, old in data.items() if key not in EPISODE_KEYS}
         if key_word(path[0]) == "rules" and path[1:]:
-            data = without_other_names(without_swept(data, path[1]), path[1:2])
+            data = without_other_names(_without_swept(data, path[1]), path[1:2])
         data = _with_value(data, path, value)
     return dict(data)
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.support import support_for
+from agents.game_support import support_for
 from tournaments.config.assembly import why_no_rollouts
 from tournaments.play.state import RunState
 from tournaments.stats.intervals import UNSEEN_EVENTS, score_moments
@@ -33,17 +33,17 @@ def undeclared_bots(state: RunState) -> list[str]:
 
 def rollout_saving(state: RunState, verdicts: Verdicts) -> RolloutSaving | None:
     """What `luck: rollouts` would probably save, if anything."""
-    tournament, schedule = state.tournament, state.tournament.format
+    tournament, format = state.tournament, state.tournament.format
     if tournament.config.luck != "adjusted" or state.asking_seconds < _LEAST_SECONDS:
         return None
-    if why_no_rollouts(schedule, tournament.entrants):
+    if why_no_rollouts(format, tournament.entrants):
         return None
-    game, support = schedule.game, support_for(schedule.game.name)
+    game, support = format.game, support_for(format.game.name)
     asking = state.asking_seconds / state.timed_episodes
     rollouts = support.rollout_seconds * game.cost * game.seats**0.5
     widest = int(np.nan_to_num(verdicts.scores.error).argmax())
     # For the same error, solve: allowance * fewer**2 + variance * fewer = error**2.
-    allowance = UNSEEN_EVENTS * (schedule.blunder() / verdicts.scores.samples[widest]) ** 2
+    allowance = UNSEEN_EVENTS * (format.blunder() / verdicts.scores.samples[widest]) ** 2
     variance = score_moments(verdicts.field).variance[widest] / support.rollout_gain
     root = np.sqrt(variance**2 + 4 * allowance * verdicts.scores.error[widest] ** 2)
     fewer = (root - variance) / (2 * allowance)

@@ -61,14 +61,14 @@ class Chunk:
     shift: int = 0
     """In a season, how far that table's own samples are from those of the span."""
 
-    def plan(self, schedule: Format, start: int, stop: int) -> tuple[Array, Plan]:
+    def plan(self, format: Format, start: int, stop: int) -> tuple[Array, Plan]:
         """The numbers by which these samples of the run are dealt, and their seating."""
         samples = np.arange(start, stop) + self.shift
         if self.table:
-            return samples, schedule.seat(np.tile(self.table, (len(samples), 1)), samples)
+            return samples, format.seat(np.tile(self.table, (len(samples), 1)), samples)
         if self.focus is not None:  # each takes a round of its own, so that no two share a deal
-            samples = samples * schedule.round + self.focus[samples % len(self.focus)]
-        return samples, schedule.plan(samples)
+            samples = samples * format.round + self.focus[samples % len(self.focus)]
+        return samples, format.plan(samples)
 
 
 @dataclass
@@ -97,20 +97,18 @@ def spans(
 
     They hold whole rounds, so a run is balanced wherever it stops.
     """
-    schedule = tournament.format
+    format = tournament.format
     first, largest = _sizes(tournament)
     # A bot with memory is built again for each chunk, and its matches are compared within one.
-    pace = 1 if schedule.memory.agents else _CHUNKS_PER_DOUBLING
-    has_rotations = (
-        schedule.fresh_matches == 1 or schedule.memory.agents != schedule.memory.unseen_only
-    )
-    fewest = 2 * schedule.round * (schedule.has_notes_across_deals and has_rotations)
+    pace = 1 if format.memory.agents else _CHUNKS_PER_DOUBLING
+    has_rotations = format.fresh_matches == 1 or format.memory.agents != format.memory.unseen_only
+    fewest = 2 * format.round * (format.has_notes_across_deals and has_rotations)
     while start < tournament.samples:
         limit = min(max(largest, start // _LATE_SHARE), _LATE_GROWTH * largest)
         size = max(min(first << min(number // pace, 32), limit), fewest)
         if is_slow:
             size = min(max(start // _SLOW_SHARE, 1), _MOST_SLOW_SAMPLES)
-        stop = start + -(-size // schedule.round) * schedule.round
+        stop = start + -(-size // format.round) * format.round
         is_whole, may_stop = stop <= tournament.samples, not is_slow or stop >= _FIRST_SLOW_LOOK
         yield Span(number, start, min(stop, tournament.samples), is_whole, may_stop)
         number, start = number + 1, stop
@@ -125,9 +123,9 @@ def table_chunk_size(tournament: Tournament, *, is_slow: bool) -> int:
 
 def _sizes(tournament: Tournament) -> list[int]:
     """In samples, of the first chunk and of the largest."""
-    schedule = tournament.format
+    format = tournament.format
     sizes = _COMPILED_SIZES if tournament.is_compiled else _PYTHON_SIZES
-    sizes = _ROLLOUT_SIZES if schedule.has_rollouts else sizes
-    fewest = _FEWEST_MATCHES if schedule.match_length > 1 else _FEWEST_SAMPLES
+    sizes = _ROLLOUT_SIZES if format.has_rollouts else sizes
+    fewest = _FEWEST_MATCHES if format.match_length > 1 else _FEWEST_SAMPLES
     both = zip(sizes, fewest, strict=True)
-    return [max(int(size / schedule.cost), least) for size, least in both]
+    return [max(int(size / format.cost), least) for size, least in both]

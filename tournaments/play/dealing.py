@@ -70,14 +70,14 @@ class RunDealer(Dealer):
         self, matches: Matches, show: Show, first_rotation: int = 0
     ) -> Iterator[Batch]:
         """Play them, and yield their episodes in batches. The next may reuse a batch's memory."""
-        schedule, rotations = self._format, len(matches.seatings)
+        format, rotations = self._format, len(matches.seatings)
         if not matches.has_memory:
-            depth = min(most := tables_at_once(schedule, rotations), schedule.match_length)
+            depth = min(most := tables_at_once(format, rotations), format.match_length)
             yield from self._play(matches, first_rotation, most // depth, depth, show)
             return
-        most = tables_at_once(schedule, 1)
+        most = tables_at_once(format, 1)
         for rotation, seating in enumerate(matches.seatings, first_rotation):
-            self.release(schedule.memory.agents)
+            self.release(format.memory.agents)
             seated = np.unique(seating).tolist()
             is_alone = np.isin(seating, self.lone_players(seated)).any(axis=1)
             self._answers.undeclared.update(filter(self._could_be_stateless, seated))
@@ -86,7 +86,7 @@ class RunDealer(Dealer):
                     first_deals=matches.first_deals[chosen], seatings=seating[None, chosen]
                 )
                 parts = self._play(some, rotation, width, depth, show, alone=chosen is is_alone)
-                yield from _joined(schedule, parts, most // _PARTS_OF_A_BATCH)
+                yield from _joined(format, parts, most // _PARTS_OF_A_BATCH)
 
     def play_out(self, tables: Tables, seating: Array, rows: Array | None = None) -> None:
         self.latest, began = (tables, seating), perf_counter()
@@ -116,7 +116,7 @@ class RunDealer(Dealer):
         alone: bool = False,
     ) -> Iterator[Batch]:
         """Play `width` matches side by side, `depth` episodes of each at a time."""
-        schedule, length = self._format, self._format.match_length
+        format, length = self._format, self._format.match_length
 
         def shown(finished: Finished) -> None:
             assert show
@@ -125,8 +125,8 @@ class RunDealer(Dealer):
         def ready(is_new: bool) -> Iterator[Dealer]:
             for self._rotation in range(rotation, rotation + len(matches.seatings)):
                 if is_new:
-                    seed, first = derive_seed(schedule.seed, self._rotation), int(self._deals[0])
-                    self.begin_matches(seed, first, lasting=schedule.has_long_matches, alone=alone)
+                    seed, first = derive_seed(format.seed, self._rotation), int(self._deals[0])
+                    self.begin_matches(seed, first, lasting=format.has_long_matches, alone=alone)
                 yield self
 
         for start in range(0, len(matches.first_deals), width):
@@ -139,7 +139,7 @@ class RunDealer(Dealer):
                 self.reasoning = defaultdict(dict)
                 buffer = None if matches.has_memory else self._reuse(*seatings.shape[:2])
                 dealers = ready(not (first and matches.has_memory))
-                batch = schedule.play(dealers, deals, seatings, shown if show else None, buffer)
+                batch = format.play(dealers, deals, seatings, shown if show else None, buffer)
                 yield replace(batch, first_rotation=rotation, reasoning=dict(self.reasoning))
 
     def _could_be_stateless(self, agent: int) -> bool:
@@ -193,19 +193,19 @@ class RunDealer(Dealer):
             self.reasoning[int(self._deals[rows[at]]), self._rotation][step] = text
 
 
-def tables_at_once(schedule: Format, rotations: int) -> int:
+def tables_at_once(format: Format, rotations: int) -> int:
     """How many deals make a batch, if each has so many rotations."""
-    cost = schedule.cost / schedule.episodes_per_sample * rotations
+    cost = format.cost / format.episodes_per_sample * rotations
     return max(min(_TABLES_AT_ONCE // rotations, int(_COST_AT_ONCE / cost)), _FEWEST_TABLES)
 
 
-def _joined(schedule: Format, parts: Iterator[Batch], fewest: int) -> Iterator[Batch]:
+def _joined(format: Format, parts: Iterator[Batch], fewest: int) -> Iterator[Batch]:
     """Small batches put together, since scoring one costs as much as some hundred hands."""
     held, deals = list[Batch](), 0
     for part in parts:
         held.append(part)
         if (deals := deals + len(part.deals)) >= fewest:
-            yield schedule.join([held])
+            yield format.join([held])
             held, deals = [], 0
     if held:
-        yield schedule.join([held])
+        yield format.join([held])

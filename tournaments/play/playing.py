@@ -63,28 +63,28 @@ class ChunkPlayer:
 
     def _play_span(self, span: Span) -> None:
         """Where matches are to be compared with each other, that is done over the whole span."""
-        schedule = self._format
-        width = max(tables_at_once(schedule, schedule.rotations) // schedule.match_length, 1)
-        width = span.stop - span.start if schedule.memory.agents else width
+        format = self._format
+        width = max(tables_at_once(format, format.rotations) // format.match_length, 1)
+        width = span.stop - span.start if format.memory.agents else width
         for start in range(span.start, span.stop, width):
             self._play_samples(start, min(start + width, span.stop))
 
     def _play_samples(self, start: int, stop: int) -> None:
-        schedule, chunk, tally = self._format, self._played.chunk, self._played.tally
-        samples, plan = chunk.plan(schedule, start, stop)
-        scores = Scores(schedule, plan, chunk, tally)
+        format, chunk, tally = self._format, self._played.chunk, self._played.tally
+        samples, plan = chunk.plan(format, start, stop)
+        scores = Scores(format, plan, chunk, tally)
         value = functools.partial(self._value, self._valuer) if self._valuer else None
-        for matches in schedule.matches(samples, plan, is_one_table=bool(chunk.table)):
+        for matches in format.matches(samples, plan, is_one_table=bool(chunk.table)):
             for batch in self._batches(samples, matches):
                 scores.add(matches, batch, self._roster.ignores_cards, value)
-                add_counts(tally.counts, schedule.count(batch))
+                add_counts(tally.counts, format.count(batch))
                 if len(batch.rotations) > 1 and self._compares_moves():
-                    add_counts(tally.sums, [compare_moves(batch, schedule.agents)])
+                    add_counts(tally.sums, [compare_moves(batch, format.agents)])
                 for hook in self._hooks:
                     hook.on_batch(self._tournament, batch)
             if matches.places.any():
                 firsts = plan.members[matches.samples[matches.places > 0], 0]
-                more = np.bincount(firsts, minlength=schedule.agents) * schedule.match_length
+                more = np.bincount(firsts, minlength=format.agents) * format.match_length
                 add_counts(tally.sums, [{"more_deals": more}])
         scores.finish()
         for hook in self._hooks:
@@ -96,12 +96,12 @@ class ChunkPlayer:
         return self.dealer.play_matches(matches, self._show if needs_tables else logged)
 
     def _compares_moves(self) -> bool:
-        schedule, chunk = self._format, self._played.chunk
-        if not isinstance(schedule, League) or schedule.rotations == 1:
+        format, chunk = self._format, self._played.chunk
+        if not isinstance(format, League) or format.rotations == 1:
             return False
-        enough = _COMPARED_PER_PAIR * math.comb(schedule.agents, 2) / (schedule.rotations - 1)
+        enough = _COMPARED_PER_PAIR * math.comb(format.agents, 2) / (format.rotations - 1)
         is_logged = bool(self._roster.factories or chunk.table)
-        return is_logged or chunk.span.start * schedule.match_length < enough
+        return is_logged or chunk.span.start * format.match_length < enough
 
     def _add_answers(self, answers: Answers) -> None:
         sums = self._played.tally.sums

@@ -110,12 +110,12 @@ def _play_match(
     tournament: Tournament, roster: Roster, watcher: _Watcher, deal: int, rotation: int
 ) -> None:
     """Compiled and slow agents play each match by itself, so no other is needed."""
-    schedule = tournament.format
-    samples, (place,) = schedule.samples_of(np.array([deal]))
-    (matches,) = schedule.matches(samples, schedule.plan(samples))
+    format = tournament.format
+    samples, (place,) = format.samples_of(np.array([deal]))
+    (matches,) = format.matches(samples, format.plan(samples))
     watcher.follow(dealer := RunDealer(tournament, roster, lambda *_: None))
     show = functools.partial(watcher.on_tables, tournament)
-    with contextlib.closing(dealer), seeded_run(schedule.seed), contextlib.suppress(_FoundError):
+    with contextlib.closing(dealer), seeded_run(format.seed), contextlib.suppress(_FoundError):
         for batch in dealer.play_matches(matches.only(rotation, place), show, rotation):
             watcher.on_batch(tournament, batch)
 
@@ -123,14 +123,14 @@ def _play_match(
 def _play_run(tournament: Tournament, roster: Roster, watcher: _Watcher, deal: int) -> None:
     """A bot's notes and generators follow from the play since its chunk began. Who is disqualified,
     and which pairings are open, follow from all the chunks before."""
-    schedule = tournament.format
-    (sample,), _ = schedule.samples_of(np.array([deal]))
+    format = tournament.format
+    (sample,), _ = format.samples_of(np.array([deal]))
     may_forfeit = not all(map(tournament.stops_at_fault, roster.factories))
-    if not schedule.can_focus:  # the deal is then the same wherever the run stops
+    if not format.can_focus:  # the deal is then the same wherever the run stops
         episodes = tournament.episodes if sample < tournament.samples else 2 * MAX_EPISODES
         config = tournament.config.model_copy(update={"stop": Stop()})
         tournament = replace(tournament, config=config, episodes=episodes)
-    state, is_chained = RunState(tournament), may_forfeit or schedule.can_focus
+    state, is_chained = RunState(tournament), may_forfeit or format.can_focus
     player = ChunkPlayer(
         tournament if is_chained else replace(tournament, reference=None), [watcher], roster
     )
@@ -146,14 +146,14 @@ def _play_run(tournament: Tournament, roster: Roster, watcher: _Watcher, deal: i
 
 
 def from_actions(
-    schedule: Format, deal: int, rotation: int, actions: list[int], agents: list[int] | None = None
+    format: Format, deal: int, rotation: int, actions: list[int], agents: list[int] | None = None
 ) -> Episode:
     """A season gives the `agents` by seat, since its tables are not the format's."""
-    tables = schedule.game.deal(schedule.seed, deal)
+    tables = format.game.deal(format.seed, deal)
     for action in actions:
         tables.apply(0, action)
     where = np.array([deal]), np.array([rotation])
-    return _episode(tables, np.array([agents]) if agents else schedule.seatings_of(*where))
+    return _episode(tables, np.array([agents]) if agents else format.seatings_of(*where))
 
 
 def _episode(tables: Tables, seating: Array) -> Episode:

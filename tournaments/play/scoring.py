@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from agents.game_support import support_for
 from agents.rollouts.episodes import Episodes
 from agents.rollouts.valuer import Valuer
-from agents.support import support_for
 from envs.core.engine import NOBODY
 from envs.core.parts import Counts
 from envs.jit import Array, entry
@@ -22,14 +22,14 @@ from tournaments.stats.tally import Tally, add_counts
 class Scores:
     """Of the samples of one plan. Give it all their batches, and then `finish`."""
 
-    def __init__(self, schedule: Format, plan: Plan, chunk: Chunk, tally: Tally) -> None:
-        self._format, self._plan, self._chunk, self._tally = schedule, plan, chunk, tally
+    def __init__(self, format: Format, plan: Plan, chunk: Chunk, tally: Tally) -> None:
+        self._format, self._plan, self._chunk, self._tally = format, plan, chunk, tally
         samples, members = plan.members.shape
         self.scores, self.raw, self._wins = np.zeros((3, samples, members))
         """By sample and member."""
-        self._places = schedule.episodes_per_member // schedule.match_length
-        if schedule.match_length > 1:
-            self._by_deal = np.zeros((samples, schedule.match_length, members))
+        self._places = format.episodes_per_member // format.match_length
+        if format.match_length > 1:
+            self._by_deal = np.zeros((samples, format.match_length, members))
             self._by_match = np.zeros((samples, self._places, members))
             self._matches = np.zeros(samples)
 
@@ -41,12 +41,12 @@ class Scores:
         value: Callable[[Batch], Array] | None,
     ) -> None:
         """With rollouts, `value` gives what the decisions account for, in the payoffs' place."""
-        schedule, held = self._format, matches.holding(batch.deals)
+        format, held = self._format, matches.holding(batch.deals)
         rows = matches.samples[held]
         scores, raw, wins = self._measure(batch, self._plan.members[rows], ignores_cards, value)
         for total, values in ((self.scores, scores), (self.raw, raw), (self._wins, wins)):
             _add_rows(total, rows, values)
-        if (length := schedule.match_length) > 1:
+        if (length := format.match_length) > 1:
             places, members = matches.places[held] % self._places, scores.shape[1]
             _add_rows(
                 self._by_deal.reshape(-1, members), rows * length + batch.deals % length, scores
@@ -55,11 +55,11 @@ class Scores:
             np.maximum.at(self._matches, rows, (places + 1) * matches.has_memory)
 
     def finish(self) -> None:
-        schedule, members, tally = self._format, self._plan.members, self._tally
+        format, members, tally = self._format, self._plan.members, self._tally
         tally.add_samples(members, self.scores, self.raw, self._wins)
-        if schedule.can_focus:
+        if format.can_focus:
             tally.add_pairings(members, self.raw, self._wins)
-        if schedule.match_length > 1:
+        if format.match_length > 1:
             add_counts(tally.sums, [self._scatter()])
 
     def _scatter(self) -> Counts:
@@ -76,24 +76,24 @@ class Scores:
         value: Callable[[Batch], Array] | None,
     ) -> tuple[Array, Array, Array]:
         """By deal and member, its part of its sample's score, raw score and share of wins."""
-        schedule, owners = self._format, np.empty(batch.seatings.shape, np.int16)
+        format, owners = self._format, np.empty(batch.seatings.shape, np.int16)
         shape = len(members), members.shape[1] + 1  # a spare column for the unscored
-        results, payoffs = np.zeros((2, *shape)), schedule.payoffs(batch)
-        wins, columns = schedule.wins(batch, payoffs), np.empty(schedule.agents, np.int64)
+        results, payoffs = np.zeros((2, *shape)), format.payoffs(batch)
+        wins, columns = format.wins(batch, payoffs), np.empty(format.agents, np.int64)
         _credit(batch.seatings, members, payoffs, wins, columns, owners, results)
-        won, shares = results[..., :-1] / schedule.episodes_per_member
-        raw = won * schedule.score_per_payoff
-        scale = schedule.score_per_payoff / schedule.episodes_per_member
+        won, shares = results[..., :-1] / format.episodes_per_member
+        raw = won * format.score_per_payoff
+        scale = format.score_per_payoff / format.episodes_per_member
         if value:  # the luck is all that the decisions do not account for
             luck, rest = np.zeros(shape), payoffs - value(batch).reshape(payoffs.shape)
             np.add.at(luck, (np.arange(len(luck))[:, None], owners), rest)
             return raw - scale * luck[:, :-1], raw, shares
-        if not schedule.luck_weights:
+        if not format.luck_weights:
             return raw, raw, shares
-        terms, is_zero_sum = np.zeros((*shape, len(schedule.luck_weights))), schedule.is_zero_sum
-        schedule.game.add_luck(batch.rotations, ignores_cards.take(batch.seatings), owners, terms)
+        terms, is_zero_sum = np.zeros((*shape, len(format.luck_weights))), format.is_zero_sum
+        format.game.add_luck(batch.rotations, ignores_cards.take(batch.seatings), owners, terms)
         if self._chunk.is_pilot:
-            sums = pilot_sums(members, raw, terms * scale, schedule.ranked, is_zero_sum)
+            sums = pilot_sums(members, raw, terms * scale, format.ranked, is_zero_sum)
             add_counts(self._tally.sums, [sums])
         luck = corrections(members, terms, self._chunk.luck_weights, is_zero_sum)
         return raw - scale * luck, raw, shares
@@ -134,14 +134,14 @@ def make_valuer(tournament: Tournament, worlds: int | None = None) -> Valuer | N
 
     Its subjects are the black boxes, and in a gauntlet with a known field all challengers.
     """
-    game, schedule = tournament.game, tournament.format
+    game, format = tournament.game, tournament.format
     make = tournament.reference and support_for(game.name).valuer
     if not (make and tournament.reference):
         return None
     agents = [entrant.agent for entrant in tournament.entrants]
     known = [agent if agent.compiled_policy(game) else None for agent in agents]
-    if not schedule.is_zero_sum and None not in known[schedule.ranked :]:
-        known[: schedule.ranked] = [None] * schedule.ranked
+    if not format.is_zero_sum and None not in known[format.ranked :]:
+        known[: format.ranked] = [None] * format.ranked
     return make(game, known, tournament.reference.agent, worlds or tournament.config.rollouts)
 
 

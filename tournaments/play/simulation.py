@@ -25,21 +25,21 @@ _KEPT_SUMS = ("together", "scores", "products", "squares")
 def simulation_for(state: RunState, samples: int) -> Simulation | None:
     """The simulation that a run of this many samples uses, if any. It depends on nothing else but
     the config and the seed, and goes on from the one that the state has."""
-    tournament, schedule = state.tournament, state.tournament.format
-    most = int(_MOST_COST / schedule.cost)
-    is_quick = tournament.is_compiled and not schedule.has_rollouts and schedule.match_length == 1
+    tournament, format = state.tournament, state.tournament.format
+    most = int(_MOST_COST / format.cost)
+    is_quick = tournament.is_compiled and not format.has_rollouts and format.match_length == 1
     if not (is_quick and MIN_SAMPLES <= samples < min(most, PILOT_SAMPLES)):
         return None
     done = state.simulation or Simulation(0, Tally())
     while done.samples < min(_TIMES_THE_RUN * samples, most):
         size = min(max(2 * done.samples, _FEWEST_SAMPLES), most)
-        done = _extended(state, done, -(-size // schedule.round) * schedule.round)
+        done = _extended(state, done, -(-size // format.round) * format.round)
     return done
 
 
 def _extended(state: RunState, done: Simulation, samples: int) -> Simulation:
-    schedule = state.tournament.format
-    first = _FIRST_DEAL // schedule.round * schedule.round
+    format = state.tournament.format
+    first = _FIRST_DEAL // format.round * format.round
     span = Span(0, first + done.samples, first + samples)
     with contextlib.closing(ChunkPlayer(state.tournament)) as player:
         sums = player.play(Chunk(span, state.luck_weights, False, state.faults_left)).tally.sums

@@ -140,20 +140,20 @@ class TablesInFlight:
             self._next += 1
 
     def _has_room(self) -> bool:
-        schedule = self._tournament.format
-        if self._next >= (self._chunk.horizon or self._tournament.samples) * schedule.rotations:
+        format = self._tournament.format
+        if self._next >= (self._chunk.horizon or self._tournament.samples) * format.rotations:
             return False
         if len(self._playing) >= max(min(self._most_at_once, self._affordable()), 1):
             return False
         # Scoring may lag, and its next look at the standings may end the run.
         is_scored = min(self._playing, default=self._next) < self._wanted + self._most_at_once
-        most_held = max(_MOST_HELD // schedule.match_length, self._most_at_once)
+        most_held = max(_MOST_HELD // format.match_length, self._most_at_once)
         return is_scored and self._next < self._wanted + most_held
 
     def _affordable(self) -> float:
         """How many tables the budgets can finish. An unfinished one is paid for in vain."""
-        schedule = self._tournament.format
-        guess = _CALLS_PER_COST * schedule.cost / schedule.rotations
+        format = self._tournament.format
+        guess = _CALLS_PER_COST * format.cost / format.rotations
         each = (
             caller.budget.calls_left() * (self._count + 1) / (caller.replies + guess)
             for caller in self._callers
@@ -175,18 +175,18 @@ class TablesInFlight:
         self._start_tables()
 
     def _play(self, number: int) -> PlayedTable:
-        schedule, table = self._tournament.format, PlayedTable()
-        sample, seating = divmod(number, schedule.rotations)
+        format, table = self._tournament.format, PlayedTable()
+        sample, seating = divmod(number, format.rotations)
         if not self._idle:
             self._idle.append(_TableDealer(self._tournament, self._roster))
             self._dealers.append(self._idle[0])
-        dealer, (samples, plan) = self._idle.pop(), self._chunk.plan(schedule, sample, sample + 1)
+        dealer, (samples, plan) = self._idle.pop(), self._chunk.plan(format, sample, sample + 1)
         dealer.faults = table.faults
-        (matches,) = schedule.matches(samples, plan, is_one_table=bool(self._chunk.table))
+        (matches,) = format.matches(samples, plan, is_one_table=bool(self._chunk.table))
         rotation, match = divmod(seating, len(matches.first_deals))
 
         def keep(finished: Finished) -> None:
-            if not schedule.has_plain_episodes:
+            if not format.has_plain_episodes:
                 said = dealer.reasoning.pop((int(finished.deals[0]), rotation), None)
                 finished = replace(finished, reasoning=said)
             table.shown.append(finished)

@@ -18,12 +18,13 @@ from tournaments.stats.tally import Tally
 from tournaments.stats.verdicts import Verdicts
 
 FIRST_LOOK, _FIRST_LOOK_AT_MATCHES = 32, 6
-_LOOK_GROWTH = 1.25
+LOOK_GROWTH = 1.25
+"""After `first_look`, runs and seasons alike play the open pairings on by this factor, and look."""
 
 
-def first_look(schedule: Format) -> int:
+def first_look(format: Format) -> int:
     """The samples that every pairing gets before `stop` may close it."""
-    return max(FIRST_LOOK // schedule.match_length, _FIRST_LOOK_AT_MATCHES)
+    return max(FIRST_LOOK // format.match_length, _FIRST_LOOK_AT_MATCHES)
 
 
 class Simulation(NamedTuple):
@@ -36,8 +37,8 @@ class Simulation(NamedTuple):
 class RunState:
     def __init__(self, tournament: Tournament) -> None:
         self.tournament = tournament
-        schedule = tournament.format
-        self.tally = Tally.empty(schedule.ranked, schedule.agents)
+        format = tournament.format
+        self.tally = Tally.empty(format.ranked, format.agents)
         self.simulation: Simulation | None = None
         self.chunks = 0
         self.samples = 0
@@ -57,16 +58,16 @@ class RunState:
         """The places in a round of the pairings that are open, once any has been closed."""
         self.looks: list[int] = []
         """`focus` is chosen again after the chunk that reaches each of these samples."""
-        if schedule.can_focus:
+        if format.can_focus:
             self.looks = [
-                int(first_look(schedule) * schedule.round * _LOOK_GROWTH**n) for n in range(150)
+                int(first_look(format) * format.round * LOOK_GROWTH**n) for n in range(150)
             ]
-        self.luck_weights: Array = np.tile([*schedule.luck_weights.values()], (schedule.ranked, 1))
-        pilot = -(-PILOT_SAMPLES // (schedule.match_length * schedule.fresh_matches))
-        self._fits: tuple[int, ...] = (pilot,) if schedule.luck_weights else ()
+        self.luck_weights: Array = np.tile([*format.luck_weights.values()], (format.ranked, 1))
+        pilot = -(-PILOT_SAMPLES // (format.match_length * format.fresh_matches))
+        self._fits: tuple[int, ...] = (pilot,) if format.luck_weights else ()
         """The weights are fitted after the chunk that reaches each of these samples."""
-        if schedule.has_rollouts:
-            self._fits = tuple(-(-each // schedule.episodes_per_member) for each in ROLLOUT_PILOTS)
+        if format.has_rollouts:
+            self._fits = tuple(-(-each // format.episodes_per_member) for each in ROLLOUT_PILOTS)
 
     @property
     def episodes(self) -> int:
@@ -96,11 +97,11 @@ class RunState:
     @property
     def has_few_matches(self) -> bool:
         """Whether an agent with memory has played too few matches to show how they differ."""
-        schedule = self.tournament.format
-        if not schedule.memory.agents or self.deals_in_sample == 1:
+        format = self.tournament.format
+        if not format.memory.agents or self.deals_in_sample == 1:
             return False
-        everyone = range(schedule.ranked)
-        agents = [each for each in schedule.memory.agents if each in everyone] or [*everyone]
+        everyone = range(format.ranked)
+        agents = [each for each in format.memory.agents if each in everyone] or [*everyone]
         return has_too_few(self._by_deal(), agents)
 
     @property
@@ -109,10 +110,10 @@ class RunState:
         return deals_in_sample(self.tally, self.tournament.format.match_length)
 
     def verdicts(self) -> Verdicts:
-        schedule, stop = self.tournament.format, self.tournament.config.stop
-        stakes = schedule.stakes(schedule.match_length // self.deals_in_sample)
+        format, stop = self.tournament.format, self.tournament.config.stop
+        stakes = format.stakes(format.match_length // self.deals_in_sample)
         simulated = self.simulation.tally if self.simulation else None
-        grouping, ranking = self.tournament.grouping, schedule.ranking
+        grouping, ranking = self.tournament.grouping, format.ranking
         out, field = self.disqualified, self.field()
         return Verdicts(self._by_deal(), stakes, stop, simulated, out, grouping, ranking, field)
 
@@ -177,8 +178,8 @@ class RunState:
             self.stopped = "episodes"
 
     def _refocus(self) -> None:
-        schedule = self.tournament.format
-        first, second = schedule.plan(np.arange(schedule.round)).members.T
+        format = self.tournament.format
+        first, second = format.plan(np.arange(format.round)).members.T
         is_open = self.verdicts().open_pairings()[first, second]
         if self.focus is not None or not is_open.all():
             self.focus = np.flatnonzero(is_open)

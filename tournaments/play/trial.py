@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.catalog import make
+from agents.game_support import support_for
 from agents.hosts.llm.agent import LlmAgent
 from agents.hosts.llm.reading import Reply, read_reply
-from agents.support import support_for
 from envs.core.engine import NOBODY
 from envs.core.faults import Fault
 from envs.core.game import Game
@@ -100,11 +100,11 @@ def try_model(tournament: Tournament, name: str, agent: LlmAgent) -> Trial:
     """One call, which is never taken from the store. Its prompt holds a match's earlier hands."""
     if (views := first_decision(tournament.game, tournament.seed)) is None:
         raise InputError(f'these rules leave "{name}" no decision to make', ("rules",))
-    game, schedule = tournament.game, tournament.format
+    game, format = tournament.game, tournament.format
     factory = agent.make_factory(game)
     factory.caller.name, factory.caller.store, instances = name, None, factory.instances()
     earlier = agent.options.earlier_hands
-    earlier = min(earlier, schedule.match_length - 1) if schedule.has_plain_episodes else earlier
+    earlier = min(earlier, format.match_length - 1) if format.has_plain_episodes else earlier
     instances.begin_matches(lasting=earlier > 0)
     for deal in range(earlier if instances.observes() else 0):
         tables = game.deal(tournament.seed, deal + 1)
@@ -129,18 +129,18 @@ def decisions_in_run(tournament: Tournament) -> Array:
 
 
 def _count_decisions(tournament: Tournament, stand_in: Player) -> Array:
-    game, schedule = tournament.game, tournament.format
+    game, format = tournament.game, tournament.format
     agents = (entrant.agent for entrant in tournament.entrants)
     roster = Roster(game, [each if each.compiled_policy(game) else stand_in for each in agents])
-    rounds = max(int(_MOST_COST * schedule.match_length / schedule.cost / schedule.round), 1)
-    samples = np.arange(min(rounds * schedule.round, tournament.samples, _MOST_COST))
-    totals = np.zeros(schedule.agents)
+    rounds = max(int(_MOST_COST * format.match_length / format.cost / format.round), 1)
+    samples = np.arange(min(rounds * format.round, tournament.samples, _MOST_COST))
+    totals = np.zeros(format.agents)
 
     def count(finished: Finished) -> None:
         seating = finished.seating[:, : game.seats]
         turns = finished.tables.records["turns"][:, : game.seats]
         np.add.at(totals, seating[seating != NOBODY], turns[seating != NOBODY])
 
-    dealers = [Dealer(roster) for _ in range(schedule.rotations)]
-    schedule.play(dealers, samples * schedule.match_length, schedule.plan(samples).seatings, count)
-    return totals * schedule.match_length * tournament.samples / len(samples)
+    dealers = [Dealer(roster) for _ in range(format.rotations)]
+    format.play(dealers, samples * format.match_length, format.plan(samples).seatings, count)
+    return totals * format.match_length * tournament.samples / len(samples)

@@ -197,9 +197,8 @@ def _winnings(result: Result, highlights: Highlights) -> Iterator[Lines]:
     if not highlights.steps:
         return
     steps = [highlights.steps[step] for step in sorted(highlights.steps)]
-    totals = (
-        np.cumsum([np.zeros_like(steps[0]), *steps], axis=0) * result.schedule.episodes_per_member
-    )
+    totals = np.cumsum([np.zeros_like(steps[0]), *steps], axis=0)
+    totals = totals * result.played_format.episodes_per_member
     per_hundred = result.unit.endswith(("/100", "%"))
     y_title, stakes = _TOTALS.get(result.unit, "total"), result.verdicts.stakes
     notes = {2: ("Winnings over time", "Each agent's actual winnings, as a running total.")}

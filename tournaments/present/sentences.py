@@ -2,12 +2,11 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from envs.display.chart_data import Overview
 from envs.display.words import counted, listed, ordinal
 from tournaments.present.figures import decimals, interval, money
-from tournaments.result import Group, Pair, Result
+from tournaments.result import Group, Model, Pair, Result
 from tournaments.stats.verdicts import StopWhenNotWorse
 
 _LARGE_FIELD = 9
@@ -38,14 +37,13 @@ _FEW_TABLES = _NO_RUNOFF.format(
 )
 _FEW_SAMPLES = 200
 _MOST_OVERRUN = 2
-_USAGE_EXTRAS = {"cached": "answered from the store", "retries": "sent again"}
 _BUDGET = "Stopped early: a model has reached its max_calls or max_cost."
 _SHARES = {"win%": "games", "prize%": "prize money"}
 
 
 def overview(result: Result) -> Overview | None:
     """If there are no decisions, what the game shows in place of the standings."""
-    game = result.schedule.game
+    game = result.played_format.game
     if game.overview and result.episodes and not game.has_decisions:
         return game.overview(result.details, game.rules)
     return None
@@ -56,7 +54,7 @@ def verdict(result: Result) -> str:
         return found.verdict
     verdicts, first = result.verdicts, result.standings[0]
     if sum(group.low is not None for group in result.groups) > 1:
-        return next(on_groups(result, decimals(result)))
+        return next(_on_groups(result, decimals(result)))
     if not verdicts.contenders:
         return "No verdict: every agent was disqualified."
     leader, *others = verdicts.contenders
@@ -95,19 +93,21 @@ def heading(result: Result) -> str:
 
 def close_calls(result: Result) -> list[bool]:
     """Which standings get a mark, since they cannot be told from the one above."""
-    return [_is_small(result) and each for each in result.verdicts.close_calls()]
+    is_marked = _is_small(result) and not result.is_duel  # whose verdict says it
+    return [is_marked and each for each in result.verdicts.close_calls()]
 
 
 def _is_small(result: Result) -> bool:
     return len(result.verdicts.contenders) < _LARGE_FIELD
 
 
-def _usage(model: dict[str, Any]) -> str:
+def _usage(model: Model) -> str:
     usage = model["usage"]
     told = [f"{model['name']} made {counted(usage['calls'], 'call')}"]
     told += [f"{usage['input_tokens']:,} tokens in and {usage['output_tokens']:,} out"]
     told += [] if usage["cost"] is None else [f"costing {money(usage['cost'])}"]
-    extras = [f"{usage[key]:,} {words}" for key, words in _USAGE_EXTRAS.items() if usage[key]]
+    counts = {"answered from the store": usage["cached"], "sent again": usage["retries"]}
+    extras = [f"{count:,} {words}" for words, count in counts.items() if count]
     extras += [f"{model['unreadable']:.1%} unreadable"] if model["unreadable"] else []
     line = ", ".join(told) + f" ({', '.join(extras)})" * bool(extras) + "."
     blocked = f"{counted(model['blocked'], 'decision')}, forfeited without a fault"
@@ -118,10 +118,10 @@ def findings(result: Result) -> list[str]:
     """Why it stopped, who cannot be told apart, cycles and faults."""
     if overview(result):
         return _stopping(result)
-    lines = [*_stopping(result), *on_groups(result, decimals(result))]
+    lines = [*_stopping(result), *_on_groups(result, decimals(result))]
     lines += [*on_the_order(result), *_copies(result)]
-    lines += [*faults(result), *_schedule(result)]
-    lines += result.schedule.summarise(result.details) if result.episodes else []
+    lines += [*faults(result), *_on_tables(result)]
+    lines += result.played_format.summarise(result.details) if result.episodes else []
     if season := result.details.get("season"):
         lines.append(season_round(result, season["played_episodes"]))
     return lines + advice(result)
@@ -131,8 +131,8 @@ def season_round(result: Result, played: int) -> str:
     """The round's number, how much of it was `played`, and whose entry changed."""
     season = result.details["season"]
     counts = f"{counted(played, result.episode_word)} played, {result.episodes - played:,} reused"
-    changes = (key for key in ("changed", "new", "withdrawn") if season[key])
-    told = (f"{key.title()}: {some_of(season[key])}." for key in changes)
+    changes = {"Changed": season["changed"], "New": season["new"], "Withdrawn": season["withdrawn"]}
+    told = (f"{word}: {some_of(names)}." for word, names in changes.items() if names)
     return " ".join([f"Round {season['round']}: {counts}.", *told])
 
 
@@ -280,7 +280,7 @@ def _upsets(result: Result) -> list[str]:
     return lines + [f"{best} beats every other agent head to head."] * bool(best)
 
 
-def _schedule(result: Result) -> list[str]:
+def _on_tables(result: Result) -> list[str]:
     lines, word = [], result.episode_word
     if result.tables != "all":
         who = "entrants" if "season" in result.details else "agents"
@@ -325,6 +325,8 @@ def _neighbours(result: Result) -> list[str]:
     close = [pair for pair in itertools.pairwise(order) if not verdicts.ahead[pair]]
     group_of = {name: group.name for group in result.groups for name in group.members}
     unsure = [(a, b) for a, b in close if group_of.get(names[a], a) != group_of.get(names[b], b)]
+    if result.is_duel and result.has_decisions:  # the verdict says that they cannot be told apart
+        unsure = [pair for pair in unsure if verdicts.is_within_margin(*pair)]
     if _is_small(result) and not verdicts.is_runoff:
         lines += [_close_call(result, a, b) for a, b in unsure]
     elif unsure:
@@ -357,13 +359,13 @@ def _close_call(result: Result, a: int, b: int) -> str:
     """Their gap may be zero, so nobody can say how much more play would settle it."""
     pair = result.pair(a, b)
     told = f"{pair.a} and {pair.b} {_closeness(result, a, b)}"
-    if not result.has_decisions or result.verdicts.is_within_margin(a, b) or result.is_duel:
+    if not result.has_decisions or result.verdicts.is_within_margin(a, b):
         return f"{told}."
     ends = interval(pair.low, pair.high, decimals(result))
     return f"{told}, and may be equal: the difference is from {ends} {result.unit}."
 
 
-def on_groups(result: Result, places: int) -> Iterator[str]:
+def _on_groups(result: Result, places: int) -> Iterator[str]:
     """The verdicts between neighbours, and then why a group has none."""
     measured = [group for group in result.groups if group.low is not None]
     for a, b in itertools.pairwise(measured):

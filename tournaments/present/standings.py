@@ -84,7 +84,7 @@ def standings(
         rows,
         result.unit,
         decimals(result),
-        {result.unit: result.schedule.unit_meaning + luck, "won": won},
+        {result.unit: result.played_format.unit_meaning + luck, "won": won},
         with_raw=result.is_luck_adjusted,
         is_runoff=result.verdicts.is_runoff,
         close=close,
@@ -178,7 +178,7 @@ def _groups(result: Result) -> Table:
 def head_to_head(result: Result, most: int = MOST_IN_MATRIX) -> Iterator[Section]:
     """It is a detail, unless it holds a sure result of a meeting, which the standings lack."""
     verdicts, names = result.verdicts, result.names
-    order, unit = verdicts.contenders[:most], f"{result.unit} ({result.schedule.unit_meaning})"
+    order, unit = verdicts.contenders[:most], f"{result.unit} ({result.played_format.unit_meaning})"
     if len(order) < 2 or not result.episodes or sentences.overview(result):
         return
     means, centre = verdicts.differences.mean, 0.0
@@ -211,10 +211,10 @@ def head_to_head(result: Result, most: int = MOST_IN_MATRIX) -> Iterator[Section
 
 def styles(result: Result, rows: Sequence[Standing] = ()) -> Iterator[Section]:
     """Of these `rows`, or else of all the standings."""
-    schedule = result.schedule
-    if result.episodes and result.has_decisions and schedule.style_columns:
+    played = result.played_format
+    if result.episodes and result.has_decisions and played.style_columns:
         last_place = len(result.names) if result.format == "freezeout" else result.rules["seats"]
-        measures = schedule.style_columns, schedule.style_glossary()
+        measures = played.style_columns, played.style_glossary()
         yield style_section(rows or result.standings, *measures, last_place=last_place)
 
 

@@ -34,7 +34,7 @@ def as_page(document: Document) -> str:
     names = list(map(printable, document.agents.names))
     data = document.agents._asdict() | {
         "names": names,
-        "labels": short_names(names, _SEAT_LABEL),
+        "labels": _short_names(names, _SEAT_LABEL),
         "charts": list(map(asdict, charts)),
     }
     page = functools.partial(
@@ -95,12 +95,12 @@ def _shaded_rows(heat: HeatMap) -> Iterator[list[tuple[str, str, int] | None]]:
         yield [None if value is None else cell(row, at, value) for at, value in enumerate(cells)]
 
 
-def short_names(names: Sequence[str], length: int) -> list[str]:
+def _short_names(names: Sequence[str], length: int) -> list[str]:
     """Long names lose their middle, or where that makes two alike, all but where they differ.
 
-    >>> short_names(["submission_2026_alice_v1", "submission_2026_alice_v2", "Pro"], 12)
+    >>> _short_names(["submission_2026_alice_v1", "submission_2026_alice_v2", "Pro"], 12)
     ['submi…ice_v1', 'submi…ice_v2', 'Pro']
-    >>> short_names(["student_alice_final_version", "student_bob_final_version"], 12)
+    >>> _short_names(["student_alice_final_version", "student_bob_final_version"], 12)
     ['…alice_fina…', '…bob_final_…']
     """
     head = (length - 1) // 2

@@ -100,12 +100,12 @@ class HighlightsHook(Hook):
     name = "report"
 
     def __init__(self, tournament: Tournament) -> None:
-        schedule = tournament.format
-        self._has_replays = schedule.has_plain_episodes and bool(tournament.game.narration)
-        self._shape = schedule.agents, schedule.ranked
-        self.gathered = Highlights(schedule.agents)
+        format = tournament.format
+        self._has_replays = format.has_plain_episodes and bool(tournament.game.narration)
+        self._shape = format.agents, format.ranked
+        self.gathered = Highlights(format.agents)
         self._dealer: Dealer | None = None
-        self._has_hands = not schedule.has_plain_episodes and bool(tournament.game.narration)
+        self._has_hands = not format.has_plain_episodes and bool(tournament.game.narration)
         self._start_afresh()
 
     def wants_tables(self, samples: Array) -> bool:

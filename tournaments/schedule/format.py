@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, TypeAlias
 
@@ -103,7 +103,7 @@ Show: TypeAlias = Callable[[Finished], None] | None
 
 
 class Format(ABC):
-    """A schedule of samples. A sample is a deal with all its rotations, or a match of such deals.
+    """Seats samples. A sample is a deal with all its rotations, or a match of such deals.
     Where someone must not meet a deal twice, rotations become matches with deals of their own.
 
     Samples are independent of each other, and each is a function of the seed and its number.
@@ -364,7 +364,7 @@ class Format(ABC):
     def describe_agent(self, counts: Counts, agent: int) -> dict[str, Any]:
         return self.game.describe_agent(counts, agent)
 
-    def summarise(self, details: dict[str, Any]) -> list[str]:
+    def summarise(self, details: Mapping[str, Any]) -> list[str]:
         return self.game.summarise(details)
 
 

@@ -1,7 +1,7 @@
 """A freezeout: an episode is a whole tournament, and its places share a prize pool."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -158,7 +158,7 @@ class Freezeout(Format):
         finishes = {"in_the_money": paid / tournaments, "mean_place": places / tournaments}
         return finishes | super().describe_agent(counts, agent)
 
-    def summarise(self, details: dict[str, Any]) -> list[str]:
+    def summarise(self, details: Mapping[str, Any]) -> list[str]:
         lines = [
             f"An even share of the prizes is {100 / self.agents:.3g}%. "
             f"A tournament took {details['mean_hands']:,.0f} hands on average."

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypedDict
 
-from tournaments.result import Result
+from tournaments.result import Result, SeasonRound
 
 
 class Placing(TypedDict):
@@ -49,23 +49,16 @@ def round_of(result: Result, versions: Sequence[str], played: int) -> Round:
 
 def as_round(result: Result, rounds: Sequence[Round], played: int, *, is_drawn: bool) -> Result:
     """The result with its `details.season`, as the last of these rounds."""
-    reused = result.episodes - played
-    season = {"round": len(rounds), "played_episodes": played, "reused_episodes": reused}
-    return replace(
-        result,
-        details=result.details | {"season": season | _changes(rounds)},
-        tables="random" if is_drawn else "all",
-    )
-
-
-def _changes(rounds: Sequence[Round]) -> dict[str, list[str]]:
     now = rounds[-1]["standings"]
     before = rounds[-2]["standings"] if rounds[1:] else now
     stayed = now.keys() & before.keys()
-    return {
-        "changed": sorted(
-            name for name in stayed if now[name]["version"] != before[name]["version"]
-        ),
-        "new": sorted(now.keys() - stayed),
-        "withdrawn": sorted(before.keys() - stayed),
-    }
+    season = SeasonRound(
+        round=len(rounds),
+        played_episodes=played,
+        reused_episodes=result.episodes - played,
+        changed=sorted(name for name in stayed if now[name]["version"] != before[name]["version"]),
+        new=sorted(now.keys() - stayed),
+        withdrawn=sorted(before.keys() - stayed),
+    )
+    details = result.details | {"season": season}
+    return replace(result, details=details, tables="random" if is_drawn else "all")

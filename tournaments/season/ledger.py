@@ -58,7 +58,7 @@ def assemble_season(fixed: Mapping[str, Any], data: dict[str, Any], folder: Path
     return tournament
 
 
-def fixed_keys(tournament: Tournament) -> dict[str, Any]:
+def _fixed_keys(tournament: Tournament) -> dict[str, Any]:
     """All that a result depends on besides who played, by its key in the config."""
     config, game = tournament.config, tournament.game
     fixed = {"game": game.name} | _rules(game.rules)
@@ -71,7 +71,7 @@ def fixed_keys(tournament: Tournament) -> dict[str, Any]:
 
 
 def require_same_rules(fixed: Mapping[str, Any], tournament: Tournament, folder: Path) -> None:
-    now = fixed_keys(tournament)
+    now = _fixed_keys(tournament)
     # A rule that a later release adds had its default.
     then = _rules(tournament.game.rules_type.read({})) | dict(fixed)
     changed = [key for key in now if key in then and now[key] != then[key]]
@@ -199,7 +199,7 @@ def reading(path: Path) -> Iterator[SeasonFolder]:
 @contextlib.contextmanager
 def writing(path: Path, tournament: Tournament) -> Iterator[SeasonFolder]:
     """Locked against other writers. The rules are fixed once a chunk has been stored."""
-    file, new = path / SEASON_DATABASE, SeasonHeader(fixed_keys(tournament))
+    file, new = path / SEASON_DATABASE, SeasonHeader(_fixed_keys(tournament))
     folders.make(path)
     with folders.only_writer(path, "season"):
         if not file.exists():

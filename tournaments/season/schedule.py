@@ -10,7 +10,7 @@ from tournaments.config.tournament import Tournament
 from tournaments.play.chunks import Chunk, ChunkResult, Span, table_chunk_size
 from tournaments.play.models import allowed_faults
 from tournaments.play.schedules import Schedule
-from tournaments.play.state import RunState, first_look
+from tournaments.play.state import LOOK_GROWTH, RunState, first_look
 from tournaments.season.ledger import SeasonFolder
 from tournaments.season.records import first_faults, note_of
 from tournaments.season.tables import (
@@ -24,8 +24,6 @@ from tournaments.season.tables import (
 from tournaments.season.whole import SeasonState
 from tournaments.stats.tally import Tally
 from tournaments.stats.verdicts import Verdicts
-
-_GROWTH = 0.5
 
 
 class SeasonSchedule(Schedule):
@@ -41,6 +39,7 @@ class SeasonSchedule(Schedule):
         self.versions = Versions(asked, header.aliases, header.data)
         self.tables = tables_of(asked, self.versions.hashes, header.out)
         self._records = season.records({table.key for table in self.tables}, asked.game)
+        self._whole: SeasonState | None = None
         stored = self.add_up()  # faults against an entrant who has returned count again
         self._disqualify(stored.tally, stored.first_faults)
         self.share = self._even_share()
@@ -58,8 +57,8 @@ class SeasonSchedule(Schedule):
 
     def begin(self) -> None:
         self._plan_stage()
-        self._counted, self._unsent = self.add_up().tally, deque(self._owed())
-        self._sent = deque[Table]()
+        self._counted = Tally(dict(self.add_up().tally.sums))
+        self._unsent, self._sent = deque(self._owed()), deque[Table]()
 
     def next_chunk(self) -> Chunk | None:
         if not self._unsent:
@@ -89,13 +88,17 @@ class SeasonSchedule(Schedule):
         """Last, since a history skips a chunk that is played again, but cannot make up for one."""
         note = note_of(played, table := self._sent.popleft(), self._asked)
         self._season.add_chunk(note)
+        self._whole = None
         self._records[table.key].add(note, self._asked.game)
         if not (self._sent or self._unsent):
             self.begin()
 
     def add_up(self) -> SeasonState:
-        records = {table: self._records[table.key] for table in self.tables}
-        return SeasonState(self._asked, records, self.out())
+        """It is kept until a table gains a chunk, or an entrant is put out."""
+        if not self._whole:
+            records = {table: self._records[table.key] for table in self.tables}
+            self._whole = SeasonState(self._asked, records, self.out())
+        return self._whole
 
     def out(self) -> dict[int, str]:
         """The first fault of each agent that is disqualified."""
@@ -157,7 +160,7 @@ class SeasonSchedule(Schedule):
         if self._asked.game.seats == 2:
             is_open = verdicts.open_pairings()
             played = {each.key: played[each.key] for each in self.tables if is_open[each.members]}
-        growth = min(_GROWTH, spare / sum(played.values()))
+        growth = min(LOOK_GROWTH - 1, spare / sum(played.values()))
         return {key: n + math.ceil(n * growth) for key, n in played.items()} if spare else {}
 
     def _disqualify(
@@ -172,6 +175,7 @@ class SeasonSchedule(Schedule):
         )
         versions = self.versions.hashes
         if out := {versions[agent]: text for agent, text in texts.items() if is_out[agent]}:
+            self._whole = None
             self._season.update(out=self._season.header.out | out)
             self.tables = tables_of(self._asked, versions, self._season.header.out)
         return bool(out)

@@ -194,7 +194,8 @@ def _entrant_page(run: SeasonRun, result: Result, row: Standing) -> Document:
 
 
 def _own(result: Result, row: Standing, key: str) -> list[dict[str, Any]]:
-    return [each for each in result.details.get(key, ()) if each["name"] == row.name]
+    named: Any = result.details.get(key, ())
+    return [each for each in named if each["name"] == row.name]
 
 
 def _faults(result: Result, row: Standing) -> Iterator[Section]:

@@ -68,14 +68,14 @@ class SeasonState(RunState):
 
     def _add(self, members: list[int], record: Record, weight: float) -> None:
         """An agent's counts get the `weight` that makes its tables alike, as its score does."""
-        sums, counts, schedule = self.tally.sums, self.tally.counts, self.tournament.format
+        sums, counts, format = self.tally.sums, self.tally.counts, self.tournament.format
         cells = {1: np.ix_(members), 2: np.ix_(members, members)}
         for name, each in record.tally.sums.items():
             if name not in sums:
-                sums[name] = np.zeros((schedule.agents,) * each.ndim, each.dtype)
+                sums[name] = np.zeros((format.agents,) * each.ndim, each.dtype)
             sums[name][cells[each.ndim]] += each
         for name in counts.keys() & record.tally.counts.keys():
-            if name in counts_by_agent(schedule.game):
+            if name in counts_by_agent(format.game):
                 counts[name] = counts[name].astype(float, copy=False)
                 counts[name][members] += weight * record.tally.counts[name]
             else:

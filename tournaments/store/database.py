@@ -57,11 +57,11 @@ class Totals:
     arrays: Counts
 
 
-def file_uri(path: PurePath) -> str:
+def _file_uri(path: PurePath) -> str:
     r"""A path's URI for SQLite, which wants the server of a UNC path in the path part.
 
     >>> from pathlib import PureWindowsPath
-    >>> file_uri(PureWindowsPath(r"\\nas\runs\a b")), file_uri(PureWindowsPath(r"C:\runs"))
+    >>> _file_uri(PureWindowsPath(r"\\nas\runs\a b")), _file_uri(PureWindowsPath(r"C:\runs"))
     ('file:////nas/runs/a%20b', 'file:///C:/runs')
     """
     uri = path.as_uri()
@@ -76,7 +76,7 @@ class Database:
         self._path = path
         self._is_writer = is_writer
         self._is_journalled = False
-        address = f"{file_uri(path.resolve())}?mode={'rw' if is_writer else 'ro'}"
+        address = f"{_file_uri(path.resolve())}?mode={'rw' if is_writer else 'ro'}"
         with self._as_user_errors():
             self._connection = sqlite3.connect(address, timeout=_BUSY_SECONDS, uri=True)
         try:

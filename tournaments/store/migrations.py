@@ -53,9 +53,9 @@ def upgraded_totals(stored: Totals, tournament: Tournament) -> Totals:
 
 def fresh_deals_from_here(state: RunState) -> Memory:
     """Format 1 gave every agent every rotation. Such a run keeps the samples that it has."""
-    schedule = state.tournament.format
-    first = state.samples * (1 if state.focus is None else schedule.round)
-    return replace(schedule.memory, first_sample=first * bool(schedule.memory.agents))
+    format = state.tournament.format
+    first = state.samples * (1 if state.focus is None else format.round)
+    return replace(format.memory, first_sample=first * bool(format.memory.agents))
 
 
 def with_public_names(stored: Tournament, given: dict[str, str]) -> Tournament:

@@ -22,11 +22,11 @@ _NUMBERS = ("chunks", "samples", "seconds", "cpu_seconds")
 
 
 def totals_of(state: RunState, last: Span) -> Totals:
-    schedule = state.tournament.format
+    format = state.tournament.format
     data = {
         name: getattr(state, name) for name in (*_NUMBERS, "first_faults", "warnings", "stopped")
     }
-    data |= {"luck_terms": list(schedule.luck_weights), "count_columns": schedule.count_columns}
+    data |= {"luck_terms": list(format.luck_weights), "count_columns": format.count_columns}
     arrays = {f"sums.{name}": values for name, values in state.tally.sums.items()}
     arrays |= {f"counts.{name}": values for name, values in state.tally.counts.items()}
     if state.looks:
@@ -82,12 +82,12 @@ def _restore_luck(state: RunState, weights: Array, stored: list[str]) -> None:
 
 
 def _restore_counts(state: RunState, stored: dict[str, list[str]]) -> None:
-    schedule, counts = state.tournament.format, state.tally.counts
-    columns = schedule.count_columns
+    format, counts = state.tournament.format, state.tally.counts
+    columns = format.count_columns
     for name in columns.keys() & stored.keys() & counts.keys():
         counts[name] = by_name(counts[name], stored[name], columns[name])
     if columns.keys() - counts.keys():
-        state.tally.counts = blank_counts(schedule.game, schedule.agents) | counts
+        state.tally.counts = blank_counts(format.game, format.agents) | counts
 
 
 def blank_counts(game: Game, agents: int) -> Counts:

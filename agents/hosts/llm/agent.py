@@ -41,7 +41,7 @@ _FIELD = re.compile(r"\{(\w+)\}")
 _MOST_BYTES = 200_000
 
 
-def read_template(path: Path) -> str:
+def _read_template(path: Path) -> str:
     """Only a word in braces is a field, so a template may show JSON as it is."""
     text = read_text(path, _MOST_BYTES).strip()
     for number, line in enumerate(text.split("\n"), 1):
@@ -96,7 +96,7 @@ class LlmAgent(ConfiguredAgent):
 
     def template(self) -> str:
         with under("prompt"):
-            return next(map(read_template, self.files()), DEFAULT_PROMPT)
+            return next(map(_read_template, self.files()), DEFAULT_PROMPT)
 
     def make_factory(self, game: Game) -> "LlmFactory":
         return LlmFactory(self)

@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TypedDict, cast
 
 from agents.hosts.llm.reading import Reply
 from envs.core.faults import MachineError
@@ -47,9 +47,19 @@ class Usage:
     is_spent: bool = False
     """Whether its budget has refused a call."""
 
-    def figures(self) -> dict[str, Any]:
-        keys = "calls", "cached", "retries", "input_tokens", "output_tokens", "cost"
-        return {key: getattr(self, key) for key in keys}
+    def figures(self) -> "UsageFigures":
+        return cast(UsageFigures, {key: getattr(self, key) for key in UsageFigures.__annotations__})
+
+
+class UsageFigures(TypedDict):
+    """The part of a `Usage` that a result shows."""
+
+    calls: int
+    cached: int
+    retries: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
 
 
 class ReplyStore:

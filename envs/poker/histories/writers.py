@@ -18,7 +18,7 @@ _FIRST_HAND_TIME = datetime(2020, 1, 1)
 _LAST_SECOND = 10**11
 
 
-def write_phh(tables: Tables, headings: Sequence[Heading]) -> Iterator[str]:
+def _write_phh(tables: Tables, headings: Sequence[Heading]) -> Iterator[str]:
     for hand, heading in zip(hands_at(tables), headings, strict=True):
         seats, big = len(hand.seats), hand.stakes[1]
         is_limit = hand.betting == "limit"
@@ -41,12 +41,12 @@ def write_phh(tables: Tables, headings: Sequence[Heading]) -> Iterator[str]:
         )
 
 
-def write_pokerstars(tables: Tables, headings: Sequence[Heading]) -> Iterator[str]:
+def _write_pokerstars(tables: Tables, headings: Sequence[Heading]) -> Iterator[str]:
     for hand, heading in zip(hands_at(tables), headings, strict=True):
         yield "\n".join(_PokerStarsHand(hand, heading).lines()) + "\n\n\n"
 
 
-WRITERS = {".phhs": write_phh, ".txt": write_pokerstars}
+WRITERS = {".phhs": _write_phh, ".txt": _write_pokerstars}
 
 
 def _phh_blinds(hand: Hand) -> list[int]:

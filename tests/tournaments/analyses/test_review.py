@@ -7,7 +7,7 @@ import pytest
 
 import agents
 import tournaments
-from agents.support import support_for
+from agents.game_support import support_for
 from envs.registry import make_game
 from tests.tournaments.present.test_replayer import replays_of
 from tournaments.analyses.review.findings import ReviewOptions, review_table

@@ -11,9 +11,9 @@ import pytest
 import yaml
 
 from agents.catalog import TYPES, Identity, agent_type
+from agents.game_support import support_for
 from agents.hosts.process.connection import Limits
 from agents.scripted import Rule
-from agents.support import support_for
 from envs.inputs.errors import InputError
 from envs.inputs.settings import Settings
 from envs.poker.freezeout import Level

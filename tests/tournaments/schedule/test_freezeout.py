@@ -57,10 +57,10 @@ def watch(config, count):
             books = seating[seats].tolist(), (after - won).tolist(), after.tolist()
             hands[deal].append(Hand(*books, stakes, table["level"], table["entrants_left"]))
 
-    schedule, deals = tournament.format, np.arange(count)
-    seatings = schedule.plan(deals).seatings[:1]
-    batch = schedule.play([Dealer(make_roster(tournament))], deals, seatings, spectate)
-    return [hands[deal] for deal in deals], batch, schedule
+    format, deals = tournament.format, np.arange(count)
+    seatings = format.plan(deals).seatings[:1]
+    batch = format.play([Dealer(make_roster(tournament))], deals, seatings, spectate)
+    return [hands[deal] for deal in deals], batch, format
 
 
 def in_rounds(hands):
@@ -78,7 +78,7 @@ def in_rounds(hands):
 def test_a_plain_referee_agrees(entrants, seats):
     field = [["random", "push-fold", "maniac"][number % 3] for number in range(entrants)]
     config = freezeout(field, rules={"stack": 500, "seats": seats})
-    played, batch, schedule = watch(config, 60)
+    played, batch, format = watch(config, 60)
     prizes, seen = [50, 30, 20] + [0] * entrants, Counter()
     for deal, hands in enumerate(played):
         stacks, expected, had_big_blind = dict.fromkeys(range(entrants), 500), {}, set()
@@ -108,7 +108,7 @@ def test_a_plain_referee_agrees(entrants, seats):
                 seen["ordered"] += len(set(out.values())) > 1
         assert list(stacks.values()) == [500 * entrants]
         expected[next(iter(stacks))] = 50
-        paid = dict(zip(batch.seatings[0, deal], schedule.payoffs(batch)[0, deal], strict=True))
+        paid = dict(zip(batch.seatings[0, deal], format.payoffs(batch)[0, deal], strict=True))
         assert paid == pytest.approx(expected)
     assert min(seen.values()) > 0 and len(seen) == 3
 
@@ -174,9 +174,9 @@ def test_a_python_bot_follows_its_player_from_table_to_table(as_played):
 
 def test_without_levels_the_blinds_double_and_the_winner_takes_all():
     config = freezeout(["tight-passive"] * 2, levels=None, payouts=None, rules={"stack": 10**5})
-    (hands,), batch, schedule = watch(config, 1)
+    (hands,), batch, format = watch(config, 1)
     assert [hands[n].stakes[1] for n in (0, 19, 20, 40)] == [100, 100, 200, 400]
-    assert sorted(schedule.payoffs(batch)[0, 0]) == [0, 100]
+    assert sorted(format.payoffs(batch)[0, 0]) == [0, 100]
 
 
 @pytest.mark.parametrize(

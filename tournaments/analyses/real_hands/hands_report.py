@@ -48,8 +48,8 @@ _INTRODUCTION = (
 def hands_document(result: HandStandings, tally: HandTally) -> Document:
     rows = _shown(result)
     files = counted(len(result.files), "file") if result.files[1:] else Path(result.files[0]).name
-    sure = {key: some_of(result.details[key]) for key in ("winners", "losers")}
-    verdict = " ".join(f"Sure {key}: {names}." for key, names in sure.items() if names)
+    sure = {"winners": result.details["winners"], "losers": result.details["losers"]}
+    verdict = " ".join(f"Sure {key}: {some_of(names)}." for key, names in sure.items() if names)
     findings = [_LUCK[result.luck], *_remarks(result, tally)]
     if len(rows) < len(result.standings):
         findings.append(f"These are the {MOST_SHOWN} with most hands. JSON and CSV have them all.")

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
@@ -171,13 +171,23 @@ def _count(records: Array, won: Array, seating: Array, players: int) -> dict[str
 FORMAT_VERSION = 1
 
 
+class HandDetails(TypedDict):
+    """The players who surely win or lose, and three counts of hands."""
+
+    winners: list[str]
+    losers: list[str]
+    unreadable: int
+    unfinished: int
+    raked: int
+
+
 @dataclass(frozen=True)
 class HandStandings:
     files: list[str]
     hands: int
     luck: str
     standings: list[Standing]
-    details: dict[str, Any]
+    details: HandDetails
 
     unit = Poker.unit
 
@@ -228,7 +238,7 @@ def make_standings(tally: HandTally, reader: Reader) -> HandStandings:
             rank_high=int(worst[index]),
         )
 
-    details = {
+    details: HandDetails = {
         "winners": [names[index] for index in order if is_sure[index] and scores[index] > 0],
         "losers": [names[index] for index in order if is_sure[index] and scores[index] < 0],
         "unreadable": reader.unreadable,

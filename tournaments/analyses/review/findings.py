@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from agents.support import support_for
+from agents.game_support import support_for
 from envs.core.engine import MAX_SEATS
 from envs.inputs.errors import InputError
 from envs.inputs.settings import Whole
@@ -20,9 +20,9 @@ from tournaments.analyses.review.leaks import (
     whole_gap,
 )
 from tournaments.analyses.session import Options, Session
-from tournaments.config.agent_words import read_agent, read_field
 from tournaments.config.assembly import default_reference
 from tournaments.config.loading import load
+from tournaments.config.parse_agent import read_agent, read_field
 from tournaments.config.tournament import Tournament
 from tournaments.play.models import is_unlimited
 from tournaments.runner import Run
@@ -76,17 +76,17 @@ class Review:
     """Plays a gauntlet and reviews its first challenger. A second one is an older version."""
 
     def __init__(self, tournament: Tournament, session: Session) -> None:
-        game, schedule = tournament.game, tournament.format
+        game, format = tournament.game, tournament.format
         if not (situations := support_for(game.name).situations):
             raise InputError(f"{game.name} has no reviews")
         self.tournament, self.situations = tournament, situations(game)
-        self.costs = CostsHook(self.situations, schedule.ranked)
+        self.costs = CostsHook(self.situations, format.ranked)
         self.examples: dict[tuple[int, int, int], CostlyMove] = {}
         """Those that `to_dict` has given its leaks, by deal, rotation and step."""
         (run := Run(tournament)).hooks.append(self.costs)
         self.result = session.finish(run)
-        self._samples = self.result.episodes // schedule.episodes_per_sample
-        self._scale = schedule.score_per_payoff / schedule.episodes_per_member
+        self._samples = self.result.episodes // format.episodes_per_sample
+        self._scale = format.score_per_payoff / format.episodes_per_member
 
     def to_dict(self, field: Sequence[str], watch: Callable[[CostlyMove], str]) -> dict[str, Any]:
         """`watch` gives the command that shows an example."""

@@ -39,7 +39,7 @@ _WORLDS = 512
 _SCENES_EACH_SIDE = 30
 
 
-def worst_decisions(review: Review) -> Iterator[dict[str, Any]]:
+def _worst_decisions(review: Review) -> Iterator[dict[str, Any]]:
     """Replays of the leaks' examples, and then of the costliest decisions of all. They are valued
     afresh, since the first values were the extremes."""
     narration, valuer = review.tournament.game.narration, make_valuer(review.tournament, _WORLDS)
@@ -47,15 +47,15 @@ def worst_decisions(review: Review) -> Iterator[dict[str, Any]]:
         worst = costliest(list(itertools.chain(*review.costs.examples.values())), _DECISIONS)
         listed = {(each.deal, each.rotation, each.step): each for each in worst}
         for key, example in (review.examples | listed).items():
-            told = {"id": replay_id(*key), "isUnlisted": key not in listed}
+            told = {"id": _replay_id(*key), "isUnlisted": key not in listed}
             yield _replay(review, narration, valuer, example) | told
 
 
-def replay_id(deal: int, rotation: int, step: int) -> str:
+def _replay_id(deal: int, rotation: int, step: int) -> str:
     return f"{deal}.{rotation}.{step}"
 
 
-def episode_unit(review: Review) -> tuple[str, float]:
+def _episode_unit(review: Review) -> tuple[str, float]:
     """The unit of one episode's result, such as "bb", and how many of it a payoff is."""
     game = review.tournament.game
     unit, _, per = game.unit.partition("/")
@@ -65,7 +65,7 @@ def episode_unit(review: Review) -> tuple[str, float]:
 def _replay(
     review: Review, narration: Narration, valuer: Valuer, example: CostlyMove
 ) -> dict[str, Any]:
-    episode, (unit, scale) = example.episode, episode_unit(review)
+    episode, (unit, scale) = example.episode, _episode_unit(review)
     tables = review.tournament.game.deal(episode.seed, episode.deals)
     seat = int(episode.subjects[0])
     for action in episode.actions[: example.step]:
@@ -152,7 +152,7 @@ def review_document(
 def review_report(review: Review, data: Mapping[str, Any], command: str) -> Document:
     """With every leak and the worst decisions. `command` makes the review again."""
     document = review_document(review, data, len(data["leaks"]))
-    replays = replay_section(worst_decisions(review), "The worst decisions")
+    replays = replay_section(_worst_decisions(review), "The worst decisions")
     again = again_section("Review it again", command)
     return replace(document, sections=[*document.sections, replays, again])
 
@@ -160,7 +160,7 @@ def review_report(review: Review, data: Mapping[str, Any], command: str) -> Docu
 def _point(wording: "_Wording", leak: Mapping[str, Any]) -> Point:
     examples = [
         Example(
-            replay_id(each["deal"], each["rotation"], each["step"]),
+            _replay_id(each["deal"], each["rotation"], each["step"]),
             each["command"],
             each.get("reasoning", ""),
         )
@@ -171,7 +171,7 @@ def _point(wording: "_Wording", leak: Mapping[str, Any]) -> Point:
 
 def _starting_hands(review: Review, reference: str) -> Iterator[Chart]:
     names, sums = review.situations.starting_hands, review.costs.sums
-    unit, scale = episode_unit(review)
+    unit, scale = _episode_unit(review)
     if not names or "lost" not in sums:
         return
     side = math.isqrt(len(names))

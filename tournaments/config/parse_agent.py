@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
 from agents.catalog import make
 from agents.player import ConfiguredAgent
@@ -13,6 +13,18 @@ from envs.inputs.errors import InputError, shorten
 from envs.players.protocol import Player
 from tournaments.config.entrants import is_object_entry, read_object
 from tournaments.config.yaml_file import YamlFile, read_file, read_yaml
+
+
+class _Acts(Protocol):
+    def act(self, view: Any, /) -> object: ...
+
+
+class _ActsInBatches(Protocol):
+    def act_batch(self, views: Any, /) -> object: ...
+
+
+AgentEntry: TypeAlias = str | PathLike[str] | Mapping[str, object] | _Acts | _ActsInBatches
+"""A built-in's name, a file, the keys of a config's entry, or an object that plays."""
 
 
 def read_agent(entry: Any, game: Game) -> Player:
