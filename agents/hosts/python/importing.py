@@ -1,7 +1,8 @@
 """Import a bot's file into a package of its own, and note the files that it opens.
 
 The package's modules get an `__import__` that looks in the bot's folder first, so that its
-`import helper` finds its own helper.
+`import helper` finds its own helper. A finder of `importlib` cannot do that: it is not told who
+imports, and is not asked at all once another bot's `helper` is in `sys.modules`.
 
 Seasons, run folders and clusters need to know a bot's data. So every process that runs a bot
 appends what it opens to one log, which an environment variable names. Python's audit events do not

@@ -63,3 +63,9 @@ def test_copies_are_told_from_agents_that_only_break_even(command, result_of, wr
     assert "ada and bo have the same files." in text
     where = "against each other" if seats == 2 else "in their opening moves"
     assert f"ada, bo and always-call play identically {where}" in text
+
+
+def test_a_duel_says_once_that_it_is_too_close_to_call():
+    twins = ["random", {"type": "random", "name": "twin"}]
+    text = repr(tournaments.run({"game": "kuhn", "agents": twins}, episodes=600, seed=1, workers=1))
+    assert text.count("cannot be told") == 1 and "~" not in text
