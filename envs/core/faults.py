@@ -40,7 +40,7 @@ class Fault(RuntimeError):
         return f"{self.reason}\n{self.trace}".rstrip()
 
     def while_loading(self) -> "Fault":
-        if self.reason.startswith("could not be loaded") or self.reason.endswith(_LOADING):
+        if self.reason.startswith("could not be ") or self.reason.endswith(_LOADING):
             return self
         return Fault(self.reason + _LOADING, self.trace)
 

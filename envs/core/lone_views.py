@@ -54,6 +54,7 @@ class LoneViews:
         view._batch, view._row, view._bytes, view._start = self._block, index, self._bytes, start
         if options:
             view._set_options(options)
+            view._options = options
         return view
 
     def _start_block(self, log: Array) -> None:
@@ -67,6 +68,12 @@ def lone_view(views: Views) -> Any:
     view = _lone_type(views.game.views_type, views.records.dtype)()
     view._batch, view._row, view._bytes, view._start = views, 0, views.records.tobytes(), 0
     return view
+
+
+def parts_of(view: Any) -> tuple[bytearray, tuple[Any, ...], Array]:
+    """A lone view's record, options and log, from which `LoneViews.copy_of` makes it again."""
+    batch, start = view._batch, view._start
+    return view._bytes[start : start + batch.records.itemsize], view._options, batch.log
 
 
 class _Reader:
@@ -90,12 +97,12 @@ def _lone_type(batch_type: Any, dtype: np.dtype[Any]) -> Callable[[], Any]:
 
     def as_plain_view(view: Any) -> tuple[Any, ...]:
         """For copies and pickles, which need neither the block nor this class."""
-        where = "_batch", "_row", "_bytes", "_start"
+        where = "_batch", "_row", "_bytes", "_start", "_options"
         own = {name: value for name, value in vars(view).items() if name not in where}
         return kind, (view.as_batch(), 0), own
 
     members: dict[str, Any] = {"random": random, "__reduce__": as_plain_view}
-    members["__init__"] = object.__init__
+    members["__init__"], members["_options"] = object.__init__, ()
     members["_payoffs"] = _Reader(_stored(dtype, StoredField("payoff", "every"), tuple))
     for name in kind.column_names:
         column: Column[Any] = getattr(kind, name)

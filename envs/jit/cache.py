@@ -37,7 +37,7 @@ _CODE_SETTINGS = (
     *("BOUNDSCHECK", "DEBUGINFO_DEFAULT", "EXTEND_VARIABLE_LIFETIMES"),
 )
 """Numba's settings that change machine code, and that its own cache overlooks."""
-_KEPT_UNUSED_SECONDS = 30 * 24 * 3600
+KEPT_UNUSED_SECONDS = 30 * 24 * 3600
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _tracked: set[Any] = set()
 recursive: set[Any] = set()
@@ -146,7 +146,7 @@ def _caching_in(folder: Path) -> Iterator[None]:
 def _remove_unused(folder: Path) -> None:
     with contextlib.suppress(OSError):
         for path in folder.iterdir():
-            if path.stat().st_mtime < time.time() - _KEPT_UNUSED_SECONDS:
+            if path.stat().st_mtime < time.time() - KEPT_UNUSED_SECONDS:
                 path.unlink()
 
 

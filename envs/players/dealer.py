@@ -120,6 +120,13 @@ class Dealer:
         for instances in self._begun.values():
             instances.renew(tables)
 
+    def end_matches(self) -> None:
+        for instances in self._begun.values():
+            instances.end_matches()
+
+    def on_prints(self, player: int, row: int, printed: bytes) -> None:
+        """A player whose prints are kept made these in the episode of this row."""
+
     def instances_of(self, player: int) -> PlayerInstances:
         if player not in self._begun:
             if player not in self.instances:
@@ -210,6 +217,8 @@ class Dealer:
             player for player in np.unique(seating).tolist() if player in self.roster.factories
         ]
         observers = [each for each in asked if self._observes(each)]
+        prints = {each: self.instances_of(each).printed for each in asked}
+        printers = [(each, kept) for each, kept in prints.items() if kept is not None]
         fixed = records, np.ascontiguousarray(seating), slots, draft.records
         arrays = bundle(*fixed, tables.log)
         for row in range(len(tables)):
@@ -242,6 +251,10 @@ class Dealer:
             answered[player] += given == UNCHECKED
             for player in observers:
                 self._show_alone(player, tables, seating, row)
+            for player, printed in printers:
+                if printed:
+                    self.on_prints(player, row, bytes(printed))
+                    printed.clear()
 
     def _observes(self, player: int) -> bool:
         is_in = player not in self.roster.disqualified

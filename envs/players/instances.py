@@ -32,6 +32,9 @@ class PlayerInstances:
     If the player cannot load, any method may raise a `Fault`, which then counts for every row.
     """
 
+    printed: bytearray | None = None
+    """What it has printed since the dealer last emptied this, if its prints are kept by episode."""
+
     def plays_alone(self) -> bool:
         """Whether it needs a match's hands in order, with no other table's between them."""
         return False
@@ -71,6 +74,9 @@ class PlayerInstances:
 
     def begin_matches(self, *, lasting: bool) -> None:
         """Every table is about to start a match, which if `lasting` has more than one episode."""
+
+    def end_matches(self) -> None:
+        """The matches are over."""
 
     def seed(self, seed: int, first: int) -> None:
         """Seed any random generators of the player's own. Table 0 has the number `first`."""

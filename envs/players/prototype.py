@@ -132,6 +132,8 @@ class Source(NamedTuple):
     """Its own, which were imported for it. Without any, loading it again changes nothing."""
     unload: Callable[[], None] = lambda: None
     """Frees those modules."""
+    plays_once: bool = False
+    """Whether its process ends with the first match, which then needs no copy."""
 
 
 class Prototype:
@@ -163,6 +165,8 @@ class Prototype:
             self._folder = None
         if self.traits.is_stateless:
             return self.original
+        if self.source.plays_once and may_fork:
+            return self._seeded(self.original, self._contents.generators, seed)
         may_fork &= self._can_fork
         if self._can_copy and not (may_fork and self._contents.is_large):
             try:

@@ -134,7 +134,7 @@ class _AcpcFactory(ProcessFactory):
     def instances(self) -> PlayerInstances:
         return _AcpcInstances(self)
 
-    def start(self) -> BotProcess:
+    def start(self, owner: ProcessInstances | None) -> BotProcess:
         with socket.create_server((_HOST, 0)) as server:
             address, connections = (_HOST, str(server.getsockname()[1])), []
             process = self.run_command(*address, stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT)
@@ -162,11 +162,11 @@ class _AcpcInstances(ProcessInstances):
     """
 
     def __init__(self, factory: _AcpcFactory) -> None:
-        super().__init__(factory.agent.options)
+        super().__init__(factory)
         self._factory = factory
         self._tables: set[int] = set()
         self._restarted: set[int] = set()
-        self._met_long_street = self._is_lasting = False
+        self._met_long_street = False
 
     def plays_alone(self) -> bool:
         return True
@@ -181,13 +181,12 @@ class _AcpcInstances(ProcessInstances):
 
     def begin_matches(self, *, lasting: bool) -> None:
         super().begin_matches(lasting=lasting)
-        self._is_lasting = lasting
         if lasting:
             self.close()
 
     def renew(self, tables: Array) -> None:
         super().renew(tables)
-        for table in tables.tolist() if self._is_lasting else ():
+        for table in tables.tolist() if self.is_lasting else ():
             self._factory.end((id(self), table))
 
     def exchange(self, views: Views, *, is_outcome: bool) -> Iterator[Any]:

@@ -8,7 +8,6 @@ import functools
 import json
 import os
 import pickle
-import queue
 import signal
 import struct
 import subprocess
@@ -117,9 +116,13 @@ def memory_available() -> int:
     return int(psutil.virtual_memory().available)
 
 
+def python_command(function: str) -> list[str]:
+    """The command for a Python process that calls `module:function`."""
+    return [sys.executable, "-P", "-c", _BOOT, json.dumps(list(map(str, sys.path))), function]
+
+
 def start_child(function: str, **options: Any) -> "subprocess.Popen[bytes]":
-    """Start a Python process that calls `module:function`."""
-    command = [sys.executable, "-P", "-c", _BOOT, json.dumps(list(map(str, sys.path))), function]
+    command = python_command(function)
     return start_guarded(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options)
 
 
@@ -163,29 +166,16 @@ def pack(message: Any, *, is_plain: bool = False) -> bytes:
 def connect_to_parent() -> tuple[Iterator[Any], IO[bytes]]:
     """In a child: the parent's messages, and the pipe for replies.
 
-    Standard output is pointed at standard error, so that no print can corrupt a reply. The process
-    ends as soon as its parent does, whatever it is doing.
+    Standard output is pointed at standard error, so that no print can corrupt a reply.
     """
     incoming, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     _leave_streams()
-    inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-
-    def listen() -> None:
-        with contextlib.suppress(EOFError, OSError):
-            while True:
-                inbox.put(_read_message(incoming))
-        os._exit(0)
-
-    threading.Thread(target=listen, daemon=True).start()
-    return map(pickle.loads, iter(inbox.get, None)), replies
+    return _messages(incoming), replies
 
 
-def _read_message(pipe: IO[bytes]) -> bytes:
-    return _read_exactly(pipe, _LENGTH.unpack(_read_exactly(pipe, _LENGTH.size))[0])
-
-
-def _read_exactly(pipe: IO[bytes], size: int) -> bytes:
-    content = pipe.read(size)
-    if len(content) < size:
-        raise EOFError
-    return content
+def _messages(pipe: IO[bytes]) -> Iterator[Any]:
+    """At their end the process exits, whatever threads the bot has started."""
+    with contextlib.suppress(EOFError, OSError, struct.error, pickle.UnpicklingError):
+        while True:
+            yield pickle.loads(pipe.read(*_LENGTH.unpack(pipe.read(_LENGTH.size))))
+    os._exit(0)

@@ -1,11 +1,10 @@
 """Start a bot's processes when they are needed, and again after a fault."""
 
-import errno
+import functools
 import os
 import re
 import shutil
 import subprocess
-import sys
 import zlib
 from abc import abstractmethod
 from collections import defaultdict
@@ -15,15 +14,17 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field
 
-from agents.hosts.process.children import start_guarded
 from agents.hosts.process.connection import (
     BotOptions,
     BotProcess,
+    ChildProcess,
     Clock,
     Limits,
     Log,
     out_of_resources,
+    start_command,
 )
+from agents.hosts.process.workspace import Prepared, Workspace
 from agents.hosts.sources import listed_files, with_siblings
 from agents.player import ConfiguredAgent
 from envs.core.faults import Fault
@@ -34,29 +35,57 @@ from envs.jit import Array
 from envs.jit.cache import cache_folder
 from envs.players.instances import PlayerFactory, PlayerInstances
 
-_EXHAUSTION = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN)
+
+class HostedAgent(ConfiguredAgent):
+    """A user's code, which may be a submission."""
+
+    workspace: Workspace | None = None
+    """A submission's, if it is sandboxed or has to be built."""
+
+    @property
+    def is_sandboxed(self) -> bool:
+        return bool(self.workspace and self.workspace.is_sandboxed)
+
+    @property
+    def may_be_stateless(self) -> bool:
+        return not (self.is_submission or self.options.match_time)  # a clock is state too
+
+    def readable(self, files: list[Path]) -> list[Path]:
+        """Those of the files that it can read."""
+        own = set(self.workspace.files if self.workspace else ())
+        return [file for file in files if file in own] if self.is_sandboxed else files
+
+    def prepare_folder(self, game: Game) -> Prepared:
+        """Where it runs from. A submission is built first, which may `Fault`."""
+        if not self.workspace:
+            return Prepared(self.folder, self.folder, ())
+        return self.workspace.prepare(game, self.options, Log(log_path(self)))
 
 
 class ProcessFactory(PlayerFactory):
-    def __init__(self, agent: ConfiguredAgent, game: Game) -> None:
+    def __init__(self, agent: HostedAgent, game: Game) -> None:
         self.agent, self.game = agent, game
         self.log = Log(log_path(agent))
         self._processes: dict[Hashable, BotProcess] = {}
         self._has_loaded = False
         self._failure: Fault | None = None
 
-    @abstractmethod
-    def start(self) -> BotProcess:
-        """A new process that is ready to play."""
+    @functools.cached_property
+    def prepared(self) -> Prepared:
+        return self.agent.prepare_folder(self.game)
 
-    def process(self, key: Hashable) -> BotProcess:
+    @abstractmethod
+    def start(self, owner: "ProcessInstances | None") -> BotProcess:
+        """A new process that is ready to play. A sandboxed one is its `owner`'s alone."""
+
+    def process(self, key: Hashable, owner: "ProcessInstances | None" = None) -> BotProcess:
         """The process under `key`, started if need be. One that never loaded is not retried."""
         if key in self._processes and self._processes[key].end.alive:
             return self._processes[key]
         if self._failure:
             raise self._failure.with_traceback(None)
         try:
-            self._processes[key] = self.start()
+            self._processes[key] = self.start(owner)
         except OSError as error:
             raise out_of_resources(error.strerror) from None
         except Fault as fault:
@@ -69,35 +98,53 @@ class ProcessFactory(PlayerFactory):
         if key in self._processes:
             self._processes.pop(key).close()
 
-    def run_command(self, *more: str, **streams: Any) -> BotProcess:
-        program, *arguments = self.agent.options.command
-        folder = self.agent.folder
-        try:
-            command = [_find_program(program, folder), *arguments, *more]
-            child = start_guarded(command, cwd=folder, stdout=subprocess.PIPE, **streams)
-        except OSError as error:
-            if error.errno in _EXHAUSTION:
-                raise
-            raise Fault(f'could not be loaded: "{shorten(program)}": {error.strerror}') from None
-        return BotProcess(child, self.agent.options, self.log)
+    def start_sandboxed(self, command: list[str], owner: "ProcessInstances | None") -> BotProcess:
+        assert owner and owner.printed is not None
+        options = self.agent.options
+        return self.prepared.start_sandboxed(command, self.game, options, self.log, owner.printed)
+
+    def run_command(self, *more: str, **streams: Any) -> ChildProcess:
+        options, folder = self.agent.options, self.prepared.folder
+        return start_command([*options.command, *more], folder, options, self.log, **streams)
 
 
 class ProcessInstances(PlayerInstances):
-    """Keeps a clock for each table's match. Define `exchange`."""
+    """Keeps a clock for each table's match. Define `exchange`.
 
-    def __init__(self, limits: Limits) -> None:
-        self._has_clock = bool(limits.match_time)
+    A sandboxed bot plays one match at a time, in a process that ends with the match. Where matches
+    are single episodes, the process lasts for a chunk of them.
+    """
+
+    def __init__(self, factory: ProcessFactory, key: Hashable = None) -> None:
+        """Instances with the same `key` share a process, unless that is sandboxed."""
+        self._processes, limits = factory, factory.agent.options
+        self._is_sandboxed, self._has_clock = factory.agent.is_sandboxed, bool(limits.match_time)
+        self._key = object() if self._is_sandboxed else key
+        self.printed = bytearray() if self._is_sandboxed else None
+        self.is_lasting = False
         self.clocks: dict[int, Clock] = defaultdict(lambda: Clock.full(limits))
+
+    def process(self) -> BotProcess:
+        return self._processes.process(self._key, self)
+
+    def close(self) -> None:
+        self._processes.end(self._key)
 
     def exchange(self, views: Views, *, is_outcome: bool) -> Iterator[Any]:
         """Send the views, and yield the answer to each."""
         raise NotImplementedError
 
     def plays_alone(self) -> bool:
-        return self._has_clock
+        return self._has_clock or self._is_sandboxed
 
     def begin_matches(self, *, lasting: bool) -> None:
         self.clocks.clear()
+        self.is_lasting = lasting
+        self.end_matches()
+
+    def end_matches(self) -> None:
+        if self._is_sandboxed and self.is_lasting:
+            self.close()
 
     def renew(self, tables: Array) -> None:
         for table in tables.tolist():
@@ -132,17 +179,7 @@ def log_path(agent: ConfiguredAgent) -> Path:
     return cache_folder() / "logs" / f"{name}-{which:08x}.log"
 
 
-def _find_program(program: str, folder: Path) -> str:
-    if os.path.dirname(program):  # noqa: PTH120 - pathlib drops the "./"
-        return str(folder / program)
-    found = shutil.which(program)
-    if program not in ("python", "python3"):
-        return found or str(folder / program)
-    # On Windows those names often lead to a stub that opens the Store.
-    return sys.executable if not found or "WindowsApps" in Path(found).parts else found
-
-
-def _read_command(value: Any) -> list[str]:
+def read_command(value: Any) -> list[str]:
     if not isinstance(value, list | tuple) or not value:
         raise InputError("expected a list of words, such as [node, bot.js]: no shell splits it")
     for index, word in enumerate(value):
@@ -152,12 +189,12 @@ def _read_command(value: Any) -> list[str]:
 
 
 class CommandOptions(BotOptions):
-    command: Annotated[list[str], BeforeValidator(_read_command)] = Field(
+    command: Annotated[list[str], BeforeValidator(read_command)] = Field(
         description="the program and its arguments, run in the config's folder"
     )
 
 
-class CommandAgent(ConfiguredAgent):
+class CommandAgent(HostedAgent):
     """A bot that a command starts."""
 
     options_type: ClassVar[type[CommandOptions]] = CommandOptions
@@ -172,7 +209,7 @@ class CommandAgent(ConfiguredAgent):
     def files(self) -> list[Path]:
         script = self.script()
         own = with_siblings(script) if script else []
-        return [*own, *listed_files(self.options.files, self.folder)]
+        return self.readable([*own, *listed_files(self.options.files, self.folder)])
 
     def argument_files(self) -> list[Path]:
         """The files that its arguments name, also as `--option=FILE`, but no installed program.

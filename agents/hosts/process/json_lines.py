@@ -2,7 +2,7 @@
 
 import itertools
 import subprocess
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,10 +38,6 @@ class ProcessAgent(CommandAgent):
 
     options_type = ProcessOptions
 
-    @property
-    def may_be_stateless(self) -> bool:
-        return not (self.is_submission or self.options.match_time)  # a clock is state too
-
     def is_stateless(self, game: Game) -> bool:
         return self.options.stateless and self.may_be_stateless
 
@@ -59,9 +55,12 @@ class _JsonLinesFactory(ProcessFactory):
     def instances(self) -> PlayerInstances:
         return _JsonLinesInstances(self)
 
-    def start(self) -> BotProcess:
-        process = self.run_command(stdin=subprocess.PIPE, stderr=subprocess.PIPE)
-        process.connect()
+    def start(self, owner: ProcessInstances | None) -> BotProcess:
+        if self.agent.is_sandboxed:
+            process = self.start_sandboxed(self.agent.options.command, owner)
+        else:
+            process = child = self.run_command(stdin=subprocess.PIPE, stderr=subprocess.PIPE)
+            child.connect()
         game, rules = self.game.name, self.game.rules.model_dump(mode="json")
         _send(process, {"type": "hello", "protocol": PROTOCOL, "game": game, "rules": rules})
         hello = _parse(process, process.reply_to_start().removeprefix(b"\xef\xbb\xbf"), "protocol")
@@ -74,9 +73,7 @@ class _JsonLinesFactory(ProcessFactory):
 
 class _JsonLinesInstances(ProcessInstances):
     def __init__(self, factory: _JsonLinesFactory) -> None:
-        super().__init__(factory.agent.options)
-        self._factory = factory
-        self._key: Hashable = None if factory.agent.is_stateless(factory.game) else object()
+        super().__init__(factory, None if factory.agent.is_stateless(factory.game) else object())
         self._told: BotProcess | None = None
         """The process that knows of the present matches."""
         self._seed = 0
@@ -88,10 +85,10 @@ class _JsonLinesInstances(ProcessInstances):
         self._seed = derive_seed(seed, first)
 
     def observes(self) -> bool:
-        return bool(self._factory.process(self._key).state.observes)
+        return bool(self.process().state.observes)
 
     def load(self) -> None:
-        self._factory.process(self._key)
+        self.process()
 
     def begin_matches(self, *, lasting: bool) -> None:
         super().begin_matches(lasting=lasting)
@@ -105,14 +102,11 @@ class _JsonLinesInstances(ProcessInstances):
         self._seed = derive_seed(self._seed)
         self.close()
 
-    def close(self) -> None:
-        self._factory.end(self._key)
-
     def exchange(self, views: Views, *, is_outcome: bool) -> Iterator[Any]:
         kind, key, wanted = (
             ("observe", "outcomes", "id") if is_outcome else ("act", "views", "action")
         )
-        if (process := self._factory.process(self._key)) is not self._told:
+        if (process := self.process()) is not self._told:
             _send(process, {"type": "new_matches", "seed": self._seed})
             self._told = process
         ids = range(process.state.asked, process.state.asked + len(views))

@@ -1,11 +1,13 @@
 """A user's own class as an agent, and what stands for a submission whose entry is wrong."""
 
+import functools
 import os
 from pathlib import Path
 from typing import Annotated, Any, NoReturn, Self, cast
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from agents.hosts.process.command import HostedAgent
 from agents.hosts.process.connection import BotOptions, Limits
 from agents.hosts.python.classes import class_factory, source_files, split_reference
 from agents.hosts.python.isolated import IsolatedFactory
@@ -55,7 +57,7 @@ class PythonOptions(BotOptions):
         return bool(self.isolate or self._limits_given)
 
 
-class PythonAgent(ConfiguredAgent):
+class PythonAgent(HostedAgent):
     """Your own class, with `act` or `act_batch`, or a PyPokerEngine player."""
 
     options_type = PythonOptions
@@ -71,11 +73,7 @@ class PythonAgent(ConfiguredAgent):
 
     def files(self) -> list[Path]:
         sources = source_files(self.options.reference, self.folder)
-        return [*sources, *listed_files(self.options.files, self.folder)]
-
-    @property
-    def may_be_stateless(self) -> bool:
-        return not (self.is_submission or self.options.match_time)  # a clock is state too
+        return self.readable([*sources, *listed_files(self.options.files, self.folder)])
 
     def is_stateless(self, game: Game) -> bool:
         """What was built to ask is kept for whoever plays this `game` first."""
@@ -90,9 +88,10 @@ class PythonAgent(ConfiguredAgent):
     def make_factory(self, game: Game) -> PlayerFactory:
         if built := self.loaded.pop(game, None):
             return cast(PlayerFactory, built)
-        if self.options.is_isolated:
+        if self.options.is_isolated or self.is_sandboxed:
             return IsolatedFactory(self, game)
-        return class_factory(self.options, self.folder, game, self.name, self.is_submission)
+        folder = functools.cache(lambda: self.prepare_folder(game).folder)
+        return class_factory(self.options, folder, game, self.name, self.is_submission)
 
 
 class UnloadableAgent(ConfiguredAgent):

@@ -4,6 +4,7 @@ import functools
 import importlib
 import importlib.util
 import sys
+from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
@@ -151,17 +152,22 @@ def _only_bot(module: ModuleType, source: str) -> type:
 
 
 def class_factory(
-    options: Any, folder: Path, game: Game, name: str | None, is_submission: bool
+    options: Any,
+    folder: Callable[[], Path],
+    game: Game,
+    name: str | None,
+    is_submission: bool,
+    plays_once: bool = False,
 ) -> LocalFactory:
     def load() -> Source:
-        source = load_class(options.reference, folder, game, is_submission=is_submission)
+        source = load_class(options.reference, folder(), game, is_submission=is_submission)
 
         def build() -> Any:
             if not can_play(type(bot := source.build(**options.params))):
                 raise InputError(f"{options.reference} must define act or act_batch")
             return adapted(bot, name)
 
-        return source._replace(build=build)
+        return source._replace(build=build, plays_once=plays_once)
 
     factory = LocalFactory(game, load, is_submission=is_submission)
     factory.most_at_once = options.concurrency

@@ -5,7 +5,8 @@ import json
 import signal
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from envs.core.views import Views
 from envs.players.generators import seeded_run
 from envs.players.instances import Direct
 from envs.players.local import LocalFactory
-from envs.players.packets import Packet, Unpacker
+from envs.players.packets import LonePacket, Packet, Unpacker
 
 _SHARE_OF_LIMIT = 1 / 8
 
@@ -32,19 +33,42 @@ class Greeting(NamedTuple):
     observes: bool
 
 
+class Introduction(NamedTuple):
+    """What the process is told of its bot."""
+
+    options: Any
+    folder: Path
+    name: str | None
+    is_doubted: bool
+    """Whether its word that it is stateless is not taken."""
+    plays_once: bool
+    seed: int
+
+
 def serve() -> None:
-    """The main function of the bot's process."""
+    """The main function of a process that has started afresh."""
     messages, replies = connect_to_parent()
+    (game := next(messages)).warm_up()
+    _write(replies, "booted")
+    _serve_bot(game, messages, replies)
+
+
+def serve_in_fork() -> None:
+    """The same, in a fork of the sandbox's server, which has loaded the game's kernels."""
+    messages, replies = connect_to_parent()
+    _serve_bot(next(messages), messages, replies)
+
+
+def _serve_bot(game: Game, messages: Iterator[Any], replies: IO[bytes]) -> None:
     faulthandler.enable()
     if hasattr(faulthandler, "register"):
         faulthandler.register(signal.SIGTERM, all_threads=False, chain=True)
-    game = next(messages)
-    game.warm_up()
-    _write(replies, "booted")
-    options, folder, name, is_doubted, seed = next(messages)
-    with seeded_run(seed):
-        factory = class_factory(options, folder, game, name, is_doubted)
-        _serve_requests(factory, game, options.time_limit, messages, replies)
+    bot: Introduction = next(messages)
+    with seeded_run(bot.seed):
+        factory = class_factory(
+            bot.options, lambda: bot.folder, game, bot.name, bot.is_doubted, bot.plays_once
+        )
+        _serve_requests(factory, game, bot.options.time_limit, messages, replies)
 
 
 def _serve_requests(
@@ -64,7 +88,8 @@ def _serve_requests(
         for each in released:
             servers.pop(each, None)
         try:
-            for answer in servers[number].serve(*request):
+            server = servers[number]
+            for answer in (server.serve_alone if len(request) == 2 else server.serve)(*request):
                 replies.write(b"%d\n" % answer if type(answer) is int else _line(answer))
                 replies.flush()
         except Fault as fault:
@@ -110,6 +135,16 @@ class _Server:
             self._direct = instances.direct() if is_alone else None
             instances.build_for(views)
             yield instances.has_forked
+        yield from self._answers(views, is_outcome=is_outcome)
+
+    def serve_alone(self, is_outcome: bool, packet: LonePacket) -> Iterable[int]:
+        view = self._unpacker.unpack_alone(packet)
+        if self._direct:
+            return (self._ask(self._direct, view, is_outcome=is_outcome),)
+        return self._answers(view.as_batch(), is_outcome=is_outcome)
+
+    def _answers(self, views: Views, *, is_outcome: bool) -> Iterator[int]:
+        instances = self._instances
         if self._direct:
             yield self._ask(self._direct, lone_view(views), is_outcome=is_outcome)
         elif is_outcome:

@@ -1,0 +1,1 @@
+"""The sandbox: a server that forks a confined process for each match, and watches it."""
