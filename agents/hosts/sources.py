@@ -12,6 +12,10 @@ from pathlib import Path
 from envs.inputs.errors import InputError
 
 BOT_METHODS = ("act", "act_batch", "declare_action")
+LEFTOVERS = (".", "__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini")
+"""How the names start of the files that editors and other tools leave in a folder."""
+_LARGEST_SOURCE = 2**23
+"""A syntax tree takes a hundred times the memory of its text."""
 _LOCATION = re.compile(rb"\x0a\x08location\x12([\x80-\xff]?[\x00-\x7f])")
 """In protobuf, a tensor's `external_data` entry with the key "location", up to its value."""
 _NEVER_SIBLINGS = frozenset({"envs", "agents", "tournaments", *sys.stdlib_module_names})
@@ -20,7 +24,9 @@ _NEVER_SIBLINGS = frozenset({"envs", "agents", "tournaments", *sys.stdlib_module
 def parse(file: Path) -> ast.Module | None:
     """The file's syntax tree, or None if it has none. The bot then faults when it loads."""
     try:
-        return _parsed(file.read_bytes())
+        with file.open("rb") as content:
+            source = content.read(_LARGEST_SOURCE)
+        return _parsed(source) if len(source) < _LARGEST_SOURCE else None
     except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 
@@ -57,6 +63,14 @@ def listed_files(names: Iterable[str], folder: Path) -> list[Path]:
         if not os.path.isfile(file):  # noqa: PTH113 - takes a name of any length
             raise InputError(f"there is no file {file}", ("files", index))
     return files
+
+
+def files_under(folder: Path) -> list[Path]:
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith(LEFTOVERS))
+        found += [Path(parent, name) for name in sorted(names) if not name.startswith(LEFTOVERS)]
+    return list(filter(Path.is_file, found))
 
 
 def weights_beside(network: Path) -> list[Path]:

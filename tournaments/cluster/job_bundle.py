@@ -34,7 +34,11 @@ def pack(job: Job) -> bytes:
     tournament = job.tournament
     paths = {*tournament.files()}
     for entrant in tournament.entrants:
-        paths.update(files_of(entrant), filter(Path.is_file, _read_in_trial(tournament, entrant)))
+        if not (
+            entrant.submission and entrant.submission.upload.handed_in
+        ):  # a worker unpacks those
+            paths.update(files_of(entrant))
+        paths.update(filter(Path.is_file, _read_in_trial(tournament, entrant)))
     place = _placing({tournament.folder, *(path.parent for path in paths)})
     with file_errors("read"):
         if sum(path.stat().st_size for path in paths) > MAX_BYTES:
@@ -49,7 +53,8 @@ def pack(job: Job) -> bytes:
 
 
 def _read_in_trial(tournament: Tournament, entrant: Entrant) -> set[Path]:
-    if isinstance(entrant.agent, PythonAgent) and not (entrant.own_folder or entrant.is_copy):
+    is_known = entrant.own_folder or entrant.is_copy or entrant.is_sandboxed
+    if isinstance(entrant.agent, PythonAgent) and not is_known:
         with seeded_run(tournament.seed):
             trial.first_fault(trial.trial_roster(tournament.game, entrant.agent), tournament.seed)
     read = opened_files(entrant).read

@@ -1,6 +1,7 @@
 """Check the keys of a config, and put its game, entrants and format together."""
 
 import contextlib
+import logging
 import sys
 from collections import Counter
 from dataclasses import replace
@@ -30,6 +31,9 @@ from tournaments.config.tournament import EPISODE_KEYS, Config, Tournament, draw
 from tournaments.schedule import FORMATS
 from tournaments.schedule.format import Format, Setup
 from tournaments.schedule.matches import Memory
+
+_GUESSABLE_SEEDS = 10**11
+"""A drawn seed is above this, all but once in 90,000 times."""
 
 
 def _memory_of(entrants: list[Entrant], game: Game, seed: int, match_length: int | None) -> Memory:
@@ -128,6 +132,13 @@ def assemble(
     # Once before any bot is built, which checks the keys and may give the game its prizes.
     _refuse_groups_in_field(entrants[FORMATS[config.format](setup, options).ranked :])
     check_entrants(entrants, setup.game)
+    is_new = is_to_play and not memory
+    if is_new and setup.seed < _GUESSABLE_SEEDS and any(each.is_sandboxed for each in entrants):
+        logging.getLogger(__name__).warning(
+            "An entrant can guess the seed %s, and work out every card from it. In a competition, "
+            "leave the seed out, and Gelt draws one.",
+            setup.seed,
+        )
     if has_models(entrants):  # a match would lengthen their prompts
         setup = replace(setup, match_length=setup.match_length or 1)
     memory = memory or _memory_of(entrants, setup.game, setup.seed, setup.match_length)
@@ -164,8 +175,16 @@ def season_seats(game: str, entrants: int) -> int:
 
 def _without_shared_folders(entrants: list[Entrant]) -> list[Entrant]:
     """Bots that were handed in together are compared by their own files, and not their folder's."""
-    bots = Counter(folder for folder, _ in {(e.own_folder, e.submission) for e in entrants})
-    return [replace(e, own_folder=None) if bots[e.own_folder] > 1 else e for e in entrants]
+    files = {each.submission.upload.file: each.own_folder for each in entrants if each.submission}
+    bots = Counter(filter(None, files.values()))
+
+    def alone(entrant: Entrant) -> Entrant:
+        if not (entrant.submission and entrant.own_folder and bots[entrant.own_folder] > 1):
+            return entrant
+        upload = replace(entrant.submission.upload, files=())
+        return replace(entrant, submission=replace(entrant.submission, upload=upload))
+
+    return list(map(alone, entrants))
 
 
 def _set_up(config: Config, rules: dict[str, Any], entrants: list[Entrant]) -> Setup:

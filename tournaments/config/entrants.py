@@ -13,6 +13,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from agents.catalog import PRESETS, TYPES, Name, make, spell_out
+from agents.hosts.process.command import HostedAgent
 from agents.hosts.python.agent import UnloadableAgent
 from agents.hosts.python.pypokerengine import adapted
 from agents.player import ConfiguredAgent
@@ -20,7 +21,8 @@ from envs.core.game import Game
 from envs.inputs.errors import InputError, Place, shorten, under
 from envs.inputs.settings import Settings, Whole, key_word, plain_word
 from envs.players.protocol import Player, as_player, can_act
-from tournaments.config.submissions import folder_entries, is_folder_entry, public_names
+from tournaments.config.submissions import FolderEntry, Submission, is_folder_entry
+from tournaments.config.uploads import public_names
 from tournaments.schedule.format import MAX_AGENTS
 
 
@@ -92,13 +94,11 @@ class Entrant:
     """Where its entry is in the config."""
     is_named: bool
     """Whether the user chose the name. If not, equal names are numbered."""
-    submission: Path | None = None
-    """The file that entered it, if it comes from a folder."""
+    submission: Submission | None = None
+    """If it comes from a folder."""
     group: str | None = None
     is_copy: bool = False
     """Whether it is a further copy of the entrant before it."""
-    own_folder: Path | None = None
-    """The folder that was submitted, if it is not a loose file."""
     download_name: str = ""
     """Its file's name, if that holds a student's number, which its `name` then leaves out."""
 
@@ -107,9 +107,23 @@ class Entrant:
         """What its results and deals are keyed by. It is never published."""
         return self.download_name or self.name
 
+    @property
+    def own_folder(self) -> Path | None:
+        """The folder that was submitted, if it is not a loose file."""
+        return self.submission.upload.own_folder if self.submission else None
+
+    @property
+    def is_sandboxed(self) -> bool:
+        return isinstance(self.agent, HostedAgent) and self.agent.is_sandboxed
+
+    def declared_files(self) -> list[Path]:
+        """Those that its entry stands for."""
+        entered = [self.submission.upload.file] if self.submission else []
+        return list(dict.fromkeys([*self.agent.files(), *entered]))
+
     def files(self) -> list[Path]:
-        own = self.agent.files()
-        return [*own, self.submission] if self.submission and self.submission not in own else own
+        """The same as they lie in the user's folders, where they may be in an archive."""
+        return list((self.submission and self.submission.upload.handed_in) or self.declared_files())
 
 
 class _Pooling(Settings):
@@ -168,12 +182,18 @@ def expand(entry: Any, place: Place, folder: Path) -> Iterator[Entrant]:
         yield replace(entrant, group=group)
 
 
+def submitted(entry: FolderEntry, place: Place) -> Iterator[Entrant]:
+    for keys, submission in entry.bots():
+        for each in expand(keys, place, submission.upload.file.parent):
+            each.agent.is_submission = True
+            if isinstance(each.agent, HostedAgent):
+                each.agent.workspace = submission.workspace()
+            yield replace(each, is_named=False, submission=submission)
+
+
 def _expand_keys(entry: Any, place: Place, folder: Path) -> Iterator[Entrant]:
     if is_folder_entry(entry):
-        for keys, file, own_folder in folder_entries(entry, folder):
-            for each in expand(keys, place, file.parent):
-                each.agent.is_submission = True
-                yield replace(each, is_named=False, submission=file, own_folder=own_folder)
+        yield from submitted(FolderEntry(entry, folder), place)
         return
     if isinstance(entry, Mapping) and is_object_entry(entry):
         player = read_object(entry)

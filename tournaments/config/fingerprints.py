@@ -17,7 +17,7 @@ from typing import Any
 from agents.hosts.process.command import CommandAgent
 from agents.hosts.python.agent import PythonAgent
 from agents.hosts.python.importing import Opened, opened_by
-from agents.hosts.sources import parse, weights_beside
+from agents.hosts.sources import LEFTOVERS, parse, weights_beside
 from agents.player import ConfiguredAgent
 from tournaments.config.entrants import Entrant
 
@@ -27,8 +27,6 @@ _QUOTED = re.compile(rb"""(?<=["'`\0])[\w./ %{}$*-]{1,200}(?=["'`\0])""")
 _NOT_DATA = (".py", ".js", ".log")
 _STEM = re.compile(r"([\w./ -]*\w\w[_.-]?)(?:[%{$*]|(?<=[_-])$)")
 """The start of a name that is finished as the bot runs, as in `"chart_%d.txt"`."""
-_IGNORED_PREFIXES = (".", "__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini")
-"""Of the files that editors and other tools leave in a folder."""
 
 
 def fingerprint(entrant: Entrant, ignored: tuple[str, ...] = ()) -> str:
@@ -38,6 +36,9 @@ def fingerprint(entrant: Entrant, ignored: tuple[str, ...] = ()) -> str:
     if folder := entrant.own_folder:  # renaming a file in it can mend or break the bot
         inside = (file for file in digests if file.is_relative_to(folder))
         entry["names"] = [file.relative_to(folder).as_posix() for file in inside]
+    if entrant.submission:
+        unused = {"folder", "files"} | ({"build_limit"} if not entrant.submission.build else set())
+        entry |= entrant.submission.options.model_dump(exclude_defaults=True, exclude=unused)
     if isinstance(agent, ConfiguredAgent):
         # Without defaults, so that an option which a later release adds changes nothing.
         options = agent.options.model_dump(exclude_defaults=True, exclude={"log", *ignored})
@@ -57,13 +58,32 @@ def same_files(entrants: list[Entrant]) -> list[list[str]]:
 
 def declared_files(entrant: Entrant) -> list[str]:
     """The digests of its `files`, which unlike the others are sure to be read and not written."""
-    return list(map(_digest, entrant.files()))
+    return list(map(_digest, entrant.declared_files()))
 
 
 def files_of(entrant: Entrant) -> list[Path]:
-    """Its `files`, those that its code, command or params name, and all in its folder."""
-    declared = entrant.files()
-    named = [each for file in declared for each in _named_in(file, entrant)]
+    """Its declared files, all that was submitted with it or shared with it, and ONNX weights.
+
+    In the sandbox it can read no others. Outside, those that it names are counted too.
+    """
+    files = [] if entrant.is_sandboxed else _named_by(entrant)
+    if submission := entrant.submission:
+        files += [*submission.upload.files, *submission.shared_files()]
+    log = getattr(getattr(entrant.agent, "options", None), "log", None)
+    if not entrant.is_sandboxed:  # or it could not write to them
+        files = [
+            file for file in files if file.suffix != ".log" and file.name != Path(log or "").name
+        ]
+    kept = list(map(_normal, [*entrant.declared_files(), *files]))
+    networks = [] if entrant.is_sandboxed else [file for file in kept if file.suffix == ".onnx"]
+    return list(
+        dict.fromkeys([*kept, *(each for file in networks for each in weights_beside(file))])
+    )
+
+
+def _named_by(entrant: Entrant) -> list[Path]:
+    """In its code, its command or its params."""
+    named = [each for file in entrant.declared_files() for each in _named_in(file, entrant)]
     files = [each for each in named if "*" not in each.name]
     if isinstance(entrant.agent, CommandAgent):
         files += [path for each in named if "*" in each.name for path in data_matching(each)]
@@ -71,13 +91,7 @@ def files_of(entrant: Entrant) -> list[Path]:
     if isinstance(entrant.agent, PythonAgent):
         paths = (entrant.agent.folder / text for text in _texts(entrant.agent.options.params))
         files += filter(os.path.isfile, paths)
-    if entrant.own_folder:
-        files += _files_under(entrant.own_folder)
-    log = getattr(getattr(entrant.agent, "options", None), "log", None)
-    inputs = (file for file in files if file.suffix != ".log" and file.name != Path(log or "").name)
-    kept = list(map(_normal, [*declared, *inputs]))
-    weights = (each for file in kept if file.suffix == ".onnx" for each in weights_beside(file))
-    return list(dict.fromkeys([*kept, *weights]))
+    return files
 
 
 def opened_files(entrant: Entrant) -> Opened:
@@ -85,6 +99,10 @@ def opened_files(entrant: Entrant) -> Opened:
 
     No audit event tells of `exists`, so the names that its code begins count as read too.
     """
+    if entrant.submission and entrant.submission.upload.handed_in:
+        return Opened(set(entrant.submission.shared_files()), set())
+    if entrant.is_sandboxed:
+        return Opened(set(files_of(entrant)), set())
     if not (own := entrant.agent.files() if isinstance(entrant.agent, PythonAgent) else []):
         return Opened(set(), set())
     read, written = opened_by(own[0])
@@ -149,7 +167,7 @@ def data_matching(pattern: Path) -> list[Path]:
     """The files that a `*` stands for, without logs and other bots, whose names may begin alike."""
     escaped = "*".join(map(glob.escape, str(pattern).split("*")))
     found = map(Path, sorted(glob.glob(escaped, recursive=True)))  # noqa: PTH207 - it is absolute
-    shown = (path for path in found if not path.name.startswith(_IGNORED_PREFIXES))
+    shown = (path for path in found if not path.name.startswith(LEFTOVERS))
     return [path for path in shown if path.is_file() and path.suffix not in _NOT_DATA]
 
 
@@ -159,16 +177,6 @@ def _texts(value: Any) -> Iterator[str]:
     elif isinstance(value, dict | list):
         for each in value.values() if isinstance(value, dict) else value:
             yield from _texts(each)
-
-
-def _files_under(folder: Path) -> list[Path]:
-    found = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith(_IGNORED_PREFIXES))
-        found += [
-            Path(parent, name) for name in sorted(names) if not name.startswith(_IGNORED_PREFIXES)
-        ]
-    return list(filter(Path.is_file, found))
 
 
 def _digest(file: Path) -> str:

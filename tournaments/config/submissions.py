@@ -1,229 +1,205 @@
-"""A `folder` entry: which files are bots and which their helpers, told without running any."""
+"""A `folder` entry: what each of its uploads may be entered as, and what it gets to work with."""
 
-import ast
 import itertools
 import logging
-import re
-from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
 
 from agents.catalog import MAX_NAME_LENGTH, agent_type, make, spell_out
-from agents.hosts.python.agent import UnloadableAgent
-from agents.hosts.sources import BOT_METHODS, parse, with_siblings
-from envs.inputs.errors import InputError
-from envs.inputs.settings import Settings
+from agents.hosts.process.command import CommandAgent, HostedAgent, read_command
+from agents.hosts.process.connection import Limits
+from agents.hosts.process.workspace import Workspace
+from agents.hosts.python.agent import PythonAgent, UnloadableAgent
+from agents.hosts.sandbox.confinement import system_paths, why_unavailable
+from agents.hosts.sources import files_under
+from agents.player import ConfiguredAgent, FilePath
+from envs.inputs.errors import InputError, shorten, under
+from envs.inputs.settings import Real, Settings, as_list, plain_word
+from tournaments.config.uploads import ENTRY_FILE, Upload, Uploads
 from tournaments.config.yaml_file import read_file
 
-ENTRY_FILE = "bot.yaml"
-_IGNORED_PREFIXES = (".", "_", "test_", "conftest.", "setup.")
-_BOT_SUFFIXES = ("py", "ipynb", "zip", "js", "java", "jar", "c", "cpp", "rs", "go", "onnx")
-"""Files that were probably meant as a bot, so that leaving one out deserves a warning."""
-_DOWNLOADS = (
-    re.compile(r"(.+?)_(\d+)_assignsubmission_.*"),  # Moodle
-    # Canvas: the student's number and the file's. A version's date is not those.
-    re.compile(r"([^_/]+(?:_[^_/\d]+)*?)(?:_LATE|_late)?_(?!20\d\d_\d\d?_\d\d?(?!\d))(\d+)_\d+_.+"),
-)
-
-
-def public_names(
-    names: Sequence[str], kept: Collection[str] = (), given: dict[str, str] | None = None
-) -> list[str]:
-    """The names without the numbers that Canvas and Moodle put into a download, except the `kept`.
-
-    Namesakes are numbered in the order of the numbers that they lose. A student who is in `given`
-    keeps that name, which no other gets, and new students are added to it.
-
-    >>> public_names(["ada_LATE_11_501_bot", "Bo Li_1002_assignsubmission_file", "v_2026_10_11_a"])
-    ['ada', 'Bo Li', 'v_2026_10_11_a']
-    >>> public_names(["li_12_7_bot", "li_9_8_bot", "li 1"])
-    ['li 3', 'li 2', 'li 1']
-    >>> public_names(["li_5_7_bot", "li_9_8_bot"], given={"li_9_1": "li"})
-    ['li 2', 'li']
-    """
-    given = {} if given is None else given
-    matches = (pattern.fullmatch(name) for pattern in _DOWNLOADS[::-1] for name in names)
-    found = {each[0]: (each[1], int(each[2])) for each in matches if each and each[0] not in kept}
-    taken, public = {*names} - found.keys(), {}
-    uses = Counter([*taken, *(student for student, _ in found.values())])
-    bots = Counter[tuple[str, int]]()
-    for name in sorted(found, key=lambda name: (found[name], name)):
-        student, number = found[name]
-        bots[found[name]] += 1
-        key, used = f"{student}_{number}_{bots[found[name]]}", {*given.values()}
-        own = given.get(key)
-        if not own and uses[student] == 1:
-            earlier = {each for old, each in given.items() if old.rsplit("_", 2)[0] == student}
-            # Moodle numbers its students afresh for each assignment.
-            is_back = earlier == {student} and _DOWNLOADS[0].fullmatch(name)
-            own = student if is_back or not (earlier or student in used) else None
-        if not own or own in taken:
-            numbered = (f"{student} {each}" for each in itertools.count(1 + (student in used)))
-            own = next(each for each in numbered if each not in {*taken, *uses, *used})
-        public[name] = own
-        given.setdefault(key, own)
-        taken.add(own)
-    return [public.get(name, name) for name in names]
-
-
-def find_bots(folder: Path, on_no_bot: Callable[[Path], None]) -> Iterator[tuple[str, Path]]:
-    """Each bot's name, and its Python file or entry file."""
-    bots, helpers = _bots_and_helpers(folder)
-    for file in visible_files(folder):
-        if file in bots:
-            yield file.stem, file
-        elif file.is_dir() and not any(file in helper.parents for helper in helpers):
-            yield from _bots_in_own_folder(file, on_no_bot)
-        elif file.suffix[1:].lower() in _BOT_SUFFIXES and file not in helpers:
-            on_no_bot(file)
-
-
-def _bots_in_own_folder(
-    folder: Path, on_no_bot: Callable[[Path], None]
-) -> Iterator[tuple[str, Path]]:
-    if (folder / ENTRY_FILE).is_file():
-        yield folder.name, folder / ENTRY_FILE
-        return
-    bots, _ = _bots_and_helpers(folder)
-    bots = [file for file in bots if defines_a_bot(file) or _extends_a_bot(file)] or bots
-    bases = {base for file in bots for base in with_siblings(file)[1:]}
-    bots = [file for file in bots if file not in bases] or bots
-    for file in bots:
-        yield f"{folder.name}/{file.stem}" if bots[1:] else folder.name, file
-    if not bots:
-        on_no_bot(folder)
-
-
-def _bots_and_helpers(folder: Path) -> tuple[list[Path], set[Path]]:
-    """The bots, and the files that they import. A file that is not valid Python is a bot."""
-    files = [file for file in visible_files(folder) if file.suffix == ".py" and file.is_file()]
-    helpers = {helper for file in files for helper in with_siblings(file)[1:]}
-    bots = []
-    for file in files:
-        tree = parse(file)
-        has_class = not tree or any(isinstance(node, ast.ClassDef) for node in ast.walk(tree))
-        if has_class and (file not in helpers or defines_a_bot(file)):
-            bots.append(file)
-    return bots, helpers
-
-
-def defines_a_bot(file: Path) -> bool:
-    members = (node for each in _nodes(file, ast.ClassDef) for node in each.body)
-    return any(getattr(node, "name", "") in BOT_METHODS for node in members)
-
-
-def _extends_a_bot(file: Path) -> bool:
-    """Whether the file subclasses a bot beside it, and does not just import one as tests do."""
-    siblings = with_siblings(file)[1:]
-    theirs = {each.name for sibling in siblings for each in _nodes(sibling, ast.ClassDef)}
-    theirs |= {alias.asname for alias in _nodes(file, ast.alias) if alias.name in theirs}
-    bases = (ast.unparse(base) for each in _nodes(file, ast.ClassDef) for base in each.bases)
-    is_derived = any(base.rpartition(".")[2] in theirs for base in bases)
-    return is_derived and any(map(defines_a_bot, siblings))
-
-
-def _nodes(file: Path, kind: type[ast.AST]) -> list[Any]:
-    tree = parse(file)
-    return [node for node in ast.walk(tree) if isinstance(node, kind)] if tree else []
-
-
-def visible_files(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if not path.name.startswith(_IGNORED_PREFIXES))
-
-
 _LIMIT_KEYS = ["time_limit", "time_bank", "match_time", "load_limit", "memory_limit"]
+_FOR_EACH_BOT = ["isolate", *_LIMIT_KEYS, "copies", "salt", "group"]
+_OWN_WORK = ("python", "process", "scripted", "model")
+_OWN_WORK_WITH_A_PATH = ("champion", "blueprint")
+
+
+class FolderOptions(Settings):
+    folder: FilePath
+    trusted: bool = False
+    files: Annotated[list[FilePath], BeforeValidator(as_list)] = Field([])
+    build_limit: Annotated[Real, Field(gt=0, le=86_400)] = 120.0
+
+
+@dataclass(frozen=True)
+class Submission:
+    """An upload, on the terms of its `folder` entry."""
+
+    upload: Upload
+    options: FolderOptions
+    shared: tuple[Path, ...]
+    build: tuple[str, ...] = ()
+
+    def shared_files(self) -> list[Path]:
+        return [
+            each for path in self.shared for each in (files_under(path) or [path]) if each.is_file()
+        ]
+
+    def workspace(self) -> Workspace | None:
+        upload, options = self.upload, self.options
+        if options.trusted and not self.build:
+            return None
+        root, folder = upload.own_folder or upload.file.parent, upload.file.parent
+        terms = self.build, options.build_limit, not options.trusted
+        return Workspace(root, upload.files, folder, self.shared, *terms)
 
 
 def is_folder_entry(entry: Any) -> bool:
     return isinstance(entry, Mapping) and "folder" in Settings.spell_keys(entry)
 
 
-def folder_entries(entry: Mapping[str, Any], base: Path) -> list[tuple[Any, Path, Path | None]]:
-    """An entry for each bot in the folder, with the file to which its paths are relative, and
-    its own folder if it has one."""
-    shared = Settings.spell_keys(entry)
-    written = shared.pop("folder")
-    Settings.require_known(shared, ["isolate", *_LIMIT_KEYS, "copies", "salt", "group"])
-    if not isinstance(written, str | Path):
-        raise InputError("expected the name of a folder", ("folder",))
-    folder = base / str(written).replace("\\", "/")
-    try:
-        found = sorted(find_bots(folder.resolve(), _warn_of_no_bot), key=lambda each: each[0])
-    except InputError:
-        raise
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", error)
-        raise InputError(f"{folder} cannot be read: {cause}", ("folder",)) from None
-    if not found:
-        raise InputError(f"there is no bot in {folder}", ("folder",))
-    top = folder.resolve()
-    return [
-        (
-            _entry(name[:MAX_NAME_LENGTH], file, shared),
-            file,
-            None if file.parent == top else file.parent,
+class FolderEntry:
+    def __init__(self, entry: Mapping[str, Any], base: Path, only: Path | None = None) -> None:
+        """Given `only`, that upload takes the place of the entry's folder."""
+        keys = Settings.spell_keys(entry)
+        Settings.require_known(keys, [*FolderOptions.key_names(), *_FOR_EACH_BOT])
+        if not isinstance(keys["folder"], str | Path):
+            raise InputError("expected the name of a folder", ("folder",))
+        self._for_each = {key: keys.pop(key) for key in _FOR_EACH_BOT if key in keys}
+        self.options = options = FolderOptions.read(keys)
+        self._path = only or base / options.folder
+        try:
+            folder = only.parent.resolve() if only else self._path.resolve()
+            self._shared = _shared_paths(options.files, base, [folder] * (not only))
+            name = only.name if only else ""
+            with under("folder"):
+                self.uploads = Uploads(folder, self._shared, is_trusted=options.trusted, only=name)
+        except InputError:
+            raise
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", error)
+            raise InputError(f"{self._path} cannot be read: {cause}", ("folder",)) from None
+        self._secrets = folder, base
+
+    def bots(self) -> Iterator[tuple[Any, Submission]]:
+        """Each one's entry. If that is wrong the bot faults, and the others still play."""
+        left_out = self.uploads.left_out.items()
+        if not self.uploads.bots:
+            why = "".join(f". {name}: {reason}" for name, reason in itertools.islice(left_out, 3))
+            raise InputError(f"there is no bot in {self._path}{why}", ("folder",))
+        for name, reason in left_out:
+            told = "%r holds no bot, and is not entered: %s."
+            logging.getLogger(__name__).warning(told, str(self.uploads.folder / name), reason)
+        for upload in self.uploads.bots:
+            name, build = upload.name[:MAX_NAME_LENGTH], tuple[str, ...]()
+            try:
+                keys, build = self._keys_of(upload)
+                known = ["copies", "salt", *agent_type(keys["type"]).options_type.key_names()]
+                given = {key: value for key, value in self._for_each.items() if key in known}
+                entry: Any = keys | {"name": name} | given
+            except InputError as error:
+                entry = UnloadableAgent(name, error)
+            else:
+                if not self.options.trusted and issubclass(agent_type(keys["type"]), HostedAgent):
+                    _require_sandbox(self._secrets)
+            yield entry, Submission(upload, self.options, self._shared, build)
+
+    def _keys_of(self, upload: Upload) -> tuple[dict[str, Any], tuple[str, ...]]:
+        """Its entry, and its build."""
+        if upload.problem:
+            raise InputError(upload.problem)
+        if upload.file.name != ENTRY_FILE:
+            return {"type": "python", "class": upload.file.name}, ()
+        document = read_file(upload.file)
+        try:
+            keys, build = spell_out(document.data, ("build",)), list[str]()
+            if "build" in keys:
+                with under("build"):
+                    build = read_command(keys.pop("build"))
+            if not self.options.trusted:
+                _require_own_work(document.data, keys)
+                theirs = ("isolate", *Limits.key_names())  # which are the organiser's to set
+                keys = {key: value for key, value in keys.items() if key not in theirs}
+            agent = make(keys, upload.file.parent)
+            if build and not isinstance(agent, HostedAgent):
+                raise InputError("only a python or process bot is built", ("build",))
+            if not self.options.trusted:
+                _require_own_paths(agent, build, upload)
+            for needed in agent.files():
+                if not os.path.isfile(needed):  # noqa: PTH113 - takes a name of any length
+                    raise InputError(f"there is no file {needed}")
+        except InputError as error:
+            raise document.locate(error) from None
+        return keys, tuple(build)
+
+
+def _shared_paths(names: list[str], base: Path, secrets: list[Path]) -> tuple[Path, ...]:
+    paths = [Path(os.path.normpath(base / name)) for name in names]
+    for index, path in enumerate(paths):
+        if not os.path.exists(path):  # noqa: PTH110 - takes a name of any length
+            raise InputError(f"there is no file {path}", ("files", index))
+        if any(each.is_relative_to(path.resolve()) for each in (base, *secrets)):
+            cause = f"{path} holds the config or the submissions, which no entrant may read"
+            raise InputError(cause, ("files", index))
+        if path.name in (each.name for each in paths[:index]):
+            raise InputError(f'two of these are called "{path.name}"', ("files", index))
+    return tuple(paths)
+
+
+def _require_sandbox(secrets: tuple[Path, ...]) -> None:
+    if why := why_unavailable():
+        raise InputError(
+            f"submissions run in a sandbox, which this machine cannot make: {why}. If you trust "
+            'their code, add "trusted: true" to this entry. If not, add it and run Gelt in a '
+            "container, or use a newer Linux",
+            ("folder",),
         )
-        for name, file in found
-    ]
+    for path in secrets:
+        require_unreadable(path, system_paths())
+
+
+def require_unreadable(path: Path, readable: list[Path]) -> None:
+    for each in {*readable} & {path.resolve(), *path.resolve().parents}:
+        raise InputError(f"{path} lies in {each}, which every entrant may read. Move it")
+
+
+def _require_own_work(written: Any, keys: dict[str, Any]) -> None:
+    named = Settings.spell_keys(written) if isinstance(written, Mapping) else {"type": written}
+    kind = plain_word(named.get("type", named.get("name")))
+    if kind == "acpc":
+        raise InputError("an ACPC bot needs a socket, which the sandbox has not", ("type",))
+    if kind not in _OWN_WORK and not (kind in _OWN_WORK_WITH_A_PATH and keys.get("path")):
+        what = "a language model" if kind == "llm" else "built into Gelt"
+        advice = "A submission is of type python, process or scripted, or a policy file of its own"
+        raise InputError(f'"{kind}" is {what}. {advice}', ("type",))
+
+
+def _require_own_paths(agent: ConfiguredAgent, build: list[str], upload: Upload) -> None:
+    """A command may also name an installed program, which everyone can read."""
+    root, options = upload.own_folder or agent.folder, agent.options
+    words = [*build, *(options.command if isinstance(agent, CommandAgent) else ())]
+    words += [word.partition("=")[2] for word in words]
+    files = [*getattr(options, "files", ()), getattr(options, "path", None) or ""]
+    files += [options.reference] if isinstance(agent, PythonAgent) else []
+    for word in (*files, *words):
+        path = Path(os.path.realpath(agent.folder / word.replace("\0", "")))
+        is_installed = word not in files and any(map(path.is_relative_to, system_paths()))
+        if not (path.is_relative_to(root) or is_installed):
+            raise InputError(f'"{shorten(word)}" lies outside the submission\'s folder')
+    if isinstance(agent, PythonAgent) and len(agent.files()) == len(options.files):
+        raise InputError("this is no file in the submission's folder", ("class",))
 
 
 def not_entered(lists: Mapping[str, list[Any]], base: Path) -> list[dict[str, str]]:
-    """What was probably meant as a bot in the folders of checked entries, and does not play."""
+    """What lies in the folders of checked entries, and does not play."""
     reasons: dict[str, str] = {}
     for entry in filter(is_folder_entry, itertools.chain(*lists.values())):
-        written = Path(str(Settings.spell_keys(entry)["folder"]).replace("\\", "/"))
-        folder, without_bot = (base / written).resolve(), list[Path]()
-        entered = [file for _, file in find_bots(folder, without_bot.append)]
-        used = {each for file in entered if file.suffix == ".py" for each in with_siblings(file)}
-        for path in without_bot:
-            reasons[(written / path.name).as_posix()] = _why_no_bot(path)
-        for path in sorted({*folder.glob("[!.]*.py")} - {*visible_files(folder), *used}):
-            if path.is_file() and defines_a_bot(path):
-                reasons[(written / path.name).as_posix()] = (
-                    "its name marks it as a test or a helper"
-                )
+        read = FolderEntry(entry, base)
+        for name, reason in sorted(read.uploads.left_out.items()):
+            reasons[Path(read.options.folder, name).as_posix()] = reason
     return [{"file": file, "reason": reason} for file, reason in reasons.items()]
-
-
-def _why_no_bot(path: Path) -> str:
-    if path.is_dir():
-        return f"it holds no .py file with a class, and no {ENTRY_FILE}"
-    if path.suffix == ".py":
-        return "it defines no class"
-    return f"it is not a .py file, so it needs a folder with a {ENTRY_FILE}"
-
-
-def _entry(name: str, file: Path, shared: dict[str, Any]) -> Any:
-    """One bot's entry. If that is wrong the bot faults, and the others still play."""
-    if file.name != ENTRY_FILE:
-        return {"name": name, "type": "python", "class": file.name} | shared
-    try:
-        keys = _read_entry(file)
-    except InputError as error:
-        return UnloadableAgent(name, error)
-    return keys | {"name": name} | _applicable(shared, keys["type"])
-
-
-def _read_entry(file: Path) -> dict[str, Any]:
-    document = read_file(file)
-    try:
-        keys = spell_out(document.data)
-        for needed in make(keys, file.parent).files():
-            if not needed.is_file():
-                raise InputError(f"there is no file {needed}")
-    except InputError as error:
-        raise document.locate(error) from None
-    return keys
-
-
-def _applicable(keys: dict[str, Any], kind: str) -> dict[str, Any]:
-    known = ["copies", "salt", *agent_type(kind).options_type.key_names()]
-    return {key: value for key, value in keys.items() if key in known}
-
-
-def _warn_of_no_bot(path: Path) -> None:
-    advice = f"A bot is a class in a .py file, or a folder with such a file or a {ENTRY_FILE}."
-    logging.getLogger(__name__).warning(
-        "%r holds no bot, and is not entered. %s", str(path), advice
-    )

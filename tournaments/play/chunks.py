@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -69,6 +69,16 @@ class Chunk:
         if self.focus is not None:  # each takes a round of its own, so that no two share a deal
             samples = samples * format.round + self.focus[samples % len(self.focus)]
         return samples, format.plan(samples)
+
+
+class Printed(NamedTuple):
+    """What a sandboxed bot printed in one episode, or the account of any bot's fault there."""
+
+    agent: int
+    deal: int
+    rotation: int
+    text: str
+    is_fault: bool = False
 
 
 @dataclass

@@ -15,6 +15,7 @@ from envs.jit import Array
 from envs.players.dealer import Dealer, Roster
 from envs.players.generators import derive_seed
 from tournaments.config.tournament import Tournament
+from tournaments.play.chunks import Printed
 from tournaments.schedule.format import Batch, Finished, Format, Reasoning, Show
 from tournaments.schedule.matches import Matches, moved_on
 
@@ -53,6 +54,7 @@ class Answers:
     """By name and agent: legal `answers`, `masked` actions, and what its instances count."""
     warnings: dict[int, str] = field(default_factory=dict)
     undeclared: set[int] = field(default_factory=set)
+    prints: list[Printed] = field(default_factory=list)
 
 
 class RunDealer(Dealer):
@@ -94,6 +96,10 @@ class RunDealer(Dealer):
         super().play_out(tables, seating, rows)
         if self._is_alone:  # where a clock on each answer would slow them down
             self._answers.seconds += perf_counter() - began
+
+    def on_prints(self, player: int, row: int, printed: bytes) -> None:
+        text = printed.decode(errors="replace")
+        self._answers.prints.append(Printed(player, int(self._deals[row]), self._rotation, text))
 
     def take_answers(self) -> Answers:
         """Those since the last call."""
@@ -140,6 +146,8 @@ class RunDealer(Dealer):
                 buffer = None if matches.has_memory else self._reuse(*seatings.shape[:2])
                 dealers = ready(not (first and matches.has_memory))
                 batch = format.play(dealers, deals, seatings, shown if show else None, buffer)
+                if first + depth >= length:
+                    self.end_matches()
                 yield replace(batch, first_rotation=rotation, reasoning=dict(self.reasoning))
 
     def _could_be_stateless(self, agent: int) -> bool:

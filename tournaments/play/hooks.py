@@ -6,7 +6,7 @@ from agents.rollouts.episodes import Episodes
 from agents.rollouts.valuer import Decisions
 from envs.jit import Array
 from tournaments.config.tournament import Tournament
-from tournaments.play.chunks import ChunkResult
+from tournaments.play.chunks import ChunkResult, Printed
 from tournaments.play.state import RunState
 from tournaments.schedule.format import Batch, Finished
 
@@ -41,6 +41,9 @@ class Hook:
 
     def on_scores(self, samples: Array, members: Array, scores: Array, raw: Array) -> None:
         """Some samples have been scored. The last three arrays are by sample and member."""
+
+    def on_prints(self, tournament: Tournament, prints: list[Printed]) -> None:
+        """Bots have printed, or faulted. This may come at any time before `take_notes`."""
 
     def take_notes(self) -> list[Any]:
         """Return what was noted during this chunk, and forget it. It travels back by pickle."""

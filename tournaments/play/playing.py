@@ -12,7 +12,7 @@ from envs.jit import Array
 from envs.players.dealer import Roster
 from envs.players.generators import seeded_run
 from tournaments.config.tournament import Tournament
-from tournaments.play.chunks import Chunk, ChunkResult, Span
+from tournaments.play.chunks import Chunk, ChunkResult, Printed, Span
 from tournaments.play.dealing import AgentFaultError, Answers, RunDealer, tables_at_once
 from tournaments.play.hooks import Hook
 from tournaments.play.same_moves import compare_moves
@@ -108,8 +108,13 @@ class ChunkPlayer:
         self._played.asking_seconds += answers.seconds
         self._played.warnings |= answers.warnings
         self._played.undeclared |= answers.undeclared
+        self._show_prints(answers.prints)
         for (name, agent), count in answers.counts.items():
             sums.setdefault(name, np.zeros(self._format.agents, np.int64))[agent] += count
+
+    def _show_prints(self, prints: list[Printed]) -> None:
+        for hook in self._hooks:
+            hook.on_prints(self._tournament, prints)
 
     def _value(self, valuer: Valuer, batch: Batch) -> Array:
         episodes = episodes_of(self._tournament, valuer.subjects, batch)
@@ -137,3 +142,5 @@ class ChunkPlayer:
     def _count_fault(self, agent: int, error: AgentFaultError) -> None:
         self._played.tally.sums["faults"][agent] += 1
         self._played.first_faults.setdefault(agent, f"in deal {error.deal}, {error.fault}")
+        told = f"Fault: it {error.fault}"
+        self._show_prints([Printed(agent, error.deal, error.rotation, told, is_fault=True)])

@@ -15,8 +15,8 @@ from envs.inputs.files import file_errors
 from envs.inputs.settings import plain_word
 from tournaments.config.assembly import assemble
 from tournaments.config.overrides import split_sweep
-from tournaments.config.submissions import public_names
 from tournaments.config.tournament import Tournament
+from tournaments.config.uploads import public_names
 from tournaments.season.history import Round
 from tournaments.season.records import Record
 from tournaments.season.tables import MAX_ENTRANTS, version_of
@@ -162,9 +162,9 @@ class SeasonFolder:
     ) -> dict[str, Record]:
         """Of these tables, after so many chunks. Any other key gives an empty one."""
         records: dict[str, Record] = defaultdict(Record)
-        for note in itertools.islice(self._database.notes(), chunks):
+        for number, note in enumerate(itertools.islice(self._database.notes(), chunks)):
             if note["table"] in keys:
-                records[note["table"]].add(note, game)
+                records[note["table"]].add(number, note, game)
         return records
 
     def add_chunk(self, note: dict[str, Any]) -> None:

@@ -75,8 +75,11 @@ class Record:
     first_faults: dict[int, str] = field(default_factory=dict)
     warnings: dict[int, str] = field(default_factory=dict)
     episodes: list[BigEpisode] = field(default_factory=list)
+    chunks: list[int] = field(default_factory=list)
+    """The numbers of those that it was played in."""
 
-    def add(self, note: dict[str, Any], game: Game) -> None:
+    def add(self, number: int, note: dict[str, Any], game: Game) -> None:
+        self.chunks.append(number)
         sums, counts = (
             {name: _dense(*each) for name, each in note[kind].items()}
             for kind in ("sums", "counts")
@@ -116,14 +119,14 @@ def note_of(played: ChunkResult, table: Table, tournament: Tournament) -> dict[s
 def first_faults(played: ChunkResult, tournament: Tournament) -> dict[int, str]:
     """By agent, fit to publish: without the deal's number, or the organiser's folders."""
     return {
-        agent: _without_folders(text.partition(", ")[2], tournament, tournament.entrants[agent])
+        agent: without_folders(text.partition(", ")[2], tournament, tournament.entrants[agent])
         for agent, text in played.first_faults.items()
     }
 
 
-def _without_folders(text: str, tournament: Tournament, entrant: Entrant) -> str:
+def without_folders(text: str, tournament: Tournament, entrant: Entrant) -> str:
     """Paths then begin at the bot, the config, or a library, and any other in the home at `~`."""
-    own = [entrant.own_folder] if entrant.own_folder else entrant.files()[:1]
+    own = [entrant.own_folder] if entrant.own_folder else entrant.declared_files()[:1]
     libraries = Path(envs.__file__).parents[1], *map(Path, sys.path)
     folders = tournament.folder, *(each.parent for each in own), *libraries
     starts = {f"{each}{os.sep}": "" for f in folders for each in (f.absolute(), f.resolve())}

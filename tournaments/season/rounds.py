@@ -3,7 +3,9 @@
 import contextlib
 from pathlib import Path
 
+from agents.hosts.sandbox.confinement import system_paths
 from envs.inputs.errors import InputError
+from tournaments.config.submissions import require_unreadable
 from tournaments.config.tournament import Tournament
 from tournaments.play.models import require_limit, stored_usage
 from tournaments.play.rerun import Episode
@@ -13,6 +15,7 @@ from tournaments.season import history, ledger
 from tournaments.season.records import BigEpisodesHook
 from tournaments.season.schedule import SeasonSchedule
 from tournaments.season.tables import Table, are_drawn
+from tournaments.season.team_records import TeamRecordsHook
 from tournaments.season.whole import SeasonState
 from tournaments.store.database import is_season
 from tournaments.store.header import Header
@@ -43,12 +46,16 @@ class NextRound(SeasonRun):
 
     def __init__(self, tournament: Tournament, path: Path, invocation: list[str]) -> None:
         require_limit(tournament)  # before the folder is written
+        for shared in {
+            e.submission.shared for e in tournament.entrants if e.submission and e.is_sandboxed
+        }:
+            require_unreadable(path, [*system_paths(), *(each.resolve() for each in shared)])
         with contextlib.ExitStack() as opened:
             self._season = opened.enter_context(ledger.writing(path, tournament))
             self._asked, names = self._season.header.with_kept_names(tournament)
             self._season.update(names=names)
             super().__init__(self._asked, invocation)
-            self.hooks.append(BigEpisodesHook(tournament.format.agents))
+            self.hooks += [BigEpisodesHook(tournament.format.agents), TeamRecordsHook()]
             self.schedule = SeasonSchedule(self.state, self._season)
             self.push(opened.pop_all())
         self.tournament, self._folder = self.schedule.what_is_left(), self._season.path

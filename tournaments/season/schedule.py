@@ -11,6 +11,7 @@ from tournaments.play.chunks import Chunk, ChunkResult, Span, table_chunk_size
 from tournaments.play.models import allowed_faults
 from tournaments.play.schedules import Schedule
 from tournaments.play.state import LOOK_GROWTH, RunState, first_look
+from tournaments.season import team_records
 from tournaments.season.ledger import SeasonFolder
 from tournaments.season.records import first_faults, note_of
 from tournaments.season.tables import (
@@ -87,9 +88,10 @@ class SeasonSchedule(Schedule):
     def keep(self, played: ChunkResult) -> None:
         """Last, since a history skips a chunk that is played again, but cannot make up for one."""
         note = note_of(played, table := self._sent.popleft(), self._asked)
+        team_records.store(self._season.path, number := self._season.chunks, played)
         self._season.add_chunk(note)
         self._whole = None
-        self._records[table.key].add(note, self._asked.game)
+        self._records[table.key].add(number, note, self._asked.game)
         if not (self._sent or self._unsent):
             self.begin()
 

@@ -15,7 +15,7 @@ from envs.display.words import counted, ordinal
 from envs.inputs.errors import InputError
 from envs.inputs.files import file_errors
 from envs.players.generators import derive_seed
-from tournaments.config.submissions import public_names
+from tournaments.config.uploads import public_names
 from tournaments.play.executors import RunError
 from tournaments.present import sentences
 from tournaments.present.document import (
@@ -34,6 +34,7 @@ from tournaments.present.standings import head_to_head, main_sections, rank_rang
 from tournaments.present.terminal import printable
 from tournaments.present.webpage import as_page
 from tournaments.result import Result, Standing
+from tournaments.season import team_records
 from tournaments.season.history import Placing, Round
 from tournaments.season.rounds import SeasonRun
 from tournaments.season.tables import MAX_ENTRANTS
@@ -50,7 +51,10 @@ def write_pages(folder: Path, run: SeasonRun, result: Result) -> None:
     pages = {folder / SITE: _index(run.rounds, result)}
     everyone = {name for each in run.rounds for name in each["standings"]}
     for row in result.standings:
-        pages[folder / PRIVATE / folder_name(row.name, everyone)] = _entrant_page(run, result, row)
+        place = folder / PRIVATE / folder_name(row.name, everyone)
+        pages[place] = _entrant_page(run, result, row)
+        chunks = run.whole.chunks_of(result.names.index(row.name))
+        team_records.publish(folder, chunks, place, run.tournament.game)
     for place, page in pages.items():
         with file_errors("written", place, RunError):
             place.mkdir(parents=True, exist_ok=True)

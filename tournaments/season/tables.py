@@ -40,6 +40,8 @@ class Versions:
     def note_data(self, agents: Iterable[int]) -> None:
         """Add to `data` what these have read."""
         for agent in agents:
+            if self._entrants[agent].is_sandboxed:  # its fingerprint has all that it can read
+                continue
             known = self.data.get(version := self.hashes[agent], {})
             if (found := data_digests(self._entrants[agent], self._folder, known)) != known:
                 self.data = self.data | {version: found}
@@ -50,7 +52,10 @@ class Versions:
         A change to a declared file, such as its code, is the user's, and makes a new version.
         """
         each = zip(self._entrants, self._declared, self._firsts, strict=True)
-        found = {version_of(e): old for e, declared, old in each if declared_files(e) == declared}
+        writers = ((e, declared, old) for e, declared, old in each if not e.is_sandboxed)
+        found = {
+            version_of(e): old for e, declared, old in writers if declared_files(e) == declared
+        }
         return {new: old for new, old in found.items() if new != old}
 
 

@@ -60,6 +60,11 @@ class SeasonState(RunState):
                 self._episodes[each.deal, each.rotation] = each
         return found
 
+    def chunks_of(self, agent: int) -> list[tuple[int, int]]:
+        """The number of each chunk that it has played, with its place at that table."""
+        own = ((table, each) for table, each in self._records.items() if agent in table.members)
+        return [(n, table.members.index(agent)) for table, each in own for n in each.chunks]
+
     def find_episode(self, deal: int, rotation: int) -> Episode | None:
         """One of the `highlights`."""
         if not (kept := self._episodes.get((deal, rotation))):

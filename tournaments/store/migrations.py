@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from tournaments.config.submissions import is_folder_entry, public_names
+from tournaments.config.submissions import is_folder_entry
 from tournaments.config.tournament import Tournament
+from tournaments.config.uploads import public_names
 from tournaments.play.state import RunState
 from tournaments.schedule.matches import Memory
 from tournaments.store.database import Totals

@@ -4,7 +4,6 @@ import functools
 import os
 import re
 import shutil
-import subprocess
 import zlib
 from abc import abstractmethod
 from collections import defaultdict
@@ -19,7 +18,6 @@ from agents.hosts.process.connection import (
     BotProcess,
     ChildProcess,
     Clock,
-    Limits,
     Log,
     out_of_resources,
     start_command,

@@ -74,7 +74,12 @@ def why_unavailable() -> str:
 
 def _installations() -> list[Path]:
     tools = [Path(found).resolve().parent.parent for found in map(shutil.which, _TOOLS) if found]
-    return [Path(sys.prefix), Path(sys.base_prefix), *tools, *map(Path, ("/usr/local", "/usr", "/"))]
+    return [
+        Path(sys.prefix),
+        Path(sys.base_prefix),
+        *tools,
+        *map(Path, ("/usr/local", "/usr", "/")),
+    ]
 
 
 def search_path() -> str:

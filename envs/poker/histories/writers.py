@@ -60,7 +60,7 @@ def _phh_blinds(hand: Hand) -> list[int]:
 
 def _phh_actions(hand: Hand) -> list[str]:
     """PHH's list of actions. Hands are shown when the betting ends, before any last cards."""
-    actions = [f"d dh p{seat} {''.join(hole)}" for seat, hole in enumerate(hand.holes, 1)]
+    actions = [f"d dh p{n} {''.join(hole) or '????'}" for n, hole in enumerate(hand.holes, 1)]
     dealt = PREFLOP
     for street, seat, action in hand.moves:
         if street > dealt:

@@ -67,7 +67,8 @@ def test_check_tries_each_bot(command, classroom):
 def test_a_broken_entry_file_is_that_bots_fault(command, write, text, cause):
     write("class/ada.py", CALLER)
     write("class/bo/bot.yaml", text)
-    config = write("c.yaml", {"game": "poker", "hands": 400, "agents": [{"folder": "class"}]})
+    entry = {"folder": "class", "trusted": text == "survivor"}  # or no built-in may be named
+    config = write("c.yaml", {"game": "poker", "hands": 400, "agents": [entry]})
     done = command("run", config, "--set", "on_fault=forfeit", "--out", "kept")
     assert (done.returncode, "bo (disqualified)" in done.stdout) == (0, True)
     assert cause in command("check", config).stdout
