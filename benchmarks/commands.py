@@ -58,8 +58,22 @@ class Gelt:
                 with contextlib.suppress(psutil.Error):
                     spent[each] = sum(each.cpu_times()[:2])
                     held.append(each.memory_info())
+            for server in _sandbox_servers(process):
+                with contextlib.suppress(psutil.Error):
+                    spent[server] = sum(server.cpu_times()[:4])  # with its ended forks'
+                    held += [each.memory_info() for each in (server, *server.children())]
             largest = max([largest, *(each.rss for each in held)])
             together = max(together, sum(each.rss - getattr(each, "shared", 0) for each in held))
+
+
+def _sandbox_servers(command):
+    """They leave the command's tree of processes. Their forks lead sessions, and they do not."""
+    for each in psutil.process_iter():
+        with contextlib.suppress(psutil.Error, OSError):
+            is_new = each.create_time() >= command.create_time()
+            is_sandbox = is_new and "agents.hosts.sandbox.server:serve" in each.cmdline()
+            if is_sandbox and os.getsid(each.pid) != each.pid:
+                yield each
 
 
 @contextlib.contextmanager

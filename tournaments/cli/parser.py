@@ -42,10 +42,11 @@ COMMANDS = {
     "Write a bot": {
         "init": Command("authoring", "write a starter config and bot"),
         "check": Command(
-            "authoring",
-            "check a config, and try each of its bots",
-            "Exits 3 if one faults. A language model gets one call, from which the run's calls, "
-            "cost and intervals are forecast.",
+            "checking",
+            "try one bot, or a config and each of its bots",
+            "Exits 3 if one faults. One bot is built and played as a competition would. For a "
+            "folder of bots, the round's time and intervals are forecast. A language model gets "
+            "one call, from which the run's calls, cost and intervals are forecast.",
         ),
         "review": Command(
             "measuring",
@@ -138,12 +139,16 @@ def make_parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
 def _add_runs(parsers: dict[str, ArgumentParser]) -> None:
     for name in ("run", "check", "watch", "play"):
         add = parsers[name].add_argument
-        add("config", help="a YAML file, or the name of a bundled one such as poker6")
+        also = "; or one bot's file, folder or archive" * (name == "check")
+        add("config", help=f"a YAML file, or the name of a bundled one such as poker6{also}")
         add("--seed", metavar="N", help="the seed; by default the config's, or drawn")
         _add_episodes(parsers[name], "how many hands or games to play")
 
     as_season = "check it as the next round of this season, which may be new"
-    parsers["check"].add_argument("--season", metavar="DIR", type=Path, help=as_season)
+    add = parsers["check"].add_argument
+    add("--season", metavar="DIR", type=Path, help=as_season)
+    add("--config", dest="competition", metavar="CONFIG", help="the competition, for one bot")
+    add("--trusted", action="store_true", help="run one bot without the sandbox")
 
     add = parsers["run"].add_argument
     add("--out", metavar="DIR", type=Path, help="keep the run, to resume or read")
@@ -166,7 +171,10 @@ def _add_runs(parsers: dict[str, ArgumentParser]) -> None:
 
     add = parsers["init"].add_argument
     add("folder", type=Path, nargs="?", default=Path(), help="it is made if it does not exist")
+    add = parsers["init"].add_mutually_exclusive_group().add_argument
     add("--models", action="store_true", help="write a config that compares language models")
+    languages = "python", "cpp", "java", "javascript"
+    add("--language", choices=languages, default="python", help="of the bot; by default python")
 
 
 def _add_measuring(parsers: dict[str, ArgumentParser]) -> None:

@@ -5,6 +5,7 @@ Archives, and the files that Canvas has renamed, are put together again in the c
 
 import ast
 import itertools
+import os
 import re
 import shutil
 from collections import Counter, defaultdict
@@ -135,9 +136,9 @@ class Uploads:
             elif not path.name.lower().startswith("readme"):
                 self._leave_out(path, _why_no_bot(path))
         for path in {*paths} - {*visible, *helpers}:
-            is_upload = _CANVAS.fullmatch(path.name) or _MOODLE.fullmatch(path.name)
+            is_download = _CANVAS.fullmatch(path.name) or _MOODLE.fullmatch(path.name)
             is_bot = path.suffix == ".py" and defines_a_bot(path)
-            if (is_bot or is_upload) and not path.name.startswith("."):
+            if (is_bot or is_download) and not path.name.startswith("."):
                 self._leave_out(path, "its name marks it as a test or a helper")
 
     def _is_helper(self, file: Path) -> bool:
@@ -209,6 +210,12 @@ class Uploads:
         self.left_out[path.relative_to(self.folder).as_posix()] = reason
 
 
+def is_upload(path: Path) -> bool:
+    """Whether it is meant as a bot, and not as a config."""
+    is_bot = _is_source(_proper_name(path.name, path)) or archives.SUFFIX.search(path.name)
+    return bool(is_bot) or os.path.isdir(path)  # noqa: PTH112 - takes a name of any length
+
+
 def _canvas_students(paths: list[Path]) -> list[list[Path]]:
     """Each one's files, the oldest first. A lone Python file is left to be a loose one."""
     uploads = defaultdict(list)
@@ -262,7 +269,7 @@ def _proper_name(name: str, file: Path) -> str:
 
 
 def _is_source(name: str) -> bool:
-    return name.endswith((".py", ENTRY_FILE))
+    return name.endswith(".py") or name == ENTRY_FILE
 
 
 def _needs_opening(file: Path) -> bool:
