@@ -85,6 +85,8 @@ class Game(ABC):
     """Tells a long episode in a few lines."""
     history_writers = Part[Mapping[str, HistoryWriter]]()
     """By the suffix of the file that they write."""
+    history_as_seen = Part[Callable[[str, int], str]]()
+    """From an episode as the first of those writes it, what one seat may know of it."""
     overview = Part[Callable[[Mapping[str, Any], Any], Overview]]()
     """From a result's details and the rules, what to show if there are no decisions."""
     charts = Part[Charts]()

@@ -41,6 +41,7 @@ class Dreidel(Game):
     description = lazy("envs.dreidel.description:DESCRIPTION")
     narration = lazy("envs.dreidel.narration:NARRATION")
     history_writers = lazy("envs.dreidel.narration:WRITERS")
+    history_as_seen = lazy("envs.dreidel.narration:json_line_as_seen")
     overview = lazy("envs.dreidel.overview:overview")
     turning_points = lazy("envs.dreidel.narration:turning_points")
     charts = lazy("envs.dreidel.overview:CHARTS")

@@ -254,4 +254,9 @@ def write_json_lines(tables: Tables, headings: Sequence[Heading]) -> Iterator[st
         yield json.dumps(game, separators=(",", ":")) + "\n"
 
 
+def json_line_as_seen(line: str, seat: int) -> str:
+    """Dreidel hides nothing."""
+    return line
+
+
 WRITERS = {".jsonl": write_json_lines}

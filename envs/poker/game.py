@@ -44,6 +44,7 @@ class Poker(Game):
     description = lazy("envs.poker.display.description:DESCRIPTION")
     narration = lazy("envs.poker.display.narration:NARRATION")
     history_writers = lazy("envs.poker.histories.writers:WRITERS")
+    history_as_seen = lazy("envs.poker.histories.writers:phh_as_seen")
     charts = lazy("envs.poker.display.styles:CHARTS")
     freezeouts = lazy("envs.poker.freezeout:FREEZEOUTS")
     rules: PokerRules

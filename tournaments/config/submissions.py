@@ -155,8 +155,8 @@ def _require_sandbox(secrets: tuple[Path, ...]) -> None:
     if why := why_unavailable():
         raise InputError(
             f"submissions run in a sandbox, which this machine cannot make: {why}. If you trust "
-            'their code, add "trusted: true" to the folder\'s entry, or --trusted to `check` of one '
-            "bot. If not, do that inside a container, or use a newer Linux",
+            'their code, add "trusted: true" to the folder\'s entry, or --trusted to `check` of '
+            "one bot. If not, do that inside a container, or use a newer Linux",
             ("folder",),
         )
     for path in secrets:

@@ -165,8 +165,8 @@ def why_they_lose(standings: list[Standing], rows: list[Standing], places: int) 
     for row in rows if "vpip" in best.details else ():
         if row is not best and not row.disqualified and row.high is not None and row.high < 0:
             habits = differences(row.details, best.details)
-            style = f"Beside {best.name}, it {listed(habits)}."
-            style = style if habits else f"Its style is much like that of {best.name}."
+            alike = f"Its style is much like that of {best.name}."
+            style = f"Beside {best.name}, it {listed(habits)}." if habits else alike
             lines.append(f"{row.name} loses {-row.score:,.{places}f} bb/100. {style}")
     return lines
 

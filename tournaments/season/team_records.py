@@ -15,11 +15,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from envs.core.game import Game
 from envs.core.parts import Heading
-from envs.core.tables import Tables
 from envs.inputs.errors import InputError
 from envs.inputs.files import file_errors, replacing
 from tournaments.config.entrants import Entrant
@@ -59,19 +56,18 @@ class TeamRecordsHook(Hook):
         self._prints: list[Printed] = []
 
     def on_tables(self, tournament: Tournament, finished: Finished) -> None:
-        game, names, tables = tournament.game, tournament.names, finished.tables
+        game, names, texts = tournament.game, tournament.names, list[str]()
         self._teams = self._teams or _teams_at(tournament, finished.seating[0].tolist())
-        seatings = finished.seating.tolist() if self._teams else ()
-        headings = [Heading(_NUMBER, 0, _NUMBER, 0, tuple(names[a] for a in s)) for s in seatings]
+        if self._teams and game.history_writers and game.history_as_seen:
+            seated = (tuple([names[each] for each in row]) for row in finished.seating.tolist())
+            headings = [Heading(_NUMBER, 0, _NUMBER, 0, each) for each in seated]
+            texts += game.history_writers[_suffix(game)](finished.tables, headings)
         for agent, team in self._teams.items():
             for deal in finished.deals.tolist():
                 team.episodes[deal, finished.rotation] = len(team.episodes)
-            if game.history_writers:
-                seats = (finished.seating == agent).argmax(axis=1)
-                views = tables.due_views(np.arange(len(tables)), seats)
-                seen = Tables(game, views.records, logged=False)
-                seen.log = tables.log
-                team.texts += game.history_writers[_suffix(game)](seen, headings)
+            if game.history_as_seen:
+                seats = (finished.seating == agent).argmax(axis=1).tolist()
+                team.texts += map(game.history_as_seen, texts, seats)
 
     def on_prints(self, tournament: Tournament, prints: list[Printed]) -> None:
         for each in prints:

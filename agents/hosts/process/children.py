@@ -159,7 +159,7 @@ _LENGTH = struct.Struct("<Q")
 
 def pack(message: Any, *, is_plain: bool = False) -> bytes:
     """A message that `is_plain` holds no class or function of the user's, and packs faster."""
-    content: bytes = (pickle if is_plain else cloudpickle).dumps(message)
+    content: bytes = (pickle if is_plain else cloudpickle).dumps(message, pickle.HIGHEST_PROTOCOL)
     return _LENGTH.pack(len(content)) + content
 
 

@@ -49,6 +49,16 @@ def _write_pokerstars(tables: Tables, headings: Sequence[Heading]) -> Iterator[s
 WRITERS = {".phhs": _write_phh, ".txt": _write_pokerstars}
 
 
+def phh_as_seen(hand: str, seat: int) -> str:
+    """The others are dealt unknown cards. Those that they show are in their `sm` actions."""
+    return _others_cards(seat).sub(lambda deal: f"{deal[1]}????", hand)
+
+
+@functools.cache
+def _others_cards(seat: int) -> re.Pattern[str]:
+    return re.compile(rf"('d dh p(?!{seat + 1} )\d+ )\w+")
+
+
 def _phh_blinds(hand: Hand) -> list[int]:
     """Heads-up with equal blinds, PokerKit has the button act first only if its blind is negative.
 
@@ -60,7 +70,7 @@ def _phh_blinds(hand: Hand) -> list[int]:
 
 def _phh_actions(hand: Hand) -> list[str]:
     """PHH's list of actions. Hands are shown when the betting ends, before any last cards."""
-    actions = [f"d dh p{n} {''.join(hole) or '????'}" for n, hole in enumerate(hand.holes, 1)]
+    actions = [f"d dh p{seat} {''.join(hole)}" for seat, hole in enumerate(hand.holes, 1)]
     dealt = PREFLOP
     for street, seat, action in hand.moves:
         if street > dealt:
