@@ -155,9 +155,9 @@ class BotProcess(ABC):
     def find_family(self) -> None:  # noqa: B027
         """It may have started other processes."""
 
-    def without_folder(self, text: str) -> str:
-        """Without the path of the copy that it runs from."""
-        return text
+    def own_fault(self, reason: str, trace: str) -> Fault:
+        """One that the process has reported itself."""
+        return Fault(reason, trace)
 
     def close(self) -> None:
         self.end()
@@ -224,7 +224,7 @@ class BotProcess(ABC):
     def fault(self, reason: str) -> Fault:
         """End the process, and return a fault that shows what it last printed."""
         self.end()
-        printed = self.without_folder(without_our_frames(self._last_prints()))
+        printed = without_our_frames(self._last_prints())
         heading = f"Its last output, from {self._log.path}:"
         return Fault(reason, printed and "\n".join([heading, *printed.split("\n")[-_TAIL_LINES:]]))
 

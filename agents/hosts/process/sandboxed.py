@@ -16,7 +16,7 @@ from agents.hosts.process.children import ONE_THREAD, python_command
 from agents.hosts.process.connection import CHUNK_BYTES, BotProcess, Limits, Log, keep_tail
 from agents.hosts.sandbox.confinement import search_path, system_paths
 from agents.hosts.sandbox.server import CONFINED, MESSAGE_BYTES, TERMINATE, Bounds, Task
-from envs.core.faults import MachineError
+from envs.core.faults import Fault, MachineError
 from envs.core.game import Game
 from envs.jit.cache import cache_folder
 
@@ -105,8 +105,13 @@ class SandboxedProcess(BotProcess):
         elif was_waiting:
             self._poll.unregister(self._input)
 
-    def without_folder(self, text: str) -> str:
-        return text.replace(self._own_folder, "")
+    def own_fault(self, reason: str, trace: str) -> Fault:
+        """With its last prints, since those of a match that disqualifies it are not kept."""
+        reason, trace = (each.replace(self._own_folder, "") for each in (reason, trace))
+        return Fault(reason, f"{self.fault(reason).trace}\n{trace}".strip())
+
+    def _last_prints(self) -> str:
+        return super()._last_prints().replace(self._own_folder, "")
 
     def _read(self, timeout: float) -> bytes | None:
         chunk = None

@@ -183,4 +183,4 @@ def _read(process: BotProcess, line: bytes) -> Any:
         told = [reply[key].encode(errors="replace").decode() for key in ("reason", "trace")]
     except (ValueError, LookupError, AttributeError, RecursionError):
         raise process.fault("wrote to the pipe that Gelt uses") from None
-    raise Fault(*map(process.without_folder, told))
+    raise process.own_fault(*told)

@@ -165,21 +165,31 @@ def test_a_worker_keeps_its_bots_when_dask_drops_its_copy_of_the_job(
     assert len(imports) == len(set(imports)) == 2
 
 
+@pytest.mark.parametrize("trusted", [True, False])
 def test_a_bots_data_travels_and_what_cannot_is_no_fault_of_its_own(
-    scheduler, start_worker, write, result_of, command
+    scheduler, start_worker, write, result_of, command, trusted
 ):
     reader = "import pathlib\nclass Bot:\n    def act(self, view):\n        return {}\n"
     size = 'view.raise_to(int(pathlib.Path(__file__).with_name("size_%d" % 1).read_text()))'
     write("class/ada/bot.py", reader.format(size)), write("class/ada/size_1", "300")
     write("class/bo.py", reader.format(size)), write("class/size_1", "400")
     config = {"game": "poker", "seed": 1, "hands": 600, "rules": {"seats": 2}}
-    write("c.yaml", config | {"agents": [{"folder": "class"}, "maniac"]})
+    entry = (
+        {"folder": "class", "trusted": True}
+        if trusted
+        else {"folder": "class", "files": "class/size_1"}
+    )
+    write("c.yaml", config | {"agents": [entry, "maniac"], "match_length": 50})
     start_worker("away", IS_FAR="1")
     far = command("run", "c.yaml", "--season", "far", "--cluster", scheduler, "--json", "-")
     assert far.returncode == 0, far.stderr
     near = result_of("run", "c.yaml", "--season", "near")
     assert json.loads(far.stdout)["standings"] == near["standings"]
     assert "faults" not in near["details"] and "on a worker" not in far.stderr
+    far_hands, near_hands = (Path(each, "private/bo/hands.phhs") for each in ("far", "near"))
+    assert far_hands.read_bytes() == near_hands.read_bytes()
+    if not trusted:  # it sees no variable of the worker's
+        return
     write("class/cy.py", reader.format('0 // ("IS_FAR" not in __import__("os").environ)'))
     far = command("run", "c.yaml", "--season", "far", "--cluster", scheduler, "--json", "-")
     assert (

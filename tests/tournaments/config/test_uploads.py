@@ -44,7 +44,8 @@ def tarred(files, **members):
 def hand_in(write):
     def put(files, **entry):
         for name, content in files.items():
-            write(f"class/{name}", "").write_bytes(getattr(content, "encode", lambda: content)())
+            content = content.encode() if isinstance(content, str) else content
+            write(f"class/{name}", "").write_bytes(content)
         agents = [{"folder": "class", **entry}, "always-call"]
         return write("c.yaml", KEYS | {"agents": agents, "on_fault": "forfeit"})
 

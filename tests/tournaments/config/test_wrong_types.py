@@ -87,7 +87,16 @@ def cases():
             yield f"{game} script", load, config, [rule, *places(Rule, *rule), *conditions]
     config = DUEL | {"format": "freezeout", "levels": [{"blinds": [1, 2]}]}
     yield "levels", load, config, [("levels", 0), *places(Level, "levels", 0)]
-    keys = ("folder", "isolate", "copies", "salt", *Limits.key_names())
+    keys = (
+        "folder",
+        "trusted",
+        "files",
+        "build_limit",
+        "isolate",
+        "copies",
+        "salt",
+        *Limits.key_names(),
+    )
     config = DUEL | {"agents": [{"folder": "class"}, "random"]}
     yield "folder", load, config, [("agents", 0, key) for key in keys]
     config = {"game": "poker", "opponents": ["random"]}

@@ -18,7 +18,8 @@ def submit(write):
 @pytest.fixture
 def configure(write):
     keys = {"game": "poker", "rules": {"seats": 2}, "seed": 1, "hands": 1200}
-    return lambda **more: write("class.yaml", keys | {"agents": [{"folder": "bots"}]} | more)
+    keys["agents"] = [{"folder": "bots", "trusted": True}]  # which spares each match two processes
+    return lambda **more: write("class.yaml", keys | more)
 
 
 @pytest.fixture

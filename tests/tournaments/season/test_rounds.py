@@ -98,9 +98,9 @@ def test_a_version_is_what_its_files_hold_and_not_where_they_lie(play, write, co
         file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n"))
     write("bots/eve/.DS_Store", "x")
     shutil.move("bots", "week 2")
-    configure(agents=[{"folder": "week 2"}])
+    configure(agents=[{"folder": "week 2", "trusted": True}])
     assert progress(play("--hands", 200)) == (4, 0, 200)
-    configure(agents=[{"folder": "week 2", "salt": 1}])
+    configure(agents=[{"folder": "week 2", "trusted": True, "salt": 1}])
     assert progress(play("--hands", 200)) == (5, 200, 0)
 
 

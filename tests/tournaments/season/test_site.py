@@ -39,7 +39,7 @@ def pages(play, submit, write, configure):
     """The texts of the second round's pages, by their folder's name."""
     write("bots/eve.py", CRASHES)
     named = [{"name": name, "type": "tight-aggressive"} for name in (HOSTILE, "index", "ADA")]
-    configure(seed=987654321, hands=2800, agents=[{"folder": "bots"}, *named])
+    configure(seed=987654321, hands=2800, agents=[{"folder": "bots", "trusted": True}, *named])
     first = play()
     submit("bo", 0.95)
     write("bots/fay.py", FOLDS_LATE)

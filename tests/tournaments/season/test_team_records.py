@@ -19,7 +19,7 @@ class Bot:
 def talkers(write, configure):
     for name in ("ada", "bo", "cy"):
         write(f"bots/{name}.py", TALKER)
-    configure(hands=120, match_length=10)
+    configure(hands=120, match_length=10, agents=[{"folder": "bots"}])
     return "run", "class.yaml", "--workers", 1, "--season"
 
 

@@ -110,7 +110,7 @@ def test_what_lies_outside_its_own_files_is_out_of_reach(
     mode = victim.stat().st_mode
     done = command("run", "c.yaml", "--season", "s", "--workers", 1, "--json", "-")
     (fault,) = json.loads(done.stdout)["details"]["faults"]
-    told = fault["first"] + Path("s/private/ada/log.txt").read_text()
+    told = fault["first"]
     outcomes = list(json.loads(told.partition("outcomes ")[2].partition("\n")[0]).items())
     refused = [statement for statement, outcome in outcomes if outcome == "refused"]
     assert len(outcomes) == len(forbidden + allowed)
@@ -251,7 +251,7 @@ def test_a_machine_without_a_sandbox_refuses_code_and_plays_scripts(compete, wri
     write("class/ada.py", CALLER)
     with pytest.raises(ValueError, match=r'Linux 6\.12.*"trusted: true".*container'):
         compete()
-    assert compete(trusted=True).episodes == 12
+    assert len(compete(trusted=True).standings) == 3
 
 
 def test_only_a_guessable_seed_is_warned_of(write, command, caplog):
