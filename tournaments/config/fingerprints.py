@@ -13,12 +13,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from agents.hosts.process.command import CommandAgent
 from agents.hosts.python.agent import PythonAgent
-from agents.hosts.python.importing import Opened, opened_by
+from agents.hosts.python.importing import Opened, opened_by, recorded
 from agents.hosts.sources import LEFTOVERS, parse, weights_beside
 from agents.player import ConfiguredAgent
+from envs.players.protocol import Player
 from tournaments.config.entrants import Entrant
 
 _LARGEST_TEXT = 2**24
@@ -27,6 +29,8 @@ _QUOTED = re.compile(rb"""(?<=["'`\0])[\w./ %{}$*-]{1,200}(?=["'`\0])""")
 _NOT_DATA = (".py", ".js", ".log")
 _STEM = re.compile(r"([\w./ -]*\w\w[_.-]?)(?:[%{$*]|(?<=[_-])$)")
 """The start of a name that is finished as the bot runs, as in `"chart_%d.txt"`."""
+_looked_at = WeakKeyDictionary[Player, tuple[object, dict[str, str]]]()
+"""By agent, how far the record of opened files was when its data's digests were last found."""
 
 
 def fingerprint(entrant: Entrant, ignored: tuple[str, ...] = ()) -> str:
@@ -116,14 +120,18 @@ def data_digests(entrant: Entrant, folder: Path, known: Mapping[str, str]) -> di
 
     They go by paths from `folder`, so that a project can move.
     """
+    if _looked_at.get(entrant.agent) == (now := recorded(), known):
+        return dict(known)
     read, written = ({relative(path, folder) for path in each} for each in opened_files(entrant))
     read -= {relative(path, folder) for path in entrant.files()}
     digests = {name: known.get(name) or _digest(folder / name) for name in sorted({*read, *known})}
-    return {
+    found = {
         name: digest
         for name, digest in digests.items()
         if name not in written and not ("*" in name and fnmatch.filter(written, name))
     }
+    _looked_at[entrant.agent] = now, found
+    return found
 
 
 def changed_data(digests: Mapping[str, str], folder: Path) -> list[Path]:

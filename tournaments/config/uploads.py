@@ -22,6 +22,7 @@ from tournaments.config import archives
 from tournaments.config.archives import Allowance
 
 ENTRY_FILE = "bot.yaml"
+REPLACED = "a later upload takes its place"
 _IGNORED_PREFIXES = (".", "_", "test_", "conftest.", "setup.")
 _LIBRARIES = {"node_modules", "site-packages", "venv"}
 _MOODLE = re.compile(r"(.+?)_(\d+)_assignsubmission_.*")
@@ -168,7 +169,7 @@ class Uploads:
             name = _UPLOADED_AGAIN.sub("", written, 1)
             is_code = archives.SUFFIX.search(name) or _is_source(_proper_name(name, file))
             if name in named and (is_code or name == written):
-                self._leave_out(named[name], "a later upload takes its place")
+                self._leave_out(named[name], REPLACED)
             if is_code or not any(_CANVAS.sub(r"\4", each.name) == name for each in files):
                 named[name] = file
             if not is_code:

@@ -15,7 +15,7 @@ from envs.display.words import counted, ordinal
 from envs.inputs.errors import InputError
 from envs.inputs.files import file_errors
 from envs.players.generators import derive_seed
-from tournaments.config.uploads import public_names
+from tournaments.config.uploads import REPLACED, public_names
 from tournaments.play.executors import RunError
 from tournaments.present import sentences
 from tournaments.present.document import (
@@ -54,7 +54,9 @@ def write_pages(folder: Path, run: SeasonRun, result: Result) -> None:
         place = folder / PRIVATE / folder_name(row.name, everyone)
         pages[place] = _entrant_page(run, result, row)
         chunks = run.whole.chunks_of(result.names.index(row.name))
-        team_records.publish(folder, chunks, place, run.tournament.game)
+        faults = _own(result, row, "faults") if row.disqualified else ()
+        told = "".join(f"Disqualified. In its first fault it {each['first']}" for each in faults)
+        team_records.publish(folder, chunks, place, run.tournament.game, told)
     for place, page in pages.items():
         with file_errors("written", place, RunError):
             place.mkdir(parents=True, exist_ok=True)
@@ -97,8 +99,8 @@ def _index(rounds: list[Round], result: Result) -> Document:
     told = sentences.on_the_order(result)
     told += [f"{name} was disqualified. Its own page says why." for name in result.disqualified]
     left_out = result.details.get("not_entered", ())
-    files = (public_names([Path(each["file"]).name])[0] for each in left_out)
-    told += sentences.not_entered(e | {"file": f} for e, f in zip(left_out, files, strict=True))
+    named = (e | {"file": public_names([Path(e["file"]).name])[0]} for e in left_out)
+    told += sentences.not_entered(e for e in named if e["reason"] != REPLACED)
     return Document(
         heading=_heading(rounds, result),
         verdict=sentences.verdict(result),

@@ -120,10 +120,15 @@ def store(season: Path, chunk: int, played: ChunkResult) -> None:
             write_bytes(file, content)
 
 
-def publish(season: Path, chunks: list[tuple[int, int]], target: Path, game: Game) -> None:
-    """Write one team's files, from these chunks and its places in them. It may have none."""
+def publish(
+    season: Path, chunks: list[tuple[int, int]], target: Path, game: Game, fault: str
+) -> None:
+    """Write one team's files, from these chunks and its places in them. It may have none.
+
+    One that is disqualified only forfeits in those, so its log has the `fault` that it began with.
+    """
     hands, mark = target / f"{game.episode_word}s{_suffix(game)}", b"%d" % _NUMBER
-    played, log, file = 0, list[str](), None
+    played, log, file = 0, fault.splitlines(), None
     with file_errors("written", target, RunError), contextlib.ExitStack() as opened:
         for count, opponents, prints, texts in _read(season, chunks):
             target.mkdir(parents=True, exist_ok=True)

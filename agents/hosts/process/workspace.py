@@ -7,6 +7,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from pathlib import Path
 
 from agents.hosts.process.connection import BotProcess, Limits, Log, start_command
 from agents.hosts.process.sandboxed import SandboxedProcess
-from agents.hosts.sandbox.confinement import search_path
+from agents.hosts.sandbox.confinement import sandboxed_command, search_path
 from agents.hosts.sandbox.server import Bounds, Task, remove_folder
 from envs.core.faults import Fault, MachineError
 from envs.core.game import Game
@@ -108,9 +109,8 @@ class Workspace:
             _make_executable(root)
             if self.build:
                 self._build(Prepared(root, root / inner, self.shared), game, limits, log)
-                _make_executable(root)
 
-        program = self.build[0] if self.build else os.curdir + os.sep
+        program = sandboxed_command(self.build)[0] if self.build else sys.executable
         path = search_path() if self.is_sandboxed else None
         # Not kept as its outcome, since the organiser may yet install the program.
         if not (os.path.dirname(program) or shutil.which(program, path=path)):  # noqa: PTH120
@@ -123,7 +123,12 @@ class Workspace:
         limits = limits.model_copy(update={"memory_limit": memory})
         try:
             if self.is_sandboxed:
-                task = Task([*self.build], [place.root, *self.shared], place.folder, answers=False)
+                task = Task(
+                    sandboxed_command(self.build),
+                    [place.root, *self.shared],
+                    place.folder,
+                    answers=False,
+                )
                 bounds = Bounds(memory, _BUILD_BYTES, False, str(place.root))
                 process: BotProcess = SandboxedProcess(game, task, bounds, limits, log, bytearray())
             else:
@@ -132,6 +137,10 @@ class Workspace:
             process.finish(self.build_limit, f"build_limit of {self.build_limit:g}")
         except Fault as fault:
             raise Fault(f"could not be built: the build {fault.reason}", fault.trace) from None
+        try:
+            _make_executable(place.root)
+        except (OSError, RecursionError):
+            raise Fault("could not be built: the build left its files too deep") from None
 
 
 @dataclass(frozen=True)
@@ -146,7 +155,7 @@ class Prepared:
         self, command: list[str], game: Game, limits: Limits, log: Log, printed: bytearray
     ) -> BotProcess:
         """Without a command, the process of a Python bot."""
-        task = Task(command, [self.root, *self.shared], self.folder)
+        task = Task(command and sandboxed_command(command), [self.root, *self.shared], self.folder)
         bounds = Bounds(limits.memory_limit, SCRATCH_BYTES, is_python=not command)
         return SandboxedProcess(game, task, bounds, limits, log, printed)
 

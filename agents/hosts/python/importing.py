@@ -68,6 +68,11 @@ def watch() -> None:
         _add_hook()
 
 
+def recorded() -> tuple[str, int]:
+    """A value that changes whenever `opened_by` may."""
+    return (log, Path(log).stat().st_size) if (log := os.environ.get(_LOG)) else ("", 0)
+
+
 def opened_by(bot: Path) -> Opened:
     """So far in this `recording`, by the bot with this main file."""
     lines = Path(os.environ[_LOG]).read_text("ascii").split("\n")[:-1] if _LOG in os.environ else ()

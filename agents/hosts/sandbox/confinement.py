@@ -10,9 +10,8 @@ import errno
 import functools
 import os
 import shutil
-import site
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -87,12 +86,18 @@ def search_path() -> str:
     return os.pathsep.join(dict.fromkeys(str(each / "bin") for each in _installations()))
 
 
+def sandboxed_command(command: Sequence[str]) -> list[str]:
+    """Its Python is ours, whose libraries it may read."""
+    program, *arguments = command
+    return [sys.executable if program in ("python", "python3") else program, *arguments]
+
+
 @functools.cache
 def system_paths() -> list[Path]:
     """The programs and libraries that every sandboxed process may read."""
     paths = [each / part for each in _installations() for part in _PARTS_OF_AN_INSTALLATION]
     paths += [found for pattern in _SYSTEM for found in Path("/").glob(pattern)]
-    paths += map(Path, [*site.getsitepackages(), site.getusersitepackages()])
+    paths += [Path(each) for each in sys.path if each.endswith(("site-packages", "dist-packages"))]
     paths += [SOURCE_ROOT / "envs", SOURCE_ROOT / "agents", cache_folder() / "kernels"]
     return list(dict.fromkeys(path.resolve() for path in paths))
 
@@ -104,7 +109,7 @@ class Confinement:
         from py_landlock import AccessFs, Landlock
 
         self._files, self._calls = Landlock(), _system_calls()
-        self._allow_reading(filter(os.path.exists, readable))
+        self._allow_reading(readable)
         self._files.add_path_rule(os.devnull, access=AccessFs.READ_FILE | AccessFs.WRITE_FILE)
         self.libc = ctypes.CDLL(None, use_errno=True)
 
@@ -122,7 +127,7 @@ class Confinement:
     def _allow_reading(self, paths: Iterable[Path]) -> None:
         from py_landlock import AccessFs
 
-        for path in paths:
+        for path in filter(os.path.exists, paths):
             access = AccessFs.READ_FILE | AccessFs.EXECUTE
             self._files.add_path_rule(path, access=access | AccessFs.READ_DIR * path.is_dir())
 

@@ -242,7 +242,7 @@ class _Server:
         try:
             try:
                 task: Task = pickle.loads(os.pread(task_file, os.fstat(task_file).st_size, 0))
-                _settle_in(task, scratch, bounds)
+                _set_limits(bounds)
                 self._confinement.apply(task.readable, scratch)
             except Exception as error:
                 lifeline.send(str(error).encode(errors="replace")[:MESSAGE_BYTES])
@@ -253,6 +253,7 @@ class _Server:
             for number, stream in enumerate(streams):
                 os.dup2(stream, number)
             os.closerange(3, 2**31 - 1)
+            _settle_in(task.folder, scratch)
             if task.command:
                 _run(task.command)
             self._python_main()
@@ -263,18 +264,22 @@ class _Server:
             os._exit(1)
 
 
-def _settle_in(task: Task, scratch: Path, bounds: Bounds) -> None:
+def _settle_in(folder: Path, scratch: Path) -> None:
+    """Once confined, since a build may have put anything in the folder's place."""
+    os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = str(scratch)
+    if folder.is_relative_to(scratch):
+        os.chdir(folder)
+    else:
+        os.chdir(scratch)
+        for entry in folder.iterdir():
+            Path(entry.name).symlink_to(entry)
+
+
+def _set_limits(bounds: Bounds) -> None:
     import resource
 
     os.setsid()
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    if task.folder.is_relative_to(scratch):
-        os.chdir(task.folder)
-    else:
-        os.chdir(scratch)
-        for entry in task.folder.iterdir():
-            Path(entry.name).symlink_to(entry)
-    os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = str(scratch)
     # A backstop between two looks. It counts all the user's tasks, and root is exempt from it.
     tasks = int(Path("/proc/loadavg").read_bytes().split()[3].partition(b"/")[2]) + _SPARE_TASKS
     limits = {

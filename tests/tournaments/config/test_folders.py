@@ -33,7 +33,9 @@ def classroom(write):
     paths = [write(f"class/{name}", text) for name, text in files.items()]
     shutil.copy(EXAMPLE, paths[-1].parent)
     agents = [{"folder": "class/"}, "random"]
-    return write("c.yaml", {"game": "poker", "seed": 1, "hands": 500, "agents": agents})
+    return write(
+        "c.yaml", {"game": "poker", "seed": 1, "hands": 500, "match_length": 25, "agents": agents}
+    )
 
 
 def test_every_bot_is_entered_and_the_broken_ones_are_disqualified(command, classroom, caplog):
@@ -102,7 +104,7 @@ def test_a_submissions_bot_is_told_from_the_files_that_only_use_it(write, other,
     write("class/bo/base.py", CALLER)
     write("class/bo/other.py", other)
     config = write("c.yaml", {"game": "poker", "agents": [{"folder": "class"}, "random"]})
-    assert [each.submission.name for each in load(config).entrants[:-1]] == [entered]
+    assert [each.submission.upload.file.name for each in load(config).entrants[:-1]] == [entered]
 
 
 def test_a_loose_file_of_another_kind_is_not_dropped_in_silence(command, write, caplog):

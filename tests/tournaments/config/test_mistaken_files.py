@@ -13,6 +13,9 @@ BOT = "{}\nclass Mine:\n    def act(self, view):\n        return 0\n"
 def test_an_agent_in_place_of_a_config_gets_a_command_to_try(command, write, name, word):
     write("bot.py", BOT.format("")), write("agent.yaml", "type: random")
     done = command(name, word)
+    if (name, word) == ("check", "bot.py"):
+        assert done.returncode == 0 and "bot played 500 hands" in done.stdout
+        return
     assert done.returncode == 2 and f"gelt compare {word} random" in done.stderr
 
 

@@ -177,6 +177,10 @@ def test_a_build_runs_once_for_each_version(hand_in, command, tmp_path, trusted)
         ("[g++, bot.cpp]", "bot.cpp:1:14: error"),
         ("[sleep, 99]", "ran past its build_limit of 2 s"),
         ("[no-such-compiler]", "is not installed"),
+        (
+            "[python, -c, 'import os; [os.mkdir(n := str(0)) or os.chdir(n) for _ in range(1500)]']",
+            "could not be built",
+        ),
     ],
 )
 def test_a_failed_build_is_on_that_entrants_page(hand_in, command, build, words):
