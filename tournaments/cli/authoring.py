@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from agents.catalog import PRESETS, TYPES, agent_type, make
+from envs.display.words import listed
 from envs.inputs.errors import InputError
 from envs.inputs.files import file_errors
 from tournaments.cli import options, outputs
@@ -32,7 +33,7 @@ def init_command(arguments: argparse.Namespace) -> int:
         folder.mkdir(parents=True, exist_ok=True)
         for path, source in files.items():
             path.write_bytes(source.read_bytes())
-    config, wrote = next(iter(files)), f"Wrote {' and '.join(map(str, files))}."
+    config, wrote = next(iter(files)), f"Wrote {listed(list(map(str, files)))}."
     if arguments.models:
         steps = (
             options.command_line("check", config),

@@ -74,7 +74,8 @@ def _check_upload(path: Path, arguments: argparse.Namespace) -> int:
     for entrant in entrants:
         with stdout_to_stderr():
             found = practise(game, entrant.agent, seed, episodes, match_length)
-        _print_lines(_practice_lines(entrant.name, game, found, seed), found.fault)
+        (name,) = uploads.public_names([entrant.name])
+        _print_lines(_practice_lines(name, game, found, seed), found.fault)
         failed |= bool(found.fault)
     return CHECK_SAID_NO if failed else DONE
 

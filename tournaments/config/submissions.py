@@ -73,8 +73,9 @@ class FolderEntry:
         self._for_each = {key: keys.pop(key) for key in _FOR_EACH_BOT if key in keys}
         self.options = options = FolderOptions.read(keys)
         self._path = only or base / options.folder
+        self._place = only.parent if only else self._path
         try:
-            folder = only.parent.resolve() if only else self._path.resolve()
+            folder = self._place.resolve()
             self._shared = _shared_paths(options.files, base, [folder] * (not only))
             name = only.name if only else ""
             with under("folder"):
@@ -94,7 +95,7 @@ class FolderEntry:
             raise InputError(f"there is no bot in {self._path}{why}", ("folder",))
         for name, reason in left_out:
             told = "%r holds no bot, and is not entered: %s."
-            logging.getLogger(__name__).warning(told, str(self.uploads.folder / name), reason)
+            logging.getLogger(__name__).warning(told, str(self._place / name), reason)
         for upload in self.uploads.bots:
             name, build = upload.name[:MAX_NAME_LENGTH], tuple[str, ...]()
             try:

@@ -147,7 +147,7 @@ class Uploads:
         if self._is_trusted or not file.is_relative_to(self.folder):
             return self._is_trusted
         if (top := self.folder / file.relative_to(self.folder).parts[0]) == file:
-            return not _is_surely_a_bot(file)
+            return not (_is_surely_a_bot(file) or _CANVAS.fullmatch(file.name))
         inside = files_under(top)
         return not any(each.name == ENTRY_FILE or _is_surely_a_bot(each) for each in inside)
 

@@ -32,7 +32,7 @@ def zipped(files):
 def tarred(files, **members):
     with tarfile.open(fileobj=(content := io.BytesIO()), mode="w:gz") as archive:
         for name, text in files.items():
-            member = tarfile.TarInfo(name).replace(deep=False)
+            member = tarfile.TarInfo(name)
             member.size = len(text)
             for key, value in members.items():
                 setattr(member, key, value)
@@ -150,12 +150,17 @@ def test_an_entry_file_cannot_raise_its_own_limits(hand_in):
 
 def test_a_helper_is_shared_and_a_rival_is_not(hand_in, result_of):
     files = {"odds.py": "class Table: ...", "lib/sizes.py": "", "_model_answer.py": CALLER}
+    files |= {
+        "fay_1_2_bot.py": CALLER,
+        "fay_1_3_plan.py": "",
+        "gus.py": f"import fay_1_3_plan\n{CALLER}",
+    }
     files |= {"ada.py": "import odds, lib.sizes\n" + CALLER, "bo/bot.py": CALLER, "bo/plan.py": ""}
     for name, rival in {"cy": "ada", "di": "bo.plan", "ed": "_model_answer"}.items():
         files[f"{name}.py"] = f"import {rival}\n{CALLER}"
-    result = result_of("run", hand_in(files), "--hands", 60, "--workers", 1)
-    assert set(result["details"]["disqualified"]) == {"cy", "di", "ed"}
-    assert len(result["standings"]) == 6
+    result = result_of("run", hand_in(files), "--hands", 56, "--workers", 1)
+    assert set(result["details"]["disqualified"]) == {"cy", "di", "ed", "gus"}
+    assert len(result["standings"]) == 8
 
 
 @pytest.mark.parametrize("trusted", [False, True])
