@@ -183,7 +183,7 @@ def test_a_build_runs_once_for_each_version(hand_in, command, tmp_path, trusted)
         ("[sleep, 99]", "ran past its build_limit of 2 s"),
         ("[no-such-compiler]", "is not installed"),
         (
-            "[python, -c, 'import os; [os.mkdir(n := str(0)) or os.chdir(n) for _ in range(1500)]']",
+            "[python, -c, 'from os import *; [mkdir(n:=str(0)) or chdir(n) for _ in range(1500)]']",
             "could not be built",
         ),
     ],
