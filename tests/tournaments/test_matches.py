@@ -64,7 +64,7 @@ def boards_seen(folder):
         {"agents": [BOT], "format": "gauntlet", "challengers": ["always-call", "always-call"]},
         {"agents": ["always-call"], "format": "gauntlet", "challengers": [BOT | {"copies": 2}]},
         {"agents": [BOT, "always-call"], "rules": {"sweep": {"ante": [0, 10]}}},
-        {"agents": [{"folder": "class"}, "always-call"]},
+        {"agents": [{"folder": "class", "trusted": True}, "always-call"]},
     ],
     ids=range(10),
 )
