@@ -14,6 +14,7 @@ import psutil
 
 _ROOT = Path(__file__).parents[1]
 _SECONDS_BETWEEN_LOOKS = 0.1
+_SECONDS_BETWEEN_SEARCHES = 2.0
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Gelt:
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         began, largest, together, spent = time.perf_counter(), 0, 0, {}
         process = psutil.Popen(line, env=self.environment, cwd=self.folder, **quiet)
+        servers, searched, forked = [], began, 0
         while True:
             with contextlib.suppress(psutil.TimeoutExpired):
                 code = process.wait(_SECONDS_BETWEEN_LOOKS)
@@ -58,21 +60,33 @@ class Gelt:
                 with contextlib.suppress(psutil.Error):
                     spent[each] = sum(each.cpu_times()[:2])
                     held.append(each.memory_info())
-            for server in _sandbox_servers(process):
+            if time.perf_counter() > searched + _SECONDS_BETWEEN_SEARCHES:  # each takes a while
+                servers = list(_sandbox_servers(self.variables.get("GELT_CACHE_DIR")))
+                searched, forked = time.perf_counter(), _own_memory_of_forks(servers)
+            for server in servers:
                 with contextlib.suppress(psutil.Error):
                     spent[server] = sum(server.cpu_times()[:4])  # with its ended forks'
-                    held += [each.memory_info() for each in (server, *server.children())]
+                    held.append(server.memory_info())
             largest = max([largest, *(each.rss for each in held)])
-            together = max(together, sum(each.rss - getattr(each, "shared", 0) for each in held))
+            own = sum(each.rss - getattr(each, "shared", 0) for each in held)
+            together = max(together, own + forked)
 
 
-def _sandbox_servers(command):
-    """They leave the command's tree of processes. Their forks lead sessions, and they do not."""
-    for each in psutil.process_iter():
+def _own_memory_of_forks(servers):
+    total = 0
+    for server in servers:
+        with contextlib.suppress(psutil.Error):
+            total += sum(each.memory_full_info().uss for each in server.children())
+    return total
+
+
+def _sandbox_servers(cache):
+    """They leave a command's tree of processes, and are known by its cache folder."""
+    for each in psutil.process_iter() if cache else ():
         with contextlib.suppress(psutil.Error, OSError):
-            is_new = each.create_time() >= command.create_time()
-            is_sandbox = is_new and "agents.hosts.sandbox.server:serve" in each.cmdline()
-            if is_sandbox and os.getsid(each.pid) != each.pid:
+            is_sandbox = "agents.hosts.sandbox.server:serve" in each.cmdline()
+            is_server = is_sandbox and os.getsid(each.pid) != each.pid  # a fork leads its session
+            if is_server and each.environ()["GELT_CACHE_DIR"] == cache:
                 yield each
 
 

@@ -73,6 +73,11 @@ def files_under(folder: Path) -> list[Path]:
     return list(filter(Path.is_file, found))
 
 
+def files_in(paths: Iterable[Path]) -> list[Path]:
+    """Of some files and folders."""
+    return [file for path in paths for file in ([path] if path.is_file() else files_under(path))]
+
+
 def weights_beside(network: Path) -> list[Path]:
     """The files of external data that an ONNX file names.
 

@@ -18,7 +18,7 @@ from weakref import WeakKeyDictionary
 from agents.hosts.process.command import CommandAgent
 from agents.hosts.python.agent import PythonAgent
 from agents.hosts.python.importing import Opened, opened_by, recorded
-from agents.hosts.sources import LEFTOVERS, parse, weights_beside
+from agents.hosts.sources import LEFTOVERS, files_in, parse, weights_beside
 from agents.player import ConfiguredAgent
 from envs.players.protocol import Player
 from tournaments.config.entrants import Entrant
@@ -72,7 +72,7 @@ def files_of(entrant: Entrant) -> list[Path]:
     """
     files = [] if entrant.is_sandboxed else _named_by(entrant)
     if submission := entrant.submission:
-        files += [*submission.upload.files, *submission.shared_files()]
+        files += [*submission.upload.files, *files_in(submission.shared)]
     log = getattr(getattr(entrant.agent, "options", None), "log", None)
     if not entrant.is_sandboxed:  # or it could not write to them
         files = [
@@ -104,7 +104,7 @@ def opened_files(entrant: Entrant) -> Opened:
     No audit event tells of `exists`, so the names that its code begins count as read too.
     """
     if entrant.submission and entrant.submission.upload.handed_in:
-        return Opened(set(entrant.submission.shared_files()), set())
+        return Opened(set(files_in(entrant.submission.shared)), set())
     if entrant.is_sandboxed:
         return Opened(set(files_of(entrant)), set())
     if not (own := entrant.agent.files() if isinstance(entrant.agent, PythonAgent) else []):

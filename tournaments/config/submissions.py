@@ -16,7 +16,6 @@ from agents.hosts.process.connection import Limits
 from agents.hosts.process.workspace import Workspace
 from agents.hosts.python.agent import PythonAgent, UnloadableAgent
 from agents.hosts.sandbox.confinement import system_paths, why_unavailable
-from agents.hosts.sources import files_under
 from agents.player import ConfiguredAgent, FilePath
 from envs.inputs.errors import InputError, shorten, under
 from envs.inputs.settings import Real, Settings, as_list, plain_word
@@ -44,11 +43,6 @@ class Submission:
     options: FolderOptions
     shared: tuple[Path, ...]
     build: tuple[str, ...] = ()
-
-    def shared_files(self) -> list[Path]:
-        return [
-            each for path in self.shared for each in (files_under(path) or [path]) if each.is_file()
-        ]
 
     def workspace(self) -> Workspace | None:
         upload, options = self.upload, self.options

@@ -17,6 +17,7 @@ from agents.hosts.process.connection import BotProcess, Limits, Log, start_comma
 from agents.hosts.process.sandboxed import SandboxedProcess
 from agents.hosts.sandbox.confinement import sandboxed_command, search_path
 from agents.hosts.sandbox.server import Bounds, Task, remove_folder
+from agents.hosts.sources import files_in
 from envs.core.faults import Fault, MachineError
 from envs.core.game import Game
 from envs.inputs.errors import shorten
@@ -95,7 +96,7 @@ class Workspace:
         try:
             key = [names, inner, *map(exact_digest, self.files), self.shared, self.is_sandboxed]
             if self.build:
-                key += [self.build, self.build_limit, [p.stat().st_mtime_ns for p in self.shared]]
+                key += [self.build, self.build_limit, *map(exact_digest, files_in(self.shared))]
         except OSError as error:
             raise Fault(f"could not be loaded: {error.filename}: {error.strerror}") from None
 
@@ -136,7 +137,8 @@ class Workspace:
                 process = start_command([*self.build], place.folder, limits, log, **streams)
             process.finish(self.build_limit, f"build_limit of {self.build_limit:g}")
         except Fault as fault:
-            raise Fault(f"could not be built: the build {fault.reason}", fault.trace) from None
+            printed = fault.trace.partition("\n")[2]  # not whose log: a copy shares this outcome
+            raise Fault(f"could not be built: the build {fault.reason}", printed) from None
         try:
             _make_executable(place.root)
         except (OSError, RecursionError):

@@ -172,7 +172,10 @@ def import_file(file: Path, folder: Path, *, afresh: bool = False) -> ModuleType
 def modules_beside(module: ModuleType) -> list[ModuleType]:
     """Those of its package."""
     package = module.__name__.partition(".")[0]
-    return [each for name, each in sys.modules.copy().items() if name.partition(".")[0] == package]
+    # Only those after it are looked at, since a fork pays for each page of memory that it touches.
+    later = list(itertools.takewhile(package.__ne__, reversed(sys.modules)))
+    own = (name for name in (package, *later[::-1]) if name.partition(".")[0] == package)
+    return list(filter(None, map(sys.modules.get, own)))
 
 
 def unload(module: ModuleType) -> None:

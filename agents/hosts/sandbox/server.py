@@ -167,6 +167,7 @@ def serve() -> None:
     game, readable, python_main = pickle.loads(control.recv(2**17))
     game.warm_up()
     server = _Server(control, Confinement(readable), pkgutil.resolve_name(python_main))
+    sys.path_importer_cache.clear()  # it lists the runner's folder, and each fork would renew it
     gc.freeze()
     if os.fork():  # out of the runner's tree of processes, so that it is left to clean up
         os._exit(0)

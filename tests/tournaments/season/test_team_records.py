@@ -1,4 +1,5 @@
 import re
+import shutil
 import tomllib
 from pathlib import Path
 
@@ -75,3 +76,20 @@ def test_a_flood_of_prints_is_cut_short_and_stays_text(talkers, command, write):
     command(*talkers, "s", "--hands", 60)
     log = Path("s/private/ada/log.txt").read_text()
     assert log.count("are left out") == 4 and len(log) < 4 * 270_000 and "\x1b" not in log
+
+
+def test_stored_records_open(command):
+    """This folder stands for users' own: never write it again."""
+    shutil.copytree(stored := Path(__file__).with_name("format-2-records"), ".", dirs_exist_ok=True)
+    assert command("report", "s").returncode == 0
+    assert hands_in("s/private/ada/hands.phhs") == hands_in(stored / "hands.phhs")
+    assert Path("s/private/ada/log.txt").read_text() == (stored / "log.txt").read_text()
+
+
+def test_a_change_to_a_shared_file_plays_its_readers_again(play, write, configure):
+    configure(hands=12, agents=[{"folder": "bots", "files": "data"}])
+    played = []
+    for content in "112":
+        write("data/deep/table.txt", content)
+        played.append(play()["details"]["season"]["played_episodes"])
+    assert played == [12, 0, 12]
