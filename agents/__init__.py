@@ -10,7 +10,9 @@ except ModuleNotFoundError as error:
         )
     raise
 from agents.catalog import make
+from agents.chances import probabilities
 from agents.hosts.learned.functions import from_policy
 from agents.hosts.python.pypokerengine import from_pypokerengine
+from agents.openspiel import from_openspiel
 
-__all__ = ["Agent", "from_policy", "from_pypokerengine", "make"]
+__all__ = ["Agent", "from_openspiel", "from_policy", "from_pypokerengine", "make", "probabilities"]

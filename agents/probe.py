@@ -1,8 +1,8 @@
 """Ask an agent what it would do, in views of hands and games that are never played."""
 
 import contextlib
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import Callable, Sequence
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -20,6 +20,8 @@ _STEPS = 2**53
 _GRID = np.linspace(0, _STEPS - 1, 33).astype(np.int64)
 _PRECISION = 2**10
 _SAMPLES_IN_ALL, _FEWEST_SAMPLES, _MOST_SAMPLES = 400_000, 256, 20_000
+Sort: TypeAlias = Callable[[Array, Array], Array]
+"""From rows of some views and a legal move in each, to the action that each counts as."""
 
 
 class PolicyProbe:
@@ -72,20 +74,33 @@ class PolicyProbe:
             first, width = first + len(found), min(2 * len(found), _AT_ONCE)
         return actions
 
-    def chances(self, views: Views, actions: Sequence[int]) -> Array:
+    def chances(self, views: Views, actions: Sequence[int], sort: Sort | None = None) -> Array:
         """By view, the chance of each action.
 
         A player may give its probabilities. Most others choose by one `view.random()`: the dice
         are set so that it runs from 0 to 1, and bisection finds where the answer changes. Any
         other agent is sampled.
         """
+
+        def ask(rows: Array, dice: Array) -> Array:
+            return as_actions(rows, self.answers(views, rows, dice=dice)[:, None])[:, 0]
+
+        def as_actions(rows: Array, moves: Array) -> Array:
+            if not sort:
+                return moves
+            legal = np.array(moves, np.int64, order="C")  # a free fold is a check
+            for first in range(0, len(rows), _AT_ONCE):
+                part = slice(first, first + _AT_ONCE)
+                views.game.engine.make_legal_all(views.records.take(rows[part]), legal[part])
+            return sort(rows.repeat(moves.shape[1]), legal.ravel()).reshape(moves.shape)
+
         if known := self._player.probabilities(views):
-            return known.of(actions)
+            return known._replace(moves=as_actions(np.arange(len(views)), known.moves)).of(actions)
         rows, draws = np.repeat(np.arange(len(views)), len(_GRID)), np.tile(_GRID, len(views))
-        found = self.answers(views, rows, dice=keys_that_draw(draws))
-        if (found != self.answers(views, rows, dice=keys_that_draw(draws, variant=1))).any():
+        found = ask(rows, keys_that_draw(draws))
+        if (found != ask(rows, keys_that_draw(draws, variant=1))).any():
             self.is_exact = False
-            return self._sample(views, actions)
+            return _sample(ask, len(views), actions)
         shares, inner = np.zeros((len(views), len(actions))), np.flatnonzero(draws)
         spans = np.array([rows[inner], draws[inner - 1], draws[inner], found[inner - 1]])
         spans = np.vstack([spans, found[inner]])
@@ -95,18 +110,19 @@ class PolicyProbe:
             np.add.at(shares, row, (high - low)[:, None] / _STEPS * (action[:, None] == actions))
             row, low, high, below, above = spans[:, ~is_settled]
             middle = (low + high) // 2
-            there = self.answers(views, row, dice=keys_that_draw(middle))
+            there = ask(row, keys_that_draw(middle))
             spans = np.hstack([[row, low, middle, below, there], [row, middle, high, there, above]])
         return np.array(shares / shares.sum(axis=1, keepdims=True))
 
-    def _sample(self, views: Views, actions: Sequence[int]) -> Array:
-        samples = min(max(_SAMPLES_IN_ALL // len(views), _FEWEST_SAMPLES), _MOST_SAMPLES)
-        chance, shares = np.random.default_rng(0), []
-        for first in range(0, len(views), _AT_ONCE):
-            rows = np.tile(np.arange(len(views))[first : first + _AT_ONCE], samples)
-            found = self.answers(views, rows, dice=any_dice(chance, len(rows)))
-            shares.append((found.reshape(samples, -1, 1) == actions).mean(axis=0))
-        return np.concatenate(shares)
+
+def _sample(ask: Callable[[Array, Array], Array], count: int, actions: Sequence[int]) -> Array:
+    samples = min(max(_SAMPLES_IN_ALL // count, _FEWEST_SAMPLES), _MOST_SAMPLES)
+    chance, shares = np.random.default_rng(0), []
+    for first in range(0, count, _AT_ONCE):
+        rows = np.tile(np.arange(count)[first : first + _AT_ONCE], samples)
+        found = ask(rows, any_dice(chance, len(rows)))
+        shares.append((found.reshape(samples, -1, 1) == actions).mean(axis=0))
+    return np.concatenate(shares)
 
 
 def any_dice(chance: np.random.Generator, count: int) -> Array:

@@ -15,9 +15,10 @@ import tournaments
 from benchmarks.measure import HEADING, Row, rates
 from tournaments.train.folder import TrainingFolder
 from tournaments.train.mmd import MmdLearner
-from tournaments.train.plan import load_plan
+from tournaments.train.networks import as_agent
+from tournaments.train.plan import Mmd, load_plan
 from tournaments.train.ppo import PpoLearner
-from tournaments.train.progress import Progress
+from tournaments.train.progress import Progress, mean_curve
 from tournaments.train.trainer import Trainer
 
 _SEED = 8102
@@ -43,6 +44,31 @@ def speed(folder: Path) -> Iterator[Row]:
         ppo = PpoLearner(plan, TrainingFolder(folder), Progress({}), "cpu")
         ours, theirs = rates(work(mmd), work(ppo), rounds=3)
         yield Row(f"`mmd`, layers of {layers}", ours, "decisions/s", "`ppo`", theirs, "3x")
+
+
+def learning_from_a_share(folder: Path, layers=(64, 64), steps=3_000_000, seeds=4) -> Iterator[Row]:
+    """The default, beside `learn_from: 1`: the speed, and the strength after the same decisions."""
+    found = {}
+    for share in (1, Mmd().learn_from):
+        seconds, curves = 0.0, []
+        for seed in range(seeds):
+            changes = {"mmd.network": layers, "mmd.learn_from": share, "steps": steps, "seed": seed}
+            plan = load_plan("train-heads-up", changes)
+            learner = MmdLearner(plan, Progress({}), "cpu")
+            learner.start(), learner.learn()
+            began, before = time.process_time(), learner.progress.steps
+            while learner.progress.steps < steps:
+                learner.learn()
+            seconds += (time.process_time() - began) / (learner.progress.steps - before) / seeds
+            agent = as_agent(learner.layers(), plan.encoding, "policy", greedy=False)
+            config = {"game": "poker", "agents": [agent, "blueprint"], "hands": 200_000}
+            result = tournaments.run(config, seed=_SEED, workers=1)
+            curves.append([(steps, result.pair(0, 1).difference / 2)])
+        ((_, score, low, high),) = mean_curve(curves)
+        found[share], unit = 1 / seconds, f"bb/100 ({low:.0f} to {high:.0f})"
+        yield Row(f"`learn_from: {share}`, {seeds} seeds, against `blueprint`", score, unit)
+    whole, part = found.values()
+    yield Row(f"`mmd`, layers of {list(layers)}", part, "decisions/s", "`learn_from: 1`", whole)
 
 
 def _train(config: str, folder: Path) -> tuple[str, str]:
@@ -79,6 +105,35 @@ def dreidel(folder: Path) -> Iterator[Row]:
     )
 
 
+def sit_and_go(folder: Path) -> Iterator[Row]:
+    policy, title = _train("train-sit-and-go", folder)
+    yield from prizes_beside_champion(policy, title)
+
+
+def prizes_beside_champion(policy: str, title: str) -> Iterator[Row]:
+    """Each takes the sixth seat of the same tournaments, and then both sit at one table."""
+    styles = ["push-fold", "tight-aggressive", "loose-aggressive", "tight-passive", "loose-passive"]
+    unmet = ["shark", "shark", "maniac", "always-call", "always-raise"]
+    mine = {"name": "policy", "type": "model", "path": policy}
+
+    def prizes(*entries):
+        result = tournaments.run("sit-and-go", agents=entries, episodes=6000, seed=_SEED)
+        return {row.name: row for row in result.standings}
+
+    fields = {"the styles of `sit-and-go`": styles, "five that it never met": unmet}
+    fields["five of `champion`"] = ["champion"] * 5
+    tables = {
+        name: prizes(mine, *field) | prizes({"name": "rival", "type": "champion"}, *field)
+        for name, field in fields.items()
+    }
+    tables["one table with four styles"] = prizes(
+        mine, {"name": "rival", "type": "champion"}, *styles[:4]
+    )
+    for name, rows in tables.items():
+        for who, row in ((title, rows["policy"]), ("`champion`", rows["rival"])):
+            yield Row(f"{who}: {name}", row.score, f"prize% ({row.low:.1f} to {row.high:.1f})")
+
+
 def replies(folder: Path) -> Iterator[Row]:
     for agent in ("random", "always-call", "always-raise"):
         exact, learned = (
@@ -95,7 +150,8 @@ def replies(folder: Path) -> Iterator[Row]:
 if __name__ == "__main__":
     torch.set_num_threads(1)
     print(HEADING)
-    known = {each.__name__: each for each in (speed, heads_up, leduc, dreidel, replies)}
+    parts = speed, learning_from_a_share, heads_up, leduc, dreidel, sit_and_go, replies
+    known = {each.__name__: each for each in parts}
     for name in sys.argv[1:] or known:
         with tempfile.TemporaryDirectory() as scratch:
             for row in known[name](Path(scratch)):

@@ -9,12 +9,13 @@ from envs.registry import GAMES
 
 if TYPE_CHECKING:
     from envs.adapters.aec import TurnsEnv
+    from envs.adapters.openspiel import SpielGame
     from envs.adapters.sb3 import BaselinesEnv
     from envs.adapters.self_play import SelfPlay
     from envs.core.views import View, Views
     from envs.jit import Array
 
-__all__ = ["encode", "multiagent", "self_play", "to_sb3"]
+__all__ = ["encode", "multiagent", "self_play", "to_openspiel", "to_sb3"]
 
 # Users keep these entry points, in the JSON of an `EnvSpec`.
 for _game in GAMES:
@@ -51,6 +52,14 @@ def encode(views: "View | Views", **options: Any) -> "tuple[Array, Array]":
     from envs.adapters.arguments import encode_views
 
     return encode_views(views, options)
+
+
+def to_openspiel(game: str, **settings: Any) -> "SpielGame":
+    """The game as a `pyspiel.Game`, with the actions, observations and rewards of its env."""
+    import_extra("pyspiel", "openspiel")
+    from envs.adapters.openspiel import make_spiel_game
+
+    return make_spiel_game(game, settings)
 
 
 def to_sb3(env: "gymnasium.vector.VectorEnv[Any, Any, Any]") -> "BaselinesEnv":

@@ -10,7 +10,8 @@ import numpy as np
 from agents.hosts.llm.replies import UsageFigures
 from envs.core.parts import Counts
 from envs.display.words import counted
-from envs.inputs.errors import import_extra
+from envs.inputs.errors import InputError, import_extra
+from envs.inputs.settings import keyword
 from tournaments.play.advice import RolloutSaving, rollout_saving, undeclared_bots
 from tournaments.play.state import RunState
 from tournaments.schedule.format import Format
@@ -159,7 +160,7 @@ class Details(TypedDict, total=False):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    """`standings`, `pairs`, `groups`, `group_pairs`, `to_dict()` and `to_pandas()` are public."""
+    """docs/api.md lists what is public."""
 
     game: str
     rules: dict[str, Any]
@@ -251,11 +252,35 @@ class Result:
             "timing": self.timing,
         }
 
+    @cached_property
+    def group_columns(self) -> dict[str, dict[str, object]]:
+        """For tables, by the name of each member of a group."""
+        return {
+            member: {"group": group.name}
+            | {f"group_{key}": vars(group)[key] for key in ("score", "low", "high")}
+            for group in self.groups
+            for member in group.members
+        }
+
+    def head_to_head(self, value: str = "score") -> "pandas.DataFrame":
+        """What each row scores against each column, or the `low` or `high` end of its interval."""
+        if "head_to_head" not in self.details:
+            raise InputError("only a league of two seats has results head to head")
+        key = keyword("value", value, ("score", "low", "high"))
+        names = [row.name for row in self.standings]
+        meetings = import_extra("pandas", "pandas").DataFrame(
+            self.details["head_to_head"], columns=["a", "b", key]
+        )
+        matrix = meetings.pivot(index="a", columns="b", values=key).astype(float)
+        return matrix.reindex(index=names, columns=names).rename_axis(
+            index="name", columns="against"
+        )
+
     def to_pandas(self) -> "pandas.DataFrame":
         """The standings as a `DataFrame` indexed by name, with a column for each detail."""
         rows = [asdict(standing) for standing in self.standings]
         for row in rows:
-            row |= row.pop("details")
+            row |= row.pop("details") | self.group_columns.get(row["name"], {})
         return import_extra("pandas", "pandas").json_normalize(rows).set_index("name")
 
     def _repr_html_(self) -> str:
@@ -428,7 +453,8 @@ def _standing(state: RunState, verdicts: Verdicts, agent: int) -> Standing:
         faults=int(tally.sums["faults"][agent]),
         disqualified=agent not in verdicts.contenders,
         details=(format.describe_agent(tally.counts, agent) if tally.counts else {})
-        | (dict(_model_figures(state, agent)) if agent in state.usage else {}),
+        | (dict(_model_figures(state, agent)) if agent in state.usage else {})
+        | verdicts.nash_figures(agent),
         rank_low=rank_low,
         rank_high=rank_high,
     )

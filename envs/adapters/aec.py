@@ -11,20 +11,21 @@ from gymnasium.error import ResetNeeded
 from pettingzoo import AECEnv
 
 from envs.adapters.arguments import METADATA, EnvOptions, read_arguments, render_views
-from envs.adapters.stepping import Stepper, compile_steps
+from envs.adapters.stepping import Stepper, compile_steps, seat_everyone
 from envs.core.encoding import Codec, Encoding, loops
-from envs.core.engine import NOBODY, Engine, Seat, SeatSet, log_is_full
+from envs.core.engine import MAX_SEATS, NOBODY, Engine, Seat, SeatSet, log_is_full
+from envs.core.views import Views
 from envs.jit import Array, entry
-from envs.jit.intrinsics import Bundle, unbundle
+from envs.jit.intrinsics import Bundle, scratch, unbundle
 
 _INTEGERS = frozenset([int, np.int64, np.int32])
-_DEAL, _LOOK = -1, -2
+_DEAL, _LOOK, _NEXT_HAND = -1, -2, -3
 """What the loop can be asked for, other than a choice."""
 _SPARE_EVENTS = 512
 
 
 class TurnsEnv(AECEnv):  # type: ignore[misc]
-    """`player_0` sits in seat 0, and so on. Spaces and rewards are those of the Gymnasium env."""
+    """`player_0` starts a match in seat 0. Spaces and rewards are those of the Gymnasium env."""
 
     def __init__(self, game: str, **arguments: Any) -> None:
         super().__init__()
@@ -48,7 +49,10 @@ class TurnsEnv(AECEnv):  # type: ignore[misc]
         self._choices = range(0 if encoding.has_free_sizes else len(encoding.choices))
         self._no_rewards = dict.fromkeys(self.possible_agents, 0.0)
         self._no_ends = dict.fromkeys(self.possible_agents, False)
-        self._table = _OneTable(encoding, secrets.randbits(63))
+        self._table = _OneTable(encoding, own, secrets.randbits(63))
+        self._is_telling = self._table.has_long_matches
+        self._news: dict[str, dict[str, Any]] = {}
+        """For `info`: the latest hand that has ended since each agent last acted."""
         self._infos: dict[str, dict[str, Any]] = {}
         """Those that have been read since the last move."""
         self._offender: str | None = None
@@ -73,7 +77,7 @@ class TurnsEnv(AECEnv):  # type: ignore[misc]
         self.agents = self.possible_agents.copy()
         self.rewards, self._cumulative_rewards = self._no_rewards.copy(), self._no_rewards.copy()
         self.terminations, self.truncations = self._no_ends.copy(), self._no_ends.copy()
-        self._infos, self._offender, self._leaving = {}, None, []
+        self._infos, self._offender, self._leaving, self._news = {}, None, [], {}
         self._select_actor()
         if self.render_mode == "human":
             self.render()
@@ -91,7 +95,10 @@ class TurnsEnv(AECEnv):  # type: ignore[misc]
             choice, size = int(choices[0]), float(np.ravel(sizes)[0])
         is_legal = table.masks[self._seats[agent]][choice]
         self._infos, self._offender = {}, None if is_legal else agent
-        # An episode that was over before anyone could act still takes one step, which pays it.
+        if self._is_telling:
+            self._news.pop(agent, None)
+            self.rewards = dict.fromkeys(self.agents, 0.0)
+        # A hand that was over before anyone could act still takes one step, which pays it.
         table.play(choice, size)
         self._cumulative_rewards[agent] = 0.0
         self._select_actor()
@@ -137,9 +144,11 @@ class TurnsEnv(AECEnv):  # type: ignore[misc]
         """For a critic: the observation of the agent whose turn it is, then all that it hides."""
         if not hasattr(self, "agent_selection"):
             raise ResetNeeded("No episode has begun: call reset() before state().")
-        seat, records = self._seats[self.agent_selection], self._table.tables.records
-        hidden = self._encoding.appraise(records, np.array([seat], np.int64)).hidden[0]
-        return np.concatenate([self._table.observation(seat), hidden])
+        table, player = self._table, self._seats[self.agent_selection]
+        hidden = np.zeros(self._encoding.hidden_size, np.float32)
+        if player not in table.gone:
+            hidden = self._encoding.appraise(table.tables.records, table.seats[[player]]).hidden[0]
+        return np.concatenate([table.observation(player), hidden])
 
     def action_masks(self) -> Array:
         return np.array(self._table.masks[self._seats[self.agent_selection]], np.bool_)
@@ -147,10 +156,11 @@ class TurnsEnv(AECEnv):  # type: ignore[misc]
     @property
     def view(self) -> Any:
         """The view of the agent whose turn it is."""
-        return self._table.tables.views(0, self._seats[self.agent_selection])[0]
+        return self._table.views_of(self._seats[self.agent_selection])[0]
 
     def render(self) -> Any:
-        frames = render_views([(self.view, self.possible_agents)], self.render_mode)
+        names = [self.possible_agents[label] for label in self.view.labels]
+        frames = render_views([(self.view, names)], self.render_mode)
         return frames[0] if frames else None
 
     def close(self) -> None:
@@ -160,6 +170,8 @@ class TurnsEnv(AECEnv):  # type: ignore[misc]
         if agent not in self._infos:
             mask = self._table.masks[self._seats[agent]].copy()
             self._infos[agent] = {"action_mask": mask, "illegal_action": agent == self._offender}
+            if self._is_telling:
+                self._infos[agent] |= self._news.get(agent) or self._table.news(None)
         return self._infos[agent]
 
     def _select_actor(self) -> None:
@@ -167,15 +179,24 @@ class TurnsEnv(AECEnv):  # type: ignore[misc]
         self.agent_selection = self.agents[0] if actor == NOBODY else self.possible_agents[actor]
 
     def _score(self) -> None:
-        """Pay those whose episode has just ended, and give them the next turns."""
+        """Pay those whose hand has just ended, and give the next turns to any who now leave."""
         table, per_payoff = self._table, self._encoding.reward_per_payoff
-        finished, truncated, payoffs = table.finished, table.truncated, table.payoffs.tolist()
-        for agent in self.agents:
-            if finished >> (seat := self._seats[agent]) & 1:
-                self.rewards[agent] = reward = payoffs[seat] * per_payoff
-                self._cumulative_rewards[agent] += reward
-                (self.truncations if truncated >> seat & 1 else self.terminations)[agent] = True
+        paid, truncated, payoffs = table.finished, table.truncated, table.payoffs.tolist()
+        players = [(agent, at) for agent in self.agents if paid >> (at := self._seats[agent]) & 1]
+        if self._is_telling:
+            self._news |= {agent: table.news(player) for agent, player in players}
+        staying = table.next_hand() if self._is_telling else 0
+        for agent, player in players:
+            self.rewards[agent] = reward = payoffs[player] * per_payoff
+            self._cumulative_rewards[agent] += reward
+            if not staying >> player & 1:
+                (self.truncations if truncated >> player & 1 else self.terminations)[agent] = True
                 self._leaving.append(agent)
+                if self._is_telling:
+                    self._news[agent]["match_ended"] = bool(table.ends_match()[0])
+        if staying:
+            due = table.actor if table.actor != NOBODY else staying.bit_length() - 1
+            self.agent_selection = self.possible_agents[due]
         if self._leaving:
             self._next_in_turn, self.agent_selection = self.agent_selection, self._leaving[0]
 
@@ -192,16 +213,22 @@ class TurnsEnv(AECEnv):  # type: ignore[misc]
 
 
 class _OneTable(Stepper):
-    """Each call observes for the actor and for finished seats. The others wait to be asked."""
+    """Each call observes for the actor and for finished seats. The others wait to be asked.
+
+    All is by player, which is the seat in the first hand of a match.
+    """
 
     actor: Seat = NOBODY
     finished: SeatSet = 0
-    """The seats whose episode is over."""
+    """The players whose hand or game is over."""
     truncated: SeatSet = 0
     """Those of them whose episode was cut short."""
 
-    def __init__(self, encoding: Encoding, seed: int) -> None:
-        super().__init__(encoding, 1, logged=True)
+    def __init__(self, encoding: Encoding, lengths: EnvOptions, seed: int) -> None:
+        super().__init__(encoding, lengths, 1, logged=True)
+        self.seats, self.payoffs = np.arange(encoding.game.seats), np.zeros(encoding.game.seats)
+        self.gone: dict[int, Views] = {}
+        """The last views of those who have no chips, while the others play more hands."""
         self._observations = np.zeros((encoding.game.seats, encoding.size), np.float32)
         self._masks = np.zeros((encoding.game.seats, len(encoding.choices)), np.int8)
         self.seed(seed)
@@ -216,7 +243,36 @@ class _OneTable(Stepper):
         self._seed_rows(0, seed)
 
     def deal(self) -> None:
+        self.gone = {}
         self.play(_DEAL, 0.0)
+
+    def next_hand(self) -> SeatSet:
+        """Deal the episode's next hand if one is due, and return who is in it."""
+        if self.actor != NOBODY or self._plan["hands"][0] == 1:
+            return 0
+        last, deal = self.tables.only(0), self.state["deal"][0]
+        self.play(_NEXT_HAND, 0.0)
+        if self.state["deal"][0] == deal:
+            return 0
+        old, new = (
+            each["labels"][0, : each["seats"][0]].tolist()
+            for each in (last.records, self.tables.records)
+        )
+        self.gone |= {each: last.views(0, old.index(each)) for each in old if each not in new}
+        return sum(1 << player for player in new)
+
+    def news(self, player: int | None) -> dict[str, Any]:
+        """For `info`: what a player saw of the hand that has just ended, or that none has."""
+        records = self.tables.records
+        last = np.zeros_like(self._observations)
+        shown = np.full_like(self.encoding.cards_of(records), -1)
+        if player is not None:
+            last, shown = self.outcomes(records, self.seats[[player]])
+        ended = {"hand_ended": player is not None, "match_ended": False}
+        return ended | {"last_observation": last[0], "shown": shown[0]}
+
+    def views_of(self, player: int) -> Views:
+        return self.gone.get(player) or self.tables.views(0, self.seats[player])
 
     def set_situation(self, options: Mapping[str, Any]) -> None:
         """Begin the next deal as the options describe it."""
@@ -224,6 +280,7 @@ class _OneTable(Stepper):
         situation = {key: options[key] for key in keys if options.get(key) is not None}
         if "actions" in keys:
             situation.setdefault("actions", "")
+        self.gone, self.state["match_hands"], self.state["labels"] = {}, 0, np.arange(MAX_SEATS)
         self._begin_situation(0, situation, self._seed, 0, is_drawn=True)
         self.play(_LOOK, 0.0)
 
@@ -236,11 +293,11 @@ class _OneTable(Stepper):
             self.tables.make_room(_SPARE_EVENTS)
             self.play(choice, size)
 
-    def observation(self, seat: Seat) -> Array:
+    def observation(self, player: int) -> Array:
         """A new array."""
-        if seat != self.actor and not self.finished >> seat & 1:
-            return np.array(self.encoding.encode(self.tables.views(0, seat))[0][0])
-        row: Array = self._rows[seat].copy()
+        if player != self.actor and not self.finished >> player & 1:
+            return np.array(self.encoding.encode(self.views_of(player))[0][0])
+        row: Array = self._rows[player].copy()
         if self._has_history:
             self.encoding.add_history(self.tables.records, self.tables.log, row[None])
         return row
@@ -249,40 +306,48 @@ class _OneTable(Stepper):
         return _compile(self.encoding.game.engine, self.encoding.codec)
 
     def _own_arrays(self) -> tuple[Array, ...]:
-        return self._observations, self._masks
+        return self._observations, self._masks, self.seats, self.payoffs
 
     def _link_arrays(self) -> None:
         """Take NumPy views of the arrays that each step writes. A copy needs new ones."""
         self._rows, self.masks = list(self._observations), list(self._masks)
-        self.payoffs = self.tables.records["payoff"][0, : self.tables.game.seats]
 
 
 @functools.cache
 def _compile(engine: Engine, codec: Codec) -> Callable[..., tuple[bool, Seat, SeatSet, SeatSet]]:
-    begin_episode, play, _ = compile_steps(engine, codec)
-    encode, is_out = loops(codec).encode, codec.is_out
+    begin_episode, play, next_hand = compile_steps(engine, codec)
+    encode, is_out, pay = loops(codec).encode, codec.is_out, codec.pay
 
     @entry
     def advance_one(
         arrays: Bundle, choice: int, size: float
     ) -> tuple[bool, Seat, SeatSet, SeatSet]:
-        tables, episodes, setup, plans, numbers, log, observations, masks = unbundle(arrays)
-        table, finished, truncated = tables[0], 0, 0
+        tables, episodes, setup, plans, numbers, log, observations, masks, seats, payoffs = (
+            unbundle(arrays)
+        )
+        table, episode, finished, truncated = tables[0], episodes[0], 0, 0
         if choice == _DEAL:
-            begin_episode(tables, 0, episodes[0], plans[0], setup)
+            begin_episode(tables, 0, episode, plans[0], setup)
+            seat_everyone(table, episode, plans[0])
+        elif choice == _NEXT_HAND:
+            next_hand(tables, 0, episode, plans[0], setup, numbers[0])
         elif choice != _LOOK and table.actor != NOBODY:
             if log_is_full(log):
-                return False, table.actor, finished, truncated
+                return False, NOBODY, finished, truncated
             play(table, numbers[0], choice, size, log)
+        paid, actor = scratch(MAX_SEATS, np.float64), NOBODY
+        pay(table, numbers[0], episode.hands + 1, paid)
         for seat in range(table.seats):
-            has_left = is_out(table, seat)
-            finished |= (has_left or table.actor == NOBODY) << seat
-            truncated |= (table.truncated and not has_left) << seat
-            if seat == table.actor or finished >> seat & 1:
-                encode(table, seat, numbers[0], observations[seat], masks[seat])
+            player, has_left = int(table.labels[seat]), is_out(table, seat)
+            seats[player], payoffs[player] = seat, paid[seat]
+            actor = player if seat == table.actor else actor
+            finished |= (has_left or table.actor == NOBODY) << player
+            truncated |= (table.truncated and not has_left) << player
+            if seat == table.actor or finished >> player & 1:
+                encode(table, seat, numbers[0], observations[player], masks[player])
             else:
                 for other in range(masks.shape[1]):
-                    masks[seat, other] = other == 0
-        return True, table.actor, finished, truncated
+                    masks[player, other] = other == 0
+        return True, actor, finished, truncated
 
     return advance_one

@@ -12,7 +12,6 @@ from envs.core.encoding import (
     Encoding,
     EncodingOptions,
     encoding_type,
-    make_encoding,
     no_carry_over,
 )
 from envs.core.game import Game
@@ -27,8 +26,15 @@ RENDER_MODES = ["ansi", "human", "rgb_array"]
 METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 1}
 
 
-class EnvOptions(Settings):
+class MatchOptions(Settings):
     """What every kind of environment takes, beside the rules and the encoding's options."""
+
+    hands_per_episode: Annotated[Whole, Field(ge=1, le=10**12)] = 1
+    match_length: Annotated[Whole, Field(ge=1, le=10**12)] | None = None
+
+
+class EnvOptions(MatchOptions):
+    """What those of Gymnasium and PettingZoo take."""
 
     render_mode: str | None = None
     mask_in_observation: bool = False
@@ -40,8 +46,6 @@ class LearnerOptions(EnvOptions):
     opponents: Any = None
     opponent_pool: Any = None
     seat: Whole | None = None
-    hands_per_episode: Annotated[Whole, Field(ge=1, le=10**12)] = 1
-    match_length: Annotated[Whole, Field(ge=1, le=10**12)] | None = None
 
 
 def read_arguments(
@@ -55,7 +59,15 @@ def read_arguments(
         {key: value for key, value in arguments.items() if key in group.key_names()}
         for group in groups
     )
-    encoding, own = make_encoding(kind(rules), options), own_type.read(rest)
+    chosen, own = encoding_type(kind).options_type.read(options), own_type.read(rest)
+    encoding = encode_own_game(kind(rules | chosen.implied_rules()), chosen)
+    if not isinstance(own, MatchOptions):
+        return encoding, own
+    if own.hands_per_episode > 1 and encoding.codec.carry_over is no_carry_over:
+        raise InputError(f"{kind.name} has no stacks to carry over", ("hands_per_episode",))
+    for key in ("hands_per_episode", "match_length"):
+        if encoding.payouts and (own[key] or 1) > 1:
+            raise InputError("with levels or payouts, each episode is a whole freezeout", (key,))
     if not isinstance(own, EnvOptions):
         return encoding, own
     if own.render_mode not in (None, *RENDER_MODES):
@@ -65,9 +77,14 @@ def read_arguments(
         raise InputError(f"{kind.name} has no drawing to render", ("render_mode",))
     if isinstance(own, LearnerOptions):
         _read_seat(own.seat, encoding)
-        if own.hands_per_episode > 1 and encoding.codec.carry_over is no_carry_over:
-            raise InputError(f"{kind.name} has no stacks to carry over", ("hands_per_episode",))
     return encoding, own
+
+
+def encode_own_game(game: Game, options: EncodingOptions) -> Encoding:
+    """For a game that nobody else plays. Its views then show the prizes of a freezeout."""
+    encoding = encoding_type(game)(game, options)
+    encoding.game.payouts = encoding.payouts
+    return encoding
 
 
 def _read_seat(seat: Any, encoding: Encoding) -> int | None:
@@ -95,12 +112,16 @@ def render_views(seated: Iterable[tuple[View, list[str]]], mode: str | None) -> 
 
 
 def encode_views(views: Any, options: Mapping[str, Any]) -> tuple[Array, Array]:
+    batch, encoding = batch_and_encoding(views, options)
+    observations, masks = encoding.encode(batch)
+    return observations, masks.view(np.bool_)
+
+
+def batch_and_encoding(views: Any, options: Mapping[str, Any]) -> tuple[Views, Encoding]:
     batch = views.as_batch() if isinstance(views, View) else views
     if not isinstance(batch, Views):
         raise InputError(f'expected a view or a batch of views, got "{shorten(views)}"')
-    chosen = encoding_type(batch.game).options_type.read(options)
-    observations, masks = _cached_encoding(batch.game, chosen).encode(batch)
-    return observations, masks.view(np.bool_)
+    return batch, _cached_encoding(batch.game, encoding_type(batch.game).options_type.read(options))
 
 
 @functools.lru_cache(maxsize=16)

@@ -18,6 +18,7 @@ from envs.adapters.stepping import LEARNER, MAX_POOL, Stepper, compile_steps, la
 from envs.core.chance import below, branch, draw_into
 from envs.core.encoding import Codec, Encoding, loops
 from envs.core.engine import (
+    MAX_SEATS,
     NEEDS_PLAYER,
     NEEDS_ROOM,
     NOBODY,
@@ -45,15 +46,18 @@ _SPARE_EVENTS = 2048
 class Episodes(Stepper):
     """Write into `requests`, and call `step`. `state` and `masks` then hold the outcome."""
 
+    is_telling: bool
+    """Whether matches are long, so that the loop stops for `note_hands`."""
+
     def __init__(self, encoding: Encoding, arguments: LearnerOptions, count: int, *, logged: bool):
-        super().__init__(encoding, count, logged=logged)
+        super().__init__(encoding, arguments, count, logged=logged)
         self.requests = np.full(count, NO_REQUEST)
         self.masks = np.zeros((count, len(encoding.choices)), np.int8)
         self.masks[:, 0] = 1
         self._seeds: list[int | None] = [None] * count
-        self._match_length = arguments.match_length
+        self._news: dict[str, Array] = {}
+        self._match_length = 1 if encoding.payouts else arguments.match_length
         self._plan["seat"] = NOBODY if arguments.seat is None else arguments.seat
-        self._plan["hands"] = arguments.hands_per_episode
         self._seat(read_pool(arguments.opponents, arguments.opponent_pool, encoding.game.seats))
 
     def set_pool(self, pool: Any) -> None:
@@ -86,6 +90,28 @@ class Episodes(Stepper):
             for row in rows:
                 self._set_situation(row, situation, seat)
         self.step(observations)
+
+    def news(self) -> dict[str, Array]:
+        """What the steps since the last call have added to `info`, where matches are long."""
+        if not self.is_telling:
+            return {}
+        news, self._news = self._news or self._no_news(), {}
+        is_over = self.state["terminated"] | self.state["truncated"]
+        return news | {"match_ended": is_over & self.ends_match()}
+
+    def note_hands(self, rows: Array) -> None:
+        """Where matches are long, this is called while these tables hold finished hands."""
+        news = self._news = self._news or self._no_news()
+        found = self.outcomes(self.tables.records.take(rows), self.state["seat"][rows])
+        news["last_observation"][rows], news["shown"][rows] = found
+        news["hand_ended"][rows] = True
+
+    def _no_news(self) -> dict[str, Array]:
+        return {
+            "hand_ended": np.zeros(len(self.state), np.bool_),
+            "last_observation": np.zeros((len(self.state), self.encoding.size), np.float32),
+            "shown": np.full_like(self.encoding.cards_of(self.tables.records), -1),
+        }
 
     def blank_observations(self) -> Array:
         return np.empty((len(self.state), self.encoding.size), np.float32)
@@ -131,10 +157,10 @@ class Episodes(Stepper):
         self.opponents = Opponents(self.encoding.game, pool)
         usual = USUAL_MATCH_LENGTH if self.opponents.have_memory else 1
         self._plan["pool_size"], self._plan["match_length"] = len(pool), self._match_length or usual
-        self.opponents.is_lasting = self._plan["match_length"][0] * self._plan["hands"][0] > 1
+        self.opponents.is_lasting = self.is_telling = self.has_long_matches
         # Repeated, since the hands under way may hold labels from a longer pool.
         self._plan["players"][0, 1:] = np.resize(self.opponents.numbers, MAX_POOL)
-        self._plan["shows_outcomes"] = bool(self.opponents.roster.factories)
+        self._plan["shows_outcomes"] = self.is_telling or bool(self.opponents.roster.factories)
         if self.opponents.roster.factories and len(self.tables.log) == 1:
             self.tables.make_room(_SPARE_EVENTS)  # they may read `view.history`
 
@@ -149,9 +175,13 @@ class Episodes(Stepper):
             dealer.ask_due(self.tables, state["due"])
         elif needs & NEEDS_SHOWING:  # once for the batch, when nobody is left to ask
             rows = np.flatnonzero(state["phase"] == SHOWING)
-            seating = self._plan["players"][0][state["labels"]]
-            seating[np.arange(seating.shape[1]) >= self.tables.records["seats"][:, None]] = NOBODY
-            dealer.show_outcomes(self.tables, seating, rows)
+            if self.opponents.roster.factories:
+                seating = self._plan["players"][0][state["labels"]]
+                seats = self.tables.records["seats"]
+                seating[np.arange(seating.shape[1]) >= seats[:, None]] = NOBODY
+                dealer.show_outcomes(self.tables, seating, rows)
+            if self.is_telling:
+                self.note_hands(rows)
             state["phase"][rows] = SCORING
 
     def _set_situation(self, row: int, situation: dict[str, Any], seat: int | None) -> None:
@@ -210,6 +240,7 @@ def _take_request(episode: Record, request: int, mask: Array) -> None:
 def _compile(engine: Engine, codec: Codec) -> Callable[..., int]:
     begin_episode, play, next_hand = compile_steps(engine, codec)
     take_turn, encode, is_out = engine.take_turn, loops(codec).encode, codec.is_out
+    pay = codec.pay
 
     @kernel
     def is_over(table: BaseTable, episode: Record) -> bool:
@@ -236,11 +267,14 @@ def _compile(engine: Engine, codec: Codec) -> Callable[..., int]:
         return 0
 
     @kernel
-    def score(tables: Array, row: int, episode: Record, plan: Record, setup: Array) -> bool:
+    def score(
+        tables: Array, row: int, episode: Record, plan: Record, setup: Array, numbers: Record
+    ) -> bool:
         """Pay the reward. True if another hand of the episode has then been dealt."""
-        table = tables[row]
-        episode.reward = table.payoff[episode.seat] * plan.reward_per_payoff
-        if next_hand(tables, row, episode, plan, setup):
+        table, rewards = tables[row], scratch(MAX_SEATS, np.float64)
+        pay(table, numbers, episode.hands + 1, rewards)
+        episode.reward = rewards[episode.seat] * plan.reward_per_payoff
+        if next_hand(tables, row, episode, plan, setup, numbers):
             return True
         episode.truncated = table.truncated and not is_out(table, episode.seat)
         episode.terminated = not episode.truncated
@@ -282,7 +316,7 @@ def _compile(engine: Engine, codec: Codec) -> Callable[..., int]:
                     begin_episode(tables, row, episode, plan, setup)
                     take_seat(table, episode, plan)
                     episode.phase = SEATING
-                elif phase == SCORING and score(tables, row, episode, plan, setup):
+                elif phase == SCORING and score(tables, row, episode, plan, setup, numbers[0]):
                     episode.phase = FIRST_TURNS
                 else:
                     encode(table, episode.seat, numbers[0], observations[row], masks[row])

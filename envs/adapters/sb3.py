@@ -46,6 +46,9 @@ class BaselinesEnv(VecEnv):
             {"action_mask": mask, "illegal_action": illegal, "TimeLimit.truncated": bool(cut)}
             for mask, illegal, cut in zip(*outcomes, strict=True)
         ]
+        for key, values in env.episodes.news().items():
+            for info, value in zip(infos, values, strict=True):
+                info[key] = value
         finals = env.restart(done, observations)
         rows, masks = np.flatnonzero(done).tolist(), env.episodes.masks[done]
         for row, final, mask in zip(rows, finals, masks, strict=True):

@@ -9,22 +9,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from envs.adapters.arguments import read_arguments
-from envs.adapters.stepping import Stepper, compile_steps
+from envs.adapters.arguments import MatchOptions, read_arguments
+from envs.adapters.stepping import Stepper, compile_steps, seat_everyone
 from envs.adapters.vector import MAX_ENVS
 from envs.core.encoding import Codec, Encoding, loops
-from envs.core.engine import NOBODY, Engine
+from envs.core.engine import MAX_SEATS, NOBODY, Engine
 from envs.core.views import Views
 from envs.inputs.errors import InputError
-from envs.inputs.settings import Settings, Whole
+from envs.inputs.settings import Whole
 from envs.jit import Array, entry
-from envs.jit.intrinsics import Bundle, unbundle
+from envs.jit.intrinsics import Bundle, scratch, unbundle
 
 _MOST_REDEALS = 10_000
 _NO_CHOICE = -1
 
 
-class _Options(Settings):
+class _Options(MatchOptions):
     num_envs: Annotated[Whole, Field(ge=1, le=MAX_ENVS)] = 1
     seed: Annotated[Whole, Field(ge=0, lt=2**64)] | None = None
 
@@ -36,39 +36,73 @@ class Step:
         count, encoding = env.num_envs, env.encoding
         self.observations = np.empty((count, encoding.size), np.float32)
         self.masks = np.empty((count, len(encoding.choices)), np.bool_)
-        self.seats, self.done = np.empty(count, np.int64), np.zeros(count, np.bool_)
+        self.seats, self._endings = np.empty(count, np.int64), np.zeros((3, count), np.bool_)
+        self.hand_ended, self.done, self.match_ended = self._endings
         self.rewards = np.zeros((count, encoding.game.seats), np.float32)
         self._env: SelfPlay | None = env
 
     @functools.cached_property
     def states(self) -> Array:
         """The observations, and then all that they hide."""
+        env = self._still_at("states")
+        hidden = env.encoding.appraise(env.tables.records, env.actors()).hidden
+        return np.hstack([self.observations, hidden])
+
+    @functools.cached_property
+    def views(self) -> Views:
+        """What each table's actor may know, as `act_batch` gets it."""
+        return self._still_at("views").views()
+
+    def outcome(self, seat: int) -> tuple[Array, Array]:
+        """One player's `last_observation` and `shown`, at the tables where its hand just ended."""
+        env = self._still_at("outcomes")
+        if not len(env.finished):
+            raise RuntimeError("outcomes are kept only where a match has more than one hand")
+        if not 0 <= seat < self.rewards.shape[1]:
+            raise InputError(f"seats run from 0 to {self.rewards.shape[1] - 1}, got {seat}")
+        records = env.finished
+        is_seated = np.arange(MAX_SEATS) < records["seats"][:, None]
+        rows, seats = np.nonzero((records["labels"] == seat) & is_seated & self.hand_ended[:, None])
+        last = np.zeros_like(self.observations)
+        shown = np.full_like(env.encoding.cards_of(records), -1)
+        last[rows], shown[rows] = env.outcomes(records.take(rows), seats.copy())
+        return last, shown
+
+    def _still_at(self, wanted: str) -> "SelfPlay":
         if not self._env:
             raise RuntimeError(
-                "states are built when they are read: read them before the next step"
+                f"{wanted} are built when they are read: read them before the next step"
             )
-        hidden = self._env.encoding.appraise(self._env.tables.records, self._env.actors()).hidden
-        return np.hstack([self.observations, hidden])
+        return self._env
 
 
 class SelfPlay(Stepper):
     """Every row is a decision. A table whose episode ends is dealt again in the same step."""
 
-    def __init__(self, encoding: Encoding, num_envs: int, seed: int | None) -> None:
-        super().__init__(encoding, num_envs, logged=False)
+    def __init__(
+        self,
+        encoding: Encoding,
+        lengths: MatchOptions,
+        num_envs: int,
+        seed: int | None,
+        *,
+        logged: bool,
+    ) -> None:
+        super().__init__(encoding, lengths, num_envs, logged=logged)
         self._plan["stride"] = self.num_envs = num_envs
         self.action_names, self.observation_slices = encoding.choices, encoding.slices
         self.observation_size = encoding.size
         self.state_size = encoding.size + encoding.hidden_size
-        self.finished = self.tables.records[:0].copy()
-        """With a row for each table, it keeps each one's last finished episode."""
+        self.finished = encoding.blank_records(num_envs if self.has_long_matches else 0)
+        """With a row for each table, it keeps each one's last finished hand."""
         self._seed(secrets.randbits(63) if seed is None else seed)
         self._latest: Step | None = None
 
     def reset(self, *, seed: int | None = None) -> Step:
-        """Deal every table afresh. Without a seed, the deals go on from where they were."""
+        """Start new matches. Without a seed, the deals go on from where they were."""
         if seed is not None:
             self._seed(_Options.read({"seed": seed}).seed or 0)
+        self.state["match_hands"] = 0
         return self.advance(np.full(self.num_envs, _NO_CHOICE), np.zeros(self.num_envs))
 
     def step(self, actions: ArrayLike) -> Step:
@@ -82,7 +116,6 @@ class SelfPlay(Stepper):
         return self.tables.actors.copy()
 
     def views(self) -> Views:
-        """What each table's actor may know. Their `history` is kept only with that option."""
         return self.tables.views(range(self.num_envs))
 
     def advance(self, choices: Array, sizes: Array) -> Step:
@@ -96,7 +129,7 @@ class SelfPlay(Stepper):
         if not self._loop(
             self._arrays if tables.log is self._bundled_log else self._bundle(),
             (np.ascontiguousarray(choices), sizes, self.finished),
-            (step.observations, step.masks.view(np.int8), step.seats, step.done, step.rewards),
+            (step.observations, step.masks.view(np.int8), step.seats, step._endings, step.rewards),
         ):
             self._latest = None
             raise InputError("under these rules episodes end before anyone has a decision")
@@ -114,12 +147,13 @@ class SelfPlay(Stepper):
 
 def make_self_play(game: str, arguments: dict[str, Any]) -> SelfPlay:
     encoding, own = read_arguments(game, arguments, _Options)
-    return SelfPlay(encoding, own.num_envs, own.seed)
+    return SelfPlay(encoding, own, own.num_envs, own.seed, logged=True)
 
 
 @functools.cache
 def _compile(engine: Engine, codec: Codec) -> Callable[..., bool]:
-    (begin_episode, play, _), encode = compile_steps(engine, codec), loops(codec).encode
+    begin_episode, play, next_hand = compile_steps(engine, codec)
+    encode, pay = loops(codec).encode, codec.pay
 
     @entry
     def play_all(
@@ -129,24 +163,39 @@ def _compile(engine: Engine, codec: Codec) -> Callable[..., bool]:
     ) -> bool:
         tables, episodes, setup, plans, numbers, log = unbundle(arrays)
         (choices, sizes, finished), plan = inputs, plans[0]
-        observations, masks, seats, done, rewards = outputs
+        observations, masks, seats, endings, rewards = outputs
+        paid = scratch(MAX_SEATS, np.float64)
         for row in range(len(tables)):
-            table, redeals = tables[row], 0
-            if choices[row] == _NO_CHOICE:
-                table.actor = NOBODY
-            else:
+            table, episode, redeals = tables[row], episodes[row], 0
+            is_over, is_paying = choices[row] == _NO_CHOICE, False
+            if not is_over:
                 play(table, numbers[0], choices[row], sizes[row], log)
-                if table.actor == NOBODY:
-                    done[row] = True
-                    for seat in range(table.seats):
-                        rewards[row, seat] = table.payoff[seat] * plan.reward_per_payoff
-                    if len(finished):
-                        finished[row] = tables[row]
-            while table.actor == NOBODY:  # the blinds alone may put everyone all-in
-                if (redeals := redeals + 1) > _MOST_REDEALS:
-                    return False
-                begin_episode(tables, row, episodes[row], plan, setup)
-            seats[row] = table.actor
+                is_paying = table.actor == NOBODY
+            if is_paying:
+                endings[0, row] = True
+                if len(finished):
+                    finished[row] = tables[row]
+            while is_over or table.actor == NOBODY:  # the blinds alone may put everyone all-in
+                if is_over:
+                    if (redeals := redeals + 1) > _MOST_REDEALS:
+                        return False
+                    begin_episode(tables, row, episode, plan, setup)
+                    seat_everyone(table, episode, plan)
+                    endings[2, row] |= endings[1, row] & (episode.match_hands == 1)
+                    is_over = is_paying = False
+                    for label in range(rewards.shape[1]):
+                        episode.owed[label] = 0
+                    continue
+                pay(table, numbers[0], episode.hands + 1, paid)
+                for seat in range(table.seats):
+                    episode.owed[table.labels[seat]] += paid[seat] * plan.reward_per_payoff
+                is_over = not next_hand(tables, row, episode, plan, setup, numbers[0])
+                if is_paying:
+                    endings[1, row] = is_over
+                    for label in range(rewards.shape[1]):
+                        rewards[row, label] += episode.owed[label]
+                        episode.owed[label] = 0
+            seats[row] = table.labels[table.actor]
             encode(table, table.actor, numbers[0], observations[row], masks[row])
         return True
 

@@ -24,10 +24,11 @@ class SingleEnv(gymnasium.Env[Any, Any]):
 
     Actions: `action_names` lists them. A masked one becomes the nearest legal one.
     Observations: a flat box, seen from the learner's seat; `observation_slices` names its parts.
-    Rewards: the payoff when a hand or game ends.
+    Rewards: the payoff when a hand or game ends. In a freezeout, the prize.
     Episode end: with the hand or game, or when the learner is out of it.
     Arguments: the game's rules, `opponents` or `opponent_pool`, `seat`, `features`, `raise_sizes`,
-    `match_length`, `hands_per_episode`, `mask_in_observation` and `render_mode`.
+    `match_length`, `hands_per_episode`, `levels`, `payouts`, `mask_in_observation` and
+    `render_mode`.
     """
 
     metadata = METADATA
@@ -115,4 +116,8 @@ class SingleEnv(gymnasium.Env[Any, Any]):
             observation = {"observation": observation, "action_mask": self._mask.copy()}
         if self.render_mode == "human":
             self.render()
-        return observation, {"action_mask": self._mask.copy(), "illegal_action": illegal}
+        info = {"action_mask": self._mask.copy(), "illegal_action": illegal}
+        if self._episodes.is_telling:
+            for key, (value,) in self._episodes.news().items():
+                info[key] = value if value.ndim else bool(value)
+        return observation, info

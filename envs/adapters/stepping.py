@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from envs.adapters.arguments import MatchOptions
 from envs.core.chance import stream
 from envs.core.encoding import Codec, Encoding
 from envs.core.engine import MAX_SEATS, NOBODY, BaseTable, Engine, Seat
@@ -31,12 +32,13 @@ EPISODE = np.dtype(
         ("phase", "i8"),
         ("choice", "i8"),
         ("size", "f8"),
-        ("seat", "i8"),
+        ("seat", "i8"),  # the learner's, or NOBODY if the caller plays them all
         ("hands", "i8"),  # finished in this episode
         ("match_hands", "i8"),  # dealt in this match; 0 starts the next one
         ("match_seat", "i8"),  # the learner's, in its first hand
         ("due", "i8"),  # the opponent that Python must ask, or NOBODY
         ("reward", "f8"),
+        ("owed", "f8", MAX_SEATS),  # by label, in self-play: rewards that no step has paid yet
         ("terminated", "?"),
         ("truncated", "?"),
         ("illegal", "?"),
@@ -68,14 +70,16 @@ class Stepper(ABC):
     _bundled_log: Array | None = None
     """The log that `_arrays` holds. The tables get a new one whenever they need more room."""
 
-    def __init__(self, encoding: Encoding, count: int, *, logged: bool) -> None:
+    def __init__(self, encoding: Encoding, lengths: MatchOptions, count: int, *, logged: bool):
         game, self.encoding = encoding.game, encoding
         self._has_history = encoding.options.history
         self.tables = Tables(game, game.blank_records(count), logged=logged or self._has_history)
         self.state, self._plan = np.zeros(count, EPISODE), np.zeros(1, PLAN)
-        self._plan[["hands", "match_length", "stride"]] = 1, 1, 1
+        self.state["seat"], self.state["labels"] = NOBODY, np.arange(MAX_SEATS)
+        hands = max(lengths.hands_per_episode, encoding.most_hands)
+        self._plan[["hands", "match_length", "stride"]] = hands, lengths.match_length or 1, 1
         self._plan["reward_per_payoff"] = encoding.reward_per_payoff
-        self._setup = game.blank_records(2)
+        self._setup = encoding.blank_records(2)
         """A blank table, and a spare one."""
         self._loop = self._compile_loop()
 
@@ -85,6 +89,25 @@ class Stepper(ABC):
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         self._loop = self._compile_loop()
+
+    @property
+    def has_long_matches(self) -> bool:
+        """Whether the same players stay for more than one hand."""
+        return bool(self._plan["hands"][0] > 1 or self._plan["match_length"][0] > 1)
+
+    def ends_match(self) -> Array:
+        """By table, whether the match ends with this episode."""
+        return np.array(self.state["match_hands"] >= self._plan["match_length"])
+
+    def outcomes(self, records: Array, seats: Array) -> tuple[Array, Array]:
+        """Of finished hands: each seat's observation, and the cards that it saw, from its left."""
+        tables, places = Tables(self.tables.game, records, logged=False), self.tables.game.seats
+        tables.log, rows = self.tables.log, np.arange(len(records))
+        views, sizes = tables.due_views(rows, seats), records["seats"][:, None]
+        order = (seats[:, None] + np.arange(places)) % sizes
+        cards = self.encoding.cards_of(views.records)[rows[:, None], order]
+        cards[np.arange(places) >= sizes] = -1
+        return self.encoding.encode(views)[0], cards
 
     @abstractmethod
     def _compile_loop(self) -> Callable[..., Any]:
@@ -126,7 +149,7 @@ class Steps(NamedTuple):
     """Deal (tables, row, episode, plan, setup) afresh. After a full match that starts a new one."""
     play: Callable[[BaseTable, Record, int, float, Array], None]
     """At (table, numbers), make the legal move nearest to (choice, size), and note it in a log."""
-    next_hand: Callable[[Array, int, Record, Record, Array], bool]
+    next_hand: Callable[[Array, int, Record, Record, Array, Record], bool]
     """After a hand, deal the episode's next with the stacks carried over. False if it is over."""
 
 
@@ -151,16 +174,18 @@ def compile_steps(engine: Engine, codec: Codec) -> Steps:
         move(table, move_for(table, numbers, choice, size), log)
 
     @kernel
-    def next_hand(tables: Array, row: int, episode: Record, plan: Record, setup: Array) -> bool:
+    def next_hand(
+        tables: Array, row: int, episode: Record, plan: Record, setup: Array, numbers: Record
+    ) -> bool:
         episode.hands += 1
         if episode.hands >= plan.hands:
             return False
         origins = scratch(MAX_SEATS, np.int64)
-        setup[1] = tables[row]
-        carry_over(tables, row, setup, origins)
-        if not _follow_players(tables[row], episode, origins):
-            tables[row] = setup[1]
+        setup[1] = setup[0]
+        carry_over(tables[row], numbers, episode.hands, setup[1], origins)
+        if not _follow_players(setup[1], episode, origins):
             return False
+        tables[row] = setup[1]
         deal(tables[row], episode, plan)
         return True
 
@@ -174,6 +199,15 @@ def label_seats(table: BaseTable, episode: Record) -> None:
 
 
 @kernel
+def seat_everyone(table: BaseTable, episode: Record, plan: Record) -> None:
+    """Where the caller plays all seats, a player's label is its seat in the match's first hand."""
+    if plan.hands > 1 or plan.match_length > 1:
+        for seat in range(table.seats):
+            episode.labels[seat] = (seat + episode.match_hands - 1) % table.seats
+        label_seats(table, episode)
+
+
+@kernel
 def _follow_players(table: BaseTable, episode: Record, origins: Array) -> bool:
     """Move the labels to the next hand's seats. False if the learner has no seat or no opponent."""
     old, seat_now = scratch(MAX_SEATS, np.int8), NOBODY
@@ -181,7 +215,7 @@ def _follow_players(table: BaseTable, episode: Record, origins: Array) -> bool:
         old[seat] = episode.labels[seat]
     for seat in range(table.seats):
         seat_now = seat if origins[seat] == episode.seat else seat_now
-    if seat_now == NOBODY or table.seats < 2:
+    if seat_now == NOBODY != episode.seat or table.seats < 2:
         return False
     for seat in range(table.seats):
         episode.labels[seat] = old[origins[seat]]

@@ -70,18 +70,21 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
             observations = episodes.encoding.encode(views)[0]
         episodes.restart(rows, options, observations)
         self._has_begun, self._steps[chosen] = True, 0
-        return self.present(observations), self._info(chosen)
+        return self.present(observations), self._info(chosen, episodes.news())
 
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         if self.autoreset_mode == AutoresetMode.DISABLED and self._finished().any():
             raise ResetNeeded('An episode is over: call reset(options={"reset_mask": ...}) first.')
         observations, rewards, terminated, truncated = self.play(actions)
-        info = self._info(np.ones(self.num_envs, np.bool_))
+        everyone, news = np.ones(self.num_envs, np.bool_), self.episodes.news()
+        info = self._info(everyone, news)
         if self.autoreset_mode == AutoresetMode.SAME_STEP and (done := self._finished()).any():
             finals = np.full(self.num_envs, None, object)
-            final_info = self._info(done)
+            final_info = self._info(done, {key: _where(done, news[key], 0) for key in news})
             finals[done] = np.fromiter(self.restart(done, observations), object)
-            info = self._info(np.ones(self.num_envs, np.bool_))
+            fresh = self.episodes.news()
+            news = {key: _where(done, fresh[key], news[key]) for key in news}
+            info = self._info(everyone, news)
             info |= {"final_obs": finals, "_final_obs": done}
             info |= {"final_info": final_info, "_final_info": done.copy()}
         return self.present(observations), rewards, terminated, truncated, info
@@ -138,14 +141,11 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
     def _finished(self) -> Array:
         return np.array(self.episodes.state["terminated"] | self.episodes.state["truncated"])
 
-    def _info(self, rows: Array) -> dict[str, Any]:
+    def _info(self, rows: Array, news: dict[str, Array]) -> dict[str, Any]:
         masks, illegal = self.episodes.masks.copy(), self.episodes.state["illegal"] & rows
-        return {
-            "action_mask": masks if rows.all() else masks * rows[:, None],
-            "_action_mask": rows.copy(),
-            "illegal_action": illegal,
-            "_illegal_action": rows.copy(),
-        }
+        info = {"action_mask": masks if rows.all() else masks * rows[:, None]}
+        info |= {"illegal_action": illegal, **news}
+        return info | {f"_{key}": rows.copy() for key in info}
 
     def _read_reset_mask(self, mask: Any) -> Array:
         if mask is None:
@@ -169,6 +169,10 @@ class BatchedEnv(VectorEnv[Any, Any, Any]):
         if len(seeds) != self.num_envs or not all(is_seed):
             raise InputError(f"expected an integer from 0, or a list of {self.num_envs}", ("seed",))
         return [None if each is None else int(each) for each in seeds]
+
+
+def _where(rows: Array, chosen: Array, others: Array | int) -> Array:
+    return np.where(rows.reshape(-1, *[1] * (chosen.ndim - 1)), chosen, others).astype(chosen.dtype)
 
 
 def _read_max_steps(steps: Any) -> int:

@@ -67,8 +67,14 @@ def never_out(table: BaseTable, seat: Seat) -> bool:
 
 
 @kernel
-def no_carry_over(tables: Array, row: int, setup: Array, origins: Array) -> None:
+def no_carry_over(old: BaseTable, numbers: Record, hands: int, new: Record, origins: Array) -> None:
     """For games whose episodes do not follow from one another."""
+
+
+@kernel
+def pay_payoffs(table: BaseTable, numbers: Record, hands: int, rewards: Array) -> None:
+    for seat in range(table.seats):
+        rewards[seat] = table.payoff[seat]
 
 
 @dataclass(frozen=True)
@@ -90,8 +96,11 @@ class Codec:
     size of its likely error: 0 for a seat whose payoff is settled. All three come zeroed."""
     is_out: Callable[[Record, Seat], bool] = never_out
     """Whether a seat's episode is over, and its payoff settled, while others play on."""
-    carry_over: Callable[[Array, int, Array, Array], None] = no_carry_over
-    """Turn a finished row into the next hand's setup, and give each new seat's old one."""
+    carry_over: Callable[[Record, Record, int, Record, Array], None] = no_carry_over
+    """From (a finished table, numbers, the episode's hands so far), set up a blank table for the
+    next hand, and give each new seat's old one."""
+    pay: Callable[[Record, Record, int, Array], None] = pay_payoffs
+    """From the same three, write what each seat gets, before `reward_per_payoff`."""
 
 
 class EncodingOptions(Settings):
@@ -102,6 +111,10 @@ class EncodingOptions(Settings):
         """For policy files and checkpoints. Options newer than format 1 are there only if set."""
         changed = self.model_dump(mode="json", exclude_defaults=True)
         return self.model_dump(mode="json", include={"features", "raise_sizes"}) | changed
+
+    def implied_rules(self) -> dict[str, Any]:
+        """They take the place of any that are given."""
+        return {}
 
 
 class SummaryOptions(EncodingOptions):
@@ -127,6 +140,10 @@ class Encoding:
     reward_per_payoff = 1.0
     has_free_sizes = False
     """If so, an action is two numbers from -1 to 1: which choice, and what size."""
+    payouts: tuple[float, ...] = ()
+    """If an episode is a freezeout, the percentage of the pool that each place wins."""
+    most_hands = 1
+    """In a freezeout."""
 
     def __init__(self, game: AnyGame, options: EncodingOptions) -> None:
         self.game = game
@@ -146,6 +163,14 @@ class Encoding:
     @functools.cached_property
     def size(self) -> int:
         return sum(block.size for block in self.layout)
+
+    def blank_records(self, count: int) -> Array:
+        """For the first hand of an episode."""
+        return np.asarray(self.game.blank_records(count))
+
+    def cards_of(self, records: Array) -> Array:
+        """The private cards, by table and seat."""
+        return np.zeros((len(records), self.game.seats, 0), np.int8)
 
     def observation_space(self, *, with_mask: bool = False) -> spaces.Space[Any]:
         high = np.concatenate([np.full(block.size, block.high) for block in self.layout])
@@ -207,13 +232,18 @@ class Encoding:
 
     def action_for(self, view: View, move: Move) -> Any:
         """The legal action of the action space that comes nearest to one of the game's own."""
-        views = view.as_batch()
-        legal = np.flatnonzero(self.encode(views)[1][0])
-        moves = self.decode(views.take(np.zeros_like(legal)), legal)
-        return int(legal[self.distances(moves, move).argmin()])
+        return int(self.nearest_choices(view.as_batch(), np.zeros(1, int), np.array([move]))[0][0])
 
-    def distances(self, moves: Array, wanted: int) -> Array:
-        return np.array(moves != wanted)
+    def nearest_choices(self, views: Views, rows: Array, moves: Array) -> tuple[Array, Array]:
+        """For a move in each of `views[rows]`: the nearest legal choice, and if it is alike."""
+        choices = range(len(self.choices))
+        offered = np.column_stack([self.decode(views, np.full(len(views), n)) for n in choices])
+        gaps = self.distances(views, rows, offered[rows], moves[:, None])
+        gaps = np.where(self.encode(views)[1][rows], gaps, np.inf)
+        return gaps.argmin(axis=1), gaps.min(axis=1) == 0
+
+    def distances(self, views: Views, rows: Array, offered: Array, wanted: Array) -> Array:
+        return np.array(offered != wanted)
 
     def situation(
         self, options: Mapping[str, Any], seed: int, deal: int, seat: int, *, is_drawn: bool

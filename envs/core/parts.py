@@ -126,5 +126,7 @@ class Freezeouts:
     """The rules that a config's `levels` imply."""
     level_table: Callable[[list[Any], Any], Array]
     """A config's `levels` as an array, given the rules."""
+    read_payouts: Callable[[Any, int], tuple[float, ...]]
+    """A config's `payouts` as percentages, given the number of entrants."""
     start: Callable[..., Any]
     """Sets up a batch from the game, that array, a seed, the deals and the order of entrants."""

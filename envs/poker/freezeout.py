@@ -8,6 +8,7 @@ and then busted players are ranked and tables evened out.
 So an agent's instance follows it from table to table.
 """
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
@@ -20,7 +21,15 @@ from envs.core.game import Game
 from envs.core.parts import Counts, Freezeouts
 from envs.core.tables import Tables, integers
 from envs.inputs.errors import InputError, under
-from envs.inputs.settings import MAX_CHIPS, ChipCount, Settings, Whole
+from envs.inputs.settings import (
+    MAX_CHIPS,
+    ChipCount,
+    Settings,
+    Whole,
+    as_list,
+    real_number,
+    whole_number,
+)
 from envs.jit import Array, Record, Row, entry, kernel, record_dtype, stored_as
 from envs.players.dealer import Dealer
 from envs.poker.rules.hand import ENGINE
@@ -35,6 +44,7 @@ LEVEL = np.dtype(
 
 LAST_LEVEL_HANDS = 10_000
 """Agents that always fold would pass the blinds round for ever, so the last level ends too."""
+MAX_LEVELS = 1000
 _DEFAULT_HANDS = 20
 
 
@@ -49,7 +59,9 @@ def read_levels(written: list[Any]) -> list[Level]:
     levels = []
     for index, keys in enumerate(written):
         with under("levels", index):
-            is_blinds_alone = not isinstance(keys, Mapping)  # as in `levels: [10/20, 20/40]`
+            is_blinds_alone = not isinstance(
+                keys, Mapping | Level
+            )  # as in `levels: [10/20, 20/40]`
             levels.append(
                 Level.read({"blinds": keys, "hands": _DEFAULT_HANDS} if is_blinds_alone else keys)
             )
@@ -79,6 +91,37 @@ def level_table(written: list[Any], rules: PokerRules) -> Array:
     levels["ends"][-1] = LAST_LEVEL_HANDS
     levels["ends"] = levels["ends"].cumsum()
     return levels
+
+
+def read_payouts(written: Any, agents: int) -> tuple[float, ...]:
+    """The prize for each place, as a percentage of the pool.
+
+    >>> read_payouts("5/3/2", 6), read_payouts(None, 6)
+    ((50.0, 30.0, 20.0), (100.0,))
+    """
+    has_slashes = isinstance(written, str) and "/" in written
+    listed = written.split("/") if has_slashes else as_list(written)
+    if written is None:
+        return (100.0,)
+    if len(listed) > agents:
+        raise InputError(f"{len(listed):,} places are paid, but only {agents} agents play")
+    shares = []
+    for place, share in enumerate(listed):
+        with under(place):
+            shares.append(_read_prize(str(share).strip().removesuffix("%")))
+            could_be_thousands = place and re.fullmatch(r"\d+\.\d{3}", str(listed[place - 1]))
+            if could_be_thousands and shares[-1] > shares[-2]:
+                raise InputError(f'"{listed[place - 1]}" is below the next prize: drop the dot')
+            if shares[-1] < 0:
+                raise InputError("a prize cannot be negative")
+    if not any(shares):
+        raise InputError("at least one place must be paid")
+    return tuple(100 * share / sum(shares) for share in shares)
+
+
+def _read_prize(text: str) -> float:
+    is_grouped = re.fullmatch(r"\d+([,_ ']\d{3})+", text)
+    return whole_number(text) if is_grouped else real_number(text)
 
 
 class Entrant:
@@ -338,4 +381,4 @@ def _play_until_paused(
                 is_paused = is_paused or not _play_on(table, seated, slots, no_log)
 
 
-FREEZEOUTS = Freezeouts(opening_rules, level_table, FreezeoutBatch)
+FREEZEOUTS = Freezeouts(opening_rules, level_table, read_payouts, FreezeoutBatch)

@@ -95,3 +95,6 @@ class SmallPokerEncoding(Encoding):
         if options.summary:
             self.codec = _SUMMARY_CODEC
             self.blocks = [Block("situation", RANKS * (RANKS + 1) * _LINES**2)]
+
+    def cards_of(self, records: Array) -> Array:
+        return records["cards"][:, :BOARD, None]

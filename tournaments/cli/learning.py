@@ -6,8 +6,9 @@ import os
 import signal
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from agents.poker.blueprint.agent import checkpoint_bytes, resume, strategy_bytes
 from agents.poker.blueprint.solver import Solver
@@ -27,8 +28,12 @@ from tournaments.present.progress import progress_bar
 from tournaments.present.terminal import printable, say, stdout_to_stderr
 from tournaments.store.database import write_bytes
 from tournaments.train.plan import Plan, load_plan
-from tournaments.train.progress import Progress
+from tournaments.train.progress import Curve, Progress, draw_curve, mean_curve
 
+if TYPE_CHECKING:
+    from tournaments.train.folder import TrainingFolder
+
+_MOST_SEEDS = 100
 _AT_ONCE = 20_000
 _CHECKPOINT_SECONDS = 120
 
@@ -39,49 +44,82 @@ def train_command(arguments: argparse.Namespace) -> int:
         import_extra(module, "rl")
     from tournaments.train.folder import TrainingFolder
     from tournaments.train.networks import find_device, on_one_thread
-    from tournaments.train.trainer import Trainer
 
-    folder = TrainingFolder(Path(arguments.out))
+    whole = TrainingFolder(Path(arguments.out))
+    count = 0 if arguments.seeds is None else options.whole(arguments, "seeds", 2, _MOST_SEEDS)
+    folders = [TrainingFolder(whole.path / f"run-{n + 1}") for n in range(count)] or [whole]
     overrides = options.overrides(arguments, ("seed", "steps"))
-    plan = load_plan(arguments.config, overrides, folder.algorithm() if arguments.resume else None)
+    resumed = folders[0].algorithm() if arguments.resume else None
+    plan = load_plan(arguments.config, overrides, resumed)
     if plan.config.algorithm == "ppo":
         import_extra("sb3_contrib", "rl")
     find_device(plan.config.device)  # before the folder is made
-    unit, code = plan.encoding.game.unit, DONE
     threads = contextlib.nullcontext() if "OMP_NUM_THREADS" in os.environ else on_one_thread()
-    with (
-        folder.lock(),
-        threads,
-        stdout_to_stderr(),
-        progress_bar(plan.config.steps, "steps") as show,
-    ):
-        trainer = Trainer(plan, folder, resume=arguments.resume)
+    try:
+        with whole.lock(), threads:
+            if count:
+                _train_group(plan, whole, folders, resume=arguments.resume)
+            else:
+                _train(plan, whole, resume=arguments.resume)
+    except KeyboardInterrupt:
+        say("Interrupted. Add --resume to the same command to go on.")
+        return INTERRUPTED
+    return DONE
+
+
+def _train(plan: Plan, folder: "TrainingFolder", *, resume: bool) -> Progress:
+    from tournaments.train.trainer import Trainer
+
+    interruption = None
+    with stdout_to_stderr(), progress_bar(plan.config.steps, "steps") as show:
+        trainer = Trainer(plan, folder, resume=resume)
         progress = trainer.progress
 
         def report() -> None:
-            in_training = [f"{progress.recent_score():.1f} {unit}"] * bool(progress.curve)
-            show(progress.steps, printable([*_latest_scores(progress, plan), *in_training, ""][0]))
+            in_training = [f"{progress.recent_score():.1f} {plan.unit}"] * bool(progress.curve)
+            scores = _latest_scores(plan, progress.scores)
+            show(progress.steps, printable([*scores, *in_training, ""][0]))
 
         try:
             trainer.train(report)
-        except KeyboardInterrupt:
-            code = INTERRUPTED
+        except KeyboardInterrupt as error:
+            interruption = error
     lines = [f"Trained for {progress.steps:,} steps with seed {trainer.plan.seed}."]
     if progress.curve:
-        lines.append(f"Score in the last rollouts: {progress.recent_score():.1f} {unit}")
+        lines.append(f"Score in the last rollouts: {progress.recent_score():.1f} {plan.unit}")
     files = f"Policy: {folder.policy}", f"Learning curve: {folder.curve}", f"Log: {folder.log}"
-    outputs.print_answer(plain(*lines, *_latest_scores(progress, plan), *files))
-    if code == INTERRUPTED:
-        say("Interrupted. Add --resume to the same command to go on.")
-    return code
+    outputs.print_answer(plain(*lines, *_latest_scores(plan, progress.scores), *files))
+    if interruption:
+        raise interruption
+    return progress
 
 
-def _latest_scores(progress: Progress, plan: Plan) -> list[str]:
+def _train_group(
+    plan: Plan, whole: "TrainingFolder", folders: list["TrainingFolder"], *, resume: bool
+) -> None:
+    """One run after another, with consecutive seeds."""
+    if whole.checkpoint.exists():
+        raise InputError(f"{whole.path} holds a single training run. Choose another folder")
+    if whole.curve.exists() and not folders[0].checkpoint.exists():
+        raise InputError(f"{whole.curve} would be overwritten. Choose another folder")
+    runs = []
+    for number, folder in enumerate(folders):
+        with folder.lock():
+            own = replace(plan, seed=plan.seed + number)
+            runs.append(_train(own, folder, resume=resume and folder.checkpoint.exists()))
+    draw_curve(whole.curve, runs, plan)
+    scores = _latest_scores(plan, lambda name: mean_curve([run.scores(name) for run in runs]))
+    lines = "", f"The mean of {len(runs)} seeds, with 95% intervals from the spread between them:"
+    entry = f"Enter them as: {{folder: {whole.path}, group: {whole.path.resolve().name}}}"
+    outputs.print_answer(plain(*lines, *scores, f"Learning curve: {whole.curve}", entry))
+
+
+def _latest_scores(plan: Plan, curve_against: Callable[[str], Curve]) -> list[str]:
     """The strongest opponent's, which is the last of the ladder, comes first."""
     return [
-        f"Against {name}: {score:,.2f} {plan.encoding.game.unit} ({low:,.2f} to {high:,.2f})"
+        f"Against {name}: {score:,.2f} {plan.unit} ({low:,.2f} to {high:,.2f})"
         for name in reversed(plan.ladder)
-        for _, score, low, high in progress.scores(name)[-1:]
+        for _, score, low, high in curve_against(name)[-1:]
     ]
 
 

@@ -62,7 +62,7 @@ def bench_command(arguments: argparse.Namespace) -> int:
 
 def exploit_command(arguments: argparse.Namespace) -> int:
     outputs.check_outputs(arguments)
-    with options.keywords(arguments, "method", "steps") as given, stdout_to_stderr():
+    with options.keywords(arguments, "method", "steps", "out") as given, stdout_to_stderr():
         found = find_best_reply(arguments.agent, given | {"rules": options.rules(arguments)})
     outputs.show(arguments, exploit_document(found), found.to_dict)
     return DONE

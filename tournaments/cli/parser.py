@@ -215,6 +215,7 @@ def _add_measuring(parsers: dict[str, ArgumentParser]) -> None:
     add = parsers["exploit"].add_argument
     add("--method", metavar="NAME", default="auto", help="auto, or learned to train a reply")
     add("--steps", metavar="N", help="how many decisions a learned reply trains on")
+    add("--out", metavar="DIR", help="keep the learned reply there, as a policy with its curve")
     _add_episodes(
         parsers["exploit"], "to measure a local reply (20,000) or a learned one (200,000)"
     )
@@ -277,6 +278,7 @@ def _add_training(parsers: dict[str, ArgumentParser]) -> None:
     add("--out", metavar="DIR", required=True, help="the folder for this run")
     add("--resume", action="store_true", help="go on from the folder's checkpoint")
     add("--steps", metavar="N", help="how many decisions to learn from, in all")
+    add("--seeds", metavar="N", help="train a group with consecutive seeds, in DIR/run-1 and so on")
     add("--seed", metavar="N", help="the seed; by default the config's, or drawn")
 
     for name in ("champion", "solve"):

@@ -232,7 +232,7 @@ def _show_result(
 ) -> int:
     """Write the outputs that are asked for, and return the exit code. A report needs the `run`."""
     left_out = result.details.get("not_entered", ())
-    sheet = result.standings, result.played_format.style_columns, left_out
+    sheet = result.standings, result.played_format.style_columns, left_out, result.group_columns
     files: list[outputs.Output] = [(arguments.csv, lambda target: write_csv(target, *sheet))]
     if run:
         files.append((arguments.report, lambda target: _write_report(target, run, result)))

@@ -108,6 +108,8 @@ class FolderEntry:
         """Its entry, and its build."""
         if upload.problem:
             raise InputError(upload.problem)
+        if upload.file.suffix == ".onnx":
+            return {"type": "model", "path": upload.file.name}, ()
         if upload.file.name != ENTRY_FILE:
             return {"type": "python", "class": upload.file.name}, ()
         document = read_file(upload.file)

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from agents.hosts.process.workspace import exact_digest, kept_folder
-from agents.hosts.sources import BOT_METHODS, files_under, parse, with_siblings
+from agents.hosts.sources import BOT_METHODS, files_under, parse, weights_beside, with_siblings
 from envs.core.faults import Fault
 from envs.inputs.errors import InputError
 from tournaments.config import archives
@@ -24,6 +24,7 @@ from tournaments.config.archives import Allowance
 ENTRY_FILE = "bot.yaml"
 REPLACED = "a later upload takes its place"
 _IGNORED_PREFIXES = (".", "_", "test_", "conftest.", "setup.")
+_FROM_TRAINING = {"learning-curve.png", "log.csv", "checkpoint.bin"}
 _LIBRARIES = {"node_modules", "site-packages", "venv"}
 _MOODLE = re.compile(r"(.+?)_(\d+)_assignsubmission_.*")
 # The student, their number, the file's number and its name. A version's date is not those.
@@ -84,7 +85,7 @@ class Upload:
 
     name: str
     file: Path
-    """Its Python file or its entry file. With a `problem`, what was handed in."""
+    """Its Python, ONNX or entry file. With a `problem`, what was handed in."""
     files: tuple[Path, ...] = ()
     """All that is its own: its folder's files, or a loose file with its helpers."""
     own_folder: Path | None = None
@@ -121,20 +122,24 @@ class Uploads:
         bots = _python_bots(loose)
         imported = {helper for bot in bots for helper in with_siblings(bot)[1:]}
         helpers = set(filter(self._is_helper, imported.difference(bots)))
+        networks = list(filter(_is_network, loose))
+        weights = {each for network in networks for each in weights_beside(network)}
         for files in students:
             self._read_student(files)
         for path in loose:
             if path in bots:
                 own = (each for each in with_siblings(path) if each == path or each in helpers)
                 self.bots.append(Upload(path.stem, path, tuple(own)))
-            elif any(helper.is_relative_to(path) for helper in helpers):
+            elif path in networks:
+                self.bots.append(Upload(path.stem, path, (path, *weights_beside(path))))
+            elif any(helper.is_relative_to(path) for helper in helpers | weights):
                 continue
             elif path.is_dir():
                 self._read_upload(path.name, path, path.resolve(), self._own_files(path))
             elif _needs_opening(path):
                 name = archives.SUFFIX.sub("", _proper_name(path.name, path)).removesuffix(".py")
                 self._read_upload(name, path, None, {path.name: path})
-            elif not path.name.lower().startswith("readme"):
+            elif not (path.name.lower().startswith("readme") or path.name in _FROM_TRAINING):
                 self._leave_out(path, _why_no_bot(path))
         for path in {*paths} - {*visible, *helpers}:
             is_download = _CANVAS.fullmatch(path.name) or _MOODLE.fullmatch(path.name)
@@ -292,7 +297,14 @@ def _bots_in(files: list[Path], folder: Path) -> tuple[list[Path], bool]:
         if broken := [each for each in found if not parse(each)]:
             return broken, True
         doubtful = doubtful or found
-    return doubtful, False
+    networks = (
+        [*filter(_is_network, itertools.chain(*levels[at].values()))] for at in sorted(levels)
+    )
+    return doubtful or next(filter(None, networks), []), False
+
+
+def _is_network(file: Path) -> bool:
+    return file.suffix == ".onnx" and file.is_file()
 
 
 def _bots_beside(files: list[Path]) -> list[Path]:

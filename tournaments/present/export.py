@@ -15,6 +15,7 @@ from tournaments.present.document import Document
 from tournaments.present.terminal import printable
 from tournaments.present.webpage import as_page
 from tournaments.result import Standing
+from tournaments.stats.verdicts import NASH_KEYS
 from tournaments.store.database import DATABASE, SEASON_DATABASE, write_bytes
 
 STDOUT = "-"
@@ -74,23 +75,28 @@ def write_csv(
     standings: Sequence[Standing],
     style_keys: Iterable[str],
     left_out: Sequence[Mapping[str, str]] = (),
+    groups: Mapping[str, Mapping[str, object]] | None = None,
 ) -> None:
-    """The standings, and a row for each file that was `left_out` of the tournament."""
+    """The standings with their `groups`, and a row for each file that was `left_out`."""
     columns = [column.name for column in fields(Standing)]
     columns, ranks = columns[: columns.index("details")], ["rank_low", "rank_high"]
     styles = list(style_keys)
     styles += ["cost", "unreadable"] * any("usage" in row.details for row in standings)
     columns += [*styles, *ranks]  # the ranks came later, so that no column has moved
+    groups = groups or {}
+    columns += NASH_KEYS * any(NASH_KEYS[0] in row.details for row in standings)
+    extras = list(next(iter(groups.values()), ()))
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow([*columns, *["not_entered"] * bool(left_out)])
+    writer.writerow([*columns, *["not_entered"] * bool(left_out), *extras])
     for row in standings:
         details = row.details | row.details.get("usage", {})
         cells = details | vars(row) | {"name": _spreadsheet_text(row.name)}
-        writer.writerow([*map(cells.get, columns), *[None] * bool(left_out)])
+        group = map(_cell, map(groups.get(row.name, {}).get, extras))
+        writer.writerow([*map(cells.get, columns), *[None] * bool(left_out), *group])
     for each in left_out:
         cells = {"name": _spreadsheet_text(each["file"])}
-        writer.writerow([*map(cells.get, columns), each["reason"]])
+        writer.writerow([*map(cells.get, columns), each["reason"], *[None] * len(extras)])
     _write_sheet(target, text.getvalue())
 
 
@@ -99,15 +105,17 @@ def write_rows(target: str, rows: Sequence[Mapping[str, object]]) -> None:
     text, columns = io.StringIO(), list({key: 0 for row in rows for key in row})
     writer = csv.writer(text, lineterminator="\n")
     for cells in (columns, *(map(row.get, columns) for row in rows)):
-        writer.writerow(
-            _spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in cells
-        )
+        writer.writerow(map(_cell, cells))
     _write_sheet(target, text.getvalue())
 
 
 def _write_sheet(target: str, text: str) -> None:
     # Excel only reads UTF-8 as such after a byte order mark, which plain ASCII does not need.
     write_text(target, text, "utf-8" if text.isascii() else "utf-8-sig")
+
+
+def _cell(value: object) -> object:
+    return _spreadsheet_text(value) if isinstance(value, str) else value
 
 
 def _spreadsheet_text(text: str) -> str:

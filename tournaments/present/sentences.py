@@ -19,6 +19,10 @@ _RUNOFF = (
     "Ranked by runoff: the worst is dropped and the rest are scored again without it, until one is "
     "left. The scores shown are against the whole field."
 )
+_NASH = (
+    "Ranked by Nash averaging: by the score against the mixture of agents that none of them beats, "
+    "so that copies and weak agents move nobody. The standings show scores against the whole field."
+)
 FEW_MATCHES = (
     "The intervals are about the matches that were played. Those are too few to show how much an "
     "agent with memory differs from one match to the next."
@@ -65,12 +69,15 @@ def verdict(result: Result) -> str:
     score = f"{first.score:z,.{decimals(result)}f} {result.unit}"
     if not others:
         return f"{first.name} scores {score}."
+    if verdicts.is_nash and (tied := [row.name for row in result.standings if row.rank == 1])[1:]:
+        return f"{some_of(tied)} share first place: no agent was seen to beat a mixture of them."
     if rivals := [agent for agent in others if not verdicts.ahead[leader, agent]]:
         more = f" or {len(rivals) - 1} more" * (len(rivals) > 1)
         return f"{first.name} leads, but cannot be told from {result.names[rivals[0]]}{more}."
     if result.is_duel:
         return f"{win_rate(result, leader, others[0])}."
     does_best = "wins the runoff" if verdicts.is_runoff else "does best"
+    does_best += " by Nash averaging" * verdicts.is_nash
     best = f"{first.name} {does_best}, averaging {score} against the field"
     if "head_to_head" in result.details:
         for rival in others:
@@ -159,7 +166,12 @@ def advice(result: Result) -> list[str]:
 def on_the_order(result: Result) -> list[str]:
     """How sure the order is, and what it may hide. All of it is fit to publish."""
     details, places = result.details, decimals(result)
-    lines = [*_runoff(result), *_neighbours(result), *_upsets(result)]
+    lines = [
+        *_runoff(result),
+        *[_NASH] * result.verdicts.is_nash,
+        *_neighbours(result),
+        *_upsets(result),
+    ]
     for lead in details.get("leads", [])[:_MOST_LEADS]:
         lines.append(
             f"Most of {lead['name']}'s lead over {lead['over'] or 'the field'} comes from one "
@@ -272,7 +284,7 @@ def _upsets(result: Result) -> list[str]:
         # Where all neighbours are told apart, that is said already.
         return [f"{best} beats every other agent."] * bool(best and any(verdicts.close_calls()))
     winners = [agent for agent in order if verdicts.beats[agent, order[0]]]
-    basis = "runoff" if verdicts.is_runoff else "average against the field"
+    basis = verdicts.ranked_by or "average against the field"
     lines = [
         f"The order is by {basis}: head to head, {win_rate(result, a, order[0])}."
         for a in winners[:1]
@@ -325,15 +337,17 @@ def _neighbours(result: Result) -> list[str]:
     close = [pair for pair in itertools.pairwise(order) if not verdicts.ahead[pair]]
     group_of = {name: group.name for group in result.groups for name in group.members}
     unsure = [(a, b) for a, b in close if group_of.get(names[a], a) != group_of.get(names[b], b)]
+    if verdicts.is_nash:  # no more play parts the members of the mixture
+        unsure = [(a, b) for a, b in unsure if verdicts.rank(a) != verdicts.rank(b)]
     if result.is_duel and result.has_decisions:  # the verdict says that they cannot be told apart
         unsure = [pair for pair in unsure if verdicts.is_within_margin(*pair)]
-    if _is_small(result) and not verdicts.is_runoff:
+    if _is_small(result) and not verdicts.ranked_by:
         lines += [_close_call(result, a, b) for a, b in unsure]
     elif unsure:
         lines.append(f"Go by the ranges of ranks, which more {result.episode_word}s would narrow.")
     if not close and len(order) > 1:
         who = "agent" if order == verdicts.order else "agent that was not disqualified"
-        verb = "ranks above" if verdicts.is_runoff else "is better than"
+        verb = "ranks above" if verdicts.ranked_by else "is better than"
         lines.append(f"Each {who} {verb} the next, with 95% confidence for all at once.")
     if verdicts.scores.samples.min() < _FEW_SAMPLES:
         lines.append("With so few deals, the intervals are wide to allow for rare big results.")

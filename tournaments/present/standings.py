@@ -22,6 +22,7 @@ from tournaments.present.figures import decimals, interval, money
 from tournaments.present.terminal import as_text
 from tournaments.present.webpage import as_notebook
 from tournaments.result import Result, Standing
+from tournaments.stats.verdicts import NASH_KEYS
 
 MOST_IN_MATRIX = 20
 _MOST_IN_BRIEF_MATRIX = 12
@@ -38,6 +39,7 @@ _GROUP_MEANINGS = {
     "95% interval": "for the mean of all agents made in the same way, of which these are a sample",
     "spread": "the standard deviation of the members' scores",
 }
+_NASH = "The weights make the mixture of agents that none of them beats. Its members score 0."
 _GROUPS = (
     "A group pools agents, such as the training seeds of one method. Its score is the mean of "
     "theirs, and its interval counts how much they differ as well as the luck of the deals."
@@ -73,6 +75,8 @@ def main_sections(result: Result, moves: Sequence[str] = ()) -> Iterator[Section
     if result.groups:
         yield Section([_groups(result), Glossary(_GROUP_MEANINGS)], "Groups", _GROUPS, id="groups")
     yield standings(result, result.standings, sentences.close_calls(result), moves)
+    if result.verdicts.is_nash:
+        yield Section([_nash(result)], "Nash averaging", _NASH, id="nash", needs_title=True)
 
 
 def standings(
@@ -86,7 +90,7 @@ def standings(
         decimals(result),
         {result.unit: result.played_format.unit_meaning + luck, "won": won},
         with_raw=result.is_luck_adjusted,
-        is_runoff=result.verdicts.is_runoff,
+        ranked_by=result.verdicts.ranked_by,
         close=close,
         moves=moves,
     )
@@ -101,7 +105,7 @@ def standings_section(
     who: str = "agent",
     with_raw: bool,
     with_hands: bool = False,
-    is_runoff: bool = False,
+    ranked_by: str = "",
     close: Sequence[bool] = (),
     moves: Sequence[str] = (),
 ) -> Section:
@@ -137,9 +141,9 @@ def standings_section(
     explained = [each.title for each in columns if each is not ranks or any(ranks.asides)]
     glossary = Glossary({title: known[title] for title in explained if title in known})
     note = (
-        f"{who.title()}s are ranked by {'runoff, and shown with ' * is_runoff}their score in "
-        f"{unit}: {meanings[unit]}. The bracket at the end of a bar is its 95% interval. Only "
-        f"{'scores decide' if is_runoff else 'the score decides'} the rank, and not how often "
+        f"{who.title()}s are ranked by {f'{ranked_by}, and shown with ' * bool(ranked_by)}their "
+        f"score in {unit}: {meanings[unit]}. The bracket at the end of a bar is its 95% interval. "
+        f"Only {'scores decide' if ranked_by else 'the score decides'} the rank, and not how often "
         "one won."
     )
     note += " A ~ marks an agent that cannot be told from the one above." * any(close)
@@ -158,6 +162,18 @@ def _ranks(rows: Sequence[Standing], close: Sequence[bool]) -> Column:
 def rank_range(best: int, worst: int) -> str:
     """Such as "(2nd to 5th)", or nothing for a rank that is sure."""
     return f"({ordinal(best)} to {ordinal(worst)})" * (best < worst)
+
+
+def _nash(result: Result) -> Table:
+    places, rows = decimals(result), []
+    for row in result.standings[: len(result.verdicts.contenders)]:
+        weight, score, low, high = (row.details[key] for key in NASH_KEYS)
+        rows.append(
+            [row.name, f"{weight:.1%}", f"{score:z,.{places}f}", interval(low, high, places)]
+        )
+    return Table.of_rows(
+        ["agent", "weight", f"{result.unit} against the mixture", "95% interval"], rows
+    )
 
 
 def _groups(result: Result) -> Table:

@@ -1,6 +1,5 @@
 """A freezeout: an episode is a whole tournament, and its places share a prize pool."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +11,6 @@ from envs.core.game import Game
 from envs.core.parts import Counts, Freezeouts
 from envs.core.tables import Tables
 from envs.inputs.errors import InputError, under
-from envs.inputs.settings import as_list, real_number, whole_number
 from envs.jit import Array
 from envs.players.dealer import Dealer
 from tournaments.schedule.format import Batch, Finished, Format, Options, Plan, Setup, Show
@@ -61,7 +59,7 @@ class Freezeout(Format):
             raise InputError(cause, ("match_length",))
         self._levels = _part(game).level_table(options.levels, game.rules)
         with under("payouts"):
-            game.payouts = _read_payouts(options.payouts, agents)
+            game.payouts = _part(game).read_payouts(options.payouts, agents)
         self._paid_up_to = np.cumsum([0, *game.payouts, *[0] * (agents - len(game.payouts))])
         self.round = 1
         # Across several tables players are soon moved, and a rotation would meet other cards.
@@ -175,34 +173,3 @@ def _part(game: Game | type[Game]) -> Freezeouts:
     if not game.freezeouts:
         raise InputError(f"{game.name} cannot be played as a freezeout", ("format",))
     return game.freezeouts
-
-
-def _read_payouts(written: Any, agents: int) -> tuple[float, ...]:
-    """The prize for each place, as a percentage of the pool.
-
-    >>> _read_payouts("5/3/2", 6), _read_payouts(None, 6)
-    ((50.0, 30.0, 20.0), (100.0,))
-    """
-    has_slashes = isinstance(written, str) and "/" in written
-    listed = written.split("/") if has_slashes else as_list(written)
-    if written is None:
-        return (100.0,)
-    if len(listed) > agents:
-        raise InputError(f"{len(listed):,} places are paid, but only {agents} agents play")
-    shares = []
-    for place, share in enumerate(listed):
-        with under(place):
-            shares.append(_read_prize(str(share).strip().removesuffix("%")))
-            could_be_thousands = place and re.fullmatch(r"\d+\.\d{3}", str(listed[place - 1]))
-            if could_be_thousands and shares[-1] > shares[-2]:
-                raise InputError(f'"{listed[place - 1]}" is below the next prize: drop the dot')
-            if shares[-1] < 0:
-                raise InputError("a prize cannot be negative")
-    if not any(shares):
-        raise InputError("at least one place must be paid")
-    return tuple(100 * share / sum(shares) for share in shares)
-
-
-def _read_prize(text: str) -> float:
-    is_grouped = re.fullmatch(r"\d+([,_ ']\d{3})+", text)
-    return whole_number(text) if is_grouped else real_number(text)

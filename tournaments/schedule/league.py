@@ -10,7 +10,7 @@ from tournaments.stats import runoff
 
 
 class LeagueOptions(Options):
-    ranking: Annotated[str, one_of("ranking", ("mean", "runoff"))] = "mean"
+    ranking: Annotated[str, one_of("ranking", ("mean", "runoff", "nash"))] = "mean"
 
 
 class League(Format):
@@ -23,25 +23,29 @@ class League(Format):
         self.is_head_to_head = seats == 2
         self.rotations = seats if self.rotates else 1
         self.ranking = options.ranking
-        if self.ranking == "runoff":
-            self._check_runoff(options)
+        if self.ranking != "mean":
+            self._check_ranking(options, setup)
             options = options.model_copy(update={"rounds": "whole"})
         self._design = self.make_design(self.agents, seats, setup, options)
         self.round = self._design.round
         has_all_pairings = self.is_head_to_head and self._design.is_complete
         self.can_focus = has_all_pairings and self.round > 1 and setup.stop.is_early
 
-    def _check_runoff(self, options: LeagueOptions) -> None:
+    def _check_ranking(self, options: LeagueOptions, setup: Setup) -> None:
+        method = "a runoff" if self.ranking == "runoff" else "Nash averaging"
         if not self.is_head_to_head:
             raise InputError(
-                f"a runoff needs two seats, and there are {self.game.seats}. With more, leave this "
+                f"{method} needs two seats, and there are {self.game.seats}. With more, leave this "
                 "key out and play a season (--season), which ranks by runoff",
                 ("ranking",),
             )
         if self.agents > runoff.MAX_RANKED:
-            raise InputError(f"a runoff takes at most {runoff.MAX_RANKED} agents", ("ranking",))
+            raise InputError(f"{method} takes at most {runoff.MAX_RANKED} agents", ("ranking",))
         if options.rounds not in ("auto", "whole"):
-            raise InputError("a runoff needs every pairing, and so whole rounds", ("rounds",))
+            raise InputError(f"{method} needs every pairing, and so whole rounds", ("rounds",))
+        if self.ranking == "nash" and setup.stop.decided:
+            cause = "with Nash averaging the best may tie, so it is never decided. Give a precision"
+            raise InputError(cause, ("stop",))
 
     def plan(self, samples: Array) -> Plan:
         return self.seat(self._design.sets(samples), samples)

@@ -54,7 +54,8 @@ def assemble_season(fixed: Mapping[str, Any], data: dict[str, Any], folder: Path
         )
     if len(tournament.entrants) > MAX_ENTRANTS:
         raise InputError(f"a season takes at most {MAX_ENTRANTS} entrants", ("agents",))
-    tournament.format.ranking = "runoff" if is_runoff else "mean"
+    if is_runoff:
+        tournament.format.ranking = "runoff"
     return tournament
 
 

@@ -16,6 +16,7 @@ from envs.jit import Array
 from tournaments.stats import intervals
 from tournaments.stats.groups import Grouping, GroupVerdicts
 from tournaments.stats.intervals import CONFIDENCE, Estimates, Moments, Stakes
+from tournaments.stats.nash import NashAveraging
 from tournaments.stats.runoff import make_runoff
 from tournaments.stats.tally import Tally
 
@@ -40,6 +41,7 @@ class StopWhenNotWorse(Stop):
     """Decided once it is sure whether the first agent is more than `margin` behind the second."""
 
 
+NASH_KEYS = ("nash_weight", "nash_score", "nash_low", "nash_high")
 _ALPHA = 1 - CONFIDENCE
 _DEFAULT_SCALE = 5e-4
 """A difference's half-width to tune for, as a share of its swing, when `stop` gives no figure."""
@@ -91,6 +93,14 @@ class Verdicts:
             self._runoff = make_runoff(tally, self.field, self._in, *pair_interval)
             self._merits = np.full(len(self.is_out), -np.inf)
             self._merits[self._in] = -self._runoff.ranks
+        self._nash = None
+        if ranking == "nash" and len(self._in):
+            cells, edges = np.ix_(self._in, self._in), self._edges
+            edges = Estimates(edges.mean[cells], edges.error[cells], edges.samples[cells])
+            self._nash = NashAveraging(edges, self._pair_alpha, self._scale)
+        if self._nash and self.is_nash:
+            self._merits = np.full(len(self.is_out), -np.inf)
+            self._merits[self._in] = self._nash.scores
         self.order = sorted(self.by_score, key=lambda a: (self.is_out[a], -self._merits[a]))
         """From the first rank down."""
         self.contenders = [agent for agent in self.order if not self.is_out[agent]]
@@ -98,6 +108,25 @@ class Verdicts:
     @property
     def is_runoff(self) -> bool:
         return self._runoff is not None and self._runoff.drops_anyone
+
+    @property
+    def is_nash(self) -> bool:
+        return self._nash is not None and len(self.is_out) > 2  # two have one order
+
+    @property
+    def ranked_by(self) -> str:
+        """In words, if that is not the score."""
+        return "runoff" if self.is_runoff else "Nash averaging" * self.is_nash
+
+    def nash_figures(self, agent: int) -> dict[str, float | None]:
+        """For a standing's details, with `ranking: nash`. The disqualified have none."""
+        if not self._nash:
+            return {}
+        nash, at = self._nash, int(np.searchsorted(self._in, agent))
+        if self.is_out[agent]:
+            return dict.fromkeys(NASH_KEYS)
+        figures = float(nash.weights[at]), float(nash.scores[at]), *nash.bounds[at]
+        return dict(zip(NASH_KEYS, figures, strict=True))
 
     @property
     def lacks_tables_for_runoff(self) -> bool:
@@ -135,19 +164,25 @@ class Verdicts:
         return self.head_to_head.half_width(self._pair_alpha, self._scale)
 
     @cached_property
+    def _edges(self) -> Estimates:
+        """What the row wins from the column when the two meet."""
+        return self._estimate(intervals.edge_moments, self.stakes.swing)
+
+    @cached_property
     def beats(self) -> Array:
         """Whether the row surely beats the column when the two meet."""
-        edges = self._among_contenders(self._estimate(intervals.edge_moments, self.stakes.swing))
+        edges = self._among_contenders(self._edges)
         means = self.head_to_head.mean
         return np.array((means - means.T) / 2 > edges.half_width(self._pair_alpha, self._scale))
 
     @cached_property
     def ahead(self) -> Array:
         """Whether the row surely ranks above the column."""
-        if not self._runoff:
+        ranking = self._runoff.bounds if self._runoff else self._nash if self.is_nash else None
+        if ranking is None:
             return np.array(self.differences.mean > self.difference_widths)
         ahead = np.zeros((len(self.is_out),) * 2, np.bool_)
-        ahead[np.ix_(self._in, self._in)] = self._runoff.bounds.ahead
+        ahead[np.ix_(self._in, self._in)] = ranking.ahead
         return ahead
 
     def score_bounds(self, score: float, half_width: float) -> Bounds:
@@ -211,7 +246,7 @@ class Verdicts:
         questions = list(self._unsettled()) if self._stop.decided else []
         if precision:
             questions.append((everyone, self._in[~(self.score_widths[self._in] <= precision)]))
-        edges = self._estimate(intervals.edge_moments, self.stakes.swing)
+        edges = self._edges
         gains = np.nan_to_num(edges.error**2 / np.maximum(edges.samples, 1), nan=np.inf)
         np.fill_diagonal(gains, -1)
         is_open = np.zeros(gains.shape, np.bool_)

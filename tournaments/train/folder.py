@@ -26,6 +26,7 @@ class TrainingFolder:
         self.curve = path / "learning-curve.png"
         self.log = path / "log.csv"
         self.tensorboard = path / "tensorboard"
+        self.kept = path / "kept"
 
     def lock(self) -> contextlib.AbstractContextManager[object]:
         with file_errors("used"):
@@ -42,7 +43,7 @@ class TrainingFolder:
                     f"{self.path} already holds a training run. "
                     "Add --resume to go on with it, or choose another folder"
                 )
-            for file in (self.log, self.curve):
+            for file in (self.log, self.curve, *self.kept.glob("[0-9]" * 12 + ".onnx")):
                 if file.exists():  # ours are written after the checkpoint
                     raise InputError(f"{file} would be overwritten. Choose another folder")
             self.path.mkdir(parents=True, exist_ok=True)
@@ -59,6 +60,11 @@ class TrainingFolder:
         torch.save(keys | {"state": state}, buffer)
         write_bytes(self.checkpoint, with_checksum(buffer.getvalue()))
         write_bytes(self.policy, policy)
+
+    def keep(self, steps: int, policy: bytes) -> None:
+        with file_errors("used"):
+            self.kept.mkdir(exist_ok=True)
+        write_bytes(self.kept / f"{steps:012}.onnx", policy)
 
     def _read(self) -> tuple[Progress, Any]:
         if not self.checkpoint.is_file():

@@ -11,12 +11,14 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from envs.core.encoding import Encoding, encoding_type, make_encoding
+from envs.adapters.arguments import encode_own_game
+from envs.core.encoding import Encoding, encoding_type
 from envs.core.game import Game
 from envs.inputs.errors import InputError, Place, shorten, under
 from envs.inputs.settings import Real, Settings, Share, Whole, as_list, one_of, plain_word
+from envs.players.generators import derive_seed
 from envs.players.protocol import Player
-from envs.registry import GAMES, make_game
+from envs.registry import GAMES, game_type
 from tournaments.config.entrants import Entrant, check_entrants, expand
 from tournaments.config.loading import read_config
 
@@ -76,13 +78,21 @@ class Mmd(_Rollouts):
     average_over: Annotated[Share, Field(gt=0)] = 0.05
     momentum: Annotated[Share, Field(lt=1)] = 0.9
     jitter: Annotated[Share, Field(lt=1)] = 0.15
+    learn_from: Annotated[Share, Field(ge=0.01)] = 0.3
 
 
 _TABLE = {"network": [], "learning_rate": 0.02, "momentum": 0, "n_envs": 1024, "n_steps": 12}
 _TABLE |= {"critic": [32, 32], "critic_learning_rate": 0.003, "gae_lambda": 1, "barrier": 0.0055}
-_TABLE |= {"ent_coef": 0.03, "final_ent_coef": 0, "magnet": 0.4, "average_over": 0.3}
+_TABLE |= {
+    "ent_coef": 0.03,
+    "final_ent_coef": 0,
+    "magnet": 0.4,
+    "average_over": 0.3,
+    "learn_from": 1,
+}
 _MMD_DEFAULTS: dict[str, dict[str, Any]] = {
-    "dreidel": {"network": [64, 64], "gae_lambda": 0.3, "ent_coef": 0.03, "final_ent_coef": 0},
+    "dreidel": {"network": [64, 64], "gae_lambda": 0.3, "ent_coef": 0.03, "final_ent_coef": 0}
+    | {"learn_from": 1},
     "kuhn": _TABLE,
     "leduc": _TABLE,
 }
@@ -99,7 +109,7 @@ Entries = Annotated[list[Any], BeforeValidator(_read_entries)]
 class Evaluate(Settings):
     against: Entries | None = None
     every: Steps | None = None
-    episodes: Annotated[Whole, Field(ge=100, le=10**9)] = 20_000
+    episodes: Annotated[Whole, Field(ge=100, le=10**9)] | None = None
 
 
 class SelfPlay(Settings):
@@ -128,8 +138,11 @@ class TrainingConfig(Settings):
     history: bool = False
     summary: bool | None = None
     raise_sizes: Any = None
+    levels: Any = None
+    payouts: Any = None
     steps: Steps = 2_000_000
     checkpoint_every: Steps | None = None
+    keep_every: Steps | None = None
     evaluate: Evaluate | None = None
     seed: Annotated[Whole, Field(ge=0, lt=2**31)] | None = None
     ppo: Ppo = Field(default_factory=lambda: Ppo.read({}))
@@ -161,6 +174,29 @@ class Plan:
     def is_greedy(self) -> bool:
         """Against fixed opponents the likeliest action is best. Self-play needs its mixing."""
         return bool(self.opponents) and self.config.self_play is None
+
+    @property
+    def unit(self) -> str:
+        return "prize%" if self.encoding.payouts else self.encoding.game.unit
+
+    @property
+    def score_per_reward(self) -> float:
+        encoding = self.encoding
+        per_payoff = 100 if encoding.payouts else encoding.game.score_per_payoff
+        return per_payoff / encoding.reward_per_payoff
+
+    def evaluation(self, policy: Player, opponent: Player) -> dict[str, Any]:
+        """The config of a run against copies of an opponent, on deals that it never learns."""
+        config, game = self.config, self.encoding.game
+        field, episodes = [opponent] * (game.seats - 1), (config.evaluate or Evaluate()).episodes
+        run: dict[str, Any] = {"game": game.name, "rules": dict(game.rules)}
+        run |= {"seed": derive_seed(self.seed, "evaluation")}
+        if self.encoding.payouts:
+            levels = self.encoding.options.as_stored().get("levels", [])
+            run |= {"format": "freezeout", "levels": levels, "payouts": self.encoding.payouts}
+            return run | {"agents": [policy, *field], "episodes": episodes or 1200}
+        run |= {"format": "gauntlet", "challengers": [policy]}
+        return run | {"agents": field, "episodes": episodes or 20_000}
 
     def identity(self) -> dict[str, Any]:
         """What must not change when a run is resumed."""
@@ -199,11 +235,13 @@ def check_plan(data: dict[str, Any], folder: Path, resumed: str | None = None) -
     with under("mmd"):
         mmd = Mmd.read(_MMD_DEFAULTS.get(config.game, {}) | chosen)
     config = config.model_copy(update={"mmd": mmd})
+    kind = game_type(config.game)
+    options = encoding_type(kind).options_type.read(_encoding_options(config, kind))
     with under("rules"):
-        game = make_game(config.game, config.rules)
+        game = kind(Settings.spell_keys(config.rules) | options.implied_rules())
     if not game.has_decisions:
         raise InputError("these rules leave no decision to learn", ("rules",))
-    encoding = make_encoding(game, _encoding_options(config, game))
+    encoding = encode_own_game(game, options)
     if encoding.has_free_sizes:
         raise InputError("training needs a list of sizes, such as [0.5, 1]", ("raise_sizes",))
     opponents = [each.agent for each in _entrants(config.opponents, ("opponents",), game, folder)]
@@ -211,8 +249,8 @@ def check_plan(data: dict[str, Any], folder: Path, resumed: str | None = None) -
     return Plan(config, encoding, opponents, _ladder(config, game, folder), seed)
 
 
-def _encoding_options(config: TrainingConfig, game: Game) -> dict[str, Any]:
-    keys = "features", "history", "summary", "raise_sizes"
+def _encoding_options(config: TrainingConfig, game: type[Game]) -> dict[str, Any]:
+    keys = "features", "history", "summary", "raise_sizes", "levels", "payouts"
     given = {key: config[key] for key in keys if config[key] is not None}
     known = encoding_type(game).options_type.key_names()
     defaults = (

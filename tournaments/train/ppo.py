@@ -44,7 +44,9 @@ class PpoLearner:
         settings = {**encoding.game.rules, **encoding.options}
         self._tables = BatchedEnv(config.game, config.ppo.n_envs, **settings)
         typical = encoding.game.swing * encoding.reward_per_payoff * _TYPICAL_SHARE_OF_SWING
-        self._env = _Scorekeeper(envs.to_sb3(self._tables), 1 / max(typical, 1))
+        self._env = _Scorekeeper(
+            envs.to_sb3(self._tables), 1 if encoding.payouts else 1 / max(typical, 1)
+        )
         self._model = MaskablePPO(
             "MlpPolicy",
             self._env,
@@ -64,18 +66,12 @@ class PpoLearner:
 
     def learn(self) -> dict[str, float]:
         """Play a rollout and learn from it."""
-        env, encoding, config, progress = (
-            self._env,
-            self.plan.encoding,
-            self.plan.config,
-            self.progress,
-        )
+        env, config, progress = self._env, self.plan.config, self.progress
         env.total, env.episodes = 0.0, 0
         self._model.learn(1, reset_num_timesteps=False)
         progress.steps += config.ppo.n_envs * config.ppo.n_steps
         if env.episodes:
-            mean_payoff = env.total / env.episodes / encoding.reward_per_payoff
-            score = mean_payoff * encoding.game.score_per_payoff
+            score = env.total / env.episodes * self.plan.score_per_reward
             progress.curve.append((progress.steps, env.episodes, score))
         if config.self_play and progress.steps - progress.snapshot_steps >= config.self_play.every:
             self._take_snapshot()

@@ -2,16 +2,20 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
-from matplotlib.figure import Figure
+from scipy.special import stdtrit
 
 from tournaments.present.terminal import printable, say
 from tournaments.store.database import write_bytes
+from tournaments.train.plan import Plan
+
+Curve: TypeAlias = list[tuple[float, ...]]
+"""Points of steps, score, low and high."""
 
 
 @dataclass
@@ -33,7 +37,12 @@ class Progress:
         episodes = sum(count for _, count, _ in recent)
         return sum(count * score for _, count, score in recent) / max(episodes, 1)
 
-    def scores(self, opponent: str) -> list[tuple[float, ...]]:
+    def smoothed_curve(self) -> Curve:
+        """The score in training, which has no interval."""
+        rollouts = enumerate(self.curve, 1)
+        return [(steps, *[self.recent_score(end)] * 3) for end, (steps, _, _) in rollouts]
+
+    def scores(self, opponent: str) -> Curve:
         """The steps, and the score with its interval, at each evaluation against an opponent."""
         keys = ["steps", *(f"{part}/{opponent}" for part in ("score", "low", "high"))]
         return [tuple(row[key] for key in keys) for row in self.log if keys[1] in row]
@@ -71,25 +80,39 @@ def write_log(path: Path, progress: Progress) -> None:
     write_bytes(path, text.getvalue().encode())
 
 
-def draw_curve(
-    path: Path, progress: Progress, ladder: Iterable[str], title: str, unit: str
-) -> None:
-    """The score in training, if the run has one, and that of each evaluation with its interval."""
-    figure = Figure(figsize=(7, 4), layout="constrained")
-    axes = figure.add_subplot(title=title, xlabel="steps, in millions", ylabel=unit)
-    if progress.curve:
-        millions = [steps / 1e6 for steps, _, _ in progress.curve]
-        axes.plot(millions, [row[2] for row in progress.curve], alpha=0.3, label="each rollout")
-        smooth = [progress.recent_score(end + 1) for end in range(len(millions))]
-        axes.plot(millions, smooth, color="C0", linewidth=2, label="mean of the last ten")
-    for opponent in filter(progress.scores, ladder):
-        steps, scores, lows, highs = np.array(progress.scores(opponent)).T
-        label = f"against {printable(opponent)}".replace("$", r"\$")
-        (line,) = axes.plot(steps / 1e6, scores, marker=".", label=label)
-        axes.fill_between(steps / 1e6, lows, highs, color=line.get_color(), alpha=0.2)
+def draw_curve(path: Path, runs: Sequence[Progress], plan: Plan) -> None:
+    """The score in training, if there is one, and that of each evaluation with its interval.
+
+    Of several runs it draws the mean, in a band that comes from the spread between them.
+    """
+    from matplotlib.figure import Figure  # `solve` needs no extra
+
+    game, figure = plan.encoding.game, Figure(figsize=(7, 4), layout="constrained")
+    title = f"Score in {game.name} at {game.seats} seats"
+    title += f": the mean of {len(runs)} seeds, with its 95% interval" * (len(runs) > 1)
+    axes = figure.add_subplot(title=title, xlabel="steps, in millions", ylabel=plan.unit)
+    curves = {"in training, over ten rollouts": [run.smoothed_curve() for run in runs]}
+    curves |= {f"against {name}": [run.scores(name) for run in runs] for name in plan.ladder}
+    for label, each_run in curves.items():
+        if points := each_run[0] if len(runs) == 1 else mean_curve(each_run):
+            steps, scores, lows, highs = np.array(points).T
+            shown = printable(label).replace("$", r"\$")
+            (line,) = axes.plot(steps / 1e6, scores, marker="." * (len(steps) < 50), label=shown)
+            axes.fill_between(steps / 1e6, lows, highs, color=line.get_color(), alpha=0.2)
     axes.grid(alpha=0.3)
     if axes.lines:
         axes.legend()
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=120)
     write_bytes(path, picture.getvalue())
+
+
+def mean_curve(curves: Sequence[Curve]) -> Curve:
+    """At the steps that two or more curves all have, their mean score with Student's interval."""
+    by_steps = [{steps: score for steps, score, *_ in curve} for curve in curves]
+    points: Curve = []
+    for steps in sorted(set.intersection(*map(set, by_steps))):
+        scores = np.array([each[steps] for each in by_steps])
+        margin = stdtrit(len(scores) - 1, 0.975) * scores.std(ddof=1) / len(scores) ** 0.5
+        points.append((steps, scores.mean(), scores.mean() - margin, scores.mean() + margin))
+    return points

@@ -11,7 +11,6 @@ import numpy as np
 
 from agents.hosts.learned.policy_file import export
 from envs.core.faults import Fault
-from envs.players.generators import derive_seed
 from tournaments.config.loading import load
 from tournaments.play.dealing import AgentFaultError
 from tournaments.play.executors import RunError
@@ -25,6 +24,7 @@ from tournaments.train.progress import TensorBoard, draw_curve, write_log
 
 _CHECKPOINT_EVERY = {"ppo": 500_000, "mmd": 5_000_000}
 _EVALUATIONS = 10
+_TRAINEE = "policy in training"
 
 
 class Learner(Protocol):
@@ -71,6 +71,7 @@ class Trainer:
         is_reached = evaluate.every and evaluate.every <= config.steps
         evaluate_every = (is_reached and evaluate.every) or -(-config.steps // _EVALUATIONS)
         save_every = config.checkpoint_every or _CHECKPOINT_EVERY[config.algorithm]
+        keep_every = config.keep_every or math.inf
         saved, board = progress.steps, TensorBoard(self.folder.tensorboard, progress.steps)
         with contextlib.closing(board), contextlib.closing(self._learner):
             try:
@@ -83,10 +84,11 @@ class Trainer:
                     progress.log.append(row)
                     is_due = progress.steps // evaluate_every > before // evaluate_every
                     if is_due or progress.steps >= config.steps:
-                        row |= self._evaluate(evaluate.episodes)
+                        row |= self._evaluate()
                     board.add(row)
-                    if progress.steps - saved >= save_every:
-                        saved = self._save()
+                    is_kept = progress.steps // keep_every > before // keep_every
+                    if is_kept or progress.steps - saved >= save_every:
+                        saved = self._save(is_kept=is_kept)
                     report()
                 self._save()
             except Exception:
@@ -97,34 +99,34 @@ class Trainer:
                 self._save()
                 raise
 
-    def _evaluate(self, episodes: int) -> dict[str, float]:
-        """Against copies of each opponent, on the same deals each time, which it never learns."""
-        plan, game = self.plan, self.plan.encoding.game
+    def layers(self) -> Layers:
+        return self._learner.layers()
+
+    def _evaluate(self) -> dict[str, float]:
+        plan = self.plan
         row: dict[str, float] = {}
-        agent = as_agent(self._learner.layers(), plan.encoding, "policy", greedy=plan.is_greedy)
-        config = {"game": game.name, "rules": dict(game.rules), "format": "gauntlet"}
-        config |= {"episodes": episodes, "seed": derive_seed(plan.seed, "evaluation")}
+        agent = as_agent(self._learner.layers(), plan.encoding, _TRAINEE, greedy=plan.is_greedy)
         for name, opponent in plan.ladder.items():
-            field = {"challengers": [agent], "agents": [opponent] * (game.seats - 1)}
             try:
-                result = Run(load(config | field)).play(workers=1)
+                result = Run(load(plan.evaluation(agent, opponent))).play(workers=1)
             except (AgentFaultError, Fault) as fault:  # it must not cost a long run
                 say(f"warning: training goes on without a score against {name}: {fault}")
                 continue
             if result.stopped == "interrupted":
                 raise KeyboardInterrupt
-            standing = vars(result.standings[0])
+            standing = vars(next(each for each in result.standings if each.name == _TRAINEE))
             for key in ("score", "low", "high"):  # a short evaluation may have no interval
                 row[f"{key}/{name}"] = math.nan if standing[key] is None else standing[key]
         return row
 
-    def _save(self) -> int:
+    def _save(self, *, is_kept: bool = False) -> int:
         """Returns the steps that are now safe."""
-        plan, game, folder = self.plan, self.plan.encoding.game, self.folder
+        plan, folder = self.plan, self.folder
         state = {name: part.state_dict() for name, part in self._learner.parts().items()}
         policy = export(self._learner.layers(), plan.encoding, greedy=plan.is_greedy)
         folder.save(self.progress, state, policy)
+        if is_kept:
+            folder.keep(self.progress.steps, policy)
         write_log(folder.log, self.progress)
-        title = f"Score in {game.name} at {game.seats} seats"
-        draw_curve(folder.curve, self.progress, plan.ladder, title, game.unit)
+        draw_curve(folder.curve, [self.progress], plan)
         return self.progress.steps

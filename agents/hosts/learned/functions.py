@@ -1,17 +1,22 @@
 """A function of observations and masks, as an agent."""
 
+import pickle
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from agents.player import Agent
 from envs.core.encoding import Encoding, make_encoding
+from envs.core.faults import Fault, Faults
 from envs.core.game import Game
 from envs.core.policy import Probabilities
 from envs.core.views import Views
-from envs.inputs.errors import InputError
+from envs.inputs.errors import InputError, under
+from envs.inputs.settings import whole_number
 from envs.jit import Array
+from envs.players.instances import PlayerFactory, PlayerInstances
 from envs.players.protocol import Player
 
 _SLACK = 1e-2
@@ -75,8 +80,7 @@ class PolicyAgent(Agent, Player):
         encoding = self._encoding(views.game)
         observations, masks = encoding.encode(views)
         answer = self.policy(observations, masks.astype(np.bool_))
-        is_tensor = hasattr(answer, "detach")  # it may lie on a GPU, or have a gradient
-        return encoding, masks, answer.tolist() if is_tensor else answer
+        return encoding, masks, _from_tensor(answer)
 
 
 class SamplingAgent(PolicyAgent):
@@ -108,18 +112,113 @@ class SamplingAgent(PolicyAgent):
         return encoding, np.where(legal_share[:, None] > 0, chances, 1) * masks, legal_share
 
 
+class _Recurrence:
+    """Makes a plain policy of a recurrent one, by holding its states round each call."""
+
+    states: Array
+
+    def __init__(self, policy: Callable[..., Any]) -> None:
+        self._policy = policy
+
+    def __call__(self, observations: Array, masks: Array) -> Any:
+        answer = self._policy(observations, masks, self.states)
+        if not isinstance(answer, tuple) or len(answer) != 2:
+            raise InputError("with a state_size, a policy returns two things: actions and states")
+        states = np.array(_from_tensor(answer[1]), np.float32)
+        if states.shape != self.states.shape:
+            raise InputError(f"expected states of shape {self.states.shape}, got {states.shape}")
+        self.states = states
+        return answer[0]
+
+
+class RecurrentAgent(Agent, Player):
+    """Its function also takes and returns a state for each row, which its instances keep."""
+
+    def __init__(self, chooser: PolicyAgent, size: int) -> None:
+        self._chooser, self.size, self.name = chooser, size, chooser.name
+        self._recurrence = chooser.policy = _Recurrence(chooser.policy)
+
+    def check(self, game: Game) -> None:
+        self._chooser.check(game)
+
+    def make_factory(self, game: Game) -> PlayerFactory:
+        return _StatesFactory(self)
+
+    def take_masked_actions(self) -> int:
+        return self._chooser.take_masked_actions()
+
+    def decide(self, views: Views, states: Array) -> tuple[Array, Array]:
+        """The actions, and the next states."""
+        self._recurrence.states = states
+        return self._chooser.act_batch(views), self._recurrence.states
+
+
+class _States(PlayerInstances):
+    def __init__(self, agent: RecurrentAgent) -> None:
+        self._agent = agent
+        self._by_table: dict[int, Array] = {}
+
+    def act(self, views: Views) -> tuple[Array, Faults]:
+        tables, fresh = views.tables.tolist(), np.zeros(self._agent.size, np.float32)
+        states = np.array([self._by_table.get(table, fresh) for table in tables])
+        try:
+            actions, states = self._agent.decide(views, states)
+        except Exception as error:
+            raise Fault.from_error(error) from None
+        self._by_table.update(zip(tables, states, strict=True))
+        return actions, {}
+
+    def begin_matches(self, *, lasting: bool) -> None:
+        self.close()
+
+    def restart(self, tables: Array) -> None:
+        for table in tables.tolist():
+            self._by_table.pop(table, None)
+
+    def get_memory(self) -> bytes:
+        return pickle.dumps(self._by_table)
+
+    def set_memory(self, memory: bytes) -> None:
+        self._by_table = pickle.loads(memory)
+
+    def close(self) -> None:
+        self._by_table.clear()
+
+
+@dataclass(eq=False)
+class _StatesFactory(PlayerFactory):
+    agent: RecurrentAgent
+
+    def instances(self) -> PlayerInstances:
+        return _States(self.agent)
+
+
+def _from_tensor(answer: Any) -> Any:
+    """A tensor may lie on a GPU, or have a gradient."""
+    return answer.tolist() if hasattr(answer, "detach") else answer
+
+
 def from_policy(
-    policy: Callable[[Array, Array], Any],
+    policy: Callable[..., Any],
     *,
     name: str = "policy",
     probabilities: bool = False,
+    state_size: int | None = None,
     **options: Any,
 ) -> Agent:
     """An agent from `policy(observations, masks)`, which returns one action for each row.
 
     With `probabilities` it returns each action's probability, and Gelt draws from those.
-    `options` are the `features`, `raise_sizes`, `history` and `summary` that it was trained with.
+    With a `state_size` it is `policy(observations, masks, states)`, and also returns the next
+    states. Gelt keeps a row for each table, which is zero when a match starts.
+    `options` are those of `envs.encode` that it was trained with.
     """
     if not callable(policy):
         raise TypeError("from_policy takes a function of (observations, masks)")
-    return (SamplingAgent if probabilities else PolicyAgent)(policy, options, name)
+    agent = (SamplingAgent if probabilities else PolicyAgent)(policy, options, name)
+    if state_size is None:
+        return agent
+    with under("state_size"):
+        if (size := whole_number(state_size)) < 1:
+            raise InputError(f"expected at least 1, got {size}")
+    return RecurrentAgent(agent, size)

@@ -167,7 +167,7 @@ class ExportedNetwork:
             raise InputError(f"{self._name} cannot be run: {shorten(error, 300)}") from None
 
 
-_ENCODING_KEYS = {"features", "raise_sizes", "history", "summary"}
+_ENCODING_KEYS = {"features", "raise_sizes", "history", "summary", "payouts"}
 _AS_TRAINED = "for a file of your own: as in the environment that it learned in"
 
 
@@ -181,6 +181,7 @@ class ModelOptions(Settings):
     raise_sizes: Any = Field(None, description=_AS_TRAINED)
     history: bool | None = Field(None, description=_AS_TRAINED)
     summary: bool | None = Field(None, description=_AS_TRAINED)
+    payouts: Any = Field(None, description=_AS_TRAINED)
     output: Annotated[str, one_of("output", OUTPUTS)] | None = Field(
         None, description="logits or probabilities; by default told from the output itself"
     )

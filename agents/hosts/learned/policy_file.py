@@ -17,8 +17,9 @@ from envs.inputs.settings import MAX_CHIPS, Settings
 from envs.jit import Array
 from envs.poker.settings import PokerRules
 
-FORMAT_VERSION = 2
-"""Format 2 adds the options `history` and `summary`. A file that needs neither has format 1."""
+_FORMAT_OF = {"history": 2, "summary": 2, "levels": 3, "payouts": 3, "min": 3}
+"""A file has the earliest format that knows all its options and raise sizes."""
+FORMAT_VERSION = max(_FORMAT_OF.values())
 MAX_BYTES = 2**30
 _LABEL, _CHECKSUM = "gelt", "gelt_sha256"
 _CHECKSUM_ENTRY_BYTES = 81
@@ -57,7 +58,9 @@ def export(layers: Sequence[tuple[Array, Array]], encoding: Encoding, *, greedy:
     model = onnx.helper.make_model(graph, ir_version=8, opset_imports=opsets, producer_name="gelt")
     options = encoding.options.as_stored()
     label = _Label(
-        format_version=1 if options.keys() <= {"features", "raise_sizes"} else FORMAT_VERSION,
+        format_version=max(
+            _FORMAT_OF.get(each, 1) for each in (*options, *options.get("raise_sizes", ()))
+        ),
         game=encoding.game.name,
         rules=encoding.game.rules.model_dump(mode="json"),
         encoding=options,

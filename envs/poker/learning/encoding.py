@@ -1,5 +1,6 @@
 """Hold'em for a learner: its choices, its starts, the next hand, and what a critic sees."""
 
+import itertools
 import math
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,6 +13,7 @@ from envs.core.encoding import NUMBERS_PER_ACTION, Codec, Encoding, SummaryOptio
 from envs.core.engine import MAX_SEATS, NOBODY, Move, Seat
 from envs.core.game import Game
 from envs.core.tables import Tables
+from envs.core.views import Views
 from envs.inputs.errors import InputError, under
 from envs.inputs.settings import as_list, plain_word, real_number
 from envs.jit import Array, kernel, record_dtype
@@ -20,7 +22,8 @@ from envs.poker.analysis.setups import play_situation
 from envs.poker.cards.deck import DECK_SIZE
 from envs.poker.cards.hand_classes import count_outs, made_strength
 from envs.poker.cards.preflop import PERCENTILE
-from envs.poker.learning import summary
+from envs.poker.freezeout import MAX_LEVELS, level_table, opening_rules, read_levels, read_payouts
+from envs.poker.learning import prizes, summary
 from envs.poker.learning.observation import MAX_RAISE_SIZES, Numbers, layout, observe
 from envs.poker.learning.summary import log_scale
 from envs.poker.rules import betting
@@ -76,11 +79,8 @@ def _check_down(table: Table, values: Array, scales: Array, equities: Array) -> 
 
 
 @kernel
-def reveal_cards(
-    table: Table, seat: Seat, numbers: Numbers, row: Array, values: Array, scales: Array
-) -> None:
+def _describe_cards(table: Table, seat: Seat, numbers: Numbers, _: Array, row: Array) -> None:
     """The other seats' cards, from the viewer's left, and the rank and suit of each to come."""
-    _check_down(table, values, scales, scratch(MAX_SEATS, np.float64))
     for place in range(1, table.seats):
         for index in range(2):
             row[(place - 1) * DECK_SIZE + table.hole[(seat + place) % table.seats, index]] = 1
@@ -90,12 +90,9 @@ def reveal_cards(
 
 
 @kernel
-def reveal_summary(
-    table: Table, seat: Seat, numbers: Numbers, rows: Array, values: Array, scales: Array
-) -> None:
+def _describe_hands(table: Table, seat: Seat, _: Numbers, equities: Array, rows: Array) -> None:
     """For the viewer and then each seat to its left: how good its hand is, and its chips."""
-    equities, board = scratch(MAX_SEATS, np.float64), board_set(table, table.street)
-    _check_down(table, values, scales, equities)
+    board = board_set(table, table.street)
     for place in range(table.seats):
         other, row = (seat + place) % table.seats, rows[SUMMARY_BY_SEAT * place :]
         if has(table.live, other):
@@ -111,25 +108,58 @@ def reveal_summary(
             row[7] = table.bets[other] / max(table.bet, 1)
 
 
-ANY_SIZE = "any"
+ANY_SIZE, SMALLEST = "any", "min"
 _CALLING, _FOLDING, _FIRST_RAISE = range(3)
 _HISTORY_SLOTS_A_SEAT = 5
 """In limit a seat acts at most so often on a street: it checks, and then meets four bets."""
 
 
-def _read_raise_sizes(value: Any) -> tuple[float, ...] | str:
+def _read_raise_sizes(value: Any) -> tuple[float | str, ...] | str:
     if plain_word(value) == ANY_SIZE:
         return ANY_SIZE
-    sizes = tuple(map(real_number, as_list(value)))
+    sizes = tuple(
+        SMALLEST if plain_word(each) == SMALLEST else real_number(each) for each in as_list(value)
+    )
     if len(sizes) > MAX_RAISE_SIZES:
         raise InputError(f'at most {MAX_RAISE_SIZES} sizes are allowed; "any" gives them all')
-    if any(size <= 0 for size in sizes) or len(set(sizes)) < len(sizes):
+    if any(isinstance(size, float) and size <= 0 for size in sizes) or len(set(sizes)) < len(sizes):
         raise InputError('expected different fractions of the pot, such as [0.5, 1], or "any"')
     return sizes
 
 
+def _read_levels(value: Any) -> tuple[Any, ...]:
+    if len(written := as_list(value)) > MAX_LEVELS:
+        raise InputError(f"at most {MAX_LEVELS:,} levels are allowed")
+    try:
+        return tuple(read_levels(written))
+    except InputError as error:
+        raise InputError(error.cause, error.place[1:]) from None  # "levels" is put before it
+
+
+def _read_payouts(value: Any) -> tuple[float, ...]:
+    """Rounded, so that they stay the same when they are stored and read again."""
+    is_empty = isinstance(value, list | tuple) and not value
+    return () if is_empty else tuple(round(each, 6) for each in read_payouts(value, MAX_SEATS))
+
+
 class PokerOptions(SummaryOptions):
     raise_sizes: Annotated[Any, BeforeValidator(_read_raise_sizes)] = (0.5, 1.0)
+    levels: Annotated[Any, BeforeValidator(_read_levels)] = ()
+    payouts: Annotated[Any, BeforeValidator(_read_payouts)] = ()
+    """With either of these, an episode is a freezeout."""
+
+    def implied_rules(self) -> dict[str, Any]:
+        return opening_rules(list(self.levels))
+
+
+@kernel
+def _listed_raise(table: Table, size: float) -> Move:
+    """As `sized_raise`. A size of 0 stands for the smallest raise."""
+    seat = table.actor
+    if size:
+        return betting.sized_raise(table, seat, size)
+    least = betting.smallest_raise(table, seat)
+    return least if least < betting.largest_raise(table, seat) else CALL
 
 
 @kernel
@@ -139,10 +169,11 @@ def fill_mask(table: Table, numbers: Numbers, mask: Array) -> None:
     if betting.may_raise(table, seat):
         mask[_FIRST_RAISE + numbers.size_count] = 1
         for index in range(numbers.size_count):
-            total = betting.sized_raise(table, seat, numbers.sizes[index])
+            total = _listed_raise(table, numbers.sizes[index])
             is_new = total != CALL
             for earlier in range(index):  # in a tiny pot, two fractions can round to one raise
-                is_new &= total != betting.pot_raise(table, seat, numbers.sizes[earlier])
+                other = betting.pot_raise(table, seat, numbers.sizes[earlier])
+                is_new &= total != (other if numbers.sizes[earlier] else _listed_raise(table, 0.0))
             mask[_FIRST_RAISE + index] = is_new
 
 
@@ -169,50 +200,119 @@ def recall(table: Table, numbers: Numbers, log: Array, row: Array) -> None:
 
 
 @kernel
-def carry_over(tables: Array, row: int, setup: Array, origins: Array) -> None:
-    """The button moves one seat on, and whoever has no chips leaves."""
-    table, stacks, seats = tables[row], scratch(MAX_SEATS, np.int64), 0
-    for step in range(1, table.seats + 1):
-        origins[seats] = step % table.seats
-        seats += table.stacks[origins[seats]] > 0
-    if seats == 2 and origins[0] == big_blind_seat(table.seats):  # no big blind twice running
-        origins[0], origins[1] = origins[1], origins[0]
+def carry_over(old: Table, numbers: Numbers, hands: int, new: Table, origins: Array) -> None:
+    """Whoever has no chips leaves, and the big blind moves on by one player, as in a freezeout."""
+    queue, seats = scratch(MAX_SEATS, np.int64), 0
+    for step in range(1, old.seats + 1):
+        queue[seats] = (big_blind_seat(old.seats) + step) % old.seats
+        seats += old.stacks[queue[seats]] > 0
+    new.seats, new.entrants_left, new.stack_spread = seats, seats, 0
     for seat in range(MAX_SEATS):
-        stacks[seat] = table.stacks[origins[seat]] if seat < seats else 0
-    tables[row] = setup[0]
-    table.seats, table.stack_spread = seats, 0
-    for seat in range(MAX_SEATS):
-        table.stacks[seat] = stacks[seat]
+        new.stacks[seat] = 0
+    for seat in range(seats):
+        origins[seat] = queue[(seat - big_blind_seat(seats)) % seats]
+        new.stacks[seat] = old.stacks[origins[seat]]
 
 
-_CODEC = Codec(observe, fill_mask, move_for, recall, reveal_cards, carry_over=carry_over)
-_SUMMARY_CODEC = replace(_CODEC, observe=summary.observe_summary, reveal=reveal_summary)
+@kernel
+def _carry_over_and_level(old: Table, numbers: Any, hands: int, new: Table, origins: Array) -> None:
+    carry_over(old, numbers, hands, new, origins)
+    prizes.set_level(new, numbers, hands)
+
+
+def _make_codec(is_summary: bool, is_freezeout: bool) -> Codec:
+    observe_hand = summary.observe_summary if is_summary else observe
+    describe_hidden = _describe_hands if is_summary else _describe_cards
+
+    @kernel
+    def reveal(
+        table: Table, seat: Seat, numbers: Numbers, row: Array, values: Array, scales: Array
+    ) -> None:
+        equities = scratch(MAX_SEATS, np.float64)
+        _check_down(table, values, scales, equities)
+        describe_hidden(table, seat, numbers, equities, row)
+
+    @kernel
+    def reveal_prizes(
+        table: Table, seat: Seat, numbers: Any, row: Array, values: Array, scales: Array
+    ) -> None:
+        equities = scratch(MAX_SEATS, np.float64)
+        _check_down(table, values, scales, equities)
+        describe_hidden(table, seat, numbers, equities, row)
+        prizes.value_by_prizes(table, numbers, equities, values, scales)
+
+    @kernel
+    def observe_freezeout(table: Table, seat: Seat, numbers: Any, row: Array) -> None:
+        observe_hand(table, seat, numbers, row)
+        prizes.observe_standing(table, seat, numbers, row)
+
+    codec = Codec(observe_hand, fill_mask, move_for, recall, reveal, carry_over=carry_over)
+    if not is_freezeout:
+        return codec
+    return replace(
+        codec,
+        observe=observe_freezeout,
+        reveal=reveal_prizes,
+        carry_over=_carry_over_and_level,
+        pay=prizes.pay_prizes,
+    )
+
+
+_CODECS = {kind: _make_codec(*kind) for kind in itertools.product((False, True), repeat=2)}
+"""Made on import, so that a pickle of an environment finds their kernels in any process."""
 
 
 class PokerEncoding(Encoding):
-    codec = _CODEC
     options_type = PokerOptions
     situation_keys = ("hole", "board", "stacks", "actions")
 
     def __init__(self, game: Game, options: PokerOptions) -> None:
         super().__init__(game, options)
         self.has_free_sizes = options.raise_sizes == ANY_SIZE
-        sizes = () if self.has_free_sizes else options.raise_sizes
+        listed = () if self.has_free_sizes else options.raise_sizes
+        sizes = [0 if size == SMALLEST else size for size in listed]
+        raises = [f"raise {size:g}pot" if size else "raise min" for size in sizes]
         largest = "raise" if self.has_free_sizes else "all-in"
-        self.choices = ("call", "fold", *(f"raise {size:g}pot" for size in sizes), largest)
+        self.choices = ("call", "fold", *raises, largest)
         self.blocks = layout(game.seats, features=options.features)
         self.hidden_size = (game.seats - 1) * DECK_SIZE + 5 * CARD_TO_COME
         self.history_size = len(STREETS) * _HISTORY_SLOTS_A_SEAT * game.seats * NUMBERS_PER_ACTION
+        is_freezeout = bool(options.levels or options.payouts)
+        self.codec = _CODECS[options.summary, is_freezeout]
         if options.summary:
-            self.codec, self.blocks = _SUMMARY_CODEC, summary.BLOCKS
+            self.blocks = summary.BLOCKS
             self.hidden_size = game.seats * SUMMARY_BY_SEAT
         self.reward_per_payoff = 1 / game.rules.blinds[1]
         stacks, spread = game.rules.stacks_and_spread()
-        self.numbers = np.zeros(1, record_dtype(Numbers))
+        self.numbers = np.zeros(
+            1, record_dtype(prizes.FreezeoutNumbers if is_freezeout else Numbers)
+        )
         self.numbers["sizes"][0, : len(sizes)] = sizes
         self.numbers["size_count"], self.numbers["any_size"] = len(sizes), self.has_free_sizes
         self.numbers["seats"], self.numbers["features"] = game.seats, options.features
         self.numbers["per_chip"] = 1 / (max(stacks) + spread)
+        if is_freezeout:
+            self._set_up_freezeout(options)
+
+    def _set_up_freezeout(self, options: PokerOptions) -> None:
+        numbers, levels = self.numbers[0], level_table(list(options.levels), self.game.rules)
+        with under("payouts"):
+            self.payouts = read_payouts(options.payouts or None, self.game.seats)
+        numbers["prizes"][: len(self.payouts)] = np.divide(self.payouts, 100)
+        numbers["paid_places"] = len(self.payouts)
+        numbers["levels"][: len(levels)] = levels.tolist()
+        numbers["last_hand"] = self.most_hands = int(levels["ends"][-1])
+        numbers["standing_at"] = sum(block.size for block in self.blocks)
+        self.blocks = [*self.blocks, *prizes.standing_blocks(self.game.seats)]
+        self.reward_per_payoff = 1.0
+
+    def blank_records(self, count: int) -> Array:
+        records: Array = super().blank_records(count)
+        records["level"] = bool(self.payouts)
+        return records
+
+    def cards_of(self, records: Array) -> Array:
+        return np.asarray(records["hole"][:, : self.game.seats])
 
     def action_for(self, view: Any, move: int) -> Any:
         if not self.has_free_sizes:
@@ -223,15 +323,20 @@ class PokerEncoding(Encoding):
         size = math.log(total / least) / math.log(most / least) if most > least else 0
         return np.array([1, 2 * size - 1], np.float32)
 
-    def distances(self, moves: Array, wanted: int) -> Array:
-        """How far each move is from the one `wanted`. A raise stays a raise if one is legal."""
-        is_other_kind = np.sign(moves) != np.sign(wanted)
-        return np.where(is_other_kind, 2.0**63 * (1 + (moves != CALL)), abs(moves - float(wanted)))
+    def distances(self, views: Views, rows: Array, offered: Array, wanted: Array) -> Array:
+        """A raise stays a raise if one is legal. Those that put all the others all-in are alike."""
+        records, seats = views.records, np.arange(MAX_SEATS)
+        is_rival = (records["live"][:, None] >> seats & 1 > 0) & (seats != views.seat[:, None])
+        most = ((records["bets"] + records["stacks"]) * is_rival).max(axis=1)[rows, None]
+        gaps = abs(np.minimum(offered, most) - np.minimum(wanted, most).astype(float))
+        return np.where(
+            np.sign(offered) != np.sign(wanted), 2.0**63 * (1 + (offered != CALL)), gaps
+        )
 
     def situation(
         self, options: Mapping[str, Any], seed: int, deal: int, seat: int, *, is_drawn: bool
     ) -> tuple[Tables, int]:
-        setup, actions = self.game.blank_records(1), options.get("actions", "")
+        setup, actions = self.blank_records(1), options.get("actions", "")
         if "stacks" in options:
             with under("stacks"):
                 self._give_stacks(setup, as_list(options["stacks"]))

@@ -1,21 +1,26 @@
 """The self-play trainer learns, logs, and goes on after a kill."""
 
 import csv
+import re
 import shutil
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+import scipy.stats
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import agents
+import envs
 import tournaments
 from envs.players.generators import derive_seed
 from envs.registry import make_game
 from tournaments.analyses.exploitability import measure
 from tournaments.analyses.learned_reply import measure_learned
 from tournaments.train.folder import TrainingFolder
+from tournaments.train.mmd import chances_to_learn
 from tournaments.train.plan import check_plan
 from tournaments.train.trainer import Trainer
 
@@ -184,3 +189,67 @@ def test_a_learned_reply_finds_most_of_the_exact_figure_in_leduc(name):
     found = measure_learned(game, agent, 20_000, play, seed=2, steps=300_000)
     exact = measure(game, agent, 0, None).exploitability
     assert found.exploitability > 0.8 * exact and found.low < exact
+
+
+def test_drawing_by_surprise_keeps_the_share_and_never_drops_a_great_one():
+    advantages = torch.from_numpy(np.random.default_rng(0).standard_t(3, 20_000))
+    chances = chances_to_learn(advantages / advantages.std(), 0.3)
+    assert chances.mean() == pytest.approx(0.3, abs=0.01) and chances.min() > 0.05
+    assert (chances[advantages.abs() > 8] == 1).all()
+
+
+def test_a_group_of_seeds_has_one_curve_and_keeps_policies_on_the_way(command, write):
+    write("c.yaml", TINY | {"game": "kuhn", "keep_every": 512})
+    words = "train", "c.yaml", "--out", "group", "--seeds"
+    assert command(*words, 2).returncode == 0 and "--resume" in command(*words, 2).stderr
+    first = Path("group/run-1/policy.onnx").read_bytes()
+    done = command(*words, 3, "--resume")
+    assert re.findall(r"with seed (\d+)", done.stdout) == ["1", "2", "3"]
+    scores = [float(log_of(f"group/run-{n}")[-1]["score/random"]) for n in (1, 2, 3)]
+    low, high = scipy.stats.ttest_1samp(scores, 0).confidence_interval()
+    assert f"{np.mean(scores):.2f} chips/hand ({low:.2f} to {high:.2f})" in done.stdout
+    kept = sorted(Path("group/run-1/kept").iterdir())
+    assert [file.stem for file in kept] == ["000000000512", "000000001024"]
+    assert kept[0].read_bytes() != first == kept[1].read_bytes()
+    assert Path("group/learning-curve.png").read_bytes().startswith(b"\x89PNG")
+    folders = [{"folder": "group", "group": "seeds"}, {"folder": "group/run-1/kept"}]
+    result = tournaments.run({"game": "kuhn", "agents": folders}, hands=400, workers=1)
+    assert result.names == ["run-1", "run-2", "run-3", *(file.stem for file in kept)]
+    assert result.groups[0].members == result.names[:3]
+    assert not result.details.keys() & {"not_entered", "faults"}
+
+
+def test_a_learned_reply_is_kept_and_wins_what_was_reported(command, result_of):
+    words = "exploit", "always-raise", "--game", "kuhn", "--out", "reply"
+    assert "only the method learned" in command(*words).stderr
+    words += "--method", "learned", "--steps", 100_000, "--hands", 20_000, "--seed", 1
+    found = result_of(*words)
+    played = tournaments.compare("reply/policy.onnx", "always-raise", game="kuhn", seed=2).standing
+    assert played.low < found["high"] and played.high > found["low"] > 0.2
+    assert float(log_of("reply")[-1]["low/always-raise"]) > 0.2
+    assert "already holds a policy" in command(*words).stderr
+
+
+@pytest.mark.parametrize("learner", [{}, {"opponents": ["maniac"]}], ids=["self-play", "opponents"])
+def test_a_freezeout_is_trained_on_and_scored_in_prizes(command, write, learner):
+    config = TINY | {"game": "poker", "rules": {"seats": 3, "stack": 300}, "payouts": "2/1"}
+    done = command(
+        "train", write("c.yaml", config | {"levels": ["10/20"]} | learner), "--out", "run"
+    )
+    last = log_of("run")[-1]
+    assert f"Against random: {float(last['score/random']):.2f} prize%" in done.stdout
+    keys = {key: config[key] for key in ("game", "rules", "payouts")} | {"levels": ["10/20"]}
+    field = [{"type": "model", "path": "run/policy.onnx"}, "random", "random"]
+    keys |= {"format": "freezeout", "episodes": 200, "seed": derive_seed(1, "evaluation")}
+    result = tournaments.run(keys, agents=field, workers=1)
+    scores = {row.name: row.score for row in result.standings}
+    assert scores["run"] == pytest.approx(float(last["score/random"]))
+
+
+def test_a_stored_policy_of_format_3_plays_as_it_did():
+    """It stands for users' own: never write it again. It pins a freezeout's observations."""
+    agent = agents.make({"type": "model", "path": STORED.with_name("format-3") / "policy.onnx"})
+    env = envs.multiagent("poker", seats=3, stack=300, levels=["10/20"], payouts="2/1")
+    env.reset(options={"hole": "AhKh", "stacks": [200, 400, 300], "actions": "raise 60"})
+    (chances,) = agents.probabilities(agent, env.view, raise_sizes=["min", 1])
+    assert chances == pytest.approx([0.15285, 0.05197, 0.18553, 0.0, 0.60964], abs=2e-5)

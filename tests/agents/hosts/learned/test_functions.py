@@ -77,3 +77,35 @@ def test_one_policy_entered_twice_has_its_masked_actions_counted_for_each_entry(
     config = {"game": "poker", "agents": [folder, folder, "always-call"], "rules": {"seats": 2}}
     warnings = tournaments.run(config, hands=200, seed=1, workers=1).details["warnings"]
     assert {each["name"] for each in warnings} == {"policy 1", "policy 2"}
+
+
+def counting(seen):
+    """Its state is its decisions in this match, and the card that it last held."""
+
+    def policy(observations, masks, states):
+        is_second = observations[:, 9] * observations[:, 1] == 1  # seat 0, after its own check
+        cards = observations[:, 3:6].argmax(axis=1)
+        assert (states[is_second, 1] == cards[is_second]).all()
+        seen.extend(zip(states[:, 0], is_second, strict=True))
+        return np.zeros(len(masks), int), np.column_stack([states[:, 0] + 1, cards])
+
+    return agents.from_policy(policy, state_size=2)
+
+
+def test_a_recurrent_policy_has_a_state_for_each_table_and_match():
+    seen = []
+    field = [{"agent": counting(seen), "name": "mine"}, "always-raise"]
+    config = {"game": "kuhn", "agents": field, "match_length": 2}
+    tournaments.run(config, hands=400, seed=1, workers=1)
+    # In two hands it checks and calls in seat 0, and calls in seat 1.
+    assert np.bincount([int(count) for count, _ in seen]).tolist() == [200] * 3
+    assert sum(is_second for _, is_second in seen) == 200
+
+
+def test_as_an_opponent_its_tables_start_their_matches_apart():
+    seen = []
+    many = gymnasium.make_vec("envs:gelt/Kuhn-v0", 32, opponents=counting(seen), match_length=3)
+    many.reset(seed=1), many.action_space.seed(1)
+    ended = sum(many.step(many.action_space.sample())[4]["match_ended"].sum() for _ in range(60))
+    counts = [count for count, _ in seen]
+    assert max(counts) <= 4 and ended <= counts.count(0) <= ended + 32

@@ -132,7 +132,7 @@ def relabelled(**changes):
         (relabelled(), make_game("poker", {"seats": 2, "stack": "99bb"}), "stack: 10000"),
         (relabelled(observation_version=0), HEADS_UP, "version 0 of the observation layout"),
         (relabelled(encoding={"features": True}), HEADS_UP, "another observation layout"),
-        (relabelled(format_version=3), HEADS_UP, "newer version"),
+        (relabelled(format_version=4), HEADS_UP, "newer version"),
         (relabelled(rules=3), HEADS_UP, "does not say which game"),
         (pickle.dumps({"weights": 1}), HEADS_UP, "damaged, or is not a policy"),
         (b"", HEADS_UP, "damaged"),
