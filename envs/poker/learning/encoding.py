@@ -329,9 +329,8 @@ class PokerEncoding(Encoding):
         is_rival = (records["live"][:, None] >> seats & 1 > 0) & (seats != views.seat[:, None])
         most = ((records["bets"] + records["stacks"]) * is_rival).max(axis=1)[rows, None]
         gaps = abs(np.minimum(offered, most) - np.minimum(wanted, most).astype(float))
-        return np.where(
-            np.sign(offered) != np.sign(wanted), 2.0**63 * (1 + (offered != CALL)), gaps
-        )
+        is_other_kind = np.sign(offered) != np.sign(wanted)
+        return np.array(np.where(is_other_kind, 2.0**63 * (1 + (offered != CALL)), gaps))
 
     def situation(
         self, options: Mapping[str, Any], seed: int, deal: int, seat: int, *, is_drawn: bool
