@@ -44,7 +44,9 @@ def test_examples_run(page, command, tmp_path, monkeypatch, capfd):
     for language, source, text in blocks(page):
         if named := re.match(r"(?:#|//) ([\w/-]+\.\w+)\n", text):
             Path(named[1]).parent.mkdir(parents=True, exist_ok=True)
-            Path(named[1]).write_text(text, "utf-8")
+            # A season plays whole matches, however few episodes it is asked for.
+            short = text.replace("match_length: 500", "match_length: 100")
+            Path(named[1]).write_text(short, "utf-8")
         if language == "python":
             exec(compile(text, page.name, "exec"), namespace)
         elif language == "yaml" and re.search("^agents:", text, re.M) and "game:" in text:

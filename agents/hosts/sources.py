@@ -14,7 +14,7 @@ from envs.inputs.errors import InputError
 BOT_METHODS = ("act", "act_batch", "declare_action")
 LEFTOVERS = (".", "__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini")
 """How the names start of the files that editors and other tools leave in a folder."""
-_LARGEST_SOURCE = 2**23
+_SMALL_SOURCE, _LARGEST_SOURCE = 2**15, 2**23
 """A syntax tree takes a hundred times the memory of its text."""
 _LOCATION = re.compile(rb"\x0a\x08location\x12([\x80-\xff]?[\x00-\x7f])")
 """In protobuf, a tensor's `external_data` entry with the key "location", up to its value."""
@@ -26,15 +26,19 @@ def parse(file: Path) -> ast.Module | None:
     try:
         with file.open("rb") as content:
             source = content.read(_LARGEST_SOURCE)
-        return _parsed(source) if len(source) < _LARGEST_SOURCE else None
+        if len(source) == _LARGEST_SOURCE:
+            return None
+        return (_parsed_small if len(source) < _SMALL_SOURCE else _parsed_large)(source)
     except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 
 
-@functools.lru_cache(maxsize=256)
 def _parsed(source: bytes) -> ast.Module:
     with warnings.catch_warnings(action="ignore"):
         return ast.parse(source)
+
+
+_parsed_small, _parsed_large = (functools.lru_cache(most)(_parsed) for most in (256, 1))
 
 
 def module_files(name: str, folder: Path) -> list[Path]:

@@ -1,6 +1,7 @@
 """Unpack an archive that nobody vouches for. Only plain files come out, and only so many."""
 
 import bz2
+import contextlib
 import errno
 import gzip
 import lzma
@@ -8,6 +9,7 @@ import re
 import shutil
 import stat
 import tarfile
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -28,6 +30,7 @@ _DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError)
 _MACHINE_TROUBLE = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EIO)
 _DEEPEST = 32
+_ENCRYPTED, _UTF8 = 0x1, 0x800
 
 
 @dataclass
@@ -74,7 +77,8 @@ def unpack(archive: Path, folder: Path, allowance: Allowance) -> None:
 
 
 def _write(member: _Member, folder: Path, allowance: Allowance) -> None:
-    path = PureWindowsPath(member.name)  # which takes either slash, and knows of drives
+    # It takes either slash, and knows of drives. macOS stores an accent apart from its letter.
+    path = PureWindowsPath(unicodedata.normalize("NFC", member.name))
     named = repr(shorten(member.name))
     if path.anchor or ".." in path.parts or any(":" in part[1:2] for part in path.parts):
         raise InputError(f"its entry {named} would lie outside its folder")
@@ -96,14 +100,13 @@ def _in_zip(file: Any) -> Iterator[_Member]:
             # Python unpacks the other kinds in one piece, whatever size they claim.
             if each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise InputError("it is compressed in an unusual way. Make an ordinary zip file")
-            if each.flag_bits & 1:
+            if each.flag_bits & _ENCRYPTED:
                 raise InputError("it needs a password")
-            is_folder, is_link = (
-                each.filename.endswith(("/", "\\")),
-                stat.S_ISLNK(each.external_attr >> 16),
-            )
+            name, is_link = each.filename, stat.S_ISLNK(each.external_attr >> 16)
+            with contextlib.suppress(UnicodeError):  # macOS writes UTF-8, and does not say so
+                name = name if each.flag_bits & _UTF8 else name.encode("cp437").decode()
             opener = partial(archive.open, each)
-            yield _Member(each.filename, each.file_size, is_folder, not is_link, opener)
+            yield _Member(name, each.file_size, name.endswith(("/", "\\")), not is_link, opener)
 
 
 def _in_tar(file: Any, start: bytes, allowance: Allowance) -> Iterator[_Member]:

@@ -247,10 +247,13 @@ def _with_distinct_names(entrants: list[Entrant]) -> list[Entrant]:
     uses = Counter(entrant.name for entrant in entrants)
     numbered: Counter[str] = Counter()
     named: dict[str, Entrant] = {}
+    uploaded = {entrant.name for entrant in entrants if entrant.submission}
     for entrant in entrants:
         name = entrant.name
         if uses[name] > 1 and not entrant.is_named:
             numbered[name] += 1
+            while f"{name} {numbered[name]}" in (uses if entrant.submission else uploaded):
+                numbered[name] += 1
             name = f"{name} {numbered[name]}"
         if name in named:
             key, index = named[name].place

@@ -10,14 +10,15 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from agents.catalog import MAX_NAME_LENGTH, agent_type, make, spell_out
+from agents.catalog import MAX_NAME_LENGTH, PRESETS, TYPES, agent_type, make, spell_out
+from agents.hosts.learned.submitted import SandboxedNetwork, is_only_layers
 from agents.hosts.process.command import CommandAgent, HostedAgent, read_command
 from agents.hosts.process.connection import Limits
 from agents.hosts.process.workspace import Workspace
 from agents.hosts.python.agent import PythonAgent, UnloadableAgent
 from agents.hosts.sandbox.confinement import system_paths, why_unavailable
 from agents.player import ConfiguredAgent, FilePath
-from envs.inputs.errors import InputError, shorten, under
+from envs.inputs.errors import InputError, shorten, under, unknown
 from envs.inputs.settings import Real, Settings, as_list, plain_word
 from tournaments.config.uploads import ENTRY_FILE, Upload, Uploads
 from tournaments.config.yaml_file import read_file
@@ -26,6 +27,7 @@ _LIMIT_KEYS = ["time_limit", "time_bank", "match_time", "load_limit", "memory_li
 _FOR_EACH_BOT = ["isolate", *_LIMIT_KEYS, "copies", "salt", "group"]
 _OWN_WORK = ("python", "process", "scripted", "model")
 _OWN_WORK_WITH_A_PATH = ("champion", "blueprint")
+_ADVICE = "A submission is of type python, process or scripted, or a policy file of its own"
 
 
 class FolderOptions(Settings):
@@ -91,9 +93,11 @@ class FolderEntry:
             told = "%r holds no bot, and is not entered: %s."
             logging.getLogger(__name__).warning(told, str(self._place / name), reason)
         for upload in self.uploads.bots:
-            name, build = upload.name[:MAX_NAME_LENGTH], tuple[str, ...]()
+            name, build = upload.name.strip()[:MAX_NAME_LENGTH] or "unnamed", tuple[str, ...]()
             try:
                 keys, build = self._keys_of(upload)
+                if keys["type"] == "model" and not self.options.trusted:
+                    keys = _confined_unless_only_layers(keys, upload.file.parent)
                 known = ["copies", "salt", *agent_type(keys["type"]).options_type.key_names()]
                 given = {key: value for key, value in self._for_each.items() if key in known}
                 entry: Any = keys | {"name": name} | given
@@ -114,12 +118,13 @@ class FolderEntry:
             return {"type": "python", "class": upload.file.name}, ()
         document = read_file(upload.file)
         try:
+            if not self.options.trusted:
+                _require_own_work(document.data)
             keys, build = spell_out(document.data, ("build",)), list[str]()
             if "build" in keys:
                 with under("build"):
                     build = read_command(keys.pop("build"))
             if not self.options.trusted:
-                _require_own_work(document.data, keys)
                 theirs = ("isolate", *Limits.key_names())  # which are the organiser's to set
                 keys = {key: value for key, value in keys.items() if key not in theirs}
             agent = make(keys, upload.file.parent)
@@ -133,6 +138,15 @@ class FolderEntry:
         except InputError as error:
             raise document.locate(error) from None
         return keys, tuple(build)
+
+
+def _confined_unless_only_layers(keys: dict[str, Any], folder: Path) -> dict[str, Any]:
+    network = make(keys, folder)
+    if is_only_layers(network.files()[0]):
+        return keys
+    options = network.options.model_dump(exclude_defaults=True)
+    reference = f"{SandboxedNetwork.__module__}:{SandboxedNetwork.__name__}"
+    return {"type": "python", "class": reference, "params": options}
 
 
 def _shared_paths(names: list[str], base: Path, secrets: list[Path]) -> tuple[Path, ...]:
@@ -165,15 +179,17 @@ def require_unreadable(path: Path, readable: list[Path]) -> None:
         raise InputError(f"{path} lies in {each}, which every entrant may read. Move it")
 
 
-def _require_own_work(written: Any, keys: dict[str, Any]) -> None:
-    named = Settings.spell_keys(written) if isinstance(written, Mapping) else {"type": written}
-    kind = plain_word(named.get("type", named.get("name")))
+def _require_own_work(written: Any) -> None:
+    keys = Settings.spell_keys(written) if isinstance(written, Mapping) else {"type": written}
+    kind = plain_word(keys.get("type") or keys.get("name") or "")
     if kind == "acpc":
         raise InputError("an ACPC bot needs a socket, which the sandbox has not", ("type",))
+    if kind not in (*TYPES, *PRESETS):
+        cause = unknown("type", kind, _OWN_WORK) if kind else f'it needs a "type". {_ADVICE}'
+        raise InputError(cause, ("type",))
     if kind not in _OWN_WORK and not (kind in _OWN_WORK_WITH_A_PATH and keys.get("path")):
         what = "a language model" if kind == "llm" else "built into Gelt"
-        advice = "A submission is of type python, process or scripted, or a policy file of its own"
-        raise InputError(f'"{kind}" is {what}. {advice}', ("type",))
+        raise InputError(f'"{kind}" is {what}. {_ADVICE}', ("type",))
 
 
 def _require_own_paths(agent: ConfiguredAgent, build: list[str], upload: Upload) -> None:

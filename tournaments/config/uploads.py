@@ -15,7 +15,14 @@ from pathlib import Path
 from typing import Any
 
 from agents.hosts.process.workspace import exact_digest, kept_folder
-from agents.hosts.sources import BOT_METHODS, files_under, parse, weights_beside, with_siblings
+from agents.hosts.sources import (
+    BOT_METHODS,
+    files_in,
+    files_under,
+    parse,
+    weights_beside,
+    with_siblings,
+)
 from envs.core.faults import Fault
 from envs.inputs.errors import InputError
 from tournaments.config import archives
@@ -31,10 +38,15 @@ _MOODLE = re.compile(r"(.+?)_(\d+)_assignsubmission_.*")
 _CANVAS = re.compile(
     r"([^_/]+(?:_[^_/\d]+)*?)(?:_LATE|_late)?_(?!20\d\d_\d\d?_\d\d?(?!\d))(\d+)_(\d+)_(.+)"
 )
+_MOODLE_FILE = re.compile(r"(.+?)_(\d+)_assignsubmission_file_(.+)")
+"""In a download without folders."""
+_CODE = re.compile(r"(?i)\.(py|ya?ml|onnx|[cm]?js|ts|java|jar|kt|[ch](pp)?|cc|cs|go|rs|sh)$")
 _UPLOADED_AGAIN = re.compile(r"-\d\d?(?=(\.tar|\.py|\.yaml)?\.[^.]*$|$)")
 """What Canvas adds to a name that the student has used before."""
 _MOST_NESTED = 2
 """Archives within archives."""
+_MOST_BOTS = 10
+"""In one upload."""
 _WHOLE_DOWNLOAD = 4000, 200_000
 """In megabytes and files."""
 
@@ -102,6 +114,8 @@ class Uploads:
     ) -> None:
         """The `shared` paths are the organiser's. Given `only`, no other name is looked at."""
         self._is_trusted = is_trusted
+        skeletons = [each for each in files_in(shared) if _is_surely_a_bot(each)]
+        self._shared_bases = _classes_in(skeletons)
         self.bots: list[Upload] = []
         self.left_out: dict[str, str] = {}
         """Reasons, by path from the folder."""
@@ -117,13 +131,13 @@ class Uploads:
         visible = [
             each for each in paths if is_named or not each.name.startswith(_IGNORED_PREFIXES)
         ]
-        students = _canvas_students(visible)
+        students = _files_by_student(visible)
         loose = [each for each in visible if not any(each in files for files in students)]
-        bots = _python_bots(loose)
+        bots = {*_python_bots(loose), *filter(self._may_be_a_bot, loose)}
         imported = {helper for bot in bots for helper in with_siblings(bot)[1:]}
         helpers = set(filter(self._is_helper, imported.difference(bots)))
-        networks = list(filter(_is_network, loose))
-        weights = {each for network in networks for each in weights_beside(network)}
+        networks = {each: self._weights_of(each) for each in loose if _is_network(each)}
+        helpers_and_weights = helpers.union(*networks.values())
         for files in students:
             self._read_student(files)
         for path in loose:
@@ -131,8 +145,8 @@ class Uploads:
                 own = (each for each in with_siblings(path) if each == path or each in helpers)
                 self.bots.append(Upload(path.stem, path, tuple(own)))
             elif path in networks:
-                self.bots.append(Upload(path.stem, path, (path, *weights_beside(path))))
-            elif any(helper.is_relative_to(path) for helper in helpers | weights):
+                self.bots.append(Upload(path.stem, path, (path, *networks[path])))
+            elif any(helper.is_relative_to(path) for helper in helpers_and_weights):
                 continue
             elif path.is_dir():
                 self._read_upload(path.name, path, path.resolve(), self._own_files(path))
@@ -151,10 +165,24 @@ class Uploads:
         """Whether a file that a loose bot imports is nobody's bot, nor part of anybody's."""
         if self._is_trusted or not file.is_relative_to(self.folder):
             return self._is_trusted
-        if (top := self.folder / file.relative_to(self.folder).parts[0]) == file:
-            return not (_is_surely_a_bot(file) or _CANVAS.fullmatch(file.name))
-        inside = files_under(top)
-        return not any(each.name == ENTRY_FILE or _is_surely_a_bot(each) for each in inside)
+        top = self.folder / file.relative_to(self.folder).parts[0]
+        if _CANVAS.fullmatch(top.name) or _MOODLE.fullmatch(top.name):
+            return False
+        inside = files_in([top])
+        return not any(self._may_be_a_bot(each) or _is_packed_or_entry(each) for each in inside)
+
+    def _may_be_a_bot(self, file: Path) -> bool:
+        """If so, no rival gets to read it, or takes it out of play, by importing it."""
+        if self._is_trusted or file.suffix != ".py" or not file.is_file():
+            return False
+        is_derived = not self._shared_bases.isdisjoint(_bases_in(file))
+        return is_derived or not parse(file) or _is_surely_a_bot(file)
+
+    def _weights_of(self, network: Path) -> list[Path]:
+        """Of a loose one, which might name a rival's file."""
+        own = f"{network.with_suffix('')}."
+        named = weights_beside(network)
+        return [each for each in named if self._is_trusted or str(each).startswith(own)]
 
     def _own_files(self, folder: Path) -> dict[str, Path]:
         own, found = folder.resolve(), {}
@@ -170,12 +198,12 @@ class Uploads:
         """The files come in the order of their uploads. Data also keeps a name like `a-1.txt`."""
         named: dict[str, Path] = {}
         for file in files:
-            written = _CANVAS.sub(r"\4", file.name)
-            name = _UPLOADED_AGAIN.sub("", written, 1)
-            is_code = archives.SUFFIX.search(name) or _is_source(_proper_name(name, file))
+            written = _as_uploaded(file)[2]
+            name = _UPLOADED_AGAIN.sub("", written, 1) if _CANVAS.fullmatch(file.name) else written
+            is_code = archives.SUFFIX.search(name) or _CODE.search(_proper_name(name, file))
             if name in named and (is_code or name == written):
                 self._leave_out(named[name], REPLACED)
-            if is_code or not any(_CANVAS.sub(r"\4", each.name) == name for each in files):
+            if is_code or not any(_as_uploaded(each)[2] == name for each in files):
                 named[name] = file
             if not is_code:
                 named[written] = file
@@ -202,6 +230,8 @@ class Uploads:
                     break
                 names = {each.relative_to(folder).as_posix(): each for each in own}
                 folder = _put_together(names, Allowance())
+            if len(bots) > _MOST_BOTS and not self._is_trusted:
+                raise InputError(f"it holds {len(bots):,} bots, and the limit is {_MOST_BOTS}")
         except InputError as error:
             self.bots.append(Upload(name, originals[0], handed_in=originals, problem=error.cause))
             return
@@ -218,18 +248,26 @@ class Uploads:
 
 def is_upload(path: Path) -> bool:
     """Whether it is meant as a bot, and not as a config."""
-    is_bot = _is_source(_proper_name(path.name, path)) or archives.SUFFIX.search(path.name)
-    return bool(is_bot) or os.path.isdir(path)  # noqa: PTH112 - takes a name of any length
+    is_bot = path.suffix == ".py" or _is_packed_or_entry(path)
+    return is_bot or os.path.isdir(path)  # noqa: PTH112 - takes a name of any length
 
 
-def _canvas_students(paths: list[Path]) -> list[list[Path]]:
-    """Each one's files, the oldest first. A lone Python file is left to be a loose one."""
+def _as_uploaded(file: Path) -> tuple[str, int, str]:
+    """Whose it is, its number, and its name before Canvas or Moodle changed that. Or nobody's."""
+    if found := _CANVAS.fullmatch(file.name):
+        return f"{found[1]}_{found[2]}", int(found[3]), found[4]
+    if found := _MOODLE_FILE.fullmatch(file.name):
+        return f"{found[1]}_{found[2]}", 0, found[3]
+    return "", 0, file.name
+
+
+def _files_by_student(paths: list[Path]) -> list[list[Path]]:
+    """Of a download, the oldest first. A lone Python file is left to be a loose one."""
     uploads = defaultdict(list)
-    for path in paths:
-        if (found := _CANVAS.fullmatch(path.name)) and path.is_file():
-            uploads[found[1], found[2]].append((int(found[3]), path))
-    students = ([path for _, path in sorted(each)] for each in uploads.values())
-    return [files for files in students if files[1:] or files[0].suffix != ".py"]
+    for path in sorted(filter(Path.is_file, paths), key=_as_uploaded):
+        uploads[_as_uploaded(path)[0]].append(path)
+    uploads.pop("", None)
+    return [files for files in uploads.values() if files[1:] or files[0].suffix != ".py"]
 
 
 def _opened_download(archive: Path) -> Path:
@@ -274,8 +312,9 @@ def _proper_name(name: str, file: Path) -> str:
     return f"{name.removesuffix('.txt')}.py" if is_python else name
 
 
-def _is_source(name: str) -> bool:
-    return name.endswith(".py") or name == ENTRY_FILE
+def _is_packed_or_entry(file: Path) -> bool:
+    """Whether it may stand for a bot, though it is no plain Python file."""
+    return file.name == ENTRY_FILE or file.suffix == ".onnx" or _needs_opening(file)
 
 
 def _needs_opening(file: Path) -> bool:
@@ -339,11 +378,18 @@ def defines_a_bot(file: Path) -> bool:
 def _extends_a_bot(file: Path) -> bool:
     """Whether the file subclasses a bot beside it, and does not just import one as tests do."""
     siblings = with_siblings(file)[1:]
-    theirs = {each.name for sibling in siblings for each in _nodes(sibling, ast.ClassDef)}
-    theirs |= {alias.asname for alias in _nodes(file, ast.alias) if alias.name in theirs}
-    bases = (ast.unparse(base) for each in _nodes(file, ast.ClassDef) for base in each.bases)
-    is_derived = any(base.rpartition(".")[2] in theirs for base in bases)
-    return is_derived and any(map(defines_a_bot, siblings))
+    return bool(_classes_in(siblings) & _bases_in(file)) and any(map(defines_a_bot, siblings))
+
+
+def _classes_in(files: list[Path]) -> set[str]:
+    return {each.name for file in files for each in _nodes(file, ast.ClassDef)}
+
+
+def _bases_in(file: Path) -> set[str]:
+    """The last part of the name of each class that it derives from, before any `as`."""
+    bases = (base for each in _nodes(file, ast.ClassDef) for base in each.bases)
+    names = {getattr(base, "attr", None) or getattr(base, "id", "") for base in bases}
+    return names | {alias.name for alias in _nodes(file, ast.alias) if alias.asname in names}
 
 
 def _nodes(file: Path, kind: type[ast.AST]) -> list[Any]:

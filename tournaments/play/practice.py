@@ -27,6 +27,8 @@ from tournaments.play.state import RunState
 from tournaments.schedule.matches import moved_on
 
 PRACTICE_EPISODES = 500
+_MOST_SAMPLES = 20
+"""At a table of a forecast, since each match starts its processes."""
 
 
 class _Awkward:
@@ -112,7 +114,7 @@ def forecast(tournament: Tournament, agents: Sequence[int], hooks: Sequence[Hook
     places = range(0, len(agents), seats // 2)
     tables = [tuple(agents[(first + n) % len(agents)] for n in range(seats)) for first in places]
     short = min(length, USUAL_MATCH_LENGTH)
-    samples = -(-USUAL_MATCH_LENGTH // short)
+    samples = min(-(-USUAL_MATCH_LENGTH // short), _MOST_SAMPLES)
     _play_tables(tournament, tables[:1], 1, 1, hooks)  # which loads the kernels
     state, seconds = _play_tables(tournament, tables, short, samples, hooks)
     if length > short:
@@ -121,6 +123,7 @@ def forecast(tournament: Tournament, agents: Sequence[int], hooks: Sequence[Hook
     growth = tournament.samples * length / (len(tables) * samples * short)
     growth *= len(agents) / len(tournament.entrants)
     state.tally.sums = {name: each * growth for name, each in state.tally.sums.items()}
+    state.tally.sums["match_freedom"] = 0 * state.tally.sums["together"]  # too few to compare
     return Forecast(seconds * tournament.samples, state.verdicts().score_widths[list(agents)])
 
 

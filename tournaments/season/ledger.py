@@ -210,4 +210,17 @@ def writing(path: Path, tournament: Tournament) -> Iterator[SeasonFolder]:
             if not season.chunks:
                 season.update(rules=new.rules, rounds=[], out={}, names={})
             require_same_rules(season.header.rules, tournament, path)
+            if database.stored_format == 1:
+                season.update(aliases=_aliases_of_trusted(tournament, season.header))
             yield season
+
+
+def _aliases_of_trusted(tournament: Tournament, header: SeasonHeader) -> dict[str, str]:
+    """In format 1 every folder was trusted, and did not say so."""
+    aliases = dict(header.aliases)
+    for entrant in header.with_kept_names(tournament)[0].entrants:
+        if (own := entrant.submission) and own.options.trusted:
+            silent = replace(own, options=own.options.model_copy(update={"trusted": False}))
+            old = version_of(replace(entrant, submission=silent))
+            aliases[version_of(entrant)] = aliases.get(old, old)
+    return aliases

@@ -100,7 +100,8 @@ def _index(rounds: list[Round], result: Result) -> Document:
     told += [f"{name} was disqualified. Its own page says why." for name in result.disqualified]
     left_out = result.details.get("not_entered", ())
     named = (e | {"file": public_names([Path(e["file"]).name])[0]} for e in left_out)
-    told += sentences.not_entered(e for e in named if e["reason"] != REPLACED)
+    absent = (e for e in named if e["reason"] != REPLACED and e["file"] not in result.names)
+    told += sentences.not_entered(absent)
     return Document(
         heading=_heading(rounds, result),
         verdict=sentences.verdict(result),

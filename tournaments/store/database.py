@@ -146,6 +146,7 @@ class Database:
                 self._connection.execute(f"PRAGMA {name}").fetchone()[0]
                 for name in ("application_id", "user_version")
             )
+            self.stored_format: int = version
             if application != _APPLICATION_ID or version < 1:
                 raise ValueError(f"it is not a {self.holds} of Gelt's")
             if version > self.format_version:

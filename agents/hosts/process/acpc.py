@@ -166,7 +166,7 @@ class _AcpcInstances(ProcessInstances):
         self._factory = factory
         self._tables: set[int] = set()
         self._restarted: set[int] = set()
-        self._met_long_street = False
+        self._met_long_street = self._is_lasting = False
 
     def plays_alone(self) -> bool:
         return True
@@ -181,12 +181,13 @@ class _AcpcInstances(ProcessInstances):
 
     def begin_matches(self, *, lasting: bool) -> None:
         super().begin_matches(lasting=lasting)
+        self._is_lasting = lasting
         if lasting:
             self.close()
 
     def renew(self, tables: Array) -> None:
         super().renew(tables)
-        for table in tables.tolist() if self.is_lasting else ():
+        for table in tables.tolist() if self._is_lasting else ():
             self._factory.end((id(self), table))
 
     def exchange(self, views: Views, *, is_outcome: bool) -> Iterator[Any]:

@@ -109,8 +109,7 @@ class ProcessFactory(PlayerFactory):
 class ProcessInstances(PlayerInstances):
     """Keeps a clock for each table's match. Define `exchange`.
 
-    A sandboxed bot plays one match at a time, in a process that ends with the match. Where matches
-    are single episodes, the process lasts for a chunk of them.
+    A sandboxed bot plays one match at a time, in a process that ends with the match.
     """
 
     def __init__(self, factory: ProcessFactory, key: Hashable = None) -> None:
@@ -119,7 +118,6 @@ class ProcessInstances(PlayerInstances):
         self._is_sandboxed, self._has_clock = factory.agent.is_sandboxed, bool(limits.match_time)
         self._key = object() if self._is_sandboxed else key
         self.printed = bytearray() if self._is_sandboxed else None
-        self.is_lasting = False
         self.clocks: dict[int, Clock] = defaultdict(lambda: Clock.full(limits))
 
     def process(self) -> BotProcess:
@@ -137,11 +135,10 @@ class ProcessInstances(PlayerInstances):
 
     def begin_matches(self, *, lasting: bool) -> None:
         self.clocks.clear()
-        self.is_lasting = lasting
         self.end_matches()
 
     def end_matches(self) -> None:
-        if self._is_sandboxed and self.is_lasting:
+        if self._is_sandboxed:
             self.close()
 
     def renew(self, tables: Array) -> None:

@@ -12,10 +12,13 @@ import tempfile
 import weakref
 from typing import IO
 
+import numpy as np
+
 from agents.hosts.process.children import ONE_THREAD, python_command
 from agents.hosts.process.connection import CHUNK_BYTES, BotProcess, Limits, Log, keep_tail
 from agents.hosts.sandbox.confinement import search_path, system_paths
 from agents.hosts.sandbox.server import CONFINED, MESSAGE_BYTES, TERMINATE, Bounds, Task
+from envs.core.encoding import make_encoding
 from envs.core.faults import Fault, MachineError
 from envs.core.game import Game
 from envs.jit.cache import cache_folder
@@ -32,7 +35,7 @@ _servers: dict[tuple[int, str], socket.socket] = {}
 
 def _server_for(game: Game) -> socket.socket:
     if (key := (os.getpid(), game.name)) not in _servers:
-        game.warm_up()  # a sandboxed process can read compiled code, and cannot store any
+        _compile_for_bots(game)
         ours, theirs = _socket_pair()
         ours.send(pickle.dumps((game, system_paths(), _PYTHON_MAIN)))
         variables = {"PATH": search_path(), "LANG": "C.UTF-8", "USER": "bot", **ONE_THREAD}
@@ -53,6 +56,15 @@ def _server_for(game: Game) -> socket.socket:
         _servers[key] = ours
         atexit.register(ours.close)
     return _servers[key]
+
+
+def _compile_for_bots(game: Game) -> None:
+    """A sandboxed process can read compiled code, and cannot store any."""
+    views = game.warm_up().as_batch()
+    if game.encoding:
+        encoding = make_encoding(views.game, {"history": True})
+        encoding.encode(views)
+        encoding.decode(views, np.zeros(1, np.int64))
 
 
 def _socket_pair() -> tuple[socket.socket, socket.socket]:

@@ -1,6 +1,7 @@
 """A submission's files, copied into the cache and built there once for each version."""
 
 import contextlib
+import errno
 import functools
 import hashlib
 import json
@@ -26,6 +27,7 @@ from envs.jit.cache import KEPT_UNUSED_SECONDS, cache_folder
 
 SCRATCH_BYTES = 2**27
 _BUILD_BYTES, _BUILD_MEMORY = 2**30, 2**31
+_BAD_NAME = errno.ENAMETOOLONG, errno.EISDIR, errno.ENOTDIR, errno.EEXIST
 
 
 def kept_folder(key: Iterable[object], fill: Callable[[Path], None]) -> Path:
@@ -46,11 +48,7 @@ def kept_folder(key: Iterable[object], fill: Callable[[Path], None]) -> Path:
             if not outcome.exists():
                 remove_folder(folder)
                 folder.mkdir()
-                failure = []
-                try:
-                    fill(folder)
-                except Fault as fault:
-                    failure = [fault.reason, fault.trace]
+                if failure := _failure_of(fill, folder):
                     remove_folder(folder)
                 with replacing(outcome) as draft:
                     draft.write_text(json.dumps(failure))
@@ -58,6 +56,19 @@ def kept_folder(key: Iterable[object], fill: Callable[[Path], None]) -> Path:
             if failure := json.loads(outcome.read_text()):
                 raise Fault(*failure)
     return folder
+
+
+def _failure_of(fill: Callable[[Path], None], folder: Path) -> list[str]:
+    try:
+        fill(folder)
+    except Fault as fault:
+        return [fault.reason, fault.trace]
+    except OSError as error:
+        if error.errno not in _BAD_NAME:
+            raise
+        name = shorten(Path(error.filename).name)
+        return [f"its file {name!r} cannot be stored: {error.strerror}", ""]
+    return []
 
 
 @functools.cache

@@ -60,9 +60,8 @@ class IsolatedFactory(ProcessFactory):
             process = self._booted()
         try:
             options = SimpleNamespace(**vars(agent.options))  # its class is slow to import
-            plays_once = bool(agent.is_sandboxed and owner and owner.is_lasting)
-            told = options, folder, agent.name, not agent.may_be_stateless, plays_once, run_seed()
-            process.send(pack(Introduction(*told)))
+            told = options, folder, agent.name, not agent.may_be_stateless, agent.is_sandboxed
+            process.send(pack(Introduction(*told, run_seed())))
             process.state = Greeting(*_read(process, process.reply_to_start()))
         except Exception as error:
             process.end()

@@ -24,7 +24,7 @@ _TOOLS = ("node", "java", "g++")
 _PARTS_OF_AN_INSTALLATION = ("bin", "lib", "lib64", "libexec", "include", "conf", "pyvenv.cfg")
 _SYSTEM = (
     *("usr/share", "usr/local/share", "etc/ld.so.cache", "etc/localtime", "etc/java*"),
-    *("etc/ssl/openssl.cnf", "etc/pki/tls/openssl.cnf", "etc/crypto-policies"),
+    *("etc/ssl/openssl.cnf", "etc/pki/tls/openssl.cnf", "etc/crypto-policies", "etc/mime.types"),
     *("proc/cpuinfo", "proc/meminfo", "sys/devices/system/cpu", "dev/zero", "dev/*random"),
 )
 
@@ -33,7 +33,7 @@ _ALLOWED = """
     open openat creat stat fstat lstat newfstatat statx statfs fstatfs access faccessat faccessat2
     readlink readlinkat getdents getdents64 getcwd chdir fchdir rename renameat renameat2 rmdir
     link linkat symlink symlinkat unlink unlinkat truncate ftruncate fsync fdatasync fadvise64
-    fcntl flock pipe pipe2 sendto recvfrom recvmsg shutdown getsockname getsockopt setsockopt
+    flock pipe pipe2 sendto recvfrom recvmsg shutdown getsockname getsockopt setsockopt
     poll ppoll select pselect6 epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait
     eventfd eventfd2 timerfd_create timerfd_settime timerfd_gettime
     brk mmap munmap mremap mprotect madvise msync mincore membarrier
@@ -44,10 +44,14 @@ _ALLOWED = """
     restart_syscall pause alarm getitimer setitimer nanosleep clock_nanosleep
     clock_gettime clock_getres gettimeofday time times getrusage getrlimit setrlimit
     getpid getppid gettid getpgrp getuid geteuid getgid getegid getresuid getresgid getgroups
-    uname sysinfo getrandom
+    getpgid getsid uname sysinfo getrandom
 """
 _IGNORED = "chmod fchmod fchmodat utime utimes utimensat"
 """They would reach any file of the user's. A linker gives up if they fail, so they do nothing."""
+_UNSUPPORTED = "listxattr llistxattr flistxattr"
+"""`shutil.copytree` goes on only if it is told that the file system lacks these."""
+_FILE_CONTROLS = *range(8), 36, 37, 38, 1030, 1032
+"""Flags, locks and copies. A lease would block a rival that opens a file which both may read."""
 _NEW_NAMESPACE_OR_PARENT = 0x7E028000
 _UNIX, _STREAM, _SOCKET_TYPE = 1, 1, 0xF
 _IOCTLS = 0x5401, 0x541B, 0x5421, 0x5450, 0x5451  # TCGETS, FIONREAD, FIONBIO, FIONCLEX, FIOCLEX
@@ -152,6 +156,8 @@ def _system_calls() -> Any:
         allow(name)
     for name in _IGNORED.split():
         calls.add_rule(seccomp.ERRNO(0), name)
+    for name in _UNSUPPORTED.split():
+        calls.add_rule(seccomp.ERRNO(errno.ENOTSUP), name)
     calls.add_rule(seccomp.ERRNO(errno.EACCES), "socket")
     allow("socketpair", (0, whole, _UNIX), (1, _SOCKET_TYPE, _STREAM))  # which reaches nobody else
     allow("clone", (0, _NEW_NAMESPACE_OR_PARENT, 0))
@@ -159,6 +165,8 @@ def _system_calls() -> Any:
     allow("mkdir", (1, owner, owner))
     allow("mkdirat", (2, owner, owner))
     allow("umask", (0, owner, 0))
+    for command in _FILE_CONTROLS:
+        allow("fcntl", (1, whole, command))
     for request in _IOCTLS:
         allow("ioctl", (1, whole, request))
     for option in (_SET_NAME, _GET_NAME):

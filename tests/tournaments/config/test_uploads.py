@@ -8,8 +8,12 @@ import tarfile
 import zipfile
 from pathlib import Path
 
+import numpy as np
+import onnx
 import pytest
 
+from envs.core.encoding import make_encoding
+from envs.registry import make_game
 from tournaments.cluster.job_bundle import Unpacked, pack
 from tournaments.config.archives import Allowance, unpack
 from tournaments.config.loading import load
@@ -42,7 +46,7 @@ def tarred(files, **members):
 
 @pytest.fixture
 def hand_in(write):
-    def put(files, **entry):
+    def put(files, /, **entry):
         for name, content in files.items():
             content = content.encode() if isinstance(content, str) else content
             write(f"class/{name}", "").write_bytes(content)
@@ -85,7 +89,9 @@ def test_every_upload_of_a_download_plays_or_is_listed(hand_in, result_of, is_zi
     tournament = load(config, {"hands": 56})
     chunk, bundle = RunState(tournament).chunk(next(spans(tournament))), pack(Job(tournament))
     shutil.rmtree("class", ignore_errors=True)
-    played = pickle.loads(Unpacked(bundle).play(pickle.dumps(chunk), iter([True] * 99).__next__))
+    wanted = [True]
+    played = pickle.loads(Unpacked(bundle).play(pickle.dumps(chunk), lambda: bool(wanted)))
+    wanted.clear()
     assert not played.first_faults and played.tally.sums["answers"][:7].all()
 
 
@@ -100,13 +106,91 @@ def test_every_upload_of_a_download_plays_or_is_listed(hand_in, result_of, is_zi
         (zipped({"a": "", "a/b": ""}), "cannot be unpacked"),
         (zipped(WHOLE)[:-30], "cannot be unpacked"),
         (b"", "cannot be unpacked"),
+        (zipped({"b" * 254: CALLER}), "cannot be stored"),
+        (zipped({f"v{n}.py": CALLER for n in range(11)}), "holds 11 bots"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_bad_archive_disqualifies_that_entrant_alone(hand_in, result_of, content, cause):
     result = result_of("run", hand_in({"ada.py": CALLER, "bo.zip": content}), "--hands", 12)
     (fault,) = result["details"]["faults"]
     assert (result["details"]["disqualified"], cause in fault["first"]) == (["bo"], True)
+
+
+def own_files(config):
+    """By entrant, the names of the files that it gets."""
+    entered = (each for each in load(config).entrants if each.submission)
+    return {each.name: {file.name for file in each.submission.upload.files} for each in entered}
+
+
+def test_no_name_or_source_stops_the_others(hand_in):
+    files = dict.fromkeys([" .py", "bo.py", "bo/bot.py", "bo 1.py"], CALLER) | {"cy_1_2_..": ""}
+    files["di.py"] = f"class Deep({'a.' * 900}b): ...\n"
+    files["ed.py"] = f"import di\n{CALLER}"
+    assert own_files(hand_in(files)).keys() == {"unnamed", "bo 1", "bo 2", "bo 3", "cy", "ed"}
+
+
+def test_files_get_their_own_names_again(hand_in):
+    """As from macOS, from Moodle without folders, and from Canvas after a second upload."""
+    from_mac = zipped({"bot.py": CALLER, "cafe___.txt": ""}).replace(b"___", "\u0301_".encode())
+    files = {"ada.zip": from_mac, "cy_1_2_bot.yaml": "{type: process, command: [node, bot.js]}"}
+    files |= {"cy_1_3_bot.js": "old", "cy_1_9_bot-1.js": "new"}
+    files |= {f"Bo Li_7_assignsubmission_file_{name}": text for name, text in WHOLE.items()}
+    config = hand_in(files)
+    assert own_files(config) == {
+        "ada": {"bot.py", "caf\u00e9_.txt"},
+        "Bo Li": {*WHOLE},
+        "cy": {"bot.yaml", "bot.js"},
+    }
+    (cy,) = (each for each in load(config).entrants if each.name == "cy")
+    assert cy.agent.script().read_text() == "new"
+
+
+def test_naming_a_rival_neither_reads_it_nor_takes_it_out(hand_in, write):
+    write("skeleton.py", CALLER)
+    files = {"ada.py": "from skeleton import Bot as Base\nclass Mine(Base): ...", "bo.py": "oops("}
+    files |= {"cy/bot.yml": "{type: process, command: [python, main.py]}", "cy/main.py": ""}
+    files |= {"di.py": f"import ada, bo, cy.main\n{CALLER}", "ed.onnx_data": ""}
+    files["ed.onnx"] = b"\n\x08location\x12\x0acy/main.py\n\x08location\x12\x0ced.onnx_data"
+    assert own_files(hand_in(files, files="skeleton.py")) == {
+        **{name: {f"{name}.py"} for name in ("ada", "bo", "di")},
+        "cy": {"bot.yaml", "main.py"},
+        "ed": {"ed.onnx", "ed.onnx_data"},
+    }
+
+
+def test_a_network_that_is_more_than_layers_plays_in_the_sandbox(hand_in, result_of):
+    encoding, helper = make_encoding(make_game("poker", {"seats": 2}), {}), onnx.helper
+    number, rows = onnx.TensorProto.FLOAT, np.zeros((encoding.size, len(encoding.choices)), "f4")
+
+    def network(*nodes, **numbers):
+        ends = zip(("x", "logits"), rows.shape, strict=True)
+        ends = ([helper.make_tensor_value_info(name, number, ["n", size])] for name, size in ends)
+        numbers = [onnx.numpy_helper.from_array(each, name) for name, each in numbers.items()]
+        graph, opsets = helper.make_graph(nodes, "g", *ends, numbers), [helper.make_opsetid("", 17)]
+        return helper.make_model(graph, ir_version=8, opset_imports=opsets).SerializeToString()
+
+    value = helper.make_tensor_value_info
+    given = [value("turn", onnx.TensorProto.INT64, []), value("on", onnx.TensorProto.BOOL, [])]
+    steps = [helper.make_node("Identity", ["on"], ["still"]), helper.make_node("Neg", ["a"], ["b"])]
+    taken = [value("still", onnx.TensorProto.BOOL, []), value("b", number, None)]
+    body = helper.make_graph(steps, "body", [*given, value("a", number, None)], taken)
+    loop = helper.make_node("Loop", ["", "yes", "x"], ["y"], body=body)
+    files = {
+        "bo.onnx": network(helper.make_node("MatMul", ["x", "w"], ["logits"]), w=rows),
+        "cy.onnx": network(
+            loop, helper.make_node("Gemm", ["y", "w"], ["logits"]), w=rows, yes=np.array(True)
+        ),
+        "di.onnx": (Path(__file__).parents[2] / "release/format-1/poker.onnx").read_bytes(),
+    }
+    files["ed.onnx"] = files["cy.onnx"] + files["di.onnx"][-81:]  # which claims to be Gelt's
+    entrants = load(hand_in(files)).entrants
+    assert [each.name for each in entrants if each.is_sandboxed] == ["bo", "cy", "ed"]
+    Path("class/di.onnx").unlink(), Path("class/ed.onnx").unlink()
+    hand_in({}, time_limit=3, time_bank=0)
+    words = "--hands", 24, "--workers", 1, "--set", "match_length=4", "--set", "max_faults=1"
+    (fault,) = result_of("run", "c.yaml", *words)["details"]["faults"]
+    assert (fault["name"], "ran past its time_limit" in fault["first"]) == ("cy", True)
 
 
 @pytest.mark.parametrize("pack", [zipped, tarred])
@@ -125,6 +209,8 @@ def test_an_archive_stops_at_its_limits(tmp_path, pack, files, cause):
     [
         ("{type: champion}", '"champion" is built into Gelt'),
         ("{name: Always_Call}", '"always-call" is built into Gelt'),
+        ("", 'needs a "type". A submission is of type python'),
+        ("{type: c++}", "Choose from: python, process, scripted, model."),
         ("{type: llm, model: any}", "is a language model"),
         ("{type: python, class: ../ada.py}", "lies outside"),
         ("{type: python, class: 'agents.baselines:RandomAgent'}", "is no file in"),

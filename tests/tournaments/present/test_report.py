@@ -2,10 +2,12 @@ import json
 import re
 import shlex
 import tomllib
+from types import SimpleNamespace
 
 import pytest
 
 import tournaments
+from tournaments.present.report import why_they_lose
 
 HOSTILE = "</script><img src=x onerror=alert(1)>$$x$$"
 GAMBLER = """
@@ -191,3 +193,11 @@ def test_real_hands_have_labels_on_their_own_side_of_zero(command, tmp_path, bro
         heights = [float(each.get_attribute("y")) for each in drawn.locator(".end").all()]
         assert [y < zero for y in heights] == [line[2][-1] >= 0 for line in chart["lines"]]
         assert all(name in drawn.inner_text() for name in data["names"][:14])
+
+
+def test_a_loser_who_plays_like_the_winner_is_told_so():
+    style = {"vpip": 0.3, "pfr": 0.2, "aggression": 1.0}
+    best = SimpleNamespace(name="ada", details=style)
+    loser = SimpleNamespace(name="bo", details=style, disqualified=False, score=-9, high=-1)
+    told = why_they_lose([best, loser], [loser], 0)
+    assert told == ["bo loses 9 bb/100. Its style is much like that of ada."]

@@ -1,4 +1,8 @@
+import contextlib
+
 import pytest
+
+from tournaments.season.ledger import SeasonFolder
 
 BOT = """
 class Bot:
@@ -31,3 +35,22 @@ def play(result_of, submit, configure):
     return lambda *words, season="s": result_of(
         "run", "class.yaml", "--season", season, "--workers", 1, *words
     )
+
+
+@pytest.fixture
+def interrupted(monkeypatch):
+    """In this block, a round stops just before it stores its fourth chunk."""
+    add_chunk = SeasonFolder.add_chunk
+
+    def add_or_interrupt(self, note):
+        if self.chunks == 3:
+            raise KeyboardInterrupt
+        add_chunk(self, note)
+
+    @contextlib.contextmanager
+    def block():
+        with monkeypatch.context() as patch:
+            patch.setattr(SeasonFolder, "add_chunk", add_or_interrupt)
+            yield
+
+    return block

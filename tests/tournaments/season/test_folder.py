@@ -181,19 +181,11 @@ def test_a_stored_season_opens_and_goes_on(command, result_of, version):
         ("h.jsonl", {"game": "dreidel", "agents": ["random", "greedy", "survivor", "always-bold"]}),
     ],
 )
-def test_going_on_completes_the_hand_log(play, configure, command, monkeypatch, log, keys):
+def test_going_on_completes_the_hand_log(play, configure, command, interrupted, log, keys):
     """The round stops between writing a chunk's hands and storing it, and its last hand is cut."""
     configure(hands=120, **keys)
     play("--history", f"whole-{log}", season="unbroken")
-    add_chunk = SeasonFolder.add_chunk
-
-    def add_or_interrupt(self, note):
-        if self.chunks == 3:
-            raise KeyboardInterrupt
-        add_chunk(self, note)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(SeasonFolder, "add_chunk", add_or_interrupt)
+    with interrupted():
         assert command(*RUN, "--history", log).returncode == 130
     Path(log).write_bytes(Path(log).read_bytes().rstrip()[:-3])
     for _ in range(2):

@@ -178,6 +178,13 @@ def test_an_old_season_keeps_its_entrants_and_loses_its_private_pages(command, r
         assert found["details"]["season"].items() >= {"played_episodes": 0, "new": []}.items()
 
 
+def test_an_old_season_whose_folder_is_now_trusted_plays_nothing_again(result_of):
+    shutil.copytree(Path(__file__).with_name("format-1-download"), ".", dirs_exist_ok=True)
+    words = "run", "class.yaml", "--season", "s", "--set", "agents.0.trusted=true"
+    played = [result_of(*words)["details"]["season"]["played_episodes"] for _ in range(2)]
+    assert played == [0, 0]
+
+
 def test_two_bots_in_one_folder_are_copies_only_if_their_own_files_are(play, submit):
     for name, share in {"a": 0.7, "b": 0.6}.items():
         submit(f"Fay_2_assignsubmission_file/{name}", share)

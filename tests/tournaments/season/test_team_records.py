@@ -6,8 +6,6 @@ from pathlib import Path
 import pokerkit
 import pytest
 
-from tournaments.season.ledger import SeasonFolder
-
 TALKER = """
 class Bot:
     def act(self, view):
@@ -48,20 +46,12 @@ def test_a_team_has_its_hands_as_it_saw_them_and_its_prints(talkers, command):
             assert list(hand)[-1].stacks == hand.finishing_stacks
 
 
-def test_the_records_are_whole_after_a_stop(talkers, command, write, monkeypatch):
+def test_the_records_are_whole_after_a_stop(talkers, command, write, interrupted):
     """The round stops between a chunk's records and the chunk. `di` is put out on the way."""
     write("bots/di.py", TALKER.replace("print(", "1 / (view.random() > 0.2), print("))
     words = "--hands", 240, "--set", "max_faults=12"
     assert "di (disqualified)" in command(*talkers, "unbroken", *words).stdout
-    add_chunk = SeasonFolder.add_chunk
-
-    def add_or_interrupt(self, note):
-        if self.chunks == 3:
-            raise KeyboardInterrupt
-        add_chunk(self, note)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(SeasonFolder, "add_chunk", add_or_interrupt)
+    with interrupted():
         assert command(*talkers, "s", *words).returncode == 130
     command(*talkers, "s", *words)
     for name in ("ada", "bo", "cy", "di"):

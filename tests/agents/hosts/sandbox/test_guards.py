@@ -17,7 +17,7 @@ from tournaments.config import submissions
 
 CALLER = "class Bot:\n    def act(self, view):\n        return 0\n"
 ATTEMPTS = """
-import ctypes, json, os, resource, socket, sys
+import ctypes, fcntl, json, os, resource, socket, sys
 
 def outcome(statement):
     try:
@@ -88,11 +88,14 @@ def test_what_lies_outside_its_own_files_is_out_of_reach(
         *(f"open('/proc/{bystander.pid}/{each}').read()" for each in ("cmdline", "environ")),
         f"resource.prlimit({bystander.pid}, resource.RLIMIT_CORE, (0, 0))",
         f"os.setpriority(os.PRIO_PROCESS, {bystander.pid}, 19)",
+        "with open('own.txt') as file: fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)",
         *listeners,
     ]
     allowed = [
         "open('own.txt').read()",
         "open('notes.txt', 'w').write('x')",
+        "import mimetypes, shutil; shutil.copy2('own.txt', 'copy.txt'); mimetypes.init()",
+        "import sqlite3; sqlite3.connect('%d.db' % os.getpid()).execute('create table t(a)')",
         f"os.chmod({str(victim)!r}, 0o600)",
         "import asyncio, tempfile; asyncio.run(asyncio.sleep(0)); tempfile.TemporaryFile()",
     ]
@@ -182,12 +185,14 @@ class Bot:
 """
 
 
-def test_each_match_has_a_process_and_a_folder_that_end_with_it(write, command):
+@pytest.mark.parametrize("length", [1, 2])
+def test_each_match_has_a_process_and_a_folder_that_end_with_it(write, command, length):
     write("class/ada.py", LEAVES_THINGS)
-    write("c.yaml", KEYS | {"hands": 8, "agents": [{"folder": "class"}, "always-call"]})
+    agents = [{"folder": "class"}, "always-call"]
+    write("c.yaml", KEYS | {"hands": 8, "match_length": length, "agents": agents})
     assert command("run", "c.yaml", "--season", "s", "--workers", 1).returncode == 0
     lines = Path("s/private/ada/log.txt").read_text().splitlines()
-    assert lines[::2] == [f"--- hand {n}, against always-call" for n in (1, 3, 5, 7)]
+    assert lines[::2] == [f"--- hand {n}, against always-call" for n in range(1, 9, length)]
     for _, orphan, folder in map(str.split, lines[1::2]):
         assert not psutil.pid_exists(int(orphan)) and not Path(folder).exists()
 
