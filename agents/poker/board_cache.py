@@ -9,7 +9,7 @@ from envs.poker.rules.table import board_size
 
 class BoardCache:
     def __init__(self, work: Callable[[Views], Array]) -> None:
-        """`work` takes a batch of one view, and reads only its board."""
+        """`work` takes views of one board, and reads only that."""
         self._work = work
         self._kept: dict[int, tuple[list[int], Array]] = {}
 

@@ -31,6 +31,18 @@ class Probabilities(NamedTuple):
         return np.array((self.chances[..., None] * (self.moves[..., None] == moves)).sum(axis=1))
 
 
+NO_MOVE = -2
+
+
+class RangeChances(NamedTuple):
+    """How whole ranges of private cards play in several views."""
+
+    moves: Array
+    """By view and choice. A choice that is not open has `NO_MOVE`."""
+    chances: Array
+    """By view, choice and holding, as 32-bit floats. Rows may be padded."""
+
+
 @dataclass(frozen=True, eq=False)
 class Policy:
     """A kernel `decide(table, items)` that returns the actor's action, with its `items`.
@@ -50,6 +62,8 @@ class Policy:
     weigh_holdings: Callable[[Views], Probabilities] | None = None
     """For a batch of one view: the moves, and their chances with a row for each holding of private
     cards. The row of a holding that the public cards rule out is zero."""
+    weigh_ranges: Callable[[Views], RangeChances] | None = None
+    """The same for many views with the same public cards, if that is quicker."""
 
     def slot(self, table: np.dtype[Any]) -> tuple[int, int, int]:
         """How compiled code calls it. The addresses last as long as this policy does."""

@@ -5,13 +5,16 @@ uncorrelated.
 """
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from agents.poker.champion.agent import SHIPPED
 from agents.poker.champion.network import (
     EMBEDDING,
     FORMAT,
@@ -21,7 +24,9 @@ from agents.poker.champion.network import (
     THRESHOLD,
     WEIGHT_UNIT,
     blank_networks,
+    read_weights,
 )
+from agents.poker.champion.reply_lessons import ReplyLessons
 from agents.poker.champion.traversal import Workspace, walk_hands
 from agents.poker.champion.walk import HANDS, MAX_DEPTH, NODE, SAMPLE, WALK, prepare_samples
 from envs.core.engine import MAX_SEATS
@@ -31,12 +36,46 @@ from envs.jit import Array
 from envs.jit.vectors import aligned_zeros
 from envs.poker.cards.deck import CARD_BITS, DECK_SIZE, HOLDING_CARDS, HOLDING_SETS
 from envs.poker.cards.ranking import rank_rows
-from envs.poker.rules.table import STREETS, TABLE
+from envs.poker.rules.table import RIVER, STREETS, TABLE, TURN
 from envs.registry import make_game
 from tournaments.train.networks import on_one_thread
 
-_SEATS = {2: 56, 3: 6, 4: 3, 5: 3, 6: 19, 7: 2, 8: 2, 9: 7, 10: 2}
-"""In percent."""
+
+@dataclass(frozen=True)
+class Recipe:
+    seats: Mapping[int, int]
+    """In percent."""
+    boards: int
+    """Of self-play, in each step."""
+    rate: float
+    first_entropy: float
+    mild_from: float
+    """The share of the steps after which the exploiter of self-play is `_MILD`."""
+    start: Path | None = None
+    """Weights to start from."""
+    reply_boards: int = 0
+    """In each step, the boards on which it learns from exact replies."""
+
+
+RECIPES = {
+    "champion": Recipe(
+        seats={2: 56, 3: 6, 4: 3, 5: 3, 6: 19, 7: 2, 8: 2, 9: 7, 10: 2},
+        boards=16,
+        rate=0.0016,
+        first_entropy=0.01,
+        mild_from=0.8,
+    ),
+    "champion-2": Recipe(
+        seats={2: 100},
+        boards=6,
+        rate=0.0008,
+        first_entropy=0.003,
+        mild_from=0,
+        start=SHIPPED,
+        reply_boards=4,
+    ),
+}
+
 _BIG_BLIND = 100
 _GAME = make_game("poker", {"blinds": (50, _BIG_BLIND)})
 
@@ -53,12 +92,14 @@ def deal_boards(dice: np.random.Generator, count: int) -> tuple[Array, Array]:
     return boards, np.array(samples)
 
 
-def deal_tables(dice: np.random.Generator, boards: Array, each: int) -> Array:
+def deal_tables(
+    dice: np.random.Generator, boards: Array, each: int, seats: Mapping[int, int]
+) -> Array:
     """By board, `each` hands whose blinds are posted, with all sorts of seats, stacks and antes."""
     count = len(boards) * each
     setup = _GAME.blank_records(count)
     setup["board"] = boards.repeat(each, axis=0)
-    setup["seats"] = dice.choice(list(_SEATS), count, p=np.array([*_SEATS.values()]) / 100)
+    setup["seats"] = dice.choice(list(seats), count, p=np.array([*seats.values()]) / 100)
     depths = np.exp(dice.uniform(np.log(6), np.log(260), count))
     depths = np.select(dice.random((2, count)) < [[0.4], [0.15]], [100, 200], depths)
     spreads = dice.random((count, 1)) * (dice.random((count, 1)) < 0.35)
@@ -117,12 +158,13 @@ class Soap:
 
 _MOST_DECISIONS = 30_000
 _LARGEST = (2**15 - 1) * WEIGHT_UNIT
-_BOARDS, _WALKS_A_BOARD = 16, 6
-_RATE, _WARM_UP, _DECAY = 0.0016, 50, 0.05
-_FIRST_ENTROPY, _LAST_ENTROPY = 0.01, 0.003
-_EXPLOITER, _LAST_EXPLOITER, _LAST_FROM = (3.0, 0.6), (0.9, 0.2), 0.8
+_WALKS_A_BOARD, _LINES_A_BOARD = 6, 3
+_WARM_UP, _DECAY, _LAST_ENTROPY = 50, 0.05, 0.003
+_HARSH, _MILD = (3.0, 0.6), (0.9, 0.2)
 """A walk's `full_weight` and `by_share`. The first pair closes holes quickly, but leaves the
-network paying off honest bettors, so the last fifth of the steps is milder."""
+network paying off honest bettors."""
+_REPLY_WEIGHTS = {TURN: 20.0 * HANDS, RIVER: 20.0 * HANDS}
+"""Of a lesson from an exact reply, beside those of self-play."""
 _MAGNET_MEMORY = 80
 """In steps. The magnet is the network that is kept."""
 
@@ -138,19 +180,31 @@ def _repeatably() -> Iterator[None]:
         torch.set_flush_denormal(False)
 
 
+Layers: TypeAlias = dict[str, list[list[Tensor]]]
+"""By half, street and depth."""
+Taught: TypeAlias = tuple[Tensor, Tensor]
+"""Some outputs of the network, and the loss's gradient by them."""
+
+
 class ChampionLearner:
-    def __init__(self, seed: int) -> None:
-        self.seed, self.steps = seed, 0
+    def __init__(self, seed: int, recipe: str = "champion") -> None:
+        self.seed, self.steps, self.name, self.recipe = seed, 0, recipe, RECIPES[recipe]
         self.networks, self.magnets = blank_networks(), blank_networks()
         dice = np.random.default_rng(seed)
         self.weights = {half: _random_layers(dice, self.networks[half].shape) for half in HALVES}
         self.weights["situation"][:, :-1] *= 1.5  # makes up for the threshold
         self.weights["situation"][:, -1] *= 0.01  # so that it starts by playing at random
+        if self.recipe.start:
+            start = read_weights(self.recipe.start)
+            self.weights = {
+                half: torch.from_numpy(start[half] * np.float32(WEIGHT_UNIT)) for half in HALVES
+            }
         self.averages = {half: self.weights[half].clone() for half in HALVES}
         self.round_weights()
         self.optimisers = {half: Soap(self.weights[half]) for half in HALVES}
-        self.samples, self.walk = aligned_zeros(_BOARDS, SAMPLE), aligned_zeros(1, WALK)
-        self.holdings = np.zeros((len(STREETS), _BOARDS, HANDS, HAND_WIDTH), np.float32)
+        boards, self.replies = self.recipe.boards, ReplyLessons(_GAME)
+        self.samples, self.walk = aligned_zeros(boards, SAMPLE), aligned_zeros(1, WALK)
+        self.holdings = np.zeros((len(STREETS), boards, HANDS, HAND_WIDTH), np.float32)
         noted = np.zeros((2, len(STREETS), _MOST_DECISIONS, SITUATION_WIDTH), np.float32)
         by_depth = np.zeros(MAX_DEPTH, TABLE), aligned_zeros(MAX_DEPTH, NODE)
         self.space = Workspace(self.networks, self.magnets, *by_depth, *noted)
@@ -162,12 +216,11 @@ class ChampionLearner:
         done = self.steps / total
         dice, walk = np.random.default_rng([self.seed, self.steps]), self.walk[0]
         walk["key"], walk["draws"], walk["decisions"] = dice.integers(2**63), 0, 0
-        walk["entropy"] = _FIRST_ENTROPY * (_LAST_ENTROPY / _FIRST_ENTROPY) ** done**0.5
-        walk["full_weight"], walk["by_share"] = (
-            _EXPLOITER if done <= _LAST_FROM else _LAST_EXPLOITER
-        )
+        first = self.recipe.first_entropy
+        walk["entropy"] = first * (_LAST_ENTROPY / first) ** done**0.5
+        walk["full_weight"], walk["by_share"] = _HARSH if done <= self.recipe.mild_from else _MILD
         gradients = self._find_gradients(dice)
-        rate = _RATE * min(self.steps / _WARM_UP, 1) * (1 - done)
+        rate = self.recipe.rate * min(self.steps / _WARM_UP, 1) * (1 - done)
         for half in HALVES:
             self.optimisers[half].step(gradients[half], rate, self.steps)
             self.weights[half].mul_(1 - rate * _DECAY).clamp_(-_LARGEST, _LARGEST)
@@ -183,37 +236,55 @@ class ChampionLearner:
                 torch.from_numpy(networks[half])[:] = (weights[half] / WEIGHT_UNIT).round_()
 
     def _find_gradients(self, dice: np.random.Generator) -> dict[str, Tensor]:
+        weights = {half: self.weights[half].detach().requires_grad_() for half in HALVES}
+        layers = {half: [[*street] for street in weights[half]] for half in HALVES}
+        pairs = [*self._from_self_play(layers, dice), *self._from_replies(layers, dice)]
+        outputs, gradients = zip(*pairs, strict=True)
+        found = torch.autograd.grad(outputs, [*weights.values()], gradients)
+        return dict(zip(weights, found, strict=True))
+
+    def _from_self_play(self, layers: Layers, dice: np.random.Generator) -> Iterator[Taught]:
         boards, holdings = deal_boards(dice, len(self.samples))
-        tables, samples = deal_tables(dice, boards, _WALKS_A_BOARD), self.samples
+        tables, samples = deal_tables(dice, boards, _WALKS_A_BOARD, self.recipe.seats), self.samples
         prepare_samples(tables[:, 0], holdings, samples, self.holdings)
-        layers = {half: self.weights[half].detach().requires_grad_() for half in HALVES}
         hands = self._embed(layers["hand"], samples["hands"])
         self._embed(self.averages["hand"], samples["magnet_hands"])
         samples["gradients"] = 0
-
         walk_hands(self.space, self.walk[0], samples, tables)
+        yield from zip(hands, torch.from_numpy(samples["gradients"]).mT.unbind(1), strict=True)
+        for street, count in enumerate(self.walk[0]["decisions"]):
+            inputs = torch.from_numpy(self.space.inputs[street, :count])
+            outputs = _forward(layers["situation"][street], inputs, THRESHOLD)
+            yield outputs, torch.from_numpy(self.space.gradients[street, :count])
 
-        outputs, gradients = hands, [*torch.from_numpy(samples["gradients"]).mT.unbind(1)]
-        counts = self.walk[0]["decisions"]
-        for street, (own, count) in enumerate(zip(layers["situation"], counts, strict=True)):
-            outputs.append(
-                _forward(own, torch.from_numpy(self.space.inputs[street, :count]), THRESHOLD)
-            )
-            gradients.append(torch.from_numpy(self.space.gradients[street, :count]))
-        found = torch.autograd.grad(outputs, [*layers.values()], gradients)
-        return dict(zip(layers, found, strict=True))
+    def _from_replies(self, layers: Layers, dice: np.random.Generator) -> Iterator[Taught]:
+        self.replies.play_against(self.networks)
+        boards = dice.random((self.recipe.reply_boards, DECK_SIZE)).argsort()[:, :5]
+        for records in deal_tables(dice, boards, _LINES_A_BOARD, {2: 100}):
+            for lesson in self.replies.on_board(Tables(_GAME, records, logged=False), dice):
+                situations, holdings, logits, gradients = map(torch.from_numpy, lesson[1:])
+                hands = _forward_hands(layers["hand"][lesson.street], holdings)
+                outputs = _forward(layers["situation"][lesson.street], situations, THRESHOLD)
+                factors = outputs.view(-1, EMBEDDING)[logits]
+                weight = _REPLY_WEIGHTS[lesson.street]
+                yield factors, weight * (gradients @ hands.detach())
+                yield hands, gradients.T @ (weight * factors.detach())
 
-    def _embed(self, layers: Tensor, target: Array) -> list[Tensor]:
+    def _embed(self, layers: Iterable[Iterable[Tensor]], target: Array) -> list[Tensor]:
         """By street, the outputs for each sample and holding. The kernels get them in `target`."""
         outputs = []
-        for street, (*hidden, last) in enumerate(layers):
-            inputs = torch.from_numpy(self.holdings[street])
-            outputs.append(_forward([*hidden, last[:, :EMBEDDING]], inputs))
+        for street, own in enumerate(layers):
+            outputs.append(_forward_hands(own, torch.from_numpy(self.holdings[street])))
             torch.from_numpy(target[:, street])[:] = outputs[-1].detach().mT
         return outputs
 
 
-def _forward(layers: Tensor | list[Tensor], values: Tensor, threshold: float = 0) -> Tensor:
+def _forward_hands(layers: Iterable[Tensor], values: Tensor) -> Tensor:
+    *hidden, last = layers
+    return _forward([*hidden, last[:, :EMBEDDING]], values)
+
+
+def _forward(layers: list[Tensor], values: Tensor, threshold: float = 0) -> Tensor:
     *hidden, last = layers
     for layer in hidden:
         values = values @ layer
@@ -228,17 +299,17 @@ def _random_layers(dice: np.random.Generator, shape: tuple[int, ...]) -> Tensor:
 
 
 def checkpoint_bytes(learner: ChampionLearner) -> bytes:
-    label = {"seed": learner.seed, "steps": learner.steps}
+    label = {"recipe": learner.name, "seed": learner.seed, "steps": learner.steps}
     return FORMAT.write(label, _state(learner), packed=False)
 
 
 def resume(learner: ChampionLearner, path: Path) -> None:
     state = _state(learner)
     label, stored = FORMAT.read(path, state)
-    if label.get("seed") != learner.seed:
-        raise InputError(
-            f"{path} was trained with seed {label.get('seed')}, and not {learner.seed}"
-        )
+    label.setdefault("recipe", "champion")
+    for key, value in (("recipe", learner.name), ("seed", learner.seed)):
+        if label.get(key) != value:
+            raise InputError(f"{path} was trained with {key} {label.get(key)}, and not {value}")
     for own, saved in zip(state.values(), stored, strict=True):
         if (own.shape, own.dtype) != (saved.shape, saved.dtype) or type(
             label.get("steps")

@@ -31,7 +31,7 @@ from agents.poker.champion.network import (
 from envs.core.chance import uniform
 from envs.core.engine import Move
 from envs.core.game import Game
-from envs.core.policy import Policy, Probabilities
+from envs.core.policy import NO_MOVE, Policy, Probabilities, RangeChances
 from envs.core.views import Views
 from envs.inputs.errors import InputError, under
 from envs.inputs.settings import Settings
@@ -114,7 +114,7 @@ def decide(table: Table, networks: Row[CachedNetwork]) -> Move:
 _ANY_HOLDING = 0.01
 """The share of a range that is any two cards, for opponents who play otherwise."""
 _LEAST_CHANCE = 1e-4
-_BLOCKS = -(-HOLDINGS // LANES)
+_BLOCKS, _BY_CHOICE = -(-HOLDINGS // LANES), CHOICES * LANES
 
 
 class RangeStrategy:
@@ -126,13 +126,16 @@ class RangeStrategy:
         _embed_holdings(view.records, self._networks, hands)
         return hands
 
+    def of_all(self, views: Views) -> RangeChances:
+        moves = np.empty((len(views), CHOICES), np.int64)
+        chances = np.empty((len(views), CHOICES, _BLOCKS * LANES), np.float32)
+        _weigh_holdings(views.records, self._networks, self._hands(views), moves, chances)
+        return RangeChances(moves, chances)
+
     def __call__(self, view: Views) -> Probabilities:
-        moves = np.zeros(CHOICES, np.int64)
-        blocks = np.zeros((_BLOCKS, CHOICES * LANES), np.float32)
-        _weigh_holdings(view.records, self._networks, self._hands(view), moves, blocks)
+        (moves,), (chances,) = self.of_all(view)
         board = view.records["board"][0, : board_size(view.records["street"][0])]
-        is_possible = HOLDING_SETS & CARD_BITS[board].sum() == 0
-        chances = np.hstack([*blocks.reshape(_BLOCKS, CHOICES, LANES)])[:, :HOLDINGS] * is_possible
+        chances = chances[:, :HOLDINGS] * (HOLDING_SETS & CARD_BITS[board].sum() == 0)
         is_played = chances.any(axis=1)
         return Probabilities(moves[is_played], chances[is_played].T)
 
@@ -153,10 +156,15 @@ def _embed_holdings(tables: Row[Table], networks: Row[CachedNetwork], hands: Arr
 def _weigh_holdings(
     tables: Row[Table], networks: Row[CachedNetwork], hands: Array, moves: Array, chances: Array
 ) -> None:
-    situation = scratch(SITUATION_WIDTH, np.float32)
-    legal = read_table(tables[0], networks[tables[0].street], situation, moves)
-    for block in range(_BLOCKS):
-        choose(situation, hands[block], legal, LANES, chances[block], filled(0))
+    situation, block = scratch(SITUATION_WIDTH, np.float32), scratch(_BY_CHOICE, np.float32)
+    for row in range(len(tables)):
+        legal = read_table(tables[row], networks[tables[row].street], situation, moves[row])
+        for index in range(_BLOCKS):
+            choose(situation, hands[index], legal, LANES, block, filled(0))
+            for choice in range(CHOICES):
+                store(chances[row, choice], index * LANES, load(block, choice * LANES))
+        for choice in range(CHOICES):
+            moves[row, choice] = moves[row, choice] if legal >> choice & 1 else NO_MOVE
 
 
 def chances_of_move(champion: Policy, view: Views, move: Move) -> Array:
@@ -203,7 +211,8 @@ def champion_policy(game: Game, path: Path | None = None) -> Policy:
         raise InputError(f'it plays no-limit, and not {game.rules.betting}. Try "tight-aggressive"')
     with under("path"):
         networks = with_cache(read_weights(path).tobytes()) if path else _shipped()
-    return Policy(decide, networks, weigh=weigh, weigh_holdings=RangeStrategy(networks))
+    ranges = RangeStrategy(networks)
+    return Policy(decide, networks, weigh=weigh, weigh_holdings=ranges, weigh_ranges=ranges.of_all)
 
 
 @functools.cache

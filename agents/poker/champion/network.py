@@ -160,7 +160,10 @@ class CachedNetwork(Network):
 @functools.cache
 def with_cache(weights: bytes) -> Array:
     """Equal networks share one array, since rollouts tell equal policies by their bytes."""
-    networks = np.frombuffer(weights, NETWORK)
+    return with_empty_cache(np.frombuffer(weights, NETWORK))
+
+
+def with_empty_cache(networks: Array) -> Array:
     cached = aligned_zeros(len(networks), record_dtype(CachedNetwork))
     for half in HALVES:
         cached[half] = networks[half]

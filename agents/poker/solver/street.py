@@ -79,13 +79,11 @@ def make_street(nodes: Array, boards: Array, holdings: Array, weights: Array) ->
     is_open = ranks < BLOCKED
     sorted_weights = aligned_zeros((len(boards), 2, width), np.float32)
     sorted_weights[:] = weights[:, known].swapaxes(0, 1) * is_open[:, None]
-    terminals = np.concatenate([np.flatnonzero(nodes["kind"] == k) for k in (SHOWDOWN, FOLDED)])
-    last_repeated = np.minimum(np.arange(_padded(len(terminals))), len(terminals) - 1)
     reach_rows = np.tile(np.arange(len(nodes)), (2, 1))
     _link_reach(nodes, reach_rows)
     return Street(
         nodes=nodes,
-        terminals=terminals[last_repeated].reshape(-1, LANES),
+        terminals=list_terminals(nodes),
         reach_rows=reach_rows,
         order=order,
         open_columns=is_open.sum(axis=1),
@@ -99,6 +97,12 @@ def make_street(nodes: Array, boards: Array, holdings: Array, weights: Array) ->
         lane_values=aligned_zeros((width, LANES), np.float32),
         lane_cards=aligned_zeros((DECK_SIZE + 2, LANES), np.float32),
     )
+
+
+def list_terminals(nodes: Array) -> Array:
+    terminals = np.concatenate([np.flatnonzero(nodes["kind"] == k) for k in (SHOWDOWN, FOLDED)])
+    last_repeated = np.minimum(np.arange(_padded(len(terminals))), len(terminals) - 1)
+    return terminals[last_repeated].reshape(-1, LANES)
 
 
 def _padded(count: int) -> int:

@@ -170,7 +170,7 @@ def _add_raise(table: Table, total: Move, moves: Array, count: int) -> int:
 
 
 @kernel
-def _list_moves(table: Table, fractions: Array, max_raises: int, played: Move, moves: Array) -> int:
+def list_moves(table: Table, fractions: Array, max_raises: int, played: Move, moves: Array) -> int:
     count = int(to_call(table, table.actor) > 0)
     moves[0], moves[count], count = FOLD, CALL, count + 1
     if may_raise(table, table.actor):
@@ -195,7 +195,7 @@ def _is_played(table: Table, move: Move, played: Move) -> bool:
 
 
 @kernel
-def _describe(node: Node, table: Table, start: Table, street: int) -> None:
+def describe(node: Node, table: Table, start: Table, street: int) -> None:
     first, second = start.actor, _opponent(start, start.actor)
     matched = min(table.paid[first] - start.paid[first], table.paid[second] - start.paid[second])
     node.stake = start.pot / 2 + matched
@@ -236,7 +236,7 @@ def _grow(
                 return MAX_NODES + 1, 0
             table, index, depth = pending[top], places[top, 0], places[top, 1]
             node = nodes[min(index, len(nodes) - 1)]
-            _describe(node, table, start[0], street)
+            describe(node, table, start[0], street)
             if node.kind == CHANCE:
                 if end_count < len(ends):
                     ends[end_count] = table
@@ -245,7 +245,7 @@ def _grow(
                 top -= 1
                 continue
             played = line[depth] if depth < len(line) else CALL
-            children = _list_moves(table, raises if table.bet else bets, max_raises, played, moves)
+            children = list_moves(table, raises if table.bet else bets, max_raises, played, moves)
             node.first_child, node.children = count, children
             for child in range(children - 1, -1, -1):  # the first child replaces its parent
                 follows = depth < len(line) and _is_played(table, moves[child], played)

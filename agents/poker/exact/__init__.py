@@ -1,0 +1,1 @@
+"""Exact replies to a stateless agent, from the turn or the river on."""
