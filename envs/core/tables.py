@@ -22,14 +22,14 @@ def integers(values: ArrayLike) -> Array:
     return np.array(values, dtype=np.int64, order="C", ndmin=1)
 
 
-def _empty_records(count: int, dtype: np.dtype[Any]) -> Array:
+def empty_records(count: int, dtype: np.dtype[Any]) -> Array:
     """As `np.empty`, which would first spend microseconds going through the fields."""
     return np.ndarray(count, dtype, np.empty(count * dtype.itemsize, np.uint8))
 
 
 def copy_records(records: Array, buffer: Array | None = None) -> Array:
     """Copy as bytes: NumPy would go field by field, many times slower. A `buffer` is reused."""
-    copy = _empty_records(len(records), records.dtype) if buffer is None else buffer
+    copy = empty_records(len(records), records.dtype) if buffer is None else buffer
     copy.view(np.uint8)[:] = np.ascontiguousarray(records).view(np.uint8)
     return copy
 
@@ -105,7 +105,7 @@ class Tables:
 
     def due_views(self, rows: Array, viewers: Array = _ACTORS) -> Views:
         """`views` without its checks, for rows that `advance` has just given dice."""
-        records = _empty_records(len(rows), self.records.dtype)
+        records = empty_records(len(rows), self.records.dtype)
         self.game.engine.view_all(self.records, rows, viewers, records)
         views: Views = self.game.views_type(self.game, records, self.log, rows)
         return views

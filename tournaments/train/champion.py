@@ -5,10 +5,10 @@ uncorrelated.
 """
 
 import contextlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import torch
@@ -26,7 +26,7 @@ from agents.poker.champion.network import (
     blank_networks,
     read_weights,
 )
-from agents.poker.champion.reply_lessons import ReplyLessons
+from agents.poker.champion.reply_lessons import Lesson, ReplyLessons
 from agents.poker.champion.traversal import Workspace, walk_hands
 from agents.poker.champion.walk import HANDS, MAX_DEPTH, NODE, SAMPLE, WALK, prepare_samples
 from envs.core.engine import MAX_SEATS
@@ -41,6 +41,18 @@ from envs.registry import make_game
 from tournaments.train.networks import on_one_thread
 
 
+class Replies(NamedTuple):
+    """Lessons from exact replies that begin on a street."""
+
+    street: int
+    boards: int
+    """In each step."""
+    lines: int
+    """On each board."""
+    weight: float
+    """Of a line, as against one decision of self-play."""
+
+
 @dataclass(frozen=True)
 class Recipe:
     seats: Mapping[int, int]
@@ -53,8 +65,7 @@ class Recipe:
     """The share of the steps after which the exploiter of self-play is `_MILD`."""
     start: Path | None = None
     """Weights to start from."""
-    reply_boards: int = 0
-    """In each step, the boards on which it learns from exact replies."""
+    replies: Sequence[Replies] = ()
 
 
 RECIPES = {
@@ -67,12 +78,12 @@ RECIPES = {
     ),
     "champion-2": Recipe(
         seats={2: 100},
-        boards=6,
+        boards=3,
         rate=0.0008,
         first_entropy=0.003,
         mild_from=0,
         start=SHIPPED,
-        reply_boards=4,
+        replies=(Replies(TURN, 2, 2, 200), Replies(RIVER, 2, 4, 40)),
     ),
 }
 
@@ -158,13 +169,11 @@ class Soap:
 
 _MOST_DECISIONS = 30_000
 _LARGEST = (2**15 - 1) * WEIGHT_UNIT
-_WALKS_A_BOARD, _LINES_A_BOARD = 6, 3
+_WALKS_A_BOARD = 6
 _WARM_UP, _DECAY, _LAST_ENTROPY = 50, 0.05, 0.003
 _HARSH, _MILD = (3.0, 0.6), (0.9, 0.2)
 """A walk's `full_weight` and `by_share`. The first pair closes holes quickly, but leaves the
 network paying off honest bettors."""
-_REPLY_WEIGHTS = {TURN: 20.0 * HANDS, RIVER: 20.0 * HANDS}
-"""Of a lesson from an exact reply, beside those of self-play."""
 _MAGNET_MEMORY = 80
 """In steps. The magnet is the network that is kept."""
 
@@ -259,16 +268,12 @@ class ChampionLearner:
 
     def _from_replies(self, layers: Layers, dice: np.random.Generator) -> Iterator[Taught]:
         self.replies.play_against(self.networks)
-        boards = dice.random((self.recipe.reply_boards, DECK_SIZE)).argsort()[:, :5]
-        for records in deal_tables(dice, boards, _LINES_A_BOARD, {2: 100}):
-            for lesson in self.replies.on_board(Tables(_GAME, records, logged=False), dice):
-                situations, holdings, logits, gradients = map(torch.from_numpy, lesson[1:])
-                hands = _forward_hands(layers["hand"][lesson.street], holdings)
-                outputs = _forward(layers["situation"][lesson.street], situations, THRESHOLD)
-                factors = outputs.view(-1, EMBEDDING)[logits]
-                weight = _REPLY_WEIGHTS[lesson.street]
-                yield factors, weight * (gradients @ hands.detach())
-                yield hands, gradients.T @ (weight * factors.detach())
+        for street, count, lines, weight in self.recipe.replies:
+            boards = dice.random((count, DECK_SIZE)).argsort()[:, :5]
+            for records in deal_tables(dice, boards, lines, {2: 100}):
+                tables = Tables(_GAME, records, logged=False)
+                for lesson in self.replies.from_street(street, tables, dice):
+                    yield from _taught(layers, lesson, weight * HANDS)
 
     def _embed(self, layers: Iterable[Iterable[Tensor]], target: Array) -> list[Tensor]:
         """By street, the outputs for each sample and holding. The kernels get them in `target`."""
@@ -277,6 +282,15 @@ class ChampionLearner:
             outputs.append(_forward_hands(own, torch.from_numpy(self.holdings[street])))
             torch.from_numpy(target[:, street])[:] = outputs[-1].detach().mT
         return outputs
+
+
+def _taught(layers: Layers, lesson: Lesson, weight: float) -> Iterator[Taught]:
+    situations, holdings, logits, gradients = map(torch.from_numpy, lesson[1:])
+    hands = _forward_hands(layers["hand"][lesson.street], holdings)
+    outputs = _forward(layers["situation"][lesson.street], situations, THRESHOLD)
+    factors = outputs.view(-1, EMBEDDING)[logits]
+    yield factors, weight * (gradients @ hands.detach())
+    yield hands, gradients.T @ (weight * factors.detach())
 
 
 def _forward_hands(layers: Iterable[Tensor], values: Tensor) -> Tensor:

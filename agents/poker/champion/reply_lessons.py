@@ -1,9 +1,8 @@
 """The gradient of what an exact reply wins: exploitability descent (Lockhart et al., 2019).
 
 Self-play cannot mend an error that differs from board to board, since the opponent is the same
-network and cannot see it either. A reply that is worked out for each board can. On the river that
-is the whole best reply. On the turn it assumes that the river is checked down, which is sound
-enough only to teach how often to fold.
+network and cannot see it either. A reply that is worked out for each board can. The gradient of
+what it wins is that of the network's own result against it, with the reply held still.
 """
 
 from collections.abc import Iterator
@@ -14,28 +13,28 @@ import numpy as np
 from agents.poker.champion.agent import RangeStrategy
 from agents.poker.champion.inputs import (
     BOARD,
-    FOLDING,
     describe_holding,
     describe_situation,
     read_board,
 )
 from agents.poker.champion.network import CHOICES, HAND_WIDTH, SITUATION_WIDTH, with_empty_cache
-from agents.poker.exact.forest import AGENT, PLAN, REACH, VALUES, Forest, mass_of
-from agents.poker.exact.replies import Lines, Showdowns, Starts, board_of, take
+from agents.poker.exact.forest import AGENT, PLAN, REACH, Forest
+from agents.poker.exact.replies import Lines, Showdowns, from_river_to_turn, river_cards
 from agents.poker.solver.tree import ALL_IN, DECISION, Sizes
-from envs.core.engine import NOBODY
 from envs.core.game import Game
 from envs.core.policy import RangeChances
 from envs.core.tables import Tables
 from envs.core.views import Views
 from envs.jit import Array, entry
 from envs.jit.intrinsics import scratch
-from envs.poker.cards.deck import HOLDING_CARDS
-from envs.poker.rules.table import RIVER, TURN
+from envs.poker.cards.deck import HOLDING_CARDS, HOLDINGS
+from envs.poker.rules.table import TURN
 
-_BETS = {TURN: (0.45, 1.2, 2.5, 7.0), RIVER: (0.15, 0.45, 1.1, 2.5, 7.0)}
+_BETS = 0.15, 0.5, 1.5, 6.0
 """In pots. The reply may bet one random size between each two of these, or all-in."""
 _RAISES = 0.4, 1.6
+_RIVERS = 3
+"""Of a turn. Each teaches against a reply whose moves on the turn were chosen on the others."""
 _SOFTNESS = 0.1
 _ANY_HOLDING = 0.15
 """The share of the reply's range that is any two cards, for opponents who come with others."""
@@ -43,8 +42,6 @@ _EVENNESS = 0.2
 _LEAST_SHARE, _LEAST_REACH = 0.02, 5e-4
 """Of a line in which the reply still raises, and of a decision that is worth a lesson."""
 _BY_POT = 0.25
-_RIVERS_AFTER_THE_REPLY = 3
-"""How many of a board's rivers follow the reply's own play on the turn."""
 
 
 class Lesson(NamedTuple):
@@ -60,7 +57,8 @@ class Lesson(NamedTuple):
 
 class ReplyLessons:
     def __init__(self, game: Game) -> None:
-        self._forests = {street: Forest(game, self._ask) for street in (TURN, RIVER)}
+        self._turn, *self._rivers = (Forest(game, self._ask) for _ in range(1 + _RIVERS))
+        self._showdowns = Showdowns()
 
     def play_against(self, networks: Array) -> None:
         self._strategy = RangeStrategy(with_empty_cache(networks))
@@ -69,77 +67,84 @@ class ReplyLessons:
         moves, chances = self._strategy.of_all(views)
         return RangeChances(moves, chances[None])
 
-    def on_board(self, tables: Tables, dice: np.random.Generator) -> Iterator[Lesson]:
-        """From hands that have just been dealt on one board."""
-        lines = Lines(tables, self._ask, 1, dice)
-        starts = lines.play_to(TURN, _EVENNESS)
-        if not len(starts.tables):
+    def from_street(
+        self, street: int, tables: Tables, dice: np.random.Generator
+    ) -> Iterator[Lesson]:
+        """Against a reply from the turn or river on, in hands just dealt on one board."""
+        starts, ranges = Lines(tables, self._ask, 1, dice).play_to(street, 0, _EVENNESS)
+        if not len(ranges):
             return
-        turn = self._grow(TURN, starts, dice)
-        showdowns = Showdowns(turn, board_of(tables, TURN))
-        turn.choose(showdowns.values(turn.reach(turn.leaves)[0]), _SOFTNESS)
-        turn.follow(_with_any_holding(turn, starts.ranges))
-        plans = turn.plan(turn.leaves)
-        turn.winnings(AGENT, showdowns.values(plans))
-        yield _lesson(turn, TURN)
-        parts = lines.play_to(RIVER, _EVENNESS), _after_the_reply(turn, plans, dice)
-        starts = _joined(*parts)
-        if len(starts.tables):
-            river = self._grow(RIVER, starts, dice)
+        least = np.full(len(ranges), _LEAST_SHARE)
+        forest = self._turn if street == TURN else self._rivers[0]
+        forest.grow(starts._replace(reach=_scaled(starts.reach), least_mass=least), _sizes(dice))
+        ranges = _scaled(forest.by_column(ranges))
+        ranges += _ANY_HOLDING * (_scaled(forest.by_column(np.ones(HOLDINGS, "f4"))) - ranges)
+        weights = _weights(starts.tables.records)
+        if street == TURN:
+            yield from self._from_turn(ranges, weights, dice)
+            return
+        forest.choose(softness=_SOFTNESS)
+        forest.follow(ranges)
+        yield _lesson(forest, forest.winnings(AGENT), forest.rows[PLAN], weights)
+
+    def _from_turn(
+        self, ranges: Array, weights: Array, dice: np.random.Generator
+    ) -> Iterator[Lesson]:
+        turn, places, showdowns = self._turn, self._turn.open_leaves(), self._showdowns
+        if not len(places):
+            return
+        showdowns.prepare(turn)
+        reach, added, sizes = turn.reach(turn.leaves)[0], [], _sizes(dice)
+        for river in self._rivers:
+            river.grow(turn.river_starts(places, dice.choice(river_cards(turn.board))), sizes)
             river.choose(softness=_SOFTNESS)
-            river.follow(_with_any_holding(river, starts.ranges))
-            river.winnings(AGENT)
-            yield _lesson(river, RIVER)
+            added.append(from_river_to_turn(river, turn, river.added_by_betting()))
+        checked, whole = showdowns.values(reach), sum(added)
+        won, plans = np.zeros((2, len(turn.nodes), reach.shape[1]), np.float32)
+        river_weights = weights[turn.nodes["root"][turn.leaves[places]]] / _RIVERS
+        for river, own in zip(self._rivers, added, strict=True):
+            leaves = checked.copy()
+            leaves[places] += (whole - own) / (_RIVERS - 1)
+            turn.choose(leaves, _SOFTNESS)
+            turn.follow(ranges)
+            plan = turn.plan(turn.leaves)
+            river.follow(river.by_column(turn.by_holding(plan[places])))
+            yield _lesson(river, river.winnings(AGENT), river.rows[PLAN], river_weights)
+            leaves = reach * showdowns.values(plan)
+            leaves[places] += from_river_to_turn(river, turn, river.added_by_betting())
+            won += turn.winnings(AGENT, leaves)[: len(won)]
+            plans += turn.rows[PLAN, : len(won)]
+        yield _lesson(turn, won, plans / _RIVERS, weights / _RIVERS)
 
-    def _grow(self, street: int, starts: Starts, dice: np.random.Generator) -> Forest:
-        forest, edges = self._forests[street], np.log(_BETS[street])
-        forest.set_board(board_of(starts.tables, street))
-        bets, raise_ = np.exp(dice.uniform(edges[:-1], edges[1:])), dice.uniform(*_RAISES)
-        least = np.full(len(starts.tables), _LEAST_SHARE)
-        reach = _normalised(forest.by_column(starts.reach))
-        sizes = Sizes([*bets, ALL_IN], [raise_, ALL_IN], max_raises=1)
-        forest.grow(starts.tables, starts.reply_seats, reach, least, sizes)
-        return forest
+
+def _sizes(dice: np.random.Generator) -> Sizes:
+    bets = np.exp(dice.uniform(np.log(_BETS[:-1]), np.log(_BETS[1:])))
+    return Sizes([*bets, ALL_IN], [dice.uniform(*_RAISES), ALL_IN], max_raises=1)
 
 
-def _normalised(ranges: Array) -> Array:
+def _scaled(ranges: Array) -> Array:
+    """So that each adds up to 1."""
     return np.asarray(ranges / np.maximum(ranges.sum(axis=-1, keepdims=True), 1e-30))
 
 
-def _with_any_holding(forest: Forest, ranges: Array) -> Array:
-    any_holding = _normalised(forest.by_column(np.ones_like(ranges[0])))
-    return (1 - _ANY_HOLDING) * _normalised(forest.by_column(ranges)) + _ANY_HOLDING * any_holding
+def _weights(starts: Array) -> Array:
+    return np.asarray((starts["pot"] / starts["big_blind"]) ** _BY_POT / starts["pot"])
 
 
-def _after_the_reply(turn: Forest, plans: Array, dice: np.random.Generator) -> Starts:
-    nodes, has_chips = turn.nodes[turn.leaves], turn.tables.actors[turn.leaves] != NOBODY
-    odds = has_chips * nodes["mass"] * plans.sum(axis=1) * np.sqrt(nodes["stake"])
-    count = min(_RIVERS_AFTER_THE_REPLY, np.count_nonzero(odds))
-    some = np.argsort(dice.exponential(size=len(odds)) / np.maximum(odds, 1e-300))[:count]
-    leaves = turn.leaves[some]
-    reach, ranges = turn.by_holding(turn.reach(leaves)), turn.by_holding(plans[some])
-    return Starts(take(turn.tables, leaves), nodes["reply_seat"][some], reach, ranges)
-
-
-def _joined(first: Starts, second: Starts) -> Starts:
-    """Without their logs, which the network does not read."""
-    records = np.concatenate([first.tables.records, second.tables.records])
-    return Starts(
-        Tables(first.tables.game, records, logged=False),
-        np.concatenate([first.reply_seats, second.reply_seats]),
-        np.concatenate([first.reach, second.reach], axis=1),
-        np.concatenate([first.ranges, second.ranges]),
+def _lesson(forest: Forest, won: Array, plans: Array, weights: Array) -> Lesson:
+    """`won` and `plans` are by node, and `weights` by root."""
+    tables, nodes, width = forest.tables.records, forest.nodes, won.shape[1]
+    due = np.flatnonzero(
+        (nodes["kind"] == DECISION) & (nodes["player"] == AGENT) & (nodes["children"] > 1)
     )
-
-
-def _lesson(forest: Forest, street: int) -> Lesson:
-    tables, (_, _, width), room = forest.tables.records, forest.rows.shape, len(forest.nodes)
-    situations = np.empty((room, SITUATION_WIDTH), np.float32)
-    holdings = np.zeros((width, HAND_WIDTH), np.float32)
+    due = due[nodes["mass"][due] * plans[nodes["after_reply"][due]].sum(axis=1) > _LEAST_REACH]
+    situations = np.empty((len(due), SITUATION_WIDTH), np.float32)
+    holdings, room = np.zeros((width, HAND_WIDTH), np.float32), nodes["children"][due].sum()
     logits, gradients = np.empty(room, np.int64), np.empty((room, width), np.float32)
     _describe_holdings(tables, forest.holdings, holdings)
-    noted, count = _note_gradients(tables, forest.nodes, forest.rows, situations, logits, gradients)
-    return Lesson(street, situations[:noted], holdings, logits[:count], gradients[:count])
+    given = tables, nodes, due, forest.rows[REACH], won, weights
+    count = _note_gradients(*given, situations, logits, gradients)
+    return Lesson(tables["street"][0], situations, holdings, logits[:count], gradients[:count])
 
 
 @entry
@@ -152,27 +157,27 @@ def _describe_holdings(tables: Array, holdings: Array, inputs: Array) -> None:
 
 @entry
 def _note_gradients(
-    tables: Array, nodes: Array, rows: Array, situations: Array, logits: Array, gradients: Array
-) -> tuple[int, int]:
-    """Returns how many situations and logits it has noted."""
-    noted = count = 0
-    for index, node in enumerate(nodes):
-        if node.kind != DECISION or node.player != AGENT or node.children < 2:
-            continue
-        if node.mass * mass_of(rows[PLAN], node.after_reply) < _LEAST_REACH:
-            continue
-        start, first = tables[node.root], count
-        weight = np.float32((start.pot / start.big_blind) ** _BY_POT / start.pot)
-        won, reach = rows[VALUES, index], rows[REACH, node.after_agent]
+    tables: Array,
+    nodes: Array,
+    due: Array,
+    reach: Array,
+    won: Array,
+    weights: Array,
+    situations: Array,
+    logits: Array,
+    gradients: Array,
+) -> int:
+    """Returns how many logits it has noted. That of the first choice is always 0."""
+    count = 0
+    for row, index in enumerate(due):
+        node = nodes[index]
+        describe_situation(tables[index], 0.0, situations[row])
+        weight, before, whole = np.float32(weights[node.root]), reach[node.after_agent], won[index]
         for child in range(node.first_child, node.first_child + node.children):
-            choice = nodes[child].choice
-            if choice == FOLDING or (choice > FOLDING and start.street == RIVER):
-                own_won, own_reach, row = rows[VALUES, child], rows[REACH, child], gradients[count]
-                for column in range(len(row)):
-                    chance = own_reach[column] / (reach[column] + np.float32(1e-30))
-                    row[column] = weight * (chance * won[column] - own_won[column])
-                logits[count], count = noted * (CHOICES - 1) + choice - 1, count + 1
-        if count > first:
-            describe_situation(tables[index], 0.0, situations[noted])
-            noted += 1
-    return noted, count
+            if nodes[child].choice:
+                after, own, gradient = reach[child], won[child], gradients[count]
+                for column in range(len(gradient)):
+                    chance = after[column] / (before[column] + np.float32(1e-30))
+                    gradient[column] = weight * (chance * whole[column] - own[column])
+                logits[count], count = row * (CHOICES - 1) + nodes[child].choice - 1, count + 1
+    return count

@@ -9,7 +9,7 @@ and is scored by the last, or else it would know the agent's dice.
 """
 
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from agents.poker.solver.tree import (
     describe,
     list_moves,
 )
-from envs.core.engine import Move, Seat
+from envs.core.engine import NOBODY, Move, Seat
 from envs.core.game import Game
 from envs.core.policy import NO_MOVE, RangeChances
 from envs.core.tables import Tables, empty_records
@@ -32,9 +32,9 @@ from envs.core.views import Views
 from envs.jit import Array, Row, entry, kernel, record_dtype
 from envs.jit.intrinsics import scratch
 from envs.jit.vectors import aligned_zeros, filled, total
-from envs.poker.cards.deck import HOLDING_SETS, HOLDINGS, CardSet
+from envs.poker.cards.deck import CARD_BITS, HOLDING_SETS, HOLDINGS, Card, CardSet
 from envs.poker.rules.betting import ALL_IN
-from envs.poker.rules.table import CALL, TABLE, Table
+from envs.poker.rules.table import CALL, TABLE, Table, board_size
 
 Ask: TypeAlias = Callable[[Views, Callable[[], Array]], RangeChances]
 """An agent's chances in views of one board and street, with a first axis for its samples. The
@@ -63,44 +63,64 @@ class Branch(Node):
 BRANCH = record_dtype(Branch)
 
 
+class Starts(NamedTuple):
+    """Tables on one board, at the start of a street."""
+
+    tables: Tables
+    reply_seats: Array
+    reach: Array
+    """The agent's, by sample, table and holding."""
+    least_mass: Array
+
+
+def take(tables: Tables, rows: Array) -> Tables:
+    taken = Tables(tables.game, tables.records.take(rows), logged=False)
+    taken.log = tables.log
+    return taken
+
+
+def board_of(tables: Tables, street: int) -> CardSet:
+    return int(CARD_BITS[tables.records["board"][0, : board_size(street)]].sum())
+
+
 class Forest:
     """Arrays that it takes and returns have a column for each of `holdings`, with some to spare."""
 
     def __init__(self, game: Game, ask: Ask) -> None:
         self._game, self._ask, self._room = game, ask, aligned_zeros(0, np.float32)
+        self.board: CardSet = 0
         self._nodes, self._records = np.zeros(0, BRANCH), empty_records(0, TABLE)
 
-    def set_board(self, board: CardSet) -> None:
+    def _set_board(self, board: CardSet) -> None:
+        if board == self.board:
+            return
+        self.board = board
         possible = np.flatnonzero(HOLDING_SETS & board == 0)
         ones = np.ones((2, len(possible)))
         self._street = make_street(self._nodes[:0], np.array([board]), possible, ones)
         self._columns = possible[np.minimum(self._street.order[0], len(possible) - 1)]
-        self.holdings = self._columns[: len(possible)]
+        self.holdings, self._places = self._columns[: len(possible)], np.zeros(HOLDINGS, np.int64)
+        self._places[self.holdings] = np.arange(len(possible))
+        self._is_possible = np.float32(HOLDING_SETS & board == 0)
 
     def by_column(self, by_holding: Array) -> Array:
-        return np.asarray(by_holding[..., self._columns] * self._street.weights[0, 0])
+        return np.asarray(by_holding.take(self._columns, -1) * self._street.weights[0, 0])
 
     def by_holding(self, by_column: Array) -> Array:
-        spread = np.zeros((*by_column.shape[:-1], HOLDINGS), np.float32)
-        spread[..., self.holdings] = by_column[..., : len(self.holdings)]
-        return spread
+        return np.asarray(by_column.take(self._places, -1) * self._is_possible)
 
-    def grow(
-        self, starts: Tables, reply_seats: Array, reach: Array, least_mass: Array, sizes: Sizes
-    ) -> None:
-        """`reach` is the agent's, by sample and start. The roots are the first nodes.
-
-        After them comes one showdown for each, as if nobody could bet.
-        """
-        self.roots = roots = len(starts)
+    def grow(self, starts: Starts, sizes: Sizes) -> None:
+        """The roots are the first nodes. After them comes a showdown for each, with no betting."""
+        self._set_board(board_of(starts.tables, starts.tables.records["street"][0]))
+        self.roots, reach = len(starts.tables), self.by_column(starts.reach)
         self.tables = Tables(self._game, self._records, logged=False)
-        self.tables.log, self._samples = starts.log, len(reach)
+        self.tables.log, self._samples, roots = starts.tables.log, len(reach), self.roots
         self._make_room(0, 2 * roots)
         nodes = self._nodes[:roots]
         nodes["root"] = nodes["after_reply"] = nodes["after_agent"] = np.arange(roots)
-        nodes["reply_seat"], nodes["action"] = reply_seats, CALL
-        nodes["mass"], nodes["least_mass"] = reach[0].sum(axis=1), least_mass
-        self._records[:roots], self.rows[REACH:, :roots] = starts.records, reach
+        nodes["reply_seat"], nodes["action"] = starts.reply_seats, CALL
+        nodes["mass"], nodes["least_mass"] = reach[0].sum(axis=1), starts.least_mass
+        self._records[:roots], self.rows[REACH:, :roots] = starts.tables.records, reach
         _describe_level(self._records, self._nodes, 0, roots)
         self._nodes[roots : 2 * roots] = nodes
         self._nodes["kind"][roots : 2 * roots] = SHOWDOWN
@@ -151,6 +171,17 @@ class Forest:
         """The reply's reach, by node."""
         return np.asarray(self.rows[PLAN, self._nodes["after_reply"][nodes]])
 
+    def open_leaves(self) -> Array:
+        """The places in `leaves` of those where both players have chips left."""
+        return np.flatnonzero(self.tables.actors[self.leaves] != NOBODY)
+
+    def river_starts(self, places: Array, card: Card) -> Starts:
+        leaves = self.leaves[places]
+        tables, nodes = take(self.tables, leaves), self.nodes[leaves]
+        tables.records["board"][:, -1] = card
+        reach = self.by_holding(self.reach(leaves))
+        return Starts(tables, nodes["reply_seat"], reach, nodes["least_mass"])
+
     def choose(self, leaves: Array | float = 0, softness: float = 0) -> Array:
         """Find the best reply, and return what each holding expects of it, by root.
 
@@ -158,11 +189,12 @@ class Forest:
         """
         self._value_ends(REPLY, 0, leaves)
         _choose(self.nodes, self.rows, softness)
-        return self.rows[VALUES, : self.roots].copy()
+        return np.asarray(self.rows[VALUES, : self.roots])
 
-    def checked_down(self) -> Array:
-        """By root, what the reply's holdings expect on a river where nobody may bet."""
-        return self.rows[VALUES, self.roots : 2 * self.roots].copy()
+    def added_by_betting(self) -> Array:
+        """On a river, what `choose` or `winnings` found by root, less that of checking down."""
+        values = self.rows[VALUES]
+        return np.asarray(values[: self.roots] - values[self.roots : 2 * self.roots])
 
     def follow(self, ranges: Array | float) -> None:
         """Have the reply, with these ranges at the roots, play as it has chosen."""
@@ -170,7 +202,10 @@ class Forest:
         _spread_plan(self.nodes, self.rows[PLAN])
 
     def winnings(self, player: int, leaves: Array | float = 0) -> Array:
-        """After `follow`: by node, what each holding wins from there on, times its reach."""
+        """After `follow`: by node, what each holding wins from there on, times its reach.
+
+        `leaves` holds the same for the leaves.
+        """
         self._value_ends(player, self._samples - 1, leaves)
         _add_up(self.nodes, self.rows, player)
         return np.asarray(self.rows[VALUES])
@@ -329,7 +364,6 @@ def _add_up(nodes: Array, rows: Array, player: int) -> None:
         node = nodes[index]
         if node.kind == DECISION:
             _sum_children(values, node, values[index])
-        elif player == REPLY:
-            _multiply(values[index], rows[PLAN, node.after_reply])
-        else:
-            _multiply(values[index], rows[-1, node.after_agent])
+        elif node.kind != CHANCE:
+            reach = rows[PLAN, node.after_reply] if player == REPLY else rows[-1, node.after_agent]
+            _multiply(values[index], reach)

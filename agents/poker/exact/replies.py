@@ -4,49 +4,28 @@ Up to there both ranges are known, and the two seats' results cancel. So the mea
 wins in each seat from there on is a lower bound on the agent's exploitability.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from agents.poker.exact.forest import OTHER_RAISE, REPLY, Ask, Forest
+from agents.poker.exact.forest import OTHER_RAISE, REPLY, Ask, Forest, Starts, board_of, take
 from agents.poker.solver.tree import ALL_IN, Sizes
 from envs.core.engine import NOBODY
 from envs.core.game import Game
 from envs.core.tables import Tables
 from envs.jit import Array, entry
-from envs.jit.vectors import LANES, filled, load, store, where
-from envs.poker.cards.deck import CARD_BITS, DECK_SIZE, HOLDING_SETS, HOLDINGS, CardSet
+from envs.jit.vectors import LANES, aligned_zeros, filled, load, store, where
+from envs.poker.cards.deck import CARD_BITS, DECK_SIZE, HOLDING_SETS, HOLDINGS, Card, CardSet
 from envs.poker.cards.ranking import rank_cards
-from envs.poker.rules.table import CALL, RIVER, TURN, board_size
+from envs.poker.rules.table import CALL, RIVER, board_size
 
 SIZES = Sizes((0.2, 0.45, 0.9, 1.8, 4.0, ALL_IN), (0.8, ALL_IN), max_raises=4)
 RIVERS = DECK_SIZE - 4
 _UNSEEN = RIVERS - 4
 """The rivers that can come once both holdings are known."""
+_TURN_HOLDINGS = RIVERS * (RIVERS - 1) // 2
+_PADDED = -(-_TURN_HOLDINGS // LANES) * LANES
 _BY_POT = 0.7
 """What a reply gains grows by about this power of the pot, so big pots are sampled that often."""
 _STARTS_AT_ONCE = 24
-
-
-class Starts(NamedTuple):
-    """Tables at the start of a street, and by table what a `Forest` needs to know of each."""
-
-    tables: Tables
-    reply_seats: Array
-    reach: Array
-    """The agent's, by sample, table and holding."""
-    ranges: Array
-    """The reply's, by table and holding."""
-
-
-def take(tables: Tables, rows: Array) -> Tables:
-    taken = Tables(tables.game, tables.records.take(rows), logged=False)
-    taken.log = tables.log
-    return taken
-
-
-def board_of(tables: Tables, street: int) -> CardSet:
-    return int(CARD_BITS[tables.records["board"][0, : board_size(street)]].sum())
 
 
 class Lines:
@@ -58,17 +37,20 @@ class Lines:
         self.weights = 1.0 * (tables.actors != NOBODY)
         """One over the chance with which each line was sampled, or 0 once its betting is over."""
 
-    def play_to(self, street: int, evenness: float = 0) -> Starts:
-        """Each line that gets there, with the reply in either seat. `evenness` favours the rare."""
+    def play_to(self, street: int, least_share: float, evenness: float = 0) -> tuple[Starts, Array]:
+        """Each line that gets there, with the reply in either seat; and the reply's ranges.
+
+        `evenness` favours rare lines.
+        """
         records = self.tables.records
         for now in range(street):
             while len(rows := np.flatnonzero((records["street"] == now) & (self.weights > 0))):
                 self._move(rows, evenness)
             self._reach *= HOLDING_SETS & board_of(self.tables, now + 1) == 0
         rows = np.flatnonzero(self.weights).repeat(2)
-        seats, reach = np.arange(len(rows)) % 2, self._reach
-        own = reach[-1, rows, seats]
-        return Starts(take(self.tables, rows), seats, reach[:, rows, 1 - seats], own)
+        seats = np.arange(len(rows)) % 2
+        reach, own = self._reach[:, rows, 1 - seats], self._reach[-1, rows, seats]
+        return Starts(take(self.tables, rows), seats, reach, least_share * reach[0].sum(1)), own
 
     def _move(self, rows: Array, evenness: float) -> None:
         views, each = self.tables.due_views(rows), np.arange(len(rows))
@@ -90,22 +72,31 @@ class Lines:
         self.weights[self.tables.actors == NOBODY] = 0
 
 
+def river_cards(board: CardSet) -> Array:
+    return np.flatnonzero(CARD_BITS[:DECK_SIZE] & board == 0)
+
+
+def from_river_to_turn(river: Forest, turn: Forest, values: Array) -> Array:
+    """Values on one river, as if on every river that a pair of holdings leaves."""
+    return turn.by_column(river.by_holding(values)) * np.float32(RIVERS / _UNSEEN)
+
+
 class Showdowns:
     """The showdowns of a turn's holdings against each other, over all rivers."""
 
-    def __init__(self, forest: Forest, board: CardSet) -> None:
-        self._forest, count = forest, len(forest.holdings)
-        sets = np.zeros(-(-count // LANES) * LANES, np.int64)
-        sets[:count] = HOLDING_SETS[forest.holdings]
-        rivers = CARD_BITS[:DECK_SIZE][CARD_BITS[:DECK_SIZE] & board == 0]
-        leads = np.empty((count, len(sets)), np.float32)
-        _count_leads(board, rivers, sets, np.empty((2, RIVERS, len(sets)), np.int32), leads)
-        self._leads = leads[:, :count]
+    def __init__(self) -> None:
+        self._leads = aligned_zeros((_TURN_HOLDINGS, _PADDED), np.float32)
+        self._ranks = aligned_zeros((2, RIVERS, _PADDED), np.int32)
+
+    def prepare(self, turn: Forest) -> None:
+        self._forest, sets = turn, np.resize(HOLDING_SETS[turn.holdings], _PADDED)
+        rivers = CARD_BITS[river_cards(turn.board)]
+        _count_leads(turn.board, rivers, sets, self._ranks, self._leads)
 
     def values(self, reach: Array) -> Array:
         """At the forest's leaves, of checking down against the other player's `reach` there."""
         stakes = self._forest.nodes["stake"][self._forest.leaves, None].astype(np.float32)
-        return np.asarray(reach @ self._leads.T * (stakes / _UNSEEN))
+        return np.asarray(reach @ self._leads[:, :_TURN_HOLDINGS].T * (stakes / _UNSEEN))
 
 
 @entry
@@ -137,52 +128,43 @@ class ExactReply:
     ) -> None:
         self._game, self._ask, self._samples = game, ask, samples
         self._sizes, self._least_share = sizes, least_share
-        self.turn, self.river = Forest(game, ask), Forest(game, ask)
+        self._turn, self._river = Forest(game, ask), Forest(game, ask)
+        self._showdowns = Showdowns()
 
     def gain(self, street: int, rivers: int, seed: int, deal: int) -> float:
         """In chips, from one board and one line to `street`. Its mean is what the reply wins."""
         dice = np.random.default_rng([seed, deal, street])
         lines = Lines(self._game.deal(seed, deal), self._ask, self._samples, dice)
-        starts = lines.play_to(street)
+        found = lines.play_to(street, self._least_share)
         if not lines.weights[0]:
             return 0.0
-        won = self.from_river(starts) if street == RIVER else self.from_turn(starts, rivers, dice)
+        won = self.from_river(*found) if street == RIVER else self.from_turn(*found, rivers, dice)
         cards = DECK_SIZE - board_size(street)
         pairs = cards * (cards - 1) * (cards - 2) * (cards - 3) / 4
         return float(lines.weights[0] * won.mean() / pairs)
 
-    def from_river(self, starts: Starts) -> Array:
+    def from_river(self, starts: Starts, ranges: Array) -> Array:
         """By start, the reply's winnings, added up over all pairs of holdings by their reach."""
-        self.river.set_board(board_of(starts.tables, RIVER))
-        least = self._least_share * starts.reach[0].sum(axis=1)
-        values = self._river_values(starts.tables, starts.reply_seats, starts.reach, least)[0]
-        return np.asarray((values[-1] * self.river.by_column(starts.ranges)).sum(1, np.float64))
+        river = self._river
+        river.grow(starts, self._sizes)
+        river.choose()
+        river.follow(river.by_column(ranges))
+        return np.asarray(river.winnings(REPLY)[: river.roots].sum(1, np.float64))
 
-    def _river_values(self, tables: Tables, seats: Array, reach: Array, least: Array) -> Array:
-        """The reply's values and those of checking down, each by sample, start and column."""
-        river = self.river
-        river.grow(tables, seats, river.by_column(reach), least, self._sizes)
-        found = [(river.choose(), river.checked_down())]
-        if self._samples > 1:
-            river.follow(1)
-            found.append((river.winnings(REPLY)[: river.roots], river.checked_down()))
-        return np.array(found).swapaxes(0, 1)
-
-    def from_turn(self, starts: Starts, rivers: int, dice: np.random.Generator) -> Array:
+    def from_turn(
+        self, starts: Starts, ranges: Array, rivers: int, dice: np.random.Generator
+    ) -> Array:
         """As `from_river`. With fewer than all `RIVERS`, each scores moves chosen on the others.
 
         Only what the river's betting adds is sampled. Showdowns count every river.
         """
-        turn, board = self.turn, board_of(starts.tables, TURN)
-        turn.set_board(board)
-        least = self._least_share * starts.reach[0].sum(axis=1)
-        turn.grow(
-            starts.tables, starts.reply_seats, turn.by_column(starts.reach), least, self._sizes
-        )
-        cards = np.flatnonzero(CARD_BITS[:DECK_SIZE] & board == 0)
+        turn = self._turn
+        turn.grow(starts, self._sizes)
+        self._showdowns.prepare(turn)
+        cards = river_cards(turn.board)
         cards = cards if rivers == RIVERS else dice.choice(cards, rivers)
-        added = np.array([self._added_by_river(board, card) for card in cards])
-        checked, whole = Showdowns(turn, board).values(turn.reach(turn.leaves)), added.sum(axis=0)
+        added = np.array([self._added_by_river(card) for card in cards])
+        checked, whole = self._showdowns.values(turn.reach(turn.leaves)), added.sum(axis=0)
         if rivers == RIVERS:
             folds = [(whole[0] / rivers, whole[-1] / rivers)]
         else:
@@ -190,23 +172,22 @@ class ExactReply:
         won = np.zeros(turn.roots)
         for chosen_on, scored_on in folds:
             turn.choose(checked[0] + chosen_on)
-            turn.follow(turn.by_column(starts.ranges))
-            won += turn.winnings(REPLY, checked[-1] + scored_on)[: turn.roots].sum(1, np.float64)
+            turn.follow(turn.by_column(ranges))
+            leaves = turn.plan(turn.leaves) * (checked[-1] + scored_on)
+            won += turn.winnings(REPLY, leaves)[: turn.roots].sum(1, np.float64)
         return won / len(folds)
 
-    def _added_by_river(self, board: CardSet, card: int) -> Array:
-        """By sample and leaf of the turn, what betting adds on one river, as if on every river."""
-        turn, river = self.turn, self.river
-        river.set_board(board | int(CARD_BITS[card]))
-        added = np.zeros((self._samples, len(turn.leaves), HOLDINGS), np.float32)
-        with_chips = np.flatnonzero(turn.tables.actors[turn.leaves] != NOBODY)
-        for first in range(0, len(with_chips), _STARTS_AT_ONCE):
-            some = with_chips[first : first + _STARTS_AT_ONCE]
-            tables, nodes = take(turn.tables, turn.leaves[some]), turn.nodes[turn.leaves[some]]
-            tables.records["board"][:, -1] = card
-            reach = turn.by_holding(turn.reach(turn.leaves[some]))
-            values, checked = self._river_values(
-                tables, nodes["reply_seat"], reach, nodes["least_mass"]
-            )
-            added[:, some] = river.by_holding(values - checked)
-        return turn.by_column(added) * np.float32(RIVERS / _UNSEEN)
+    def _added_by_river(self, card: Card) -> Array:
+        """By sample and leaf of the turn, what betting on one river adds for the reply."""
+        turn, river, places = self._turn, self._river, self._turn.open_leaves()
+        added = np.zeros((self._samples, len(turn.leaves), _TURN_HOLDINGS), np.float32)
+        for first in range(0, len(places), _STARTS_AT_ONCE):
+            some = places[first : first + _STARTS_AT_ONCE]
+            river.grow(turn.river_starts(some, card), self._sizes)
+            river.choose()
+            added[0, some] = from_river_to_turn(river, turn, river.added_by_betting())
+            if self._samples > 1:
+                river.follow(1)
+                river.winnings(REPLY)
+                added[1, some] = from_river_to_turn(river, turn, river.added_by_betting())
+        return added
