@@ -129,22 +129,24 @@ def champion_command(arguments: argparse.Namespace) -> int:
 
 
 def _train_champion(arguments: argparse.Namespace, out: Path, checkpoint: Path) -> int:
-    total, seed = options.whole(arguments, "steps", 1, 10**9), options.seed(arguments)
+    steps, seed = options.whole(arguments, "steps", 1, 10**9), options.seed(arguments)
     import_extra("torch", "rl")
     from tournaments.train.champion import ChampionLearner, checkpoint_bytes, resume
 
-    learner = ChampionLearner(seed)
+    learner = ChampionLearner(seed, arguments.recipe)
+    total = steps or learner.recipe.steps
     if arguments.resume:
         resume(learner, checkpoint)
 
     def save() -> None:
         write_bytes(checkpoint, checkpoint_bytes(learner))
-        write_bytes(out, weights_bytes(learner.magnets, {"seed": seed, "steps": learner.steps}))
+        write_bytes(out, weights_bytes(learner.magnets, learner.label()))
 
     code = _work(learner.steps, total, "steps", lambda: learner.step(total), save)
     outputs.print_answer(
         plain(
-            f"Trained for {learner.steps:,} steps.", f"Enter it as: {{type: champion, path: {out}}}"
+            f"Trained for {learner.steps:,} steps.",
+            f"Enter it as: {{type: {arguments.recipe}, path: {out}}}",
         )
     )
     return code

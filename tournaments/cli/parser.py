@@ -10,7 +10,6 @@ DONE, FAILED, BAD_INPUT, CHECK_SAID_NO, INTERRUPTED = 0, 1, 2, 3, 130
 
 ITERATIONS = 30_000_000
 """What `solve` plays by default, and what the bundled blueprint was solved with."""
-CHAMPION_STEPS = 18_000
 """What `champion` trains for by default."""
 
 
@@ -287,7 +286,9 @@ def _add_training(parsers: dict[str, ArgumentParser]) -> None:
         add("--seed", metavar="N", default=1, help="for the deals (1)")
         add("--resume", action="store_true", help="go on from FILE.checkpoint")
     add = parsers["champion"].add_argument
-    add("--steps", metavar="N", default=CHAMPION_STEPS, help=f"in all ({CHAMPION_STEPS:,})")
+    rungs = ["champion", "champion-2"]
+    add("--recipe", choices=rungs, default=rungs[0], help="whose weights to make (champion)")
+    add("--steps", metavar="N", help="in all; by default as many as the bundled weights had")
     add = parsers["solve"].add_argument
     add("config", nargs="?", help="a tournament whose rules to solve; by default 100 big blinds")
     add("--iterations", metavar="N", default=ITERATIONS, help=f"deals in all ({ITERATIONS:,})")

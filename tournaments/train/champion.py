@@ -55,6 +55,7 @@ class Replies(NamedTuple):
 
 @dataclass(frozen=True)
 class Recipe:
+    steps: int
     seats: Mapping[int, int]
     """In percent."""
     boards: int
@@ -70,6 +71,7 @@ class Recipe:
 
 RECIPES = {
     "champion": Recipe(
+        steps=18_000,
         seats={2: 56, 3: 6, 4: 3, 5: 3, 6: 19, 7: 2, 8: 2, 9: 7, 10: 2},
         boards=16,
         rate=0.0016,
@@ -77,13 +79,14 @@ RECIPES = {
         mild_from=0.8,
     ),
     "champion-2": Recipe(
+        steps=14_000,
         seats={2: 100},
-        boards=3,
+        boards=8,
         rate=0.0008,
         first_entropy=0.003,
         mild_from=0,
         start=SHIPPED,
-        replies=(Replies(TURN, 2, 2, 200), Replies(RIVER, 2, 4, 40)),
+        replies=(Replies(TURN, 2, 2, 280), Replies(RIVER, 2, 4, 80)),
     ),
 }
 
@@ -238,6 +241,9 @@ class ChampionLearner:
         self.round_weights()
         return self.steps
 
+    def label(self) -> dict[str, object]:
+        return {"recipe": self.name, "seed": self.seed, "steps": self.steps}
+
     def round_weights(self) -> None:
         """Bring the networks that the kernels read up to date."""
         for weights, networks in ((self.weights, self.networks), (self.averages, self.magnets)):
@@ -313,8 +319,7 @@ def _random_layers(dice: np.random.Generator, shape: tuple[int, ...]) -> Tensor:
 
 
 def checkpoint_bytes(learner: ChampionLearner) -> bytes:
-    label = {"recipe": learner.name, "seed": learner.seed, "steps": learner.steps}
-    return FORMAT.write(label, _state(learner), packed=False)
+    return FORMAT.write(learner.label(), _state(learner), packed=False)
 
 
 def resume(learner: ChampionLearner, path: Path) -> None:

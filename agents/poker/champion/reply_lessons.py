@@ -39,7 +39,7 @@ _SOFTNESS = 0.1
 _ANY_HOLDING = 0.15
 """The share of the reply's range that is any two cards, for opponents who come with others."""
 _EVENNESS = 0.2
-_LEAST_SHARE, _LEAST_REACH = 0.02, 5e-4
+_LEAST_SHARE, _LEAST_REACH = 0.02, 2e-4
 """Of a line in which the reply still raises, and of a decision that is worth a lesson."""
 _BY_POT = 0.25
 
@@ -85,7 +85,7 @@ class ReplyLessons:
             return
         forest.choose(softness=_SOFTNESS)
         forest.follow(ranges)
-        yield _lesson(forest, forest.winnings(AGENT), forest.rows[PLAN], weights)
+        yield _lesson(forest, forest.winnings(AGENT), weights)
 
     def _from_turn(
         self, ranges: Array, weights: Array, dice: np.random.Generator
@@ -100,21 +100,20 @@ class ReplyLessons:
             river.choose(softness=_SOFTNESS)
             added.append(from_river_to_turn(river, turn, river.added_by_betting()))
         checked, whole = showdowns.values(reach), sum(added)
-        won, plans = np.zeros((2, len(turn.nodes), reach.shape[1]), np.float32)
-        river_weights = weights[turn.nodes["root"][turn.leaves[places]]] / _RIVERS
+        plans, won = np.zeros_like(turn.rows[PLAN, : len(turn.nodes)]), np.zeros_like(checked)
+        river_weights = weights[turn.nodes["root"][turn.leaves[places]]]
         for river, own in zip(self._rivers, added, strict=True):
             leaves = checked.copy()
             leaves[places] += (whole - own) / (_RIVERS - 1)
             turn.choose(leaves, _SOFTNESS)
-            turn.follow(ranges)
-            plan = turn.plan(turn.leaves)
-            river.follow(river.by_column(turn.by_holding(plan[places])))
-            yield _lesson(river, river.winnings(AGENT), river.rows[PLAN], river_weights)
-            leaves = reach * showdowns.values(plan)
-            leaves[places] += from_river_to_turn(river, turn, river.added_by_betting())
-            won += turn.winnings(AGENT, leaves)[: len(won)]
-            plans += turn.rows[PLAN, : len(won)]
-        yield _lesson(turn, won, plans / _RIVERS, weights / _RIVERS)
+            turn.follow(ranges / _RIVERS)
+            plans += turn.rows[PLAN, : len(plans)]
+            river.follow(river.by_column(turn.by_holding(turn.plan(turn.leaves[places]))))
+            yield _lesson(river, river.winnings(AGENT), river_weights)
+            won[places] += from_river_to_turn(river, turn, river.added_by_betting())
+        turn.rows[PLAN, : len(plans)] = plans
+        won += reach * showdowns.values(turn.plan(turn.leaves))
+        yield _lesson(turn, turn.winnings(AGENT, won), weights)
 
 
 def _sizes(dice: np.random.Generator) -> Sizes:
@@ -131,13 +130,13 @@ def _weights(starts: Array) -> Array:
     return np.asarray((starts["pot"] / starts["big_blind"]) ** _BY_POT / starts["pot"])
 
 
-def _lesson(forest: Forest, won: Array, plans: Array, weights: Array) -> Lesson:
-    """`won` and `plans` are by node, and `weights` by root."""
+def _lesson(forest: Forest, won: Array, weights: Array) -> Lesson:
+    """`won` is by node, and `weights` by root."""
     tables, nodes, width = forest.tables.records, forest.nodes, won.shape[1]
     due = np.flatnonzero(
         (nodes["kind"] == DECISION) & (nodes["player"] == AGENT) & (nodes["children"] > 1)
     )
-    due = due[nodes["mass"][due] * plans[nodes["after_reply"][due]].sum(axis=1) > _LEAST_REACH]
+    due = due[nodes["mass"][due] * forest.plan(due).sum(axis=1) > _LEAST_REACH]
     situations = np.empty((len(due), SITUATION_WIDTH), np.float32)
     holdings, room = np.zeros((width, HAND_WIDTH), np.float32), nodes["children"][due].sum()
     logits, gradients = np.empty(room, np.int64), np.empty((room, width), np.float32)
