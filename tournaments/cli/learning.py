@@ -129,7 +129,8 @@ def champion_command(arguments: argparse.Namespace) -> int:
 
 
 def _train_champion(arguments: argparse.Namespace, out: Path, checkpoint: Path) -> int:
-    steps, seed = options.whole(arguments, "steps", 1, 10**9), options.seed(arguments)
+    steps = None if arguments.steps is None else options.whole(arguments, "steps", 1, 10**9)
+    seed = options.seed(arguments)
     import_extra("torch", "rl")
     from tournaments.train.champion import ChampionLearner, checkpoint_bytes, resume
 
