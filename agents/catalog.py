@@ -22,6 +22,7 @@ TYPES = {
     "blueprint": "agents.poker.blueprint.agent:BlueprintAgent",
     "shark": "agents.poker.shark:SharkAgent",
     "champion": "agents.poker.champion.agent:ChampionAgent",
+    "champion-2": "agents.poker.champion.agent:SecondChampionAgent",
     "resolver": "agents.poker.resolver:ResolverAgent",
     "optimal": "agents.dreidel.optimal:OptimalAgent",
     "planner": "agents.dreidel.planner:PlannerAgent",

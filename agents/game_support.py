@@ -2,8 +2,9 @@
 
 import importlib.util
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
@@ -61,15 +62,30 @@ class BestReply(Protocol):
     def reply_to(self, strategy: Array) -> Policy: ...
 
 
+Score: TypeAlias = Callable[[int, int], float]
+"""From a seed and a deal, a payoff whose mean is what a reply wins."""
+Scorer: TypeAlias = Callable[[], AbstractContextManager[Score]]
+
+
+class Reply(NamedTuple):
+    """One way to bound an agent's exploitability from below."""
+
+    method: str
+    street: str
+    """From which it exploits."""
+    hands: int
+    """How many it gets by default, or 0 if it is too slow unless it is asked for."""
+    way: Player | Scorer
+    """It is played at a table, or worked out. Either can be sent to other processes."""
+
+
 class Support:
     heuristic = Part[Heuristic]()
     script = Part[ScriptLanguage]()
     best_reply = Part[Callable[[Game], BestReply]]()
-    local_replies = Part[Callable[[Player, bool], dict[str, Player]]]()
-    """In a larger game, players that exploit an agent, by the street from which they try. They are
-    told whether it is stateless."""
-    play_local_reply = Part[Callable[[Game, Player, str, int, int], float]]()
-    """The payoff of one of those, on a seed's deal, from an agent with `holding_probabilities`."""
+    replies = Part[Callable[[Game, Player, Views | None, int], list[Reply]]]()
+    """In a larger game, the replies to an agent. It is given any one decision of the game, and how
+    many of the last cards an exact reply samples."""
     valuer = Part[Callable[[Game, Sequence[Player | None], Player, int], "Valuer"]]()
     """For `luck: rollouts`: from the players, the reference and the number of worlds."""
     references: Sequence[str] = ("random",)

@@ -73,8 +73,9 @@ def bench(agent: "AgentEntry", **options: Any) -> "Card":
 def exploit(agent: "AgentEntry", **options: Any) -> "Exploitability":
     """Measure how much a best reply wins against an agent.
 
-    The options are `game`, `rules`, `method` ("auto" or "learned"), `steps`, `out` (a folder for
-    the learned reply), `hands` or `episodes`, `seed`, `workers` and `progress`.
+    The options are `game`, `rules`, `method` ("auto", "local", "exact-river", "exact-turn" or
+    "learned"), `rivers`, `steps`, `out` (a folder for the learned reply), `hands` or `episodes`,
+    `seed`, `workers` and `progress`.
     """
     _require_own_packages()
     from tournaments.analyses.exploit import find_best_reply

@@ -7,8 +7,7 @@ from envs.core.parts import lazy
 class GameSupport(Support):
     heuristic = lazy("agents.poker.heuristic:HEURISTIC")
     script = lazy("agents.poker.script:LANGUAGE")
-    local_replies = lazy("agents.poker.local_best_response:local_replies")
-    play_local_reply = lazy("agents.poker.local_best_response:play_local_reply")
+    replies = lazy("agents.poker.bounds:replies_to")
     valuer = lazy("agents.poker.valuation:VALUER")
     references = ("champion", "tight-aggressive")
     rollout_seconds, rollout_gain = 2e-3, 3.0

@@ -2,12 +2,13 @@
 
 import functools
 from collections.abc import Sequence
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from agents.player import ConfiguredAgent
-from agents.poker.champion.agent import champion_policy, chances_of_move
+from agents.poker.champion.agent import SHIPPED, SHIPPED_HEADS_UP, champion_policy, chances_of_move
 from agents.poker.hand_start import restart_hand
 from agents.poker.solver.spots import Solver
 from agents.poker.solver.tree import ALL_IN, Sizes, build_tree
@@ -16,7 +17,7 @@ from envs.core.game import Game
 from envs.core.policy import MAX_MOVES, Policy, Probabilities
 from envs.core.views import Views
 from envs.inputs.errors import InputError
-from envs.inputs.settings import Settings, Whole
+from envs.inputs.settings import Settings, Whole, one_of
 from envs.jit import Array
 from envs.poker.cards.deck import HOLDING_OF, HOLDINGS
 from envs.poker.rules.table import RIVER
@@ -26,10 +27,14 @@ _LEAST_CHANCE = 0.02
 """Rarer moves are mostly left over from the first iterations, and are dropped."""
 _RIVERS_KEPT = 64
 """A river is solved once for all the decisions on it, if its next comes soon enough."""
+_BASES = {"champion": SHIPPED, "champion-2": SHIPPED_HEADS_UP}
 
 
 class ResolverOptions(Settings):
     iterations: Whole = Field(120, ge=1, le=100_000, description="of CFR, each time that it solves")
+    base: Annotated[str, one_of("base", _BASES)] = Field(
+        "champion", description="who plays before the river: champion or champion-2"
+    )
 
 
 class ResolverAgent(ConfiguredAgent):
@@ -45,7 +50,9 @@ class ResolverAgent(ConfiguredAgent):
     def _load(self, game: Game) -> "_Rivers":
         if game.seats != 2:
             raise InputError('the resolver plays at two seats. For more there is "champion"')
-        return _Rivers(game, champion_policy(game), self.options.iterations)
+        return _Rivers(
+            game, champion_policy(game, _BASES[self.options.base]), self.options.iterations
+        )
 
     def holding_probabilities(self, view: Views) -> Probabilities | None:
         rivers = self.load_once(view.game, self._load)

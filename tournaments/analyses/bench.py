@@ -35,11 +35,12 @@ from tournaments.present.terminal import as_text
 from tournaments.stats.intervals import CONFIDENCE
 from tournaments.version import __version__
 
-SUITES = ("gelt-1", "gelt-2")
+SUITES = ("gelt-1", "gelt-2", "gelt-3")
 """From the oldest. Each has the rungs of the one before it, and those that it added."""
 SEED = 1
 RESPONSE_HANDS, FULL_RESPONSE_HANDS = 3000, 12_000
-"""For local best response, under the rules of a game's first table."""
+RESPONSE_SHARE = 0.3
+"""The most for the replies to a hold'em agent: in hands, and as a share of what `exploit` gives."""
 FIELDS = {"mixed": ("champion", "shark", "tight-aggressive", "loose-aggressive", "tight-passive")}
 COSTLY = ("resolver",)
 """Played on a full card only, for a tenth of `most_episodes` at most."""
@@ -67,6 +68,7 @@ def _second(*rungs: str) -> dict[str, str]:
     return dict.fromkeys(rungs, "gelt-2")
 
 
+_THIRD = {"champion-2": "gelt-3"}
 _POKER = {"blinds": [50, 100], "ante": 0, "stack": 10_000, "betting": "no-limit"}
 _WEAK = ("always-call", "random", "maniac", "loose-aggressive")
 _STRONG = ("loose-aggressive", "tight-aggressive", "champion")
@@ -79,8 +81,8 @@ _SMALL_POKER = _first("random", "always-call", "always-raise", "cfr")
 
 LADDERS = {
     "poker": (
-        Ladder({"seats": 2, **_POKER}, _HEADS_UP, 0, 5, 300_000),
-        Ladder(_DEEP, _second(*_STRONG, "resolver"), 0, 10, 200_000, "200 big blinds"),
+        Ladder({"seats": 2, **_POKER}, _HEADS_UP | _THIRD, 0, 5, 300_000),
+        Ladder(_DEEP, _second(*_STRONG, "resolver") | _THIRD, 0, 10, 200_000, "200 big blinds"),
         Ladder({"seats": 6, **_POKER}, _SIX_SEATS, 0, 10, 120_000),
         Ladder({"seats": 9, **_POKER}, _second(*_STRONG), 0, 10, 90_000),
     ),
@@ -206,7 +208,7 @@ def _fill_card(
         budget=budget,
         luck=options.luck,
         tables=tables,
-        exploitability=_exploit(games[0], entries[0], _response_hands(options, games[0]), session),
+        exploitability=_exploit(games[0], entries[0], options, session),
         timing={"seconds_per_decision": seconds},
     )
 
@@ -230,7 +232,7 @@ def _require_no_budget(agent: Player) -> None:
 
 def _response_hands(options: _Options, game: Game) -> int | None:
     """How many hands a reply plays. A local one asks the agent thousands of times in each."""
-    if not support_for(game.name).local_replies:
+    if not support_for(game.name).replies:
         return options.budget
     hands = FULL_RESPONSE_HANDS if options.full else RESPONSE_HANDS
     return min(hands, options.budget or hands)
@@ -292,13 +294,14 @@ def _play_ladder(
 
 
 def _exploit(
-    game: Game, agent: Player | InputError, hands: int | None, session: Session
+    game: Game, agent: Player | InputError, options: _Options, session: Session
 ) -> ReplyFigures:
     try:
         if isinstance(agent, InputError):
             raise agent
         require_unmetered(agent)
-        found = measure(game, agent, hands, session)
+        hands, share = _response_hands(options, game), 1 if options.full else RESPONSE_SHARE
+        found = measure(game, agent, hands, session, most_share=share)
     except InputError as error:
         return {"exploitability": None, "summary": f"not measured: {error.cause}"}
     except Fault as fault:  # in a position that no rung led it into, so its scores stand

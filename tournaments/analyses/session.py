@@ -1,23 +1,37 @@
 """What `compare`, `bench` and `exploit` share: their options, and the way that they play runs."""
 
 import contextlib
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future
 from typing import Annotated, Any, Self
 
+import cloudpickle
+import numpy as np
 from pydantic import Field, model_validator
 
 from envs.core.chance import MAX_SEED
 from envs.inputs.errors import InputError
 from envs.inputs.settings import Settings, Whole
+from envs.jit import Array
 from envs.players.generators import derive_seed, reseed_shared, seeded_run
+from envs.players.instances import usable_cores
 from tournaments.config.loading import load
 from tournaments.config.tournament import Episodes
 from tournaments.play.dealing import AgentFaultError
-from tournaments.play.executors import MAX_WORKERS
+from tournaments.play.executors import (
+    MAX_WORKERS,
+    WORTH_WORKERS_SECONDS,
+    RunError,
+    finished,
+    start_pool,
+)
 from tournaments.play.hooks import Hook
 from tournaments.present.progress import ProgressHook, ProgressLine
 from tournaments.result import Result
 from tournaments.runner import Run
+
+_PARTS, _LARGEST_PART = 32, 200
 
 
 class Options(Settings):
@@ -44,6 +58,41 @@ class Session:
 
     def __init__(self, seed: int, workers: int | None, progress: ProgressLine) -> None:
         self.seed, self._workers, self.progress = seed, workers, progress
+        self._pool: Executor | None = None
+
+    def work_out(self, work: Callable[[range], Array], count: int, unit: str) -> Array:
+        """`work` of the numbers below `count`, in parts, by workers if there is enough to do."""
+        size, found = min(-(-count // _PARTS), _LARGEST_PART), []
+        parts = [range(first, min(first + size, count)) for first in range(0, count, size)]
+        futures: dict[range, Future[Array]] = {}
+        for index, part in enumerate(parts):
+            began, rest = time.perf_counter(), parts[index + 1 :]
+            try:
+                found.append(finished(futures[part]).result() if futures else work(part))
+            except BrokenExecutor:
+                raise RunError("a worker died. To see why, use one worker") from None
+            self.progress.show(part.stop, count, unit)
+            # The first part also loads the kernels, so its time says little.
+            seconds = (time.perf_counter() - began) * len(rest) * (index > 0)
+            if not futures and (pool := self._pool_for(work, seconds)):
+                futures = {each: pool.submit(work, each) for each in rest}
+        return np.concatenate(found)
+
+    def _pool_for(self, work: object, seconds: float) -> Executor | None:
+        workers = self._workers or usable_cores()
+        if workers == 1 or not (self._pool or self._workers or seconds > WORTH_WORKERS_SECONDS):
+            return None
+        try:
+            cloudpickle.dumps(work)
+        except Exception:  # an agent that cannot be sent is asked here
+            return None
+        self._pool = self._pool or start_pool(workers)
+        return self._pool
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown(kill_workers=True)  # type: ignore[call-arg]
+        self.progress.close()
 
     def finish(self, run: Run) -> Result:
         """Play a run. Ctrl-C gives the result so far."""
@@ -74,7 +123,7 @@ class Session:
 @contextlib.contextmanager
 def open_session(seed: int, options: Options) -> Iterator[Session]:
     """In the block the global generators follow from the seed. They are put back after it."""
-    progress = ProgressLine(is_wanted=options.progress)
-    with seeded_run(seed), contextlib.closing(progress):
+    session = Session(seed, options.workers, ProgressLine(is_wanted=options.progress))
+    with seeded_run(seed), contextlib.closing(session):
         reseed_shared({}, seed, "session")
-        yield Session(seed, options.workers, progress)
+        yield session

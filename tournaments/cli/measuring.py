@@ -62,7 +62,8 @@ def bench_command(arguments: argparse.Namespace) -> int:
 
 def exploit_command(arguments: argparse.Namespace) -> int:
     outputs.check_outputs(arguments)
-    with options.keywords(arguments, "method", "steps", "out") as given, stdout_to_stderr():
+    keys = "method", "rivers", "steps", "out"
+    with options.keywords(arguments, *keys) as given, stdout_to_stderr():
         found = find_best_reply(arguments.agent, given | {"rules": options.rules(arguments)})
     outputs.show(arguments, exploit_document(found), found.to_dict)
     return DONE

@@ -212,12 +212,12 @@ def _add_measuring(parsers: dict[str, ArgumentParser]) -> None:
     _add_episodes(parsers["bench"], "a budget for each opponent: quicker, but not comparable")
 
     add = parsers["exploit"].add_argument
-    add("--method", metavar="NAME", default="auto", help="auto, or learned to train a reply")
+    methods = "local, exact-river, exact-turn or learned; by default those that suit the agent"
+    add("--method", metavar="NAME", default="auto", help=methods)
+    add("--rivers", metavar="N", help="how many of a turn's 48 an exact reply samples (6)")
     add("--steps", metavar="N", help="how many decisions a learned reply trains on")
     add("--out", metavar="DIR", help="keep the learned reply there, as a policy with its curve")
-    _add_episodes(
-        parsers["exploit"], "to measure a local reply (20,000) or a learned one (200,000)"
-    )
+    _add_episodes(parsers["exploit"], "to measure the reply on; more give a narrower interval")
 
     add = parsers["review"].add_argument
     _add_field(parsers["review"], "the opponents; by default the strongest built-in")

@@ -14,6 +14,7 @@ from concurrent.futures import BrokenExecutor, Future, wait
 from concurrent.futures import Executor as Pool
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import cloudpickle
 
@@ -83,9 +84,10 @@ class Executor(ABC):
         """Drop whatever is under way, and end every process that was started."""
 
 
+_Answer = TypeVar("_Answer")
 MAX_WORKERS = 1024
 _ATTEMPTS = 3
-_WORTH_WORKERS_SECONDS = 4.0
+WORTH_WORKERS_SECONDS = 4.0
 """A worker takes a second or two to start, so a shorter run is quicker without."""
 
 
@@ -161,16 +163,11 @@ class LocalWorkers(Executor):
         if memory := children_memory():  # each worker starts the bots' processes again
             self._wanted = min(self._wanted, memory_available() // memory)
         # The first chunk also loads the kernels, so its time says little.
-        is_long = self._played_here > 1 and seconds * chunks_left > _WORTH_WORKERS_SECONDS
+        is_long = self._played_here > 1 and seconds * chunks_left > WORTH_WORKERS_SECONDS
         return is_long and self._wanted > 1
 
     def _start_pool(self) -> Pool:
-        import loky
-
-        # With a safe path, a file in the user's folder cannot hide a library while a worker starts.
-        env = ONE_THREAD | dict(os.environ) | {"PYTHONSAFEPATH": "1"}
-        start = functools.partial(_start_worker, os.getpid(), self._packed_job)
-        self._pool = pool = loky.ProcessPoolExecutor(self._wanted, initializer=start, env=env)
+        self._pool = pool = start_pool(self._wanted, self._packed_job)
         self._ready: Future[int] = pool.submit(os.getpid)
         return self._pool
 
@@ -185,9 +182,7 @@ class LocalWorkers(Executor):
     def _await(self, chunk: Chunk, future: Future[ChunkResult | Exception]) -> ChunkResult:
         for attempt in range(_ATTEMPTS):
             future = self._send(chunk) if attempt else future
-            while not wait([future], timeout=0.2).done:  # Windows cannot interrupt an endless wait
-                pass
-            if not isinstance(future.exception(), BrokenExecutor):
+            if not isinstance(finished(future).exception(), BrokenExecutor):
                 if isinstance(answer := future.result(), Exception):
                     raise answer
                 return answer
@@ -195,6 +190,22 @@ class LocalWorkers(Executor):
             f"workers died {_ATTEMPTS} times in a row at chunk {chunk.span.number}. If a bot is "
             'crashing them, "isolate: true" makes that a fault of the bot.'
         )
+
+
+def start_pool(workers: int, packed_job: bytes = b"") -> Pool:
+    import loky
+
+    # With a safe path, a file in the user's folder cannot hide a library while a worker starts.
+    env = ONE_THREAD | dict(os.environ) | {"PYTHONSAFEPATH": "1"}
+    start = functools.partial(_start_worker, os.getpid(), packed_job)
+    pool: Pool = loky.ProcessPoolExecutor(workers, initializer=start, env=env)
+    return pool
+
+
+def finished(future: Future[_Answer]) -> Future[_Answer]:
+    while not wait([future], timeout=0.2).done:  # Windows cannot interrupt an endless wait
+        pass
+    return future
 
 
 _player: Callable[[], ChunkPlayer]

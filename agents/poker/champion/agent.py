@@ -181,7 +181,7 @@ def chances_of_move(champion: Policy, view: Views, move: Move) -> Array:
     return np.asarray(fits + _ANY_HOLDING * fits.mean() + _LEAST_CHANCE)
 
 
-SHIPPED = Path(__file__).with_name("gelt-2.npz")
+SHIPPED, SHIPPED_HEADS_UP = (Path(__file__).with_name(f"gelt-{suite}.npz") for suite in (2, 3))
 
 
 class ChampionOptions(Settings):
@@ -197,7 +197,7 @@ class ChampionAgent(CompiledAgent):
     games = ("poker",)
 
     def default_name(self) -> str:
-        return self.files()[0].stem if self.options.path else "champion"
+        return self.files()[0].stem if self.options.path else self.type_name
 
     def files(self) -> list[Path]:
         return [self.folder / self.options.path] if self.options.path else []
@@ -206,15 +206,26 @@ class ChampionAgent(CompiledAgent):
         return champion_policy(game, *self.files())
 
 
-def champion_policy(game: Game, path: Path | None = None) -> Policy:
+class SecondChampionAgent(ChampionAgent):
+    """No-limit poker: at two seats, trained on against exact replies. At more, the champion."""
+
+    def build_policy(self, game: Game) -> Policy:
+        if game.seats > 2:
+            return champion_policy(game)
+        return champion_policy(game, *self.files() or [SHIPPED_HEADS_UP])
+
+
+def champion_policy(game: Game, path: Path = SHIPPED) -> Policy:
     if game.rules.betting != "no-limit":
         raise InputError(f'it plays no-limit, and not {game.rules.betting}. Try "tight-aggressive"')
     with under("path"):
-        networks = with_cache(read_weights(path).tobytes()) if path else _shipped()
+        networks = (_load_once if path in (SHIPPED, SHIPPED_HEADS_UP) else _load)(path)
     ranges = RangeStrategy(networks)
     return Policy(decide, networks, weigh=weigh, weigh_holdings=ranges, weigh_ranges=ranges.of_all)
 
 
-@functools.cache
-def _shipped() -> Array:
-    return with_cache(read_weights(SHIPPED).tobytes())
+def _load(path: Path) -> Array:
+    return with_cache(read_weights(path).tobytes())
+
+
+_load_once = functools.cache(_load)

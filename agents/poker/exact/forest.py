@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from agents.poker.exact.range_probe import OTHER_RAISE
 from agents.poker.solver.passes import value_terminals
 from agents.poker.solver.street import LANES, Street, list_terminals, load, make_street
 from agents.poker.solver.tree import (
@@ -33,7 +34,6 @@ from envs.jit import Array, Row, entry, kernel, record_dtype
 from envs.jit.intrinsics import scratch
 from envs.jit.vectors import aligned_zeros, filled, total
 from envs.poker.cards.deck import CARD_BITS, HOLDING_SETS, HOLDINGS, Card, CardSet
-from envs.poker.rules.betting import ALL_IN
 from envs.poker.rules.table import CALL, TABLE, Table, board_size
 
 Ask: TypeAlias = Callable[[Views, Callable[[], Array]], RangeChances]
@@ -41,8 +41,6 @@ Ask: TypeAlias = Callable[[Views, Callable[[], Array]], RangeChances]
 second argument gives its reach by sample, view and holding, which spares needless questions."""
 
 REPLY, AGENT = range(2)
-OTHER_RAISE = ALL_IN
-"""Stands for all the raises that a tree has no room for. The reply folds to it."""
 VALUES, PLAN, REACH = range(3)
 """The layers of `Forest.rows`. `PLAN` is the reply's reach. The agent's has one for each sample."""
 _MOST_CHILDREN = 24
@@ -89,6 +87,8 @@ class Forest:
     def __init__(self, game: Game, ask: Ask) -> None:
         self._game, self._ask, self._room = game, ask, aligned_zeros(0, np.float32)
         self.board: CardSet = 0
+        self.rows: Array = self._room
+        """By layer, node and column."""
         self._nodes, self._records = np.zeros(0, BRANCH), empty_records(0, TABLE)
 
     def _set_board(self, board: CardSet) -> None:
@@ -114,7 +114,7 @@ class Forest:
         self._set_board(board_of(starts.tables, starts.tables.records["street"][0]))
         self.roots, reach = len(starts.tables), self.by_column(starts.reach)
         self.tables = Tables(self._game, self._records, logged=False)
-        self.tables.log, self._samples, roots = starts.tables.log, len(reach), self.roots
+        self.tables.log, self.samples, roots = starts.tables.log, len(reach), self.roots
         self._make_room(0, 2 * roots)
         nodes = self._nodes[:roots]
         nodes["root"] = nodes["after_reply"] = nodes["after_agent"] = np.arange(roots)
@@ -151,7 +151,7 @@ class Forest:
             nodes, records = np.zeros(2 * count, BRANCH), empty_records(2 * count, TABLE)
             nodes[:kept], records[:kept] = self._nodes[:kept], self._records[:kept]
             self._nodes, self._records, self.tables.records = nodes, records, records
-        shape = REACH + self._samples, len(self._nodes), len(self._columns)
+        shape = REACH + self.samples, len(self._nodes), len(self._columns)
         if kept and shape == self.rows.shape:
             return
         if kept or np.prod(shape) > len(self._room):
@@ -206,7 +206,7 @@ class Forest:
 
         `leaves` holds the same for the leaves.
         """
-        self._value_ends(player, self._samples - 1, leaves)
+        self._value_ends(player, self.samples - 1, leaves)
         _add_up(self.nodes, self.rows, player)
         return np.asarray(self.rows[VALUES])
 
@@ -237,7 +237,7 @@ def _describe_level(tables: Row[Table], nodes: Row[Branch], first: int, last: in
 
 
 @kernel
-def mass_of(rows: Array, row: int) -> float:
+def _mass_of(rows: Array, row: int) -> float:
     sums = filled(0, LANES)
     for column in range(0, rows.shape[1], LANES):
         sums += load(rows, row, column)
@@ -257,7 +257,7 @@ def _narrow(rows: Array, columns: Array, parent: int, child: int, chances: Array
     before, after = rows[parent], rows[child]
     for column in range(len(columns)):
         after[column] = before[column] * chances[np.uint64(columns[column])]
-    return mass_of(rows, child)
+    return _mass_of(rows, child)
 
 
 @entry
@@ -296,7 +296,7 @@ def _branch(
         else:
             sizes = raises if table.bet else bets
             options = list_moves(table, sizes, max_raises, CALL, own_moves)
-            is_blind = node.action == OTHER_RAISE or not node.mass
+            is_blind = node.action == OTHER_RAISE or not node.mass  # so it folds, or checks
             for option in range(1 if is_blind else options):
                 if own_moves[option] <= CALL or node.mass >= node.least_mass:
                     _add_child(tables, nodes, index, count, own_moves[option]).after_reply = count

@@ -6,7 +6,8 @@ wins in each seat from there on is a lower bound on the agent's exploitability.
 
 import numpy as np
 
-from agents.poker.exact.forest import OTHER_RAISE, REPLY, Ask, Forest, Starts, board_of, take
+from agents.poker.exact.forest import REPLY, Ask, Forest, Starts, board_of, take
+from agents.poker.exact.range_probe import RangeProbe
 from agents.poker.solver.tree import ALL_IN, Sizes
 from envs.core.engine import NOBODY
 from envs.core.game import Game
@@ -60,7 +61,7 @@ class Lines:
         chances = chances[..., :HOLDINGS]
         bet, covering = records["bet"][:, None], (records["bets"] + records["stacks"])[:, :2].min(1)
         pot = records["pot"][:, None] + bet - records["bets"][each, seats, None]
-        goes_on = (moves >= CALL) & (moves < np.minimum(covering, OTHER_RAISE)[:, None])
+        goes_on = (moves >= CALL) & (moves < covering[:, None])
         growth = 1 + 2 * np.maximum(moves * goes_on - bet, 0) / pot
         shares = np.where(goes_on, (chances[-1] @ held[-1, ..., None])[..., 0], 0)
         odds = shares ** (1 - evenness) * growth**_BY_POT
@@ -124,17 +125,20 @@ class ExactReply:
     """`least_share` is of the agent's range at the start. In rarer lines the reply never raises."""
 
     def __init__(
-        self, game: Game, ask: Ask, samples: int, sizes: Sizes = SIZES, least_share: float = 0.004
+        self, game: Game, probe: RangeProbe, sizes: Sizes = SIZES, least_share: float = 0.004
     ) -> None:
-        self._game, self._ask, self._samples = game, ask, samples
-        self._sizes, self._least_share = sizes, least_share
-        self._turn, self._river = Forest(game, ask), Forest(game, ask)
+        self._game, self._probe, self._sizes, self._least_share = game, probe, sizes, least_share
+        self.turn, self.river = Forest(game, probe.of_ranges), Forest(game, probe.of_ranges)
         self._showdowns = Showdowns()
 
     def gain(self, street: int, rivers: int, seed: int, deal: int) -> float:
         """In chips, from one board and one line to `street`. Its mean is what the reply wins."""
+        tables, probe = self._game.deal(seed, deal), self._probe
+        if tables.actors[0] == NOBODY:
+            return 0.0
+        probe.seed(seed, deal)
         dice = np.random.default_rng([seed, deal, street])
-        lines = Lines(self._game.deal(seed, deal), self._ask, self._samples, dice)
+        lines = Lines(tables, probe.of_ranges, probe.samples(tables.views(0)), dice)
         found = lines.play_to(street, self._least_share)
         if not lines.weights[0]:
             return 0.0
@@ -145,7 +149,7 @@ class ExactReply:
 
     def from_river(self, starts: Starts, ranges: Array) -> Array:
         """By start, the reply's winnings, added up over all pairs of holdings by their reach."""
-        river = self._river
+        river = self.river
         river.grow(starts, self._sizes)
         river.choose()
         river.follow(river.by_column(ranges))
@@ -158,7 +162,7 @@ class ExactReply:
 
         Only what the river's betting adds is sampled. Showdowns count every river.
         """
-        turn = self._turn
+        turn = self.turn
         turn.grow(starts, self._sizes)
         self._showdowns.prepare(turn)
         cards = river_cards(turn.board)
@@ -179,14 +183,14 @@ class ExactReply:
 
     def _added_by_river(self, card: Card) -> Array:
         """By sample and leaf of the turn, what betting on one river adds for the reply."""
-        turn, river, places = self._turn, self._river, self._turn.open_leaves()
-        added = np.zeros((self._samples, len(turn.leaves), _TURN_HOLDINGS), np.float32)
+        turn, river, places = self.turn, self.river, self.turn.open_leaves()
+        added = np.zeros((turn.samples, len(turn.leaves), _TURN_HOLDINGS), np.float32)
         for first in range(0, len(places), _STARTS_AT_ONCE):
             some = places[first : first + _STARTS_AT_ONCE]
             river.grow(turn.river_starts(some, card), self._sizes)
             river.choose()
             added[0, some] = from_river_to_turn(river, turn, river.added_by_betting())
-            if self._samples > 1:
+            if turn.samples > 1:
                 river.follow(1)
                 river.winnings(REPLY)
                 added[1, some] = from_river_to_turn(river, turn, river.added_by_betting())

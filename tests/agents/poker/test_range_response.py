@@ -4,14 +4,16 @@ import numpy as np
 import pytest
 
 import tournaments
-from agents.poker.local_best_response import _Hand, play_local_reply
+from agents.poker.bounds import replies_to
+from agents.poker.exact.range_probe import RangeProbe
+from agents.poker.local_best_response import ScoredHand
 from envs.core.engine import NOBODY
 from envs.core.policy import Probabilities
 from envs.players.protocol import Player
 from envs.poker import CALL, FOLD
 from envs.poker.cards.deck import HOLDING_CARDS, HOLDINGS
 from envs.registry import make_game
-from tournaments.analyses.exploitability import shows_its_range
+from tournaments.play.trial import first_decision
 
 
 class Folder(Player):
@@ -36,6 +38,10 @@ class ByHighCard(Player):
         )
 
 
+def scored_hand(game, street, deal):
+    return ScoredHand(game, RangeProbe(game, ByHighCard()), street, 1, deal)
+
+
 def test_a_player_who_always_folds_loses_the_blinds():
     found = tournaments.exploit(Folder(), hands=200, seed=1, workers=1)
     first = found.responses[0]
@@ -52,18 +58,18 @@ def test_nothing_is_won_where_the_blinds_put_both_players_all_in(agent):
 def test_a_range_is_used_though_the_first_deal_has_no_decision():
     game = make_game("poker", {"seats": 2, "stack": "1..300", "ante": 20})
     assert game.deal(0, 0).actors[0] == NOBODY
-    assert shows_its_range(game, ByHighCard())
+    assert not isinstance(replies_to(game, ByHighCard(), first_decision(game, 0), 6)[0].way, Player)
 
 
 def test_the_reply_sees_neither_the_opponents_cards_nor_those_to_come():
     game, moves = make_game("poker", {"seats": 2, "stack": "12bb"}), set()
     for deal in range(40):
-        hand, other = (_Hand(game, ByHighCard(), 0, 1, deal) for _ in range(2))
+        hand, other = (scored_hand(game, 0, deal) for _ in range(2))
         if hand.record["actor"] == hand.seat:
             hole, board = other.record["hole"][1 - hand.seat], other.record["board"]
             hole[:], board[:2] = board[:2].copy(), hole.copy()
-            moves.add(move := hand._reply())
-            assert other._reply() == move
+            moves.add(move := hand.reply())
+            assert other.reply() == move
     assert len(moves) > 1
 
 
@@ -71,9 +77,9 @@ def test_taking_luck_out_leaves_the_mean_and_cuts_the_variance():
     game = make_game("poker", {"seats": 2, "stack": "4bb..9bb", "big_blind_ante": 100})
     scores, payoffs = np.zeros((2, 600))
     for deal in range(len(scores)):
-        hand = _Hand(game, ByHighCard(), 2, 1, deal)
+        hand = scored_hand(game, 2, deal)
         scores[deal], payoffs[deal] = hand.play(), hand.table.payoffs[0, deal % 2]
     luck = payoffs - scores
     assert abs(luck.mean()) < 3 * luck.std() / len(luck) ** 0.5
     assert scores.var() < payoffs.var() / 4
-    assert play_local_reply(game, ByHighCard(), "turn", 1, 5) == scores[5]
+    assert scored_hand(game, 2, 5).play() == scores[5]

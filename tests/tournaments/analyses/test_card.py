@@ -71,7 +71,7 @@ def test_the_tables_and_rungs_of_the_first_two_suites_never_change():
 def test_cards_of_two_suites_agree_on_all_that_they_share(result_of):
     words = "bench", "tight-passive", "--seats", 6, "--hands", 120, "--workers", 1
     old, new = result_of(*words, "--suite", "gelt-1"), result_of(*words)
-    assert new["suite"] == "gelt-2" and old["tables"][0]["rungs"] == new["tables"][0]["rungs"][:6]
+    assert new["suite"] == "gelt-3" and old["tables"][0]["rungs"] == new["tables"][0]["rungs"][:6]
 
 
 def test_the_opponents_of_the_second_suite_never_change():

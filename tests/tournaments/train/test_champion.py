@@ -126,8 +126,11 @@ def test_the_exploiter_bets_for_value_into_a_caller_and_bluffs_a_folder(folds):
     assert (spot.walk["weight"] / 2) ** 2 == pytest.approx(np.mean(gains > 0), abs=0.05)
 
 
-def test_a_run_that_is_interrupted_within_a_step_ends_as_an_unbroken_one(command, monkeypatch):
-    words, step = ["champion", "--steps", 2, "--out"], Soap.step
+@pytest.mark.parametrize("recipe", ["champion", "champion-2"])
+def test_a_run_that_is_interrupted_within_a_step_ends_as_an_unbroken_one(
+    command, monkeypatch, recipe
+):
+    words, step = ["champion", "--recipe", recipe, "--steps", 3, "--out"], Soap.step
     with monkeypatch.context() as patch:
         patch.setattr(Soap, "step", lambda *given: (step(*given), raise_signal(SIGINT)))
         assert command(*words, "parts.npz").returncode == 130
@@ -148,6 +151,8 @@ def test_the_command_writes_weights_that_play_and_never_overwrites(command, requ
     assert (
         "seed 1, and not 2" in command("champion", "--out", "w.npz", "--resume", "--seed", 2).stderr
     )
+    other = command("champion", "--out", "w.npz", "--resume", "--recipe", "champion-2")
+    assert "recipe champion, and not champion-2" in other.stderr
 
 
 def test_files_of_format_1_open():
