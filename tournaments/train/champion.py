@@ -65,7 +65,10 @@ class Recipe:
     mild_from: float
     """The share of the steps after which the exploiter of self-play is `_MILD`."""
     start: Path | None = None
-    """Weights to start from."""
+    """Weights to start from. They are also the rival."""
+    rival_walks: int = 0
+    rival_from: float = 0
+    """On each board, the walks against the rival; and the share of the steps before they begin."""
     replies: Sequence[Replies] = ()
 
 
@@ -86,6 +89,8 @@ RECIPES = {
         first_entropy=0.003,
         mild_from=0,
         start=SHIPPED,
+        rival_walks=2,
+        rival_from=0.25,
         replies=(Replies(TURN, 2, 2, 280), Replies(RIVER, 2, 4, 80)),
     ),
 }
@@ -206,11 +211,9 @@ class ChampionLearner:
         self.weights = {half: _random_layers(dice, self.networks[half].shape) for half in HALVES}
         self.weights["situation"][:, :-1] *= 1.5  # makes up for the threshold
         self.weights["situation"][:, -1] *= 0.01  # so that it starts by playing at random
+        self.rivals = read_weights(self.recipe.start) if self.recipe.start else blank_networks()
         if self.recipe.start:
-            start = read_weights(self.recipe.start)
-            self.weights = {
-                half: torch.from_numpy(start[half] * np.float32(WEIGHT_UNIT)) for half in HALVES
-            }
+            self.weights = {half: _unrounded(self.rivals[half]) for half in HALVES}
         self.averages = {half: self.weights[half].clone() for half in HALVES}
         self.round_weights()
         self.optimisers = {half: Soap(self.weights[half]) for half in HALVES}
@@ -219,7 +222,7 @@ class ChampionLearner:
         self.holdings = np.zeros((len(STREETS), boards, HANDS, HAND_WIDTH), np.float32)
         noted = np.zeros((2, len(STREETS), _MOST_DECISIONS, SITUATION_WIDTH), np.float32)
         by_depth = np.zeros(MAX_DEPTH, TABLE), aligned_zeros(MAX_DEPTH, NODE)
-        self.space = Workspace(self.networks, self.magnets, *by_depth, *noted)
+        self.space = Workspace(self.networks, self.magnets, self.rivals, *by_depth, *noted)
 
     @_repeatably()
     def step(self, total: int) -> int:
@@ -231,6 +234,7 @@ class ChampionLearner:
         first = self.recipe.first_entropy
         walk["entropy"] = first * (_LAST_ENTROPY / first) ** done**0.5
         walk["full_weight"], walk["by_share"] = _HARSH if done <= self.recipe.mild_from else _MILD
+        walk["rival_walks"] = self.recipe.rival_walks * (done > self.recipe.rival_from)
         gradients = self._find_gradients(dice)
         rate = self.recipe.rate * min(self.steps / _WARM_UP, 1) * (1 - done)
         for half in HALVES:
@@ -264,6 +268,8 @@ class ChampionLearner:
         prepare_samples(tables[:, 0], holdings, samples, self.holdings)
         hands = self._embed(layers["hand"], samples["hands"])
         self._embed(self.averages["hand"], samples["magnet_hands"])
+        if self.walk[0]["rival_walks"]:
+            self._embed(_unrounded(self.rivals["hand"]), samples["rival_hands"])
         samples["gradients"] = 0
         walk_hands(self.space, self.walk[0], samples, tables)
         yield from zip(hands, torch.from_numpy(samples["gradients"]).mT.unbind(1), strict=True)
@@ -312,6 +318,10 @@ def _forward(layers: list[Tensor], values: Tensor, threshold: float = 0) -> Tens
             values = values - threshold / len(layer) ** 0.5 * values.norm(dim=1, keepdim=True)
         values = values.relu_()
     return values @ last
+
+
+def _unrounded(layers: Array) -> Tensor:
+    return torch.from_numpy(layers * np.float32(WEIGHT_UNIT))
 
 
 def _random_layers(dice: np.random.Generator, shape: tuple[int, ...]) -> Tensor:

@@ -19,7 +19,7 @@ from agents.poker.champion.inputs import (
 )
 from agents.poker.champion.network import CHOICES, HAND_WIDTH, SITUATION_WIDTH, with_empty_cache
 from agents.poker.exact.forest import AGENT, PLAN, REACH, Forest
-from agents.poker.exact.replies import Lines, Showdowns, from_river_to_turn, river_cards
+from agents.poker.exact.replies import Lines, Showdowns, Tilt, from_river_to_turn, river_cards
 from agents.poker.solver.tree import ALL_IN, DECISION, Sizes
 from envs.core.game import Game
 from envs.core.policy import RangeChances
@@ -36,9 +36,10 @@ _RAISES = 0.4, 1.6
 _RIVERS = 3
 """Of a turn. Each teaches against a reply whose moves on the turn were chosen on the others."""
 _SOFTNESS = 0.1
+"""In pots. The reply also makes moves that are nearly its best, which steadies the gradient."""
 _ANY_HOLDING = 0.15
 """The share of the reply's range that is any two cards, for opponents who come with others."""
-_EVENNESS = 0.2
+_TILT = Tilt(by_share=0.8, by_pot=0.7)
 _LEAST_SHARE, _LEAST_REACH = 0.02, 2e-4
 """Of a line in which the reply still raises, and of a decision that is worth a lesson."""
 _BY_POT = 0.25
@@ -71,7 +72,7 @@ class ReplyLessons:
         self, street: int, tables: Tables, dice: np.random.Generator
     ) -> Iterator[Lesson]:
         """Against a reply from the turn or river on, in hands just dealt on one board."""
-        starts, ranges = Lines(tables, self._ask, 1, dice).play_to(street, 0, _EVENNESS)
+        starts, ranges = Lines(tables, self._ask, 1, dice, _TILT).play_to(street, 0)
         if not len(ranges):
             return
         least = np.full(len(ranges), _LEAST_SHARE)

@@ -64,6 +64,7 @@ _LEAST_FOLLOWED, _CHEAP = 0.1, 0.4
 class Workspace(NamedTuple):
     networks: Row[Network]
     magnets: Row[Network]
+    rivals: Row[Network]
     tables: Row[Table]  # by depth
     nodes: Row[Node]
     inputs: Array  # by street and noted decision, the situation
@@ -81,8 +82,11 @@ def _open(space: Workspace, walk: Walk, sample: Sample, depth: int) -> None:
     describe_situation(table, jitter, node.inputs)
     for at in range(0, SITUATION_WIDTH, LANES):
         store(node.outputs, at, load(node.inputs, at))
-    forward_situation(space.networks[table.street], node.outputs)
-    find_logits(node.outputs, sample.hands[table.street], HANDS, node.legal, node.logits, filled(0))
+    network, hands = space.networks[table.street], sample.hands[table.street]
+    if walk.meets_rival and table.actor != walk.learner:
+        network, hands = space.rivals[table.street], sample.rival_hands[table.street]
+    forward_situation(network, node.outputs)
+    find_logits(node.outputs, hands, HANDS, node.legal, node.logits, filled(0))
     softmax(node.logits, HANDS, node.legal, node.chances, filled(0))
     copy_hands(walk.ranges[table.actor], node.range)
     copy_hands(walk.possible[table.actor], node.possible)
@@ -248,7 +252,7 @@ def walk_hands(space: Workspace, walk: Walk, samples: Row[Sample], tables: Array
     for row in range(len(samples)):
         for column in range(tables.shape[1]):
             sample, space.tables[0], walk.learner = samples[row], tables[row, column], NOBODY
-            table, walk.weight = space.tables[0], 1.0
+            table, walk.weight, walk.meets_rival = space.tables[0], 1.0, column < walk.rival_walks
             for seat in range(table.seats):
                 for at in range(0, HANDS, LANES):
                     store(walk.ranges[seat], at, 1)

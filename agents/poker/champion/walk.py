@@ -26,9 +26,10 @@ HANDS = 256
 class Sample:
     """Holdings run from the weakest at showdown to the strongest."""
 
-    # By street: the outputs of the hand's half, those of the magnet's, and the loss's gradient.
+    # By street: the outputs of the hand's half, the magnet's and the rival's; the loss's gradient.
     hands: Array = stored_as("f4", len(STREETS), EMBEDDING, HANDS)
     magnet_hands: Array = stored_as("f4", len(STREETS), EMBEDDING, HANDS)
+    rival_hands: Array = stored_as("f4", len(STREETS), EMBEDDING, HANDS)
     gradients: Array = stored_as("f4", len(STREETS), EMBEDDING, HANDS)
     # By street: the share of holdings that each beats so far, and roughly its chance to improve.
     strengths: Array = stored_as("f4", len(STREETS), HANDS)
@@ -106,6 +107,8 @@ class Walk:
     ranges: Array = stored_as("f4", MAX_SEATS, HANDS)
     possible: Array = stored_as("f4", MAX_SEATS, HANDS)  # `sum_possible` of each opponent's range
     learner: Seat
+    rival_walks: int  # on each board, those in which the other seats play as the rival does
+    meets_rival: bool
     key: Key
     draws: int
     decisions: Array = stored_as("i8", len(STREETS))  # how many were noted, by street

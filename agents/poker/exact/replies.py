@@ -4,6 +4,8 @@ Up to there both ranges are known, and the two seats' results cancel. So the mea
 wins in each seat from there on is a lower bound on the agent's exploitability.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from agents.poker.exact.forest import REPLY, Ask, Forest, Starts, board_of, take
@@ -24,36 +26,46 @@ _UNSEEN = RIVERS - 4
 """The rivers that can come once both holdings are known."""
 _TURN_HOLDINGS = RIVERS * (RIVERS - 1) // 2
 _PADDED = -(-_TURN_HOLDINGS // LANES) * LANES
-_BY_POT = 0.7
-"""What a reply gains grows by about this power of the pot, so big pots are sampled that often."""
 _STARTS_AT_ONCE = 24
+
+
+class Tilt(NamedTuple):
+    """A move is sampled by its share of the range, to the power `by_share`, times the growth of
+    the pot, to the power `by_pot`."""
+
+    by_share: float = 1
+    by_pot: float = 0
 
 
 class Lines:
     """Hands on one board in which each seat holds the agent's whole range, and nobody folds."""
 
-    def __init__(self, tables: Tables, ask: Ask, samples: int, dice: np.random.Generator) -> None:
-        self.tables, self._ask, self._dice = tables, ask, dice
+    def __init__(
+        self,
+        tables: Tables,
+        ask: Ask,
+        samples: int,
+        dice: np.random.Generator,
+        tilt: Tilt | None = None,
+    ) -> None:
+        self.tables, self._ask, self._dice, self._tilt = tables, ask, dice, tilt or Tilt()
         self._reach = np.ones((samples, len(tables), 2, HOLDINGS), np.float32)
         self.weights = 1.0 * (tables.actors != NOBODY)
         """One over the chance with which each line was sampled, or 0 once its betting is over."""
 
-    def play_to(self, street: int, least_share: float, evenness: float = 0) -> tuple[Starts, Array]:
-        """Each line that gets there, with the reply in either seat; and the reply's ranges.
-
-        `evenness` favours rare lines.
-        """
+    def play_to(self, street: int, least_share: float) -> tuple[Starts, Array]:
+        """Each line that gets there, with the reply in either seat; and the reply's ranges."""
         records = self.tables.records
         for now in range(street):
             while len(rows := np.flatnonzero((records["street"] == now) & (self.weights > 0))):
-                self._move(rows, evenness)
+                self._move(rows)
             self._reach *= HOLDING_SETS & board_of(self.tables, now + 1) == 0
         rows = np.flatnonzero(self.weights).repeat(2)
         seats = np.arange(len(rows)) % 2
         reach, own = self._reach[:, rows, 1 - seats], self._reach[-1, rows, seats]
         return Starts(take(self.tables, rows), seats, reach, least_share * reach[0].sum(1)), own
 
-    def _move(self, rows: Array, evenness: float) -> None:
+    def _move(self, rows: Array) -> None:
         views, each = self.tables.due_views(rows), np.arange(len(rows))
         seats, records = self.tables.actors[rows], views.records
         held = self._reach[:, rows, seats]
@@ -64,7 +76,7 @@ class Lines:
         goes_on = (moves >= CALL) & (moves < covering[:, None])
         growth = 1 + 2 * np.maximum(moves * goes_on - bet, 0) / pot
         shares = np.where(goes_on, (chances[-1] @ held[-1, ..., None])[..., 0], 0)
-        odds = shares ** (1 - evenness) * growth**_BY_POT
+        odds = shares**self._tilt.by_share * growth**self._tilt.by_pot
         totals = odds.cumsum(axis=1)
         picks = (totals > self._dice.random((len(rows), 1)) * totals[:, -1:]).argmax(axis=1)
         self._reach[:, rows, seats] = held * chances[:, each, picks]

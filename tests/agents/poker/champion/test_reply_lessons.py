@@ -30,7 +30,7 @@ class OneRiver:
 @pytest.mark.parametrize(("first", "street"), [(RIVER, RIVER), (TURN, TURN), (TURN, RIVER)])
 @pytest.mark.parametrize("choice", [1, 3])
 def test_a_lesson_is_the_gradient_of_what_the_reply_wins(monkeypatch, first, street, choice):
-    for name in ("_SOFTNESS", "_ANY_HOLDING", "_LEAST_SHARE", "_LEAST_REACH", "_EVENNESS"):
+    for name in ("_SOFTNESS", "_ANY_HOLDING", "_LEAST_SHARE", "_LEAST_REACH"):
         monkeypatch.setattr(reply_lessons, name, 0)
     monkeypatch.setattr(reply_lessons, "_sizes", lambda dice: SIZES)
     lessons = reply_lessons.ReplyLessons(GAME)
@@ -41,7 +41,9 @@ def test_a_lesson_is_the_gradient_of_what_the_reply_wins(monkeypatch, first, str
             forest = lessons._turn if street == TURN else lessons._rivers[0]
             gradient = lesson.gradients[lesson.logits % (CHOICES - 1) == choice - 1].sum(axis=0)
             slope += forest.by_holding(gradient) @ BY_HOLDING
-    starts, ranges = Lines(GAME.deal(1, 3), lessons._ask, 1, OneRiver()).play_to(first, 0)
+    starts, ranges = Lines(
+        GAME.deal(1, 3), lessons._ask, 1, OneRiver(), reply_lessons._TILT
+    ).play_to(first, 0)
 
     class Shifted:
         def of_ranges(self, views, reach):
