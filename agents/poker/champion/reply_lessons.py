@@ -101,18 +101,19 @@ class ReplyLessons:
             river.choose(softness=_SOFTNESS)
             added.append(from_river_to_turn(river, turn, river.added_by_betting()))
         checked, whole = showdowns.values(reach), sum(added)
-        plans, won = np.zeros_like(turn.rows[PLAN, : len(turn.nodes)]), np.zeros_like(checked)
+        planned, won = np.unique(turn.nodes["after_reply"]), np.zeros_like(checked)
+        plans = np.zeros_like(turn.plan(planned))
         river_weights = weights[turn.nodes["root"][turn.leaves[places]]]
         for river, own in zip(self._rivers, added, strict=True):
             leaves = checked.copy()
             leaves[places] += (whole - own) / (_RIVERS - 1)
             turn.choose(leaves, _SOFTNESS)
             turn.follow(ranges / _RIVERS)
-            plans += turn.rows[PLAN, : len(plans)]
+            plans += turn.plan(planned)
             river.follow(river.by_column(turn.by_holding(turn.plan(turn.leaves[places]))))
             yield _lesson(river, river.winnings(AGENT), river_weights)
             won[places] += from_river_to_turn(river, turn, river.added_by_betting())
-        turn.rows[PLAN, : len(plans)] = plans
+        turn.rows[PLAN, planned] = plans
         won += reach * showdowns.values(turn.plan(turn.leaves))
         yield _lesson(turn, turn.winnings(AGENT, won), weights)
 
