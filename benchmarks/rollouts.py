@@ -1,6 +1,6 @@
 """What `luck: rollouts` saves, what it costs and how often its intervals hold.
 
-    python -m benchmarks.rollouts [heads-up] [six-seats] [small] [side-pots] [--hands N]
+    python -m benchmarks.rollouts [heads-up] [six-seats] [small] [side-pots] [references] [--hands N]
 
 Gains compare squared intervals with those of `luck: none`, whose variance is from a longer run. If
 N is below 20,000, the gain there is projected from the second half of the run. Coverage is found by
@@ -122,6 +122,14 @@ def panel(seats, hands):
     print(f"| the same with rare blunders | | | | | | {', '.join(f'{x:.1%}' for x in worst)} |")
 
 
+def references(hands):
+    """Heads-up, each champion as the reference for black boxes that play `champion`."""
+    for reference in ("champion", "champion-2"):
+        table = {"game": "poker", "agents": ["champion"], "reference": reference}
+        for name, box in (("`init`'s thresholds", THRESHOLDS), ("a script", SCRIPT)):
+            row(f"{name}, by `{reference}`", table | {"challengers": [box]}, hands)
+
+
 def small(_):
     for game, opponent, boxes in (
         ("leduc", ["cfr"], ("always-call", "always-raise", "random")),
@@ -143,7 +151,7 @@ def side_pots(hands):
 
 def main():
     parts = {"heads-up": lambda hands: panel(2, hands), "six-seats": lambda hands: panel(6, hands)}
-    parts |= {"small": small, "side-pots": side_pots}
+    parts |= {"small": small, "side-pots": side_pots, "references": references}
     parser = argparse.ArgumentParser()
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--hands", type=int, default=LONG)

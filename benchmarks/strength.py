@@ -1,7 +1,7 @@
 """The tables of docs/opponents.md: `python -m benchmarks.strength [PART ...]`.
 
-The parts are `targets`, `everyone`, `freezeout`, `resolver` and `speed`. `rivals FILE...` plays
-trained policies, each at the size of table that it was trained for.
+The parts are `targets`, `everyone`, `freezeout`, `second`, `replies`, `resolver` and `speed`.
+`rivals FILE...` plays trained policies, each at the size of table that it was trained for.
 """
 
 import sys
@@ -13,7 +13,10 @@ import numpy as np
 
 import agents
 import tournaments
+from agents.poker.exact.range_probe import RangeProbe
+from agents.poker.exact.replies import SIZES, ExactReply
 from agents.poker.solver.spots import opposing_weights
+from agents.poker.solver.tree import ALL_IN, Sizes
 from benchmarks.cards import built_ins
 from benchmarks.measure import HEADING, Row, rates
 from envs.core.engine import NOBODY
@@ -22,22 +25,29 @@ from envs.inputs.errors import InputError
 from envs.players.protocol import Player
 from envs.poker.cards.deck import HOLDING_CARDS, HOLDING_SETS, HOLDINGS, card_set
 from envs.poker.cards.ranking import rank_rows
-from envs.poker.rules.table import RIVER
+from envs.poker.rules.table import RIVER, TURN
 from envs.registry import make_game
 from tournaments.config.yaml_file import read_yaml
+from tournaments.stats.intervals import estimate_sums
 
 SEED = 5150
 """Nothing was chosen or tuned on it."""
 TABLES = [(seats, depth) for depth in (100, 20, 200) for seats in (2, 3, 6, 9)]
+DEPTHS = 100, 20, 200
+STRANGERS = ("tight-aggressive", "loose-aggressive", "tight-passive", "maniac", "shark", "adaptive")
+OTHER_SIZES = Sizes((0.1, 0.33, 0.67, 1.25, 2.7, 8.0, ALL_IN), (0.4, 1.5, ALL_IN), max_raises=2)
 
 
-def against(entry: Any, seats: int, hands: int, depth: int = 100) -> str:
+def against(entry: Any, seats: int, hands: int, depth: int = 100, hero: str = "champion") -> str:
     field = [{"copies": seats - 1} | ({"type": entry} if isinstance(entry, str) else entry)]
-    config = {"game": "poker", "format": "gauntlet", "challengers": ["champion"], "agents": field}
+    config = {"game": "poker", "format": "gauntlet", "challengers": [hero], "agents": field}
     rules = {"seats": seats, "stack": f"{depth}bb"}
     (row,) = tournaments.run(config, rules=rules, hands=hands, seed=SEED).standings
-    digits = int(row.high - row.score < 3)
-    return f"{row.score:,.{digits}f} ±{row.high - row.score:,.{digits}f}"
+    return figure(row.score, row.high - row.score)
+
+
+def figure(score: float, width: float) -> str:
+    return f"{score:,.{int(width < 3)}f} ±{width:,.{int(width < 3)}f}"
 
 
 def targets() -> Iterator[str]:
@@ -58,12 +68,60 @@ def rivals(*files: str) -> Iterator[str]:
 def everyone() -> Iterator[str]:
     yield f"| against | {' | '.join(f'{seats}, {depth}' for seats, depth in TABLES)} |"
     yield "|---" * (1 + len(TABLES)) + "|"
-    for name in sorted(set(built_ins("poker")) - {"champion"}):
+    for name in sorted(set(built_ins("poker")) - {"champion", "champion-2"}):
         cells = [
             against(name, seats, 54_000, depth) if name != "blueprint" or seats == 2 else ""
             for seats, depth in TABLES
         ]
         yield f"| `{name}` | {' | '.join(cells)} |"
+
+
+def second() -> Iterator[str]:
+    """`champion-2` heads-up. Of these opponents it has practised against `champion` alone."""
+    yield f"| against | {' | '.join(f'{depth} big blinds' for depth in DEPTHS)} |"
+    yield "|---" * (1 + len(DEPTHS)) + "|"
+    for name in ("champion", "blueprint", *STRANGERS):
+        lengths = (54_000,) * 3 if name in STRANGERS else (1_200_000, 200_000, 400_000)
+        cells = (
+            against(name, 2, *each, "champion-2") for each in zip(lengths, DEPTHS, strict=True)
+        )
+        yield f"| `{name}` | {' | '.join(cells)} |"
+
+
+def replies() -> Iterator[str]:
+    """Each interval is that of one reply. Coverage is found by resampling its own boards."""
+    yield "| agent | big blinds | sizes | exact from the river | from the turn | local | coverage |"
+    yield "|---" * 7 + "|"
+    for name in ("champion", "champion-2"):
+        for depth, sizes in [*((depth, SIZES) for depth in DEPTHS), (100, OTHER_SIZES)]:
+            game = make_game("poker", {"seats": 2, "stack": f"{depth}bb"})
+            reply = ExactReply(game, RangeProbe(game, agents.make(name)), sizes)
+            is_main = (depth, sizes) == (100, SIZES)
+            found = [
+                game.score_per_payoff
+                * np.array([reply.gain(street, rivers, SEED, deal) for deal in range(boards)])
+                for street, rivers, boards in ((RIVER, 0, 500), (TURN, 12, 200 if is_main else 60))
+            ]
+            cells = [figure(each.mean(), half_width(each)) for each in found]
+            cells.append(local(name, depth, 12_000 if is_main else 3000) if sizes == SIZES else "")
+            cells.append(", ".join(f"{coverage(each):.1%}" for each in found) * is_main)
+            yield f"| `{name}` | {depth} | {'usual' if sizes == SIZES else 'other'} | {' | '.join(cells)} |"
+
+
+def half_width(gains: np.ndarray) -> float:
+    sums = np.array([[gains.sum()], [gains @ gains], [len(gains)], [abs(gains).max()]])
+    return float(estimate_sums(*sums).half_width(0.05)[0])
+
+
+def coverage(gains: np.ndarray, boards: int = 40) -> float:
+    drawn = np.random.default_rng(SEED).choice(gains, (1000, boards))
+    return float(np.mean([abs(each.mean() - gains.mean()) < half_width(each) for each in drawn]))
+
+
+def local(name: str, depth: int, hands: int) -> str:
+    options = {"method": "local", "hands": hands, "seed": SEED, "rules": {"stack": f"{depth}bb"}}
+    rows = tournaments.exploit(name, progress=False, **options).responses
+    return "; ".join(figure(row["score"], row["high"] - row["score"]) for row in rows)
 
 
 def freezeout() -> Iterator[str]:
@@ -127,8 +185,9 @@ def resolver(deals: int = 2000) -> Iterator[str]:
 def speed() -> Iterator[str]:
     """Decisions that the champion meets in its own play, in batches."""
     yield HEADING
-    champion, shark = agents.make("champion"), agents.make("shark")
-    for seats in (2, 6):
+    shark = agents.make("shark")
+    for name, seats in (("champion", 2), ("champion", 6), ("champion-2", 2)):
+        champion = agents.make(name)
         tables, batches = make_game("poker", {"seats": seats}).deal(SEED, range(4096)), []
         while len(rows := np.flatnonzero(tables.actors != NOBODY)):
             batches.append(tables.views(rows))
@@ -140,11 +199,13 @@ def speed() -> Iterator[str]:
             )
         )
         yield str(
-            Row(f"`champion`, {seats} seats", ours, "decisions/s", "`shark`", theirs, "100,000")
+            Row(f"`{name}`, {seats} seats", ours, "decisions/s", "`shark`", theirs, "100,000")
         )
 
 
-PARTS = {part.__name__: part for part in (targets, everyone, freezeout, resolver, speed)}
+PARTS = {
+    part.__name__: part for part in (targets, everyone, freezeout, second, replies, resolver, speed)
+}
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["rivals"]:
