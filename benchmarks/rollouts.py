@@ -1,6 +1,8 @@
 """What `luck: rollouts` saves, what it costs and how often its intervals hold.
 
-    python -m benchmarks.rollouts [heads-up] [six-seats] [small] [side-pots] [references] [--hands N]
+    python -m benchmarks.rollouts [PART ...] [--hands N]
+
+The parts are `heads-up`, `six-seats`, `small`, `side-pots` and `references`.
 
 Gains compare squared intervals with those of `luck: none`, whose variance is from a longer run. If
 N is below 20,000, the gain there is projected from the second half of the run. Coverage is found by

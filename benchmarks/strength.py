@@ -105,7 +105,8 @@ def replies() -> Iterator[str]:
             cells = [figure(each.mean(), half_width(each)) for each in found]
             cells.append(local(name, depth, 12_000 if is_main else 3000) if sizes == SIZES else "")
             cells.append(", ".join(f"{coverage(each):.1%}" for each in found) * is_main)
-            yield f"| `{name}` | {depth} | {'usual' if sizes == SIZES else 'other'} | {' | '.join(cells)} |"
+            kind = "usual" if sizes == SIZES else "other"
+            yield f"| `{name}` | {depth} | {kind} | {' | '.join(cells)} |"
 
 
 def half_width(gains: np.ndarray) -> float:

@@ -6,7 +6,6 @@ uncorrelated.
 
 import contextlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -53,48 +52,56 @@ class Replies(NamedTuple):
     """Of a line, as against one decision of self-play."""
 
 
-@dataclass(frozen=True)
-class Recipe:
+class Stage(NamedTuple):
+    until: float
+    """The share of the steps at which it ends."""
+    exploiter: tuple[float, float]
+    """A walk's `full_weight` and `by_share`."""
+    replies: Sequence[Replies] = ()
+    rival_walks: int = 0
+    """On each board, those in which the opponent is the network that it started from."""
+
+
+class Recipe(NamedTuple):
     steps: int
+    stages: Sequence[Stage]
     seats: Mapping[int, int]
     """In percent."""
     boards: int
     """Of self-play, in each step."""
     rate: float
     first_entropy: float
-    mild_from: float
-    """The share of the steps after which the exploiter of self-play is `_MILD`."""
     start: Path | None = None
-    """Weights to start from. They are also the rival."""
-    rival_walks: int = 0
-    rival_from: float = 0
-    """On each board, the walks against the rival; and the share of the steps before they begin."""
-    replies: Sequence[Replies] = ()
 
 
+_HARSH, _MILD, _SLIGHT = (3.0, 0.6), (0.9, 0.2), (0.3, 0.2)
+"""A harsh exploiter closes holes quickly, but leaves the network paying off honest bettors. So do
+exact replies, and so each recipe ends more gently than it begins."""
+_MANY_REPLIES = Replies(TURN, 2, 2, 280), Replies(RIVER, 2, 4, 80)
+_FEW_REPLIES = Replies(TURN, 1, 3, 170), Replies(RIVER, 1, 6, 70)
 RECIPES = {
     "champion": Recipe(
         steps=18_000,
+        stages=(Stage(0.8, _HARSH), Stage(1, _MILD)),
         seats={2: 56, 3: 6, 4: 3, 5: 3, 6: 19, 7: 2, 8: 2, 9: 7, 10: 2},
         boards=16,
         rate=0.0016,
         first_entropy=0.01,
-        mild_from=0.8,
     ),
     "champion-2": Recipe(
         steps=14_000,
+        stages=(
+            Stage(0.25, _MILD, _MANY_REPLIES),
+            Stage(0.4, _MILD, _MANY_REPLIES, rival_walks=2),
+            Stage(1, _SLIGHT, _FEW_REPLIES, rival_walks=3),
+        ),
         seats={2: 100},
         boards=8,
         rate=0.0008,
         first_entropy=0.003,
-        mild_from=0,
         start=SHIPPED,
-        rival_walks=2,
-        rival_from=0.25,
-        replies=(Replies(TURN, 2, 2, 280), Replies(RIVER, 2, 4, 80)),
     ),
 }
-
 _BIG_BLIND = 100
 _GAME = make_game("poker", {"blinds": (50, _BIG_BLIND)})
 
@@ -179,9 +186,6 @@ _MOST_DECISIONS = 30_000
 _LARGEST = (2**15 - 1) * WEIGHT_UNIT
 _WALKS_A_BOARD = 6
 _WARM_UP, _DECAY, _LAST_ENTROPY = 50, 0.05, 0.003
-_HARSH, _MILD = (3.0, 0.6), (0.9, 0.2)
-"""A walk's `full_weight` and `by_share`. The first pair closes holes quickly, but leaves the
-network paying off honest bettors."""
 _MAGNET_MEMORY = 80
 """In steps. The magnet is the network that is kept."""
 
@@ -233,9 +237,10 @@ class ChampionLearner:
         walk["key"], walk["draws"], walk["decisions"] = dice.integers(2**63), 0, 0
         first = self.recipe.first_entropy
         walk["entropy"] = first * (_LAST_ENTROPY / first) ** done**0.5
-        walk["full_weight"], walk["by_share"] = _HARSH if done <= self.recipe.mild_from else _MILD
-        walk["rival_walks"] = self.recipe.rival_walks * (done > self.recipe.rival_from)
-        gradients = self._find_gradients(dice)
+        stage = next(each for each in self.recipe.stages if done <= each.until)
+        walk["full_weight"], walk["by_share"] = stage.exploiter
+        walk["rival_walks"] = stage.rival_walks
+        gradients = self._find_gradients(stage, dice)
         rate = self.recipe.rate * min(self.steps / _WARM_UP, 1) * (1 - done)
         for half in HALVES:
             self.optimisers[half].step(gradients[half], rate, self.steps)
@@ -254,10 +259,10 @@ class ChampionLearner:
             for half in HALVES:
                 torch.from_numpy(networks[half])[:] = (weights[half] / WEIGHT_UNIT).round_()
 
-    def _find_gradients(self, dice: np.random.Generator) -> dict[str, Tensor]:
+    def _find_gradients(self, stage: Stage, dice: np.random.Generator) -> dict[str, Tensor]:
         weights = {half: self.weights[half].detach().requires_grad_() for half in HALVES}
         layers = {half: [[*street] for street in weights[half]] for half in HALVES}
-        pairs = [*self._from_self_play(layers, dice), *self._from_replies(layers, dice)]
+        pairs = [*self._from_self_play(layers, dice), *self._from_replies(stage, layers, dice)]
         outputs, gradients = zip(*pairs, strict=True)
         found = torch.autograd.grad(outputs, [*weights.values()], gradients)
         return dict(zip(weights, found, strict=True))
@@ -278,9 +283,11 @@ class ChampionLearner:
             outputs = _forward(layers["situation"][street], inputs, THRESHOLD)
             yield outputs, torch.from_numpy(self.space.gradients[street, :count])
 
-    def _from_replies(self, layers: Layers, dice: np.random.Generator) -> Iterator[Taught]:
+    def _from_replies(
+        self, stage: Stage, layers: Layers, dice: np.random.Generator
+    ) -> Iterator[Taught]:
         self.replies.play_against(self.networks)
-        for street, count, lines, weight in self.recipe.replies:
+        for street, count, lines, weight in stage.replies:
             boards = dice.random((count, DECK_SIZE)).argsort()[:, :5]
             for records in deal_tables(dice, boards, lines, {2: 100}):
                 tables = Tables(_GAME, records, logged=False)
