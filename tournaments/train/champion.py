@@ -92,7 +92,7 @@ RECIPES = {
         steps=14_000,
         stages=(
             Stage(0.25, _MILD, _MANY_REPLIES),
-            Stage(0.4, _MILD, _MANY_REPLIES, rival_walks=2),
+            Stage(0.40325, _MILD, _MANY_REPLIES, rival_walks=2),
             Stage(1, _SLIGHT, _FEW_REPLIES, rival_walks=3),
         ),
         seats={2: 100},
