@@ -1,6 +1,6 @@
 """The trainers' speed and strength, on one core: `python -m benchmarks.training [NAME ...]`.
 
-All of it takes about three quarters of an hour, so `make bench` leaves it out.
+All of it takes about an hour, so `make bench` leaves it out.
 """
 
 import sys
@@ -117,7 +117,7 @@ def prizes_beside_champion(policy: str, title: str) -> Iterator[Row]:
     mine = {"name": "policy", "type": "model", "path": policy}
 
     def prizes(*entries):
-        result = tournaments.run("sit-and-go", agents=entries, episodes=6000, seed=_SEED)
+        result = tournaments.run("sit-and-go", agents=entries, episodes=6000, seed=_SEED, workers=1)
         return {row.name: row for row in result.standings}
 
     fields = {"the styles of `sit-and-go`": styles, "five that it never met": unmet}

@@ -220,26 +220,26 @@ def _carry_over_and_level(old: Table, numbers: Any, hands: int, new: Table, orig
     prizes.set_level(new, numbers, hands)
 
 
+@kernel
+def _leave_in_chips(
+    table: Table, numbers: Any, equities: Array, values: Array, scales: Array
+) -> None:
+    pass
+
+
 def _make_codec(is_summary: bool, is_freezeout: bool) -> Codec:
     observe_hand = summary.observe_summary if is_summary else observe
     describe_hidden = _describe_hands if is_summary else _describe_cards
+    revalue = prizes.value_by_prizes if is_freezeout else _leave_in_chips
 
     @kernel
     def reveal(
-        table: Table, seat: Seat, numbers: Numbers, row: Array, values: Array, scales: Array
-    ) -> None:
-        equities = scratch(MAX_SEATS, np.float64)
-        _check_down(table, values, scales, equities)
-        describe_hidden(table, seat, numbers, equities, row)
-
-    @kernel
-    def reveal_prizes(
         table: Table, seat: Seat, numbers: Any, row: Array, values: Array, scales: Array
     ) -> None:
         equities = scratch(MAX_SEATS, np.float64)
         _check_down(table, values, scales, equities)
         describe_hidden(table, seat, numbers, equities, row)
-        prizes.value_by_prizes(table, numbers, equities, values, scales)
+        revalue(table, numbers, equities, values, scales)
 
     @kernel
     def observe_freezeout(table: Table, seat: Seat, numbers: Any, row: Array) -> None:
@@ -252,7 +252,6 @@ def _make_codec(is_summary: bool, is_freezeout: bool) -> Codec:
     return replace(
         codec,
         observe=observe_freezeout,
-        reveal=reveal_prizes,
         carry_over=_carry_over_and_level,
         pay=prizes.pay_prizes,
     )
