@@ -7,12 +7,15 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from envs.core.chance import keys_that_draw
+from envs.core.faults import Fault
 from envs.core.game import Game
+from envs.core.policy import Probabilities
 from envs.core.views import Views
+from envs.inputs.errors import InputError
 from envs.jit import Array
 from envs.players.dealer import Dealer, Roster, raise_fault
 from envs.players.generators import seeded_run
-from envs.players.protocol import as_player
+from envs.players.protocol import Player, as_player
 
 _AT_ONCE, _MOST_FAULTS = 4096, 100
 _STEPS = 2**53
@@ -94,7 +97,7 @@ class PolicyProbe:
                 views.game.engine.make_legal_all(views.records.take(rows[part]), legal[part])
             return sort(rows.repeat(moves.shape[1]), legal.ravel()).reshape(moves.shape)
 
-        if known := self._player.probabilities(views):
+        if known := given_probabilities(self._player, views):
             return known._replace(moves=as_actions(np.arange(len(views)), known.moves)).of(actions)
         rows, draws = np.repeat(np.arange(len(views)), len(_GRID)), np.tile(_GRID, len(views))
         found = ask(rows, keys_that_draw(draws))
@@ -113,6 +116,16 @@ class PolicyProbe:
             there = ask(row, keys_that_draw(middle))
             spans = np.hstack([[row, low, middle, below, there], [row, middle, high, there, above]])
         return np.array(shares / shares.sum(axis=1, keepdims=True))
+
+
+def given_probabilities(agent: Player, views: Views) -> Probabilities | None:
+    """A policy runs the user's code or network for these, so an error is a fault, as in play."""
+    try:
+        return agent.probabilities(views)
+    except InputError:
+        raise
+    except Exception as error:
+        raise Fault.from_error(error) from None
 
 
 def _sample(ask: Callable[[Array, Array], Array], count: int, actions: Sequence[int]) -> Array:

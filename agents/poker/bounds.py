@@ -9,6 +9,7 @@ from agents.game_support import Reply, Score
 from agents.poker.exact.range_probe import RangeProbe
 from agents.poker.exact.replies import ExactReply
 from agents.poker.local_best_response import LocalBestResponse, ScoredHand
+from agents.probe import given_probabilities
 from envs.core.game import Game
 from envs.core.views import Views
 from envs.players.protocol import Player
@@ -37,7 +38,7 @@ def _usual_hands(game: Game, agent: Player, view: Views | None) -> _Hands:
         return _Hands(2000, 600, 80, True) if policy else _Hands(2000, 150, 0, True)
     if policy:
         return _Hands(5000, 400, 70, False)
-    if view is not None and agent.probabilities(view):
+    if view is not None and given_probabilities(agent, view):
         return _Hands(800, 200, 0, True)
     return _Hands(5000 if agent.is_stateless(game) else 10_000, 150, 0, False)
 

@@ -1,8 +1,10 @@
 """What `compare`, `bench` and `exploit` share: their options, and the way that they play runs."""
 
 import contextlib
+import functools
+import pickle
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
 from typing import Annotated, Any, Self
 
@@ -10,6 +12,7 @@ import cloudpickle
 import numpy as np
 from pydantic import Field, model_validator
 
+from agents.game_support import Score, Scorer
 from envs.core.chance import MAX_SEED
 from envs.inputs.errors import InputError
 from envs.inputs.settings import Settings, Whole
@@ -60,34 +63,34 @@ class Session:
         self.seed, self._workers, self.progress = seed, workers, progress
         self._pool: Executor | None = None
 
-    def work_out(self, work: Callable[[range], Array], count: int, unit: str) -> Array:
-        """`work` of the numbers below `count`, in parts, by workers if there is enough to do."""
+    def score_deals(self, scorer: Scorer, count: int) -> Array:
+        """The first `count` deals, in parts, by workers if there is enough to do.
+
+        Each process opens the scorer once, since that may load a model or start a program.
+        """
         size, found = min(-(-count // _PARTS), _LARGEST_PART), []
         parts = [range(first, min(first + size, count)) for first in range(0, count, size)]
-        futures: dict[range, Future[Array]] = {}
-        for index, part in enumerate(parts):
-            began, rest = time.perf_counter(), parts[index + 1 :]
-            try:
-                found.append(finished(futures[part]).result() if futures else work(part))
-            except BrokenExecutor:
-                raise RunError("a worker died. To see why, use one worker") from None
-            self.progress.show(part.stop, count, unit)
-            # The first part also loads the kernels, so its time says little.
-            seconds = (time.perf_counter() - began) * len(rest) * (index > 0)
-            if not futures and (pool := self._pool_for(work, seconds)):
-                futures = {each: pool.submit(work, each) for each in rest}
-        return np.concatenate(found)
+        futures: dict[range, Future[list[float]]] = {}
+        packed = self._pack(scorer)
+        with seeded_run(self.seed), scorer() as score:
+            for index, part in enumerate(parts):
+                began, rest = time.perf_counter(), parts[index + 1 :]
+                found += _await(futures[part]) if futures else [score(self.seed, n) for n in part]
+                self.progress.show(part.stop, count, "hands")
+                # The first part also loads the kernels, so its time says little.
+                seconds = (time.perf_counter() - began) * len(rest) * (index > 0)
+                is_worth = self._pool or self._workers or seconds > WORTH_WORKERS_SECONDS
+                if packed and is_worth and not futures:
+                    self._pool = pool = self._pool or start_pool(self._workers or usable_cores())
+                    futures = {each: pool.submit(_score, packed, self.seed, each) for each in rest}
+        return np.array(found)
 
-    def _pool_for(self, work: object, seconds: float) -> Executor | None:
-        workers = self._workers or usable_cores()
-        if workers == 1 or not (self._pool or self._workers or seconds > WORTH_WORKERS_SECONDS):
-            return None
-        try:
-            cloudpickle.dumps(work)
-        except Exception:  # an agent that cannot be sent is asked here
-            return None
-        self._pool = self._pool or start_pool(workers)
-        return self._pool
+    def _pack(self, scorer: Scorer) -> bytes:
+        """Empty if it is to stay in this process, as an agent that cannot be sent does."""
+        if (self._workers or usable_cores()) > 1:
+            with contextlib.suppress(Exception):
+                return bytes(cloudpickle.dumps(scorer))
+        return b""
 
     def close(self) -> None:
         if self._pool:
@@ -118,6 +121,29 @@ class Session:
         if result.stopped == "interrupted":
             raise KeyboardInterrupt
         return result
+
+
+def _await(future: Future[list[float]]) -> list[float]:
+    try:
+        return finished(future).result()
+    except BrokenExecutor:
+        raise RunError("a worker died. To see why, use one worker") from None
+
+
+_open_in_worker = contextlib.ExitStack()
+
+
+@functools.lru_cache(1)
+def _opened(packed: bytes, seed: int) -> Score:
+    """In a worker, a scorer stays open until the next one comes."""
+    _open_in_worker.close()
+    _open_in_worker.enter_context(seeded_run(seed))
+    scorer: Scorer = pickle.loads(packed)
+    return _open_in_worker.enter_context(scorer())
+
+
+def _score(packed: bytes, seed: int, deals: range) -> list[float]:
+    return [_opened(packed, seed)(seed, deal) for deal in deals]
 
 
 @contextlib.contextmanager

@@ -10,7 +10,6 @@ DONE, FAILED, BAD_INPUT, CHECK_SAID_NO, INTERRUPTED = 0, 1, 2, 3, 130
 
 ITERATIONS = 30_000_000
 """What `solve` plays by default, and what the bundled blueprint was solved with."""
-"""What `champion` trains for by default."""
 
 
 class Command(NamedTuple):
@@ -214,7 +213,7 @@ def _add_measuring(parsers: dict[str, ArgumentParser]) -> None:
     add = parsers["exploit"].add_argument
     methods = "local, exact-river, exact-turn or learned; by default those that suit the agent"
     add("--method", metavar="NAME", default="auto", help=methods)
-    add("--rivers", metavar="N", help="how many of a turn's 48 an exact reply samples (6)")
+    add("--rivers", metavar="N", help="with exact-turn: how many of the 48 rivers it samples (6)")
     add("--steps", metavar="N", help="how many decisions a learned reply trains on")
     add("--out", metavar="DIR", help="keep the learned reply there, as a policy with its curve")
     _add_episodes(parsers["exploit"], "to measure the reply on; more give a narrower interval")

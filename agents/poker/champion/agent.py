@@ -207,12 +207,14 @@ class ChampionAgent(CompiledAgent):
 
 
 class SecondChampionAgent(ChampionAgent):
-    """No-limit poker: at two seats, trained on against exact replies. At more, the champion."""
+    """No-limit poker: at two seats, trained against exact replies. At more, the champion."""
 
     def build_policy(self, game: Game) -> Policy:
-        if game.seats > 2:
-            return champion_policy(game)
-        return champion_policy(game, *self.files() or [SHIPPED_HEADS_UP])
+        if game.seats == 2:
+            return champion_policy(game, *self.files() or [SHIPPED_HEADS_UP])
+        if self.options.path:
+            raise InputError(f"its weights are for two seats, and not {game.seats}", ("path",))
+        return champion_policy(game)
 
 
 def champion_policy(game: Game, path: Path = SHIPPED) -> Policy:

@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from agents.probe import PolicyProbe, any_dice
+from agents.probe import PolicyProbe, any_dice, given_probabilities
 from envs.core.engine import MAX_SEATS
 from envs.core.game import Game
 from envs.core.policy import MAX_MOVES, NO_MOVE, RangeChances
@@ -61,7 +61,7 @@ class RangeProbe:
     def _source(self, views: Views) -> Callable[[Views, Array, Array], Moves] | None:
         if not self._sources:
             agent, view = self._agent, views.take([0])
-            by_holding = self._from_chances if agent.probabilities(view) else None
+            by_holding = self._from_chances if given_probabilities(agent, view) else None
             self._sources = [self._from_ranges if agent.holding_probabilities(view) else by_holding]
         return self._sources[0]
 
@@ -102,7 +102,7 @@ class RangeProbe:
             some, held = rows[first : first + _AT_ONCE], holdings[first : first + _AT_ONCE]
             asked = views.take(some)
             asked.records["hole"] = _HOLES[0, views.seat[some], held]
-            known = self._agent.probabilities(asked)
+            known = given_probabilities(self._agent, asked)
             assert known
             places = np.nonzero(known.chances)
             parts.append((some[places[0]], held[places[0]], *(each[places] for each in known)))

@@ -14,8 +14,10 @@ def river(hole, *actions, board="Ks 9h 6d Jc 4c"):
     return situation(hole=hole, board=board, stacks=[10_000, 8000], actions=line).as_batch()
 
 
-def test_before_the_river_it_is_the_champion():
-    champion, resolver = agents.make("champion"), agents.make("resolver")
+@pytest.mark.parametrize("options", [{}, {"base": "champion-2"}])
+def test_before_the_river_it_is_the_champion(options):
+    champion = agents.make(options.get("base", "champion"))
+    resolver = agents.make({"type": "resolver"} | options)
     tables = make_game("poker", {"seats": 2}).deal(1, range(300))
     while len(rows := np.flatnonzero((tables.actors != NOBODY) & (tables.records["street"] < 3))):
         actions = champion.act_batch(tables.views(rows))

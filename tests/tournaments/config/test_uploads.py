@@ -208,6 +208,7 @@ def test_an_archive_stops_at_its_limits(tmp_path, pack, files, cause):
     ("entry", "cause"),
     [
         ("{type: champion}", '"champion" is built into Gelt'),
+        ("{type: champion-2}", '"champion-2" is built into Gelt'),
         ("{name: Always_Call}", '"always-call" is built into Gelt'),
         ("", 'needs a "type". A submission is of type python'),
         ("{type: c++}", "Choose from: python, process, scripted, model."),

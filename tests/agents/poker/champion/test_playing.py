@@ -75,6 +75,11 @@ def test_on_the_river_it_keeps_the_nuts_and_never_calls_with_the_worst_hand(bet)
     assert chance_of(CALL, hole="3s2h", **table) <= 0.05
 
 
+def test_the_second_champion_is_the_first_at_three_seats():
+    views = make_game("poker", {"seats": 3}).deal(1, range(200)).views(range(200))
+    assert (agents.make("champion-2").act_batch(views) == CHAMPION.act_batch(views)).all()
+
+
 def test_chips_that_it_cannot_win_make_no_difference():
     found = [
         chance_of(CALL, hole="KsTh", stacks=[1800, deep], actions="all-in") for deep in (1800, 9000)
@@ -103,6 +108,7 @@ def test_it_beats_a_sound_style(seats):
         (["champion", "--set", "rules.betting=limit"], "plays no-limit, and not limit"),
         (["{type: champion, path: missing.npz}"], "missing.npz: cannot be read"),
         (["{type: champion, path: text.npz}"], "is not a file that `gelt champion` wrote"),
+        (["{type: champion-2, path: text.npz}", "--set", "rules.seats=3"], "are for two seats"),
         (["resolver", "--set", "rules.seats=3"], "at two seats"),
     ],
 )

@@ -149,6 +149,24 @@ def test_sampled_rivers_come_close_to_all_and_never_beat_them():
     assert 0.7 * whole < np.mean(found) < whole + 2 * np.std(found) / 4
 
 
+@pytest.mark.parametrize(
+    ("rules", "bet"),
+    [
+        ({"ante": 25}, 9875),
+        ({"big_blind_ante": 100}, 9800),
+        ({"betting": "limit"}, 200),
+        ({"betting": "pot-limit"}, 200),
+        ({"stack": 100}, 0),
+    ],
+)
+def test_under_any_rules_a_caller_loses_a_quarter_of_the_largest_river_bet(rules, bet):
+    """The reply bets when ahead, and wins the mean of 2u - 1 over the better half of all u."""
+    game = heads_up(**{"stack": 10_000} | rules)
+    reply = ExactReply(game, RangeProbe(game, agents.make("always-call")))
+    won = [reply.gain(RIVER, 0, 1, deal) for deal in range(4)]
+    assert np.mean(won) == pytest.approx(bet / 4, rel=0.05)
+
+
 class Answers(Player):
     stateless = True
 
