@@ -12,6 +12,7 @@ from envs.inputs.errors import InputError
 from envs.jit import Array
 from envs.players.protocol import as_player
 
+_ROLLS = 4096
 _SAMPLED = (
     "the agent's choices do not follow from the position and one view.random(), so its "
     "probabilities were sampled"
@@ -48,7 +49,7 @@ def probabilities(agent: Any, views: View | Views, **options: Any) -> Array:
         return np.array(choices + count * ~is_same)
 
     with PolicyProbe(batch.game, player) as probe:
-        kept, moved = np.hsplit(probe.chances(batch, range(2 * count), sort), 2)
+        kept, moved = np.hsplit(probe.chances(batch, range(2 * count), sort, _ROLLS), 2)
     if not probe.is_exact:
         warnings.warn(_SAMPLED, stacklevel=2)
     if moved.any():

@@ -20,7 +20,7 @@ from envs.players.protocol import Player, as_player
 _AT_ONCE, _MOST_FAULTS = 4096, 100
 _STEPS = 2**53
 """The values that `view.random()` can take."""
-_GRID = np.linspace(0, _STEPS - 1, 33).astype(np.int64)
+_FEWEST_SPANS = 32
 _PRECISION = 2**10
 _SAMPLES_IN_ALL, _FEWEST_SAMPLES, _MOST_SAMPLES = 400_000, 256, 20_000
 Sort: TypeAlias = Callable[[Array, Array], Array]
@@ -77,12 +77,14 @@ class PolicyProbe:
             first, width = first + len(found), min(2 * len(found), _AT_ONCE)
         return actions
 
-    def chances(self, views: Views, actions: Sequence[int], sort: Sort | None = None) -> Array:
+    def chances(
+        self, views: Views, actions: Sequence[int], sort: Sort | None = None, rolls: int = 0
+    ) -> Array:
         """By view, the chance of each action.
 
         A player may give its probabilities. Most others choose by one `view.random()`: the dice
         are set so that it runs from 0 to 1, and bisection finds where the answer changes. Any
-        other agent is sampled.
+        other agent is sampled. With more `rolls` to share among few views, rarer moves are seen.
         """
 
         def ask(rows: Array, dice: Array) -> Array:
@@ -99,7 +101,9 @@ class PolicyProbe:
 
         if known := given_probabilities(self._player, views):
             return known._replace(moves=as_actions(np.arange(len(views)), known.moves)).of(actions)
-        rows, draws = np.repeat(np.arange(len(views)), len(_GRID)), np.tile(_GRID, len(views))
+        points = 1 + max(rolls // max(len(views), 1), _FEWEST_SPANS)
+        grid = np.linspace(0, _STEPS - 1, points).astype(np.int64)
+        rows, draws = np.repeat(np.arange(len(views)), points), np.tile(grid, len(views))
         found = ask(rows, keys_that_draw(draws))
         if (found != ask(rows, keys_that_draw(draws, variant=1))).any():
             self.is_exact = False

@@ -1,14 +1,13 @@
 """Make a dataset of `champion`'s play, teach it to a network, and score that clone.
 
-    python examples/clone.py [STEPS]
-
-It needs the "rl" extra. Each step adds 1,024 decisions to the dataset.
+python examples/clone.py [STEPS]    # each adds 1,024 decisions; needs the "rl" extra
 """
 
 import sys
 
 import torch
-from torch.nn import Linear, ReLU
+from torch.nn import Linear, ReLU, Sequential
+from torch.nn.functional import cross_entropy
 
 import agents
 import envs
@@ -24,29 +23,23 @@ for _ in range(STEPS):
     chances = torch.tensor(agents.probabilities(champion, step.views, **OPTIONS)).float()
     rows.append((torch.tensor(step.observations), torch.tensor(step.masks), chances))
     step = tables.step(torch.multinomial(chances, 1)[:, 0])
-observations, masks, chances = map(torch.cat, zip(*rows, strict=True))
+seen, legal, chances = map(torch.cat, zip(*rows, strict=True))
 
 hidden = Linear(tables.observation_size, 128), ReLU(), Linear(128, 128), ReLU()
-network = torch.nn.Sequential(*hidden, Linear(128, len(tables.action_names)))
+network = Sequential(*hidden, Linear(128, len(tables.action_names)))
 optimizer = torch.optim.Adam(network.parameters())
-
-
-def logits(observations, masks):
-    return network(torch.as_tensor(observations)).masked_fill(~torch.as_tensor(masks), -1e9)
-
-
 for epoch in range(8):
     optimizer.param_groups[0]["lr"] = 0.004 * (1 - epoch / 8)
-    for batch in torch.randperm(len(chances)).split(512):
-        loss = torch.nn.CrossEntropyLoss()(
-            logits(observations[batch], masks[batch]), chances[batch]
-        )
+    for at in torch.randperm(len(chances)).split(512):
         optimizer.zero_grad()
-        loss.backward()
+        cross_entropy(network(seen[at]).masked_fill(~legal[at], -1e9), chances[at]).backward()
         optimizer.step()
 
-clone = agents.from_policy(
-    lambda *seen: logits(*seen).softmax(1), name="clone", probabilities=True, **OPTIONS
-)
+
+def policy(observations, masks):
+    return network(torch.tensor(observations)).masked_fill(~torch.tensor(masks), -1e9).softmax(1)
+
+
+clone = agents.from_policy(policy, name="clone", probabilities=True, **OPTIONS)
 for opponent in ("champion", "tight-aggressive"):
     print(tournaments.compare(clone, opponent, hands=400 * STEPS, stop={}, seed=2, workers=1))

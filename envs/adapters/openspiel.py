@@ -6,6 +6,7 @@ up a card or spins the dreidel waits until chance has chosen, and is only then m
 
 import functools
 import json
+import random
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 from urllib.parse import quote, unquote
@@ -211,7 +212,9 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         """What the player who is to act may know, as an agent of Gelt's is shown it."""
         if self.current_player() < 0:
             raise InputError("no player is to act in this state")
-        view: View = self._tree.tables(self.node).views(0)[0]
+        views = self._tree.tables(self.node).views(0)
+        views.records["dice"] = random.getrandbits(64)  # or an agent that mixes would never vary
+        view: View = views[0]
         return view
 
     def current_player(self) -> int:

@@ -42,6 +42,17 @@ def test_any_other_is_sampled_with_a_warning():
     assert found == pytest.approx([0.5, 0.2, 0, 0.3, 0], abs=0.015)
 
 
+def test_a_rare_move_is_not_missed_in_a_single_view():
+    class Rare(Mixer):
+        def act(self, view):
+            return FOLD if 0.51 < self.roll(view) < 0.52 else CALL
+
+    assert agents.probabilities(Rare(), situation())[0, 1] == pytest.approx(0.01)
+    Rare.roll = lambda self, view: random.random()
+    with pytest.warns(UserWarning, match="sampled"):
+        assert agents.probabilities(Rare(), situation())[0, 1] == pytest.approx(0.01, abs=0.003)
+
+
 def test_it_says_how_much_it_moved():
     with pytest.warns(UserWarning, match="30.0% of the agent's probability, or 100.0% of its"):
         (found,) = agents.probabilities(Mixer(), situation(), raise_sizes=[0.8, 3])
@@ -49,9 +60,10 @@ def test_it_says_how_much_it_moved():
 
 
 @pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["champion", "champion-2"])
 @pytest.mark.parametrize("rules", [{"seats": 2}, {"seats": 5, "stack": "3bb..150bb"}], ids=str)
-def test_the_documented_sizes_hold_all_of_the_champions(rules):
-    champion, dice = agents.make("champion"), np.random.default_rng(0)
+def test_the_documented_sizes_hold_all_of_the_champions(name, rules):
+    champion, dice = agents.make(name), np.random.default_rng(0)
     env = envs.self_play("poker", 500, seed=1, raise_sizes=CHAMPIONS, **rules)
     step = env.reset()
     for _ in range(12):

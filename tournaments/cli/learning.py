@@ -47,9 +47,9 @@ def train_command(arguments: argparse.Namespace) -> int:
 
     whole = TrainingFolder(Path(arguments.out))
     count = 0 if arguments.seeds is None else options.whole(arguments, "seeds", 2, _MOST_SEEDS)
-    folders = [TrainingFolder(whole.path / f"run-{n + 1}") for n in range(count)] or [whole]
+    folders = [whole.of_seed(n + 1) for n in range(count)] or [whole]
     overrides = options.overrides(arguments, ("seed", "steps"))
-    resumed = folders[0].algorithm() if arguments.resume else None
+    resumed = folders[0].identity() if arguments.resume else None
     plan = load_plan(arguments.config, overrides, resumed)
     if plan.config.algorithm == "ppo":
         import_extra("sb3_contrib", "rl")
@@ -102,10 +102,10 @@ def _train_group(
         raise InputError(f"{whole.path} holds a single training run. Choose another folder")
     if whole.curve.exists() and not folders[0].checkpoint.exists():
         raise InputError(f"{whole.curve} would be overwritten. Choose another folder")
-    runs = []
-    for number, folder in enumerate(folders):
+    runs: list[Progress] = []
+    for folder in folders:
         with folder.lock():
-            own = replace(plan, seed=plan.seed + number)
+            own = replace(plan, seed=(runs[-1].seed or 0) + 1) if runs else plan
             runs.append(_train(own, folder, resume=resume and folder.checkpoint.exists()))
     draw_curve(whole.curve, runs, plan)
     scores = _latest_scores(plan, lambda name: mean_curve([run.scores(name) for run in runs]))

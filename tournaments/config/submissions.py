@@ -20,7 +20,7 @@ from agents.hosts.sandbox.confinement import system_paths, why_unavailable
 from agents.player import ConfiguredAgent, FilePath
 from envs.inputs.errors import InputError, shorten, under, unknown
 from envs.inputs.settings import Real, Settings, as_list, plain_word
-from tournaments.config.uploads import ENTRY_FILE, Upload, Uploads
+from tournaments.config.uploads import ENTRY_FILE, Upload, Uploads, cut_name
 from tournaments.config.yaml_file import read_file
 
 _LIMIT_KEYS = ["time_limit", "time_bank", "match_time", "load_limit", "memory_limit"]
@@ -93,7 +93,8 @@ class FolderEntry:
             told = "%r holds no bot, and is not entered: %s."
             logging.getLogger(__name__).warning(told, str(self._place / name), reason)
         for upload in self.uploads.bots:
-            name, build = upload.name.strip()[:MAX_NAME_LENGTH] or "unnamed", tuple[str, ...]()
+            name = cut_name(upload.name.strip(), MAX_NAME_LENGTH) or "unnamed"
+            build: tuple[str, ...] = ()
             try:
                 keys, build = self._keys_of(upload)
                 if keys["type"] == "model" and not self.options.trusted:

@@ -31,6 +31,7 @@ from tournaments.config.archives import Allowance
 ENTRY_FILE = "bot.yaml"
 REPLACED = "a later upload takes its place"
 _IGNORED_PREFIXES = (".", "_", "test_", "conftest.", "setup.")
+_POLICY_FILE = "policy.onnx"
 _FROM_TRAINING = {"learning-curve.png", "log.csv", "checkpoint.bin"}
 _LIBRARIES = {"node_modules", "site-packages", "venv"}
 _MOODLE = re.compile(r"(.+?)_(\d+)_assignsubmission_.*")
@@ -43,6 +44,7 @@ _MOODLE_FILE = re.compile(r"(.+?)_(\d+)_assignsubmission_file_(.+)")
 _CODE = re.compile(r"(?i)\.(py|ya?ml|onnx|[cm]?js|ts|java|jar|kt|[ch](pp)?|cc|cs|go|rs|sh)$")
 _UPLOADED_AGAIN = re.compile(r"-\d\d?(?=(\.tar|\.py|\.yaml)?\.[^.]*$|$)")
 """What Canvas adds to a name that the student has used before."""
+_ROOM_FOR_NUMBERS = 45
 _MOST_NESTED = 2
 """Archives within archives."""
 _MOST_BOTS = 10
@@ -89,6 +91,13 @@ def public_names(
         given.setdefault(key, own)
         taken.add(own)
     return [public.get(name, name) for name in names]
+
+
+def cut_name(name: str, most: int) -> str:
+    """At most so long. A student's name is cut first, so that `public_names` finds the number."""
+    if len(name) > most and (found := _CANVAS.fullmatch(name) or _MOODLE.fullmatch(name)):
+        name = found[1][: most - _ROOM_FOR_NUMBERS].rstrip("_ ") + name[found.end(1) :]
+    return name[:most]
 
 
 @dataclass(frozen=True)
@@ -236,7 +245,8 @@ class Uploads:
             self.bots.append(Upload(name, originals[0], handed_in=originals, problem=error.cause))
             return
         for file in bots:
-            label = file.parent.name if file.name == ENTRY_FILE else file.stem
+            is_plain = file.name in (ENTRY_FILE, _POLICY_FILE) and file.parent != folder
+            label = file.parent.name if is_plain else file.stem
             full, made_from = f"{name}/{label}" if bots[1:] else name, originals * (folder != first)
             self.bots.append(Upload(full, file, tuple(own), folder, made_from))
         if not bots:

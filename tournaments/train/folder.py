@@ -49,10 +49,14 @@ class TrainingFolder:
             self.path.mkdir(parents=True, exist_ok=True)
         return Progress(identity), None
 
-    def algorithm(self) -> str:
+    def identity(self) -> dict[str, Any]:
         """That of its checkpoint."""
         with file_errors("used"):
-            return str(self._read()[0].identity["algorithm"])
+            return self._read()[0].identity
+
+    def of_seed(self, number: int) -> "TrainingFolder":
+        """Where this one holds a group of runs, from 1."""
+        return TrainingFolder(self.path / f"run-{number}")
 
     def save(self, progress: Progress, state: Any, policy: bytes) -> None:
         buffer = io.BytesIO()
@@ -68,6 +72,8 @@ class TrainingFolder:
 
     def _read(self) -> tuple[Progress, Any]:
         if not self.checkpoint.is_file():
+            if self.of_seed(1).checkpoint.exists():
+                raise InputError(f"{self.path} holds a group of runs. To go on, add --seeds too")
             anew = "choose another folder" if self.policy.exists() else "leave out --resume"
             raise InputError(f"{self.path} holds no checkpoint to resume. To start afresh, {anew}")
         if not (content := without_checksum(self.checkpoint.read_bytes())):
@@ -76,7 +82,8 @@ class TrainingFolder:
         if saved["format_version"] > FORMAT_VERSION:
             raise InputError(f"{self.checkpoint} was written by a newer version of Gelt")
         progress = Progress(**json.loads(saved["progress"]))
-        progress.identity.setdefault("algorithm", "ppo")
+        if progress.identity.setdefault("algorithm", "ppo") == "mmd":
+            progress.identity.setdefault("mmd.learn_from", 1.0)
         return progress, saved["state"]
 
     def _load(self, identity: dict[str, Any]) -> tuple[Progress, Any]:

@@ -201,6 +201,7 @@ class Plan:
     def identity(self) -> dict[str, Any]:
         """What must not change when a run is resumed."""
         config = self.config
+        of_mmd = {f"mmd.{key}": config.mmd[key] for key in ("critic", "learn_from")}
         return {
             "algorithm": config.algorithm,
             "game": config.game,
@@ -208,12 +209,14 @@ class Plan:
             **self.encoding.options.as_stored(),
             "observation_version": self.encoding.version,
             f"{config.algorithm}.network": config[config.algorithm].network,
-            **({"mmd.critic": config.mmd.critic} if config.algorithm == "mmd" else {}),
+            **(of_mmd if config.algorithm == "mmd" else {}),
         }
 
 
-def load_plan(source: str, overrides: Mapping[str, Any], resumed: str | None = None) -> Plan:
-    """`resumed` is the algorithm of a checkpoint, which a config need not repeat."""
+def load_plan(
+    source: str, overrides: Mapping[str, Any], resumed: Mapping[str, Any] | None = None
+) -> Plan:
+    """`resumed` is a checkpoint's identity. Its algorithm and `learn_from` become the defaults."""
     return read_config(source, overrides, None, functools.partial(check_plan, resumed=resumed))
 
 
@@ -225,13 +228,18 @@ def _implied_algorithm(data: dict[str, Any]) -> str:
     return "ppo" if is_ppo else "mmd"
 
 
-def check_plan(data: dict[str, Any], folder: Path, resumed: str | None = None) -> Plan:
+def check_plan(
+    data: dict[str, Any], folder: Path, resumed: Mapping[str, Any] | None = None
+) -> Plan:
     if "agents" in data:
         cause = 'this is a tournament. A training config lists "opponents", as train-poker does'
         raise InputError(cause, ("agents",))
-    algorithm = data.get("algorithm") or resumed or _implied_algorithm(data)
+    resumed = resumed or {}
+    algorithm = data.get("algorithm") or resumed.get("algorithm") or _implied_algorithm(data)
     config = TrainingConfig.read(data | {"algorithm": algorithm})
     chosen = config.mmd.model_dump(exclude_unset=True)
+    if share := resumed.get("mmd.learn_from"):
+        chosen.setdefault("learn_from", share)
     with under("mmd"):
         mmd = Mmd.read(_MMD_DEFAULTS.get(config.game, {}) | chosen)
     config = config.model_copy(update={"mmd": mmd})

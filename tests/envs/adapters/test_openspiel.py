@@ -1,6 +1,7 @@
 """OpenSpiel's own tests and algorithms on Gelt's games, and its policies as Gelt's agents."""
 
 import pickle
+import random
 
 import numpy as np
 import pyspiel
@@ -43,6 +44,13 @@ def test_an_all_in_is_settled_by_the_cards_that_chance_deals():
         for card in ("7d", "Kc", "9h", "4s", last):
             end.apply_action(CARD_NAMES.index(card))
         assert end.returns() == [won, -won]
+
+
+def test_an_agent_that_is_asked_in_a_state_mixes_its_moves():
+    state = envs.to_openspiel("kuhn").new_initial_state().child(0).child(1)
+    random.seed(1)
+    rolls = [state.view().random() for _ in range(400)]
+    assert np.mean(np.less(rolls, 0.25)) == pytest.approx(0.25, abs=0.07)
 
 
 def test_cfr_goes_the_same_way_on_both_leducs():

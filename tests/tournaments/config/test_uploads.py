@@ -159,6 +159,14 @@ def test_naming_a_rival_neither_reads_it_nor_takes_it_out(hand_in, write):
     }
 
 
+@pytest.mark.parametrize("length", [80, 91])
+@pytest.mark.parametrize("ending", ["_1002_assignsubmission_file/bot.py", "_LATE_1002_501_bot.py"])
+def test_a_long_name_loses_the_students_number_too(hand_in, length, ending):
+    student = ("Ana Maria_" * 12)[: length - 1] + "z"
+    name, _ = load(hand_in({student + ending: CALLER})).names
+    assert student.startswith(name) and len(name) > 50
+
+
 def test_a_network_that_is_more_than_layers_plays_in_the_sandbox(hand_in, result_of):
     encoding, helper = make_encoding(make_game("poker", {"seats": 2}), {}), onnx.helper
     number, rows = onnx.TensorProto.FLOAT, np.zeros((encoding.size, len(encoding.choices)), "f4")
@@ -184,9 +192,10 @@ def test_a_network_that_is_more_than_layers_plays_in_the_sandbox(hand_in, result
         "di.onnx": (Path(__file__).parents[2] / "release/format-1/poker.onnx").read_bytes(),
     }
     files["ed.onnx"] = files["cy.onnx"] + files["di.onnx"][-81:]  # which claims to be Gelt's
+    files |= {"fay/run-1/policy.onnx": files["di.onnx"], "fay/run-2/policy.onnx": files["ed.onnx"]}
     entrants = load(hand_in(files)).entrants
-    assert [each.name for each in entrants if each.is_sandboxed] == ["bo", "cy", "ed"]
-    Path("class/di.onnx").unlink(), Path("class/ed.onnx").unlink()
+    assert [each.name for each in entrants if each.is_sandboxed] == ["bo", "cy", "ed", "fay/run-2"]
+    Path("class/di.onnx").unlink(), Path("class/ed.onnx").unlink(), shutil.rmtree("class/fay")
     hand_in({}, time_limit=3, time_bank=0)
     words = "--hands", 24, "--workers", 1, "--set", "match_length=4", "--set", "max_faults=1"
     (fault,) = result_of("run", "c.yaml", *words)["details"]["faults"]

@@ -165,6 +165,14 @@ def test_stored_files_of_format_2_open(command, result_of):
     assert [row["steps"] for row in log_of("run")] == ["512", "1024", "1536"]
 
 
+def test_a_run_goes_on_learning_from_the_share_that_it_began_with(command):
+    """The stored one is from before there was a choice, and learned from every decision."""
+    for out, keys in ("plain", ()), ("told", ("--set", "mmd.learn_from=1")):
+        shutil.copytree(STORED, out)
+        command("train", f"{out}/config.yaml", "--out", out, "--resume", "--steps", 2048, *keys)
+    assert log_of("plain") == log_of("told") and len(log_of("plain")) == 4
+
+
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
@@ -203,6 +211,8 @@ def test_a_group_of_seeds_has_one_curve_and_keeps_policies_on_the_way(command, w
     words = "train", "c.yaml", "--out", "group", "--seeds"
     assert command(*words, 2).returncode == 0 and "--resume" in command(*words, 2).stderr
     first = Path("group/run-1/policy.onnx").read_bytes()
+    assert "--seeds" in command(*words[:-1], "--resume").stderr
+    write("c.yaml", TINY | {"game": "kuhn", "keep_every": 512, "seed": None})
     done = command(*words, 3, "--resume")
     assert re.findall(r"with seed (\d+)", done.stdout) == ["1", "2", "3"]
     scores = [float(log_of(f"group/run-{n}")[-1]["score/random"]) for n in (1, 2, 3)]
