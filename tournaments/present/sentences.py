@@ -23,6 +23,7 @@ _NASH = (
     "Ranked by Nash averaging: by the score against the mixture of agents that none of them beats, "
     "so that copies and weak agents move nobody. The standings show scores against the whole field."
 )
+_NO_NASH = "Some agents have not met yet, so the order is by score, and not by Nash averaging."
 FEW_MATCHES = (
     "The intervals are about the matches that were played. Those are too few to show how much an "
     "agent with memory differs from one match to the next."
@@ -169,6 +170,7 @@ def on_the_order(result: Result) -> list[str]:
     lines = [
         *_runoff(result),
         *[_NASH] * result.verdicts.is_nash,
+        *[_NO_NASH] * result.verdicts.lacks_meetings_for_nash,
         *_neighbours(result),
         *_upsets(result),
     ]

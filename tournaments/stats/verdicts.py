@@ -93,11 +93,14 @@ class Verdicts:
             self._runoff = make_runoff(tally, self.field, self._in, *pair_interval)
             self._merits = np.full(len(self.is_out), -np.inf)
             self._merits[self._in] = -self._runoff.ranks
-        self._nash = None
+        self._nash, self.lacks_meetings_for_nash = None, False
         if ranking == "nash" and len(self._in):
             cells, edges = np.ix_(self._in, self._in), self._edges
             edges = Estimates(edges.mean[cells], edges.error[cells], edges.samples[cells])
-            self._nash = NashAveraging(edges, self._pair_alpha, self._scale)
+            # Two who have not met would count as tied, and so a newcomer as unbeaten.
+            self.lacks_meetings_for_nash = bool(np.triu(edges.samples == 0, 1).any())
+            if not self.lacks_meetings_for_nash:
+                self._nash = NashAveraging(edges, self._pair_alpha, self._scale)
         if self._nash and self.is_nash:
             self._merits = np.full(len(self.is_out), -np.inf)
             self._merits[self._in] = self._nash.scores
@@ -121,7 +124,7 @@ class Verdicts:
     def nash_figures(self, agent: int) -> dict[str, float | None]:
         """For a standing's details, with `ranking: nash`. The disqualified have none."""
         if not self._nash:
-            return {}
+            return dict.fromkeys(NASH_KEYS * self.lacks_meetings_for_nash)
         nash, at = self._nash, int(np.searchsorted(self._in, agent))
         if self.is_out[agent]:
             return dict.fromkeys(NASH_KEYS)

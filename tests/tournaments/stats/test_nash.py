@@ -58,6 +58,17 @@ def test_copies_of_a_weak_agent_move_nobody():
     assert (few["cfr"].rank, few["cfr"].rank_high, few["cfr"].details["nash_score"]) == (1, 1, 0)
 
 
+def test_a_newcomer_who_has_met_nobody_is_not_unbeaten(command, write):
+    write("late.py", "class Late:\n    def act(self, view):\n        raise KeyboardInterrupt\n")
+    words = "run", write("c.yaml", LEAGUE | {"agents": FIELD}), "--season", "s", "--workers", 1
+    assert "by Nash averaging, averaging" in command(*words).stdout
+    write("c.yaml", LEAGUE | {"agents": [*FIELD, {"type": "python", "class": "late.py"}]})
+    done = command(*words, "--csv", "s.csv")
+    rows = {row["name"]: row for row in csv.DictReader(Path("s.csv").read_text().splitlines())}
+    assert (rows["late"]["episodes"], rows["late"]["nash_weight"]) == ("0", "")
+    assert rows["late"]["rank"] != "1" and "have not met yet" in done.stdout
+
+
 def test_the_tables_carry_groups_nash_figures_and_meetings(command, write):
     field = ["cfr", *({"type": name, "group": "=weak"} for name in FIELD[1:])]
     done = command("run", write("c.yaml", LEAGUE | {"agents": field}), "--csv", "s.csv")
