@@ -88,11 +88,11 @@ def second() -> Iterator[str]:
         yield f"| `{name}` | {' | '.join(cells)} |"
 
 
-def replies() -> Iterator[str]:
+def replies(*names: str) -> Iterator[str]:
     """Each interval is that of one reply. Coverage is found by resampling its own boards."""
     yield "| agent | big blinds | sizes | exact from the river | from the turn | local | coverage |"
     yield "|---" * 7 + "|"
-    for name in ("champion", "champion-2"):
+    for name in names or ("champion", "champion-2"):
         for depth, sizes in [*((depth, SIZES) for depth in DEPTHS), (100, OTHER_SIZES)]:
             game = make_game("poker", {"seats": 2, "stack": f"{depth}bb"})
             reply = ExactReply(game, RangeProbe(game, agents.make(name)), sizes)

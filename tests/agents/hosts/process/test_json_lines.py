@@ -175,7 +175,7 @@ def test_any_line_is_a_reply_or_a_fault(line):
 
 def test_workers_are_not_started_without_the_memory_for_their_bots(write, bot, monkeypatch):
     monkeypatch.setattr(executors, "usable_cores", lambda: 2)
-    monkeypatch.setattr(executors, "_WORTH_WORKERS_SECONDS", -math.inf)
+    monkeypatch.setattr(executors, "WORTH_WORKERS_SECONDS", -math.inf)
     config = write("c.yaml", {"game": "poker", "hands": 600, "agents": [bot(), "random"]})
     assert tournaments.run(config).timing["workers"] == 2
     monkeypatch.setattr(executors, "memory_available", lambda: 10**6)
