@@ -27,6 +27,8 @@ settings.register_profile(
 )
 settings.load_profile("gelt")
 
+os.environ.pop("COLUMNS", None)  # readline sets it for the workers, and tables would then wrap
+
 
 @pytest.fixture
 def environment():

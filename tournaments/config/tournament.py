@@ -112,8 +112,10 @@ class Tournament:
         return [file for entrant in everyone for file in entrant.files()]
 
     def stops_at_fault(self, agent: int) -> bool:
-        is_given = "on_fault" in self.config.model_fields_set
-        return (self.config if is_given else self.entrants[agent].agent).on_fault == "stop"
+        if "on_fault" in self.config.model_fields_set:
+            return self.config.on_fault == "stop"
+        player = self.entrants[agent].agent
+        return player.on_fault == "stop" and not player.is_submission
 
     @cached_property
     def names(self) -> list[str]:

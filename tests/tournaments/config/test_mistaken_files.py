@@ -16,7 +16,9 @@ def test_an_agent_in_place_of_a_config_gets_a_command_to_try(command, write, nam
     if (name, word) == ("check", "bot.py"):
         assert done.returncode == 0 and "bot played 500 hands" in done.stdout
         return
-    assert done.returncode == 2 and f"gelt compare {word} random" in done.stderr
+    is_upload = (name, word) == ("check", "net.onnx")  # which is not there
+    told = "net.onnx: cannot be read" if is_upload else f"gelt compare {word} random"
+    assert done.returncode == 2 and told in done.stderr
 
 
 @pytest.mark.parametrize("text", ["", "# to do\n", "---\n", "{}"])

@@ -341,3 +341,10 @@ def test_check_forecasts_the_intervals_of_the_round(hand_in, command, result_of)
     rows = result_of("run", *words, "--workers", 1)["standings"]
     widths = sorted(row["high"] - row["score"] for row in rows)
     assert widths[1] / 2 < forecast < 2 * widths[2] and "A whole round would take about" in told
+
+
+def test_a_broken_upload_stops_no_plain_run_unless_the_config_says_so(hand_in, command):
+    hand_in({"ada.py": CALLER, "bo.py": CALLER.replace("0", "1 // 0")})
+    words = "run", "c.yaml", "--hands", 4, "--workers", 1
+    assert "bo (disqualified)" in command(*words).stdout
+    assert command(*words, "--set", "on_fault=stop").returncode == 1
