@@ -30,10 +30,10 @@ class _Hands(NamedTuple):
 
 
 def _usual_hands(game: Game, agent: Player, view: Views | None) -> _Hands:
-    """By how the agent tells its play. Each comes to about a minute on two cores."""
+    """By how the agent tells its play. Each comes to a minute or so on two cores."""
     policy = agent.compiled_policy(game)
     if policy and policy.weigh_ranges:
-        return _Hands(1500, 1200, 500, True)
+        return _Hands(1500, 800, 300, True)
     if view is not None and agent.holding_probabilities(view):
         return _Hands(2000, 600, 80, True) if policy else _Hands(2000, 150, 0, True)
     if policy:

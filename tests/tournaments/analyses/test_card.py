@@ -83,6 +83,12 @@ def test_the_opponents_of_the_second_suite_never_change():
     assert " ".join(found) == "9fcddb42 e257d6ac 413b75fc 0f667354 217510f3"
 
 
+def test_the_rung_of_the_third_suite_never_changes():
+    ladders = [each for each in ladders_of("gelt-3", "poker") if "champion-2" in each.rungs]
+    found = [fingerprint(make_game("poker", each.rules), "champion-2") for each in ladders]
+    assert found == ["7421f859", "ccdfd282"]
+
+
 def test_a_card_of_the_second_suite_does_not_depend_on_the_clock(result_of, monkeypatch):
     words = "bench", "tight-passive", "--suite", "gelt-2", "--hands", 100, "--workers", 1
     cards = []
