@@ -51,7 +51,7 @@ def hand_in(write):
             content = content.encode() if isinstance(content, str) else content
             write(f"class/{name}", "").write_bytes(content)
         agents = [{"folder": "class", **entry}, "always-call"]
-        return write("c.yaml", KEYS | {"agents": agents, "on_fault": "forfeit"})
+        return write("c.yaml", KEYS | {"agents": agents})
 
     return put
 

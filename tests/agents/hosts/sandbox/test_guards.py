@@ -38,7 +38,7 @@ def compete(write):
     def play(hands=4, **entry):
         agents = [{"folder": "class", **entry}, "always-call"]
         config = write("c.yaml", KEYS | {"seed": 2**50, "hands": hands, "agents": agents})
-        return tournaments.run(config, workers=1)
+        return tournaments.run(config, workers=1, on_fault="stop")
 
     return play
 
