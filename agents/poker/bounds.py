@@ -29,7 +29,7 @@ class _Hands(NamedTuple):
     """Whether the local reply works out the agent's whole range, and so can take out the luck."""
 
 
-def _usual_hands(game: Game, agent: Player, view: Views | None) -> _Hands:
+def _usual_hands(game: Game, agent: Player, view: Views | None, is_stateless: bool) -> _Hands:
     """By how the agent tells its play. Each comes to a minute or so on two cores."""
     policy = agent.compiled_policy(game)
     if policy and policy.weigh_ranges:
@@ -40,12 +40,13 @@ def _usual_hands(game: Game, agent: Player, view: Views | None) -> _Hands:
         return _Hands(5000, 400, 70, False)
     if view is not None and given_probabilities(agent, view):
         return _Hands(800, 200, 0, True)
-    return _Hands(5000 if agent.is_stateless(game) else 10_000, 150, 0, False)
+    return _Hands(5000 if is_stateless else 10_000, 150, 0, False)
 
 
 def replies_to(game: Game, agent: Player, view: Views | None, rivers: int) -> list[Reply]:
     """`view` is any decision of the game, or None if the blinds leave none."""
-    usual, is_stateless = _usual_hands(game, agent, view), agent.is_stateless(game)
+    is_stateless = agent.is_stateless(game)  # which builds a user's bot
+    usual = _usual_hands(game, agent, view, is_stateless)
     replies = []
     # Waiting for the turn often wins more: a greedy early bet ends hands that would have paid.
     for street in (PREFLOP, TURN):

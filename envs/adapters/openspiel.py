@@ -60,9 +60,8 @@ class _Tree:
 
     def tables(self, node: _Node) -> Tables:
         records = np.frombuffer(bytearray(node.record), self.game.engine.dtype)
-        tables = Tables(self.game, records, logged=False)
-        tables.log = np.frombuffer(bytearray(node.log + bytes(EVENT.itemsize)), EVENT)
-        return tables
+        log = np.frombuffer(bytearray(node.log + bytes(EVENT.itemsize)), EVENT)
+        return Tables.on_log(self.game, records, log)
 
     def node(self, tables: Tables, cards: tuple[int, ...], waiting: Move | None = None) -> _Node:
         log = tables.log[: tables.log["previous"][0] + 1]
@@ -300,9 +299,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
     def state_of(self, view: View) -> SpielState:
         """A state in which the actor knows just this. Its `history()` is empty."""
         views = view.as_batch()
-        tables = Tables(self.tree.game, views.records, logged=False)
-        tables.log = views.log
-        single = tables.only(0)
+        single = Tables.on_log(self.tree.game, views.records, views.log).only(0)
         single.records["chance"] = single.records["dice"]
         self.tree.game.deal_unseen(single.records)
         return SpielState(self, self.tree.node_of(single))

@@ -101,8 +101,8 @@ class Stepper(ABC):
 
     def outcomes(self, records: Array, seats: Array) -> tuple[Array, Array]:
         """Of finished hands: each seat's observation, and the cards that it saw, from its left."""
-        tables, places = Tables(self.tables.game, records, logged=False), self.tables.game.seats
-        tables.log, rows = self.tables.log, np.arange(len(records))
+        tables = Tables.on_log(self.tables.game, records, self.tables.log)
+        places, rows = tables.game.seats, np.arange(len(records))
         views, sizes = tables.due_views(rows, seats), records["seats"][:, None]
         order = (seats[:, None] + np.arange(places)) % sizes
         cards = self.encoding.cards_of(views.records)[rows[:, None], order]

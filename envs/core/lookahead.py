@@ -28,8 +28,7 @@ class State:
         records = copy_records(views.records[row : row + 1])
         _draw_chance(records, _FIRST_SAMPLE_DICE - number)
         views.game.deal_unseen(records)
-        tables = Tables(views.game, records, logged=False)
-        tables.log = views.log
+        tables = Tables.on_log(views.game, records, views.log)
         tables.make_room(_SPARE_EVENTS)
         return cls(tables)
 

@@ -46,6 +46,13 @@ class Tables:
         self.log = np.zeros(1 + logged * _EVENTS_PER_TABLE * len(records), EVENT)
 
     @classmethod
+    def on_log(cls, game: AnyGame, records: Array, log: Array) -> "Tables":
+        """Tables whose events are already in `log`, which is not copied."""
+        tables = cls(game, records, logged=False)
+        tables.log = log
+        return tables
+
+    @classmethod
     def joined(cls, parts: Sequence["Tables"]) -> "Tables":
         """The tables of several logged batches, in order, with their events."""
         records = np.concatenate([part.records.view(np.uint8) for part in parts])
@@ -70,14 +77,15 @@ class Tables:
         return self
 
     def copy(self, buffer: Array | None = None) -> "Tables":
-        twin = Tables(self.game, copy_records(self.records, buffer), logged=False)
-        twin.log = self.log.copy()
-        return twin
+        return Tables.on_log(self.game, copy_records(self.records, buffer), self.log.copy())
+
+    def take(self, rows: ArrayLike) -> "Tables":
+        """Copies of some tables, which share this log."""
+        return Tables.on_log(self.game, self.records.take(integers(rows)), self.log)
 
     def only(self, row: int) -> "Tables":
         """A copy of one table, with a log of its own events alone."""
-        single = Tables(self.game, copy_records(self.records[row : row + 1]), logged=False)
-        single.log = self.log
+        single = Tables.on_log(self.game, copy_records(self.records[row : row + 1]), self.log)
         single._compact(0)
         return single
 

@@ -264,7 +264,7 @@ def _interval_forecast(tournament: Tournament, limits: dict[int, float]) -> str:
         *(limit / max(answers[agents == agent].sum(), 1) for agent, limit in limits.items()),
     )
     played = f"{roughly(growth * state.episodes)} {format.episode_word}s"
-    state.tally.sums = {name: each * growth for name, each in state.tally.sums.items()}
+    state.tally.scale(growth)
     widths, is_model = state.verdicts().score_widths, np.isin(agents, list(limits))
     # Where the models are only the field, it is the challengers who are placed.
     width = float(max(widths[is_model[: len(widths)]].tolist() or widths.tolist()))

@@ -122,7 +122,7 @@ def forecast(tournament: Tournament, agents: Sequence[int], hooks: Sequence[Hook
         seconds = start + (seconds - start) * (length - 2) / (short - 2)
     growth = tournament.samples * length / (len(tables) * samples * short)
     growth *= len(agents) / len(tournament.entrants)
-    state.tally.sums = {name: each * growth for name, each in state.tally.sums.items()}
+    state.tally.scale(growth)
     state.tally.sums["match_freedom"] = 0 * state.tally.sums["together"]  # too few to compare
     return Forecast(seconds * tournament.samples, state.verdicts().score_widths[list(agents)])
 

@@ -54,6 +54,10 @@ class Tally:
         cells = members * len(total) + members[:, ::-1]
         np.add.at(total.reshape(-1), cells.ravel(), values.ravel())
 
+    def scale(self, growth: float) -> None:
+        """As if so many times the samples had been played, for a forecast of the intervals."""
+        self.sums = {name: each * growth for name, each in self.sums.items()}
+
     def merge(self, other: "Tally") -> None:
         add_counts(self.sums, [other.sums])
         add_counts(self.counts, [other.counts])

@@ -33,7 +33,7 @@ from envs.core.views import Views
 from envs.jit import Array, Row, entry, kernel, record_dtype
 from envs.jit.intrinsics import scratch
 from envs.jit.vectors import aligned_zeros, filled, total
-from envs.poker.cards.deck import CARD_BITS, HOLDING_SETS, HOLDINGS, Card, CardSet
+from envs.poker.cards.deck import HOLDING_SETS, HOLDINGS, Card, CardSet, card_set
 from envs.poker.rules.table import CALL, TABLE, Table, board_size
 
 Ask: TypeAlias = Callable[[Views, Callable[[], Array]], RangeChances]
@@ -71,14 +71,8 @@ class Starts(NamedTuple):
     least_mass: Array
 
 
-def take(tables: Tables, rows: Array) -> Tables:
-    taken = Tables(tables.game, tables.records.take(rows), logged=False)
-    taken.log = tables.log
-    return taken
-
-
 def board_of(tables: Tables, street: int) -> CardSet:
-    return int(CARD_BITS[tables.records["board"][0, : board_size(street)]].sum())
+    return card_set(tables.records["board"][0, : board_size(street)].tolist())
 
 
 class Forest:
@@ -113,8 +107,8 @@ class Forest:
         """The roots are the first nodes. After them comes a showdown for each, with no betting."""
         self._set_board(board_of(starts.tables, starts.tables.records["street"][0]))
         self.roots, reach = len(starts.tables), self.by_column(starts.reach)
-        self.tables = Tables(self._game, self._records, logged=False)
-        self.tables.log, self.samples, roots = starts.tables.log, len(reach), self.roots
+        self.tables = Tables.on_log(self._game, self._records, starts.tables.log)
+        self.samples, roots = len(reach), self.roots
         self._make_room(0, 2 * roots)
         nodes = self._nodes[:roots]
         nodes["root"] = nodes["after_reply"] = nodes["after_agent"] = np.arange(roots)
@@ -177,7 +171,7 @@ class Forest:
 
     def river_starts(self, places: Array, card: Card) -> Starts:
         leaves = self.leaves[places]
-        tables, nodes = take(self.tables, leaves), self.nodes[leaves]
+        tables, nodes = self.tables.take(leaves), self.nodes[leaves]
         tables.records["board"][:, -1] = card
         reach = self.by_holding(self.reach(leaves))
         return Starts(tables, nodes["reply_seat"], reach, nodes["least_mass"])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.poker.exact.forest import REPLY, Ask, Forest, Starts, board_of, take
+from agents.poker.exact.forest import REPLY, Ask, Forest, Starts, board_of
 from agents.poker.exact.range_probe import RangeProbe
 from agents.poker.solver.tree import ALL_IN, Sizes
 from envs.core.engine import NOBODY
@@ -63,7 +63,7 @@ class Lines:
         rows = np.flatnonzero(self.weights).repeat(2)
         seats = np.arange(len(rows)) % 2
         reach, own = self._reach[:, rows, 1 - seats], self._reach[-1, rows, seats]
-        return Starts(take(self.tables, rows), seats, reach, least_share * reach[0].sum(1)), own
+        return Starts(self.tables.take(rows), seats, reach, least_share * reach[0].sum(1)), own
 
     def _move(self, rows: Array) -> None:
         views, each = self.tables.due_views(rows), np.arange(len(rows))

@@ -7,7 +7,7 @@ import pytest
 from phevaluator import evaluate_cards
 
 import agents
-from agents.poker.exact.forest import Starts, take
+from agents.poker.exact.forest import Starts
 from agents.poker.exact.range_probe import RangeProbe
 from agents.poker.exact.replies import RIVERS, SIZES, ExactReply, Lines
 from agents.poker.solver.spots import Solver, opposing_weights
@@ -55,7 +55,7 @@ def exact(table, agent, ranges, sizes=SIZES, rivers=RIVERS, seed=0):
     probe = RangeProbe(table.game, agent)
     probe.seed(seed, 0)
     reach = np.array([ranges[::-1]] * probe.samples(table.views(0)))
-    starts = Starts(take(table, [0, 0]), np.arange(2), reach, np.zeros(2))
+    starts = Starts(table.take([0, 0]), np.arange(2), reach, np.zeros(2))
     reply = ExactReply(table.game, probe, sizes)
     if table.records["street"][0] == RIVER:
         return reply.from_river(starts, ranges)
@@ -281,7 +281,7 @@ def test_the_reply_wins_those_chips_in_play(street, stack, hands=20_000, lines=1
     found, known = np.zeros(lines), {}
     for place, line in enumerate(np.flatnonzero(sampled.weights)):
         both = [2 * place, 2 * place + 1]
-        one = Starts(take(starts.tables, both), np.arange(2), starts.reach[:, both], np.zeros(2))
+        one = Starts(starts.tables.take(both), np.arange(2), starts.reach[:, both], np.zeros(2))
         if (key := one.reach.tobytes()) not in known:
             given = (one, ranges[both]) if street == RIVER else (one, ranges[both], RIVERS, None)
             known[key] = (reply.from_river if street == RIVER else reply.from_turn)(*given).mean()
