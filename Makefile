@@ -2,10 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: run test lint bench
+.PHONY: run test lint docs bench
 
 run: $(VENV)/.installed
-	$(BIN)/python -m tournaments run configs/poker6.yaml
+	$(BIN)/gelt run configs/poker6.yaml
 
 test: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest -q -n auto
@@ -16,6 +16,9 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: $(VENV)/.installed-docs
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning docs build/docs
+
 bench: $(VENV)/.installed-peers
 	$(BIN)/python -m benchmarks
 
@@ -24,6 +27,10 @@ $(BIN)/python:
 
 $(VENV)/.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -e .
+	touch $@
+
+$(VENV)/.installed-docs: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -e ".[docs]"
 	touch $@
 
 # Torch is pinned to the version that the tests are run with.
