@@ -437,7 +437,7 @@ def test_a_fault_prints_its_hand_and_a_command_that_repeats_it(write, command):
     )
     write("c.yaml", {"game": "poker", "seed": 1, "agents": [BOT, "random"]})
     done = command("run", "c.yaml", "--hands", 3000)
-    again = command(*shlex.split(done.stderr.splitlines()[-1])[3:])
+    again = command(*shlex.split(done.stderr.splitlines()[-1])[1:])
     story = done.stderr.partition("The hand so far:\n")[2].partition("To see")[0]
     assert again.returncode == 1 and story.split() == again.stdout.partition("\n")[2].split() != []
 

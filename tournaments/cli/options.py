@@ -75,7 +75,7 @@ def invocation(arguments: argparse.Namespace, seed: int) -> list[str]:
 
 def command_line(*words: object) -> str:
     """Quoted for this platform's shell."""
-    line = ["python", "-m", "tournaments", *map(str, words)]
+    line = ["gelt", *map(str, words)]
     return subprocess.list2cmdline(line) if os.name == "nt" else shlex.join(line)
 
 

@@ -1,4 +1,4 @@
-"""A poker bot to start from. Try it with: python -m tournaments check tournament.yaml
+"""A poker bot to start from. Try it with: gelt check tournament.yaml
 
 `act` returns FOLD, CALL, `view.raise_to(chips)` or `view.raise_pot(fraction)`. The view holds:
 
@@ -10,7 +10,7 @@
     equity()            your expected share of the pot against random hands
     random()            a number from 0 to 1, which follows the run's seed
 
-`python -m tournaments agents` lists the opponents that a config can name.
+`gelt agents` lists the opponents that a config can name.
 """
 
 from agents import Agent

@@ -1,4 +1,4 @@
-# Play this with: python -m tournaments run tournament.yaml
+# Play this with: gelt run tournament.yaml
 game: poker
 hands: 60000
 seed: 1

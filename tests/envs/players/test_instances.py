@@ -161,7 +161,7 @@ def test_a_stop_gives_the_name_the_traceback_and_a_command_that_repeats_it(comma
     assert done.returncode == 1
     assert 'the agent "Mine" raised ZeroDivisionError' in done.stderr
     assert 'bot.py", line 3, in act' in done.stderr
-    again = command(*shlex.split(done.stderr.splitlines()[-1])[3:])
+    again = command(*shlex.split(done.stderr.splitlines()[-1])[1:])
     assert (again.returncode, "and 7d" in again.stdout) == (1, True)
     assert again.stderr in done.stderr
 

@@ -60,7 +60,7 @@ def test_a_planted_leak_is_found_at_its_true_cost(leaky, result_of):
 
 def test_the_example_shows_the_decision(leaky, result_of, command):
     example = result_of("review", leaky, *KUHN, "--hands", 600)["leaks"][0]["examples"][0]
-    told = command(*shlex.split(example["command"])[3:]).stdout
+    told = command(*shlex.split(example["command"])[1:]).stdout
     assert example["cost"] == pytest.approx(1, abs=0.02)
     assert re.findall(r"(Bot \w+).*<-- this decision", told) == ["Bot calls"]
     assert "Bot antes 1 and has Js" in told

@@ -66,7 +66,7 @@ def test_the_report_has_replays_and_a_command_that_repeats_it(command, tmp_path)
     first = command("compare", *words, "--report", "r.html").stdout
     page = (tmp_path / "r.html").read_text("utf-8")
     again = html.unescape(re.search(r'class="command">(.*?)</pre>', page)[1])
-    assert command(*shlex.split(again)[3:]).stdout == first
+    assert command(*shlex.split(again)[1:]).stdout == first
     assert 'id="replayer"' in page
 
 

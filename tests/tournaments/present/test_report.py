@@ -101,7 +101,7 @@ def test_the_curves_end_at_the_standings_and_the_command_repeats_them(command, t
         ends = [100 * y[-1] / x[-1] for _, x, y in curve["lines"]]
         assert ends == pytest.approx([row[key] for row in standings], abs=0.01)
     line = re.search(r'"command">(.*?)<', (tmp_path / "r.html").read_text("utf-8"))[1]
-    again = command(*shlex.split(line.replace("&#39;", "'"))[3:], "--json", "-")
+    again = command(*shlex.split(line.replace("&#39;", "'"))[1:], "--json", "-")
     assert json.loads(again.stdout)["standings"] == standings
 
 

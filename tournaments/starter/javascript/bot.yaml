@@ -1,3 +1,3 @@
-# How a competition starts this bot. Try it with: python -m tournaments check .
+# How a competition starts this bot. Try it with: gelt check .
 type: process
 command: [node, bot.js]
