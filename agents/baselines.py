@@ -21,7 +21,11 @@ class RandomOptions(Settings):
 
 
 class RandomAgent(CompiledAgent):
-    """Chooses among the legal moves, with equal chances or by `weights`."""
+    """Chooses among the legal moves, with equal chances or by `weights`.
+
+    Its moves are `fold`, `call`, `half-pot`, `pot` and `all-in`, or in dreidel `plain`, `careful`
+    and `bold`.
+    """
 
     options_type = RandomOptions
 
@@ -56,7 +60,14 @@ class HeuristicOptions(Settings):
 
 
 class HeuristicAgent(CompiledAgent):
-    """Plays by rules of thumb, in a `style` whose numbers can be overridden."""
+    """Plays by rules of thumb, in a `style` whose numbers can be overridden.
+
+    In poker, `range` is for six seats. It widens in late position and heads-up, and narrows against
+    raises. After the flop the agent weighs its made hand and its draws against the pot odds.
+
+    In dreidel, `greedy` takes the most coins that it can expect from this spin. `survivor` also
+    counts the risk of going out, and the ante after an emptied pot.
+    """
 
     options_type = HeuristicOptions
     games = _HEURISTICS.keys()

@@ -59,8 +59,16 @@ Name = Annotated[str, BeforeValidator(_read_name)]
 class Identity(Settings):
     """The keys that every type of entry has."""
 
-    name: Name | None = None
-    salt: Annotated[Whole, Field(ge=0, lt=2**63)] = 0
+    name: Name | None = Field(
+        None,
+        description="its name in the standings. Unnamed namesakes are numbered, and a name that "
+        "is given twice is an error",
+    )
+    salt: Annotated[Whole, Field(ge=0, lt=2**63)] = Field(
+        0,
+        description="a number that changes the random numbers it draws. With the same salt, "
+        "agents draw the same ones in the same seat, which cancels that luck",
+    )
 
 
 def agent_type(name: str) -> type[ConfiguredAgent]:
@@ -71,7 +79,7 @@ def agent_type(name: str) -> type[ConfiguredAgent]:
 def make(entry: str | Mapping[str, Any], folder: str | Path = ".") -> ConfiguredAgent:
     """Build what a config entry builds: from a built-in's name, or from keys with a `type`.
 
-    Paths in the entry are relative to `folder`.
+    Paths in the entry are relative to `folder`. The agent pickles and copies.
     """
     keys = spell_out(entry)
     kind = agent_type(type_name := keys.pop("type"))

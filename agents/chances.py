@@ -26,7 +26,13 @@ _MOVED = (
 def probabilities(agent: Any, views: View | Views, **options: Any) -> Array:
     """A row for each view, with the chance of each action of an environment with these options.
 
-    It warns if it has to sample, or if the agent's raises are not all among those actions.
+    The agent must be stateless. If it gives its chances, as solvers and policies do, they are read
+    exactly. If it mixes by one `view.random()`, or not at all, they are found by bisection, from 33
+    rolls for each view of a large batch up to 4,097 for one view, which misses a move that lies
+    wholly between two rolls with the same answer. Any other agent is sampled 256 to 20,000 times,
+    with a warning.
+
+    A raise that is not among the actions counts as the nearest one, with a warning.
     """
     batch, encoding = batch_and_encoding(views, options)
     player, count = as_player(agent), len(encoding.choices)

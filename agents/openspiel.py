@@ -122,6 +122,11 @@ def from_openspiel(policy: Any, *, game: Any = None, name: str = "openspiel") ->
     """An agent from a policy of a game from `envs.to_openspiel`, `kuhn_poker` or `leduc_poker`.
 
     A policy from OpenSpiel's C++ solvers does not know its game, so give that as `game`.
+
+    A policy of Kuhn or Leduc is read once, into a table, so later changes to it do not count. One
+    of dreidel or hold'em is asked at each decision, and plays only by its game's rules. In hold'em
+    an opponent may raise by a size that is not in the tree, which is a fault for a policy that only
+    knows a table of information states.
     """
     pyspiel = import_extra("pyspiel", "openspiel")
     from envs.adapters.openspiel import SpielGame

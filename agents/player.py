@@ -27,11 +27,19 @@ FilePath = Annotated[str, BeforeValidator(_read_path)]
 
 
 class Agent:
-    """Define `act(view)`, or `act_batch(views)` to decide at many tables in one call.
+    """The base of a bot. Define `act(view)`, or `act_batch(views)` for many tables in one call.
 
-    A fresh instance plays each match, its episodes in order, so it may keep notes. Set
-    `stateless = True` if it keeps none, and one instance then plays many tables at once.
-    If it defines `observe(outcome)`, that is called with its seat's view as each episode ends.
+    A fresh instance plays each match, its episodes in order, so it may keep notes. If it defines
+    `observe(outcome)`, that is called with its seat's view as each episode ends. Set `stateless =
+    True` if it keeps no notes and has no `observe`, and one instance then plays many tables at
+    once. One instance with `act_batch` and no `observe` also serves many matches. When `act_batch`
+    fails, its tables are asked one by one, so the fault falls on the deal that causes it.
+
+    A bot that waits for a server may define `async def act`, and then `async def observe` too. Up
+    to `concurrency` decisions are in flight, which is an attribute or a key of its entry, and 16 by
+    default. Such a run stays in one process, with all agents in one thread, so none may block. The
+    global random generators then depend on the order of replies. With `isolate`, it is asked one
+    decision at a time.
     """
 
     stateless = False

@@ -99,8 +99,10 @@ _OTHER_SPELLINGS = {"players": "players_left", "made": "made_hand", "range": "ha
 
 
 class Rule(Settings):
-    conditions: dict[str, Any] = Field({}, alias="if")
-    do: str
+    conditions: dict[str, Any] = Field(
+        {}, alias="if", description="conditions, which must all hold"
+    )
+    do: str = Field(description="the action")
 
 
 class ScriptedOptions(Settings):

@@ -1,3 +1,4 @@
+# For `gelt train`: heads-up dreidel, by self-play.
 game: dreidel
 rules: {seats: 2}
 algorithm: mmd

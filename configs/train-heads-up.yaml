@@ -1,3 +1,4 @@
+# For `gelt train`: heads-up no-limit, by self-play.
 game: poker
 rules: {seats: 2}
 algorithm: mmd

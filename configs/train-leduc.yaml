@@ -1,3 +1,4 @@
+# For `gelt train`: Leduc poker, by self-play.
 game: leduc
 algorithm: mmd
 steps: 30,000,000

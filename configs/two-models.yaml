@@ -1,6 +1,6 @@
 # Two language models, each in turn heads-up against a built-in, on the same cards.
 # Put in your own servers and models. `gelt check` then makes one call to each, and forecasts the
-# run's calls, cost and intervals. Gelt's docs/llm.md has every key.
+# run's calls, cost and intervals. `gelt agents` lists every key, under llm.
 game: poker
 format: gauntlet
 luck: rollouts        # scores decisions and not cards, which takes far fewer calls

@@ -1,4 +1,4 @@
-"""The games: rules, compiled engines and their adapters. Importing this registers the envs."""
+"""The games, and their environments. Importing this registers them with Gymnasium."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -28,7 +28,13 @@ for _game in GAMES:
 
 
 def multiagent(game: str, **settings: Any) -> "TurnsEnv":
-    """A PettingZoo AEC environment, in which the caller plays every seat."""
+    """A PettingZoo AEC environment, in which the caller plays every seat.
+
+    It needs the extra `multiagent`, and takes an environment's arguments but for `opponents`,
+    `opponent_pool` and `seat`. `player_0` starts each match in seat 0. `state()`, which lies in
+    `state_space`, is the actor's observation and then all that it hides. In a match of several
+    hands, `info` tells of the latest one to have ended since the agent last acted.
+    """
     import_extra("pettingzoo", "multiagent")
     from envs.adapters.aec import TurnsEnv
 
@@ -38,7 +44,10 @@ def multiagent(game: str, **settings: Any) -> "TurnsEnv":
 def self_play(
     game: str, num_envs: int = 1, *, seed: int | None = None, **settings: Any
 ) -> "SelfPlay":
-    """`num_envs` tables at which the caller plays every seat, with `reset` and `step`."""
+    """`num_envs` tables at which the caller plays every seat, as a `SelfPlay`.
+
+    It takes the rules, the options of `encode`, `hands_per_episode` and `match_length`.
+    """
     from envs.adapters.self_play import make_self_play
 
     return make_self_play(game, settings | {"num_envs": num_envs, "seed": seed})
@@ -47,7 +56,8 @@ def self_play(
 def encode(views: "View | Views", **options: Any) -> "tuple[Array, Array]":
     """The observations and boolean masks that an environment with these options would give.
 
-    `views` is what `act_batch` gets. A single view, as `act` gets it, is a batch of one.
+    `views` is what `act_batch` gets. A single view, as `act` gets it, is a batch of one. The
+    options are `features`, `history`, `summary`, `raise_sizes`, `levels` and `payouts`.
     """
     from envs.adapters.arguments import encode_views
 
@@ -55,7 +65,19 @@ def encode(views: "View | Views", **options: Any) -> "tuple[Array, Array]":
 
 
 def to_openspiel(game: str, **settings: Any) -> "SpielGame":
-    """The game as a `pyspiel.Game`, with the actions, observations and rewards of its env."""
+    """The game as a `pyspiel.Game`, with the actions, observations and rewards of its env.
+
+    It needs the extra `openspiel`, and takes the rules, `features`, `summary` and `raise_sizes`.
+    Hold'em needs a list of sizes and fixed stacks.
+
+    - There is a chance node for each card as it is dealt, and for each spin after the choice.
+    - An information state holds the player's cards, the board and every action, and its tensor is
+      the observation with `history`. In dreidel it is the position, whatever led to it, and a game
+      that reaches `max_spins` is shared evenly.
+    - `state.view()` is the actor's view, to ask one of Gelt's agents. Its random numbers come from
+      Python's `random`.
+    - `game.state_of(view)` is a state with the unseen cards drawn at random, and no `history()`.
+    """
     import_extra("pyspiel", "openspiel")
     from envs.adapters.openspiel import make_spiel_game
 

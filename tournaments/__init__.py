@@ -1,4 +1,18 @@
-"""From a config to its standings: schedule, play, statistics and output."""
+"""Play tournaments, and measure agents.
+
+Wherever a function takes an agent, that is an object, a built-in's name, an entry as a dict,
+`"bot.py:Class"`, or the path of a YAML or ONNX file. `{"agent": my_object, "name": "Mine"}` gives
+an object a name, and may hold a `group`. An object plays as a copy, in the calling process, unless
+it is stateless.
+
+`compare`, `bench` and `exploit` take `game`, `seed`, `workers`, `progress`, and `hands` or
+`episodes`. Their other options are those of the commands of the same names. A call that takes over
+a second shows its progress on stderr, unless `progress=False`. What each returns prints as its
+command does, has the command's JSON as `to_dict()`, and has its keys as attributes.
+
+Bad input raises a `ValueError`, and an agent's fault a `RuntimeError`. The functions need no
+`__main__` guard, and put back the generators of `random`, NumPy and torch on the CPU.
+"""
 
 from collections.abc import Mapping
 from os import PathLike
@@ -22,11 +36,11 @@ __all__ = ["__version__", "bench", "compare", "exploit", "run"]
 def run(
     config: str | PathLike[str] | Mapping[str, Any], *, workers: int | None = None, **overrides: Any
 ) -> "Result | SweepResult":
-    """Play a tournament from a YAML file, a bundled config's name or a dict.
+    """Play a tournament from a YAML file, a bundled config's name or a dict. Returns a `Result`.
 
-    `overrides` are config keys. `workers=1` plays in the calling process, and by default a long
-    run uses every core. Bad input raises a `ValueError`, and an agent's fault a `RuntimeError`.
-    A config with `rules.sweep` gives an object whose `results` has one for each set of rules.
+    `overrides` are config keys. `workers=1` plays in the calling process, and by default a long run
+    uses every core. A config with `rules.sweep` gives an object with `results`, one for each set of
+    rules, `to_dict()` and `to_pandas()`.
     """
     _require_own_packages()
     from tournaments.analyses.sweep import play_sweep
@@ -42,9 +56,12 @@ def run(
 def compare(a: "AgentEntry", b: "AgentEntry", **options: Any) -> "Comparison":
     """Play two agents, each an object or an entry, until it is clear which is better.
 
-    The options are `game`, `rules`, `field`, `margin`, `precision`, `seed`, `workers`, `progress`,
-    `hands` or `episodes` (a budget), `report` (a file), `require_not_worse` (play until `not_worse`
-    is settled), and any other config key.
+    Its own options are `rules`, `field`, `margin`, `precision`, `report`, `require_not_worse`, and
+    any config key. `hands` is the most to play. `require_not_worse=True` plays until `not_worse` is
+    settled, and leaves the check to you.
+
+    The `Comparison` also has `standing`, with the first agent's own `score`, `low` and `high`, and
+    the whole `result`.
     """
     _require_own_packages()
     from tournaments.analyses.compare import make_comparison
@@ -59,10 +76,9 @@ def compare(a: "AgentEntry", b: "AgentEntry", **options: Any) -> "Comparison":
 
 
 def bench(agent: "AgentEntry", **options: Any) -> "Card":
-    """Play an agent against a frozen suite of opponents, and return its score card.
+    """Play an agent against a frozen suite of opponents, and return its score `Card`.
 
-    The options are `game`, `suite`, `seats`, `seed`, `workers`, `progress`, and `hands` or
-    `episodes` (a budget for each opponent).
+    Its own options are `suite`, `seats`, `full` and `luck`. `hands` is a budget for each opponent.
     """
     _require_own_packages()
     from tournaments.analyses.bench import make_card
@@ -71,11 +87,10 @@ def bench(agent: "AgentEntry", **options: Any) -> "Card":
 
 
 def exploit(agent: "AgentEntry", **options: Any) -> "Exploitability":
-    """Measure how much a best reply wins against an agent.
+    """Measure how much a best reply wins against an agent, and return an `Exploitability`.
 
-    The options are `game`, `rules`, `method` ("auto", "local", "exact-river", "exact-turn" or
-    "learned"), `rivers`, `steps`, `out` (a folder for the learned reply), `hands` or `episodes`,
-    `seed`, `workers` and `progress`.
+    Its own options are `rules`, `method`, `rivers`, `steps` and `out`. `hands` is how many the
+    reply is measured on. An attribute that the method does not give is None.
     """
     _require_own_packages()
     from tournaments.analyses.exploit import find_best_reply

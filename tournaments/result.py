@@ -160,7 +160,11 @@ class Details(TypedDict, total=False):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    """docs/api.md lists what is public."""
+    """What `run` returns. It prints as the command does, and as a table in a notebook.
+
+    `standings`, `pairs`, `groups` and `group_pairs` are lists of objects, whose attributes are the
+    keys that the JSON has for them. The two methods that give a table need the extra `pandas`.
+    """
 
     game: str
     rules: dict[str, Any]
@@ -239,6 +243,7 @@ class Result:
         return [self.group_pair(a, b) for a, b in itertools.combinations(self.groups, 2)]
 
     def to_dict(self) -> dict[str, Any]:
+        """What `--json` writes."""
         pooled = {key: list(map(asdict, getattr(self, key))) for key in ("groups", "group_pairs")}
         return {
             "format_version": FORMAT_VERSION,

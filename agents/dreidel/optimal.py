@@ -226,7 +226,11 @@ def decide(table: Table, choices: Row[Move]) -> Move:
 
 
 class OptimalAgent(CompiledAgent):
-    """Heads-up dreidel, from the exact solution. Solved on first use, and cached."""
+    """Heads-up dreidel, from the exact solution. Solved on first use, and cached.
+
+    Nothing beats it over both seats. It takes up to 200 coins in all, and solving then takes
+    minutes. It ignores `max_spins`, and refuses `end_after`.
+    """
 
     games = ("dreidel",)
 

@@ -141,7 +141,11 @@ def fit(game: Game) -> Array:
 
 
 class PlannerAgent(CompiledAgent):
-    """Dreidel at any table, by a fitted value and exact endings. Made on first use, and cached."""
+    """Dreidel at any table, by a fitted value and exact endings. Made on first use, and cached.
+
+    It looks one spin ahead. With at most 120 coins in all it plays the ending of the last two
+    exactly, and exploits a rival that has always made one choice. It refuses `end_after`.
+    """
 
     games = ("dreidel",)
 

@@ -36,7 +36,11 @@ class PushFoldOptions(Settings):
 
 
 class PushFoldAgent(CompiledAgent):
-    """Poker: goes all-in or folds, more often with short stacks and in late seats."""
+    """Poker: goes all-in or folds, more often with short stacks and in late seats.
+
+    Heads-up at ten big blinds it pushes 58% of its hands. It calls by the pot odds against such a
+    range. It counts chips, and ignores a freezeout's payouts.
+    """
 
     games = ("poker",)
     options_type = PushFoldOptions

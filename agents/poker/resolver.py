@@ -31,14 +31,23 @@ _BASES = {"champion": SHIPPED, "champion-2": SHIPPED_HEADS_UP}
 
 
 class ResolverOptions(Settings):
-    iterations: Whole = Field(120, ge=1, le=100_000, description="of CFR, each time that it solves")
+    iterations: Whole = Field(
+        120, ge=1, le=100_000, description="iterations of CFR, each time that it solves"
+    )
     base: Annotated[str, one_of("base", _BASES)] = Field(
         "champion", description="who plays before the river: champion or champion-2"
     )
 
 
 class ResolverAgent(ConfiguredAgent):
-    """Heads-up no-limit poker: the champion, but it solves the river as it plays."""
+    """Heads-up no-limit poker: the champion, but it solves the river as it plays.
+
+    It gives both players the ranges that the champion would have after this betting, and solves the
+    rest as `gelt spot` does. A bet that is not in its tree is added, and the river solved again. It
+    trusts those ranges, apart from a hundredth that it leaves for any two cards, so it has no
+    guarantee against an opponent who reaches the river with other hands. It shares the champion's
+    weakness on the turn.
+    """
 
     options_type = ResolverOptions
     games = ("poker",)

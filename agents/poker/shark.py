@@ -206,7 +206,11 @@ def decide(table: Table, unused: Array) -> Move:
 
 
 class SharkAgent(CompiledAgent):
-    """Poker at any table: opens by position, then plays its equity against implied ranges."""
+    """Poker at any table: opens by position, then plays its equity against implied ranges.
+
+    It is tuned for loose tables of three seats or more. The tight styles beat a table of sharks,
+    and heads-up it is weak.
+    """
 
     games = ("poker",)
 

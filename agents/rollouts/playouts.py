@@ -1,7 +1,7 @@
 """Value decisions in a card game by playing them out in many worlds.
 
 An agent's expected payoff is the reference's, plus what each of its decisions gains over the
-reference's own choice there, with the reference playing on afterwards. docs/rollouts.md explains.
+reference's own choice there, with the reference playing on afterwards. See docs/statistics.md.
 """
 
 import math

@@ -29,23 +29,49 @@ METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 1}
 class MatchOptions(Settings):
     """What every kind of environment takes, beside the rules and the encoding's options."""
 
-    hands_per_episode: Annotated[Whole, Field(ge=1, le=10**12)] = 1
-    match_length: Annotated[Whole, Field(ge=1, le=10**12)] | None = None
+    hands_per_episode: Annotated[Whole, Field(ge=1, le=10**12)] = Field(
+        default=1,
+        description="in hold'em, an episode has this many hands, each with its reward. Stacks "
+        "carry over, and it ends early when the learner has no chips or all of them",
+    )
+    match_length: Annotated[Whole, Field(ge=1, le=10**12)] | None = Field(
+        default=None,
+        description="episodes against the same instances, while the button moves on; by default "
+        "100 if an opponent is not stateless, and otherwise 1. A `reset` with a "
+        "seed starts a new match",
+    )
 
 
 class EnvOptions(MatchOptions):
     """What those of Gymnasium and PettingZoo take."""
 
-    render_mode: str | None = None
-    mask_in_observation: bool = False
+    render_mode: str | None = Field(
+        None,
+        description="`ansi` returns text, `human` prints it, and `rgb_array` draws the table, "
+        "with the extra `render`",
+    )
+    mask_in_observation: bool = Field(
+        False,
+        description="observations become dicts of `observation` and `action_mask`, for RLlib "
+        "and Tianshou",
+    )
 
 
 class LearnerOptions(EnvOptions):
     """What an environment with one learner takes."""
 
-    opponents: Any = None
-    opponent_pool: Any = None
-    seat: Whole | None = None
+    opponents: Any = Field(
+        None,
+        description="one agent for all other seats, or a list with one for each, which is "
+        "shuffled for each match. The environment takes its own copy; by default "
+        "they play at random",
+    )
+    opponent_pool: Any = Field(
+        None, description="in place of `opponents`: up to 100 agents, from which each match draws"
+    )
+    seat: Whole | None = Field(
+        None, description="a fixed seat for the learner; by default drawn for each match"
+    )
 
 
 def read_arguments(

@@ -30,7 +30,16 @@ class _Options(MatchOptions):
 
 
 class Step:
-    """Arrays with a row for each table. docs/environments.md describes them."""
+    """Arrays with a row for each table, which a later step never overwrites.
+
+    `states` and `views` are built when you read them, which must be before the next step.
+
+    - `seats` is who is to act. A player keeps its number through a match, while the button moves.
+    - `observations` is what that seat sees, and `masks` its legal actions as truth values.
+    - `done` is whether the action ended an episode, or `max_spins` cut it short. The arrays above
+      are then of the next one. `hand_ended` and `match_ended` are alike.
+    - `rewards` has every player's reward for a hand or game that has just ended, or else zeros.
+    """
 
     def __init__(self, env: "SelfPlay") -> None:
         count, encoding = env.num_envs, env.encoding
@@ -43,7 +52,12 @@ class Step:
 
     @functools.cached_property
     def states(self) -> Array:
-        """The observations, and then all that they hide."""
+        """The observations, and then all that they hide, for a critic.
+
+        Hold'em adds 52 flags for each other seat's cards, from the actor's left, and 17 for each
+        board card that is still to come. With `summary` it adds eight numbers for each seat, with
+        its equity. Kuhn and Leduc add the ranks of the other card and the board.
+        """
         env = self._still_at("states")
         hidden = env.encoding.appraise(env.tables.records, env.actors()).hidden
         return np.hstack([self.observations, hidden])
@@ -77,7 +91,12 @@ class Step:
 
 
 class SelfPlay(Stepper):
-    """Every row is a decision. A table whose episode ends is dealt again in the same step."""
+    """Every row is a decision. A table whose episode ends is dealt again in the same step.
+
+    A hand in which nobody would have a decision is passed over. The tables can be pickled or
+    deep-copied at any step. They have `action_names`, `observation_slices`, `observation_size` and
+    `state_size`.
+    """
 
     def __init__(
         self,
@@ -106,7 +125,10 @@ class SelfPlay(Stepper):
         return self.advance(np.full(self.num_envs, _NO_CHOICE), np.zeros(self.num_envs))
 
     def step(self, actions: ArrayLike) -> Step:
-        """Play one action at each table. A masked one becomes the nearest legal one."""
+        """Play one action at each table. A masked one becomes the nearest legal one.
+
+        `actions` is a list, or an array or CPU tensor of any integer type.
+        """
         if not self._latest:
             raise RuntimeError("No episode has begun: call reset() before step().")
         choices, sizes = self.encoding.read_actions(actions, (self.num_envs,))

@@ -20,7 +20,7 @@ def seed_of(env: Any) -> int:
 
 
 class SingleEnv(gymnasium.Env[Any, Any]):
-    """One learner against `opponents`. docs/environments.md has the details for each game.
+    """One learner against `opponents`. See docs/reference/environments.md.
 
     Actions: `action_names` lists them. A masked one becomes the nearest legal one.
     Observations: a flat box, seen from the learner's seat; `observation_slices` names its parts.

@@ -12,6 +12,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
+from pydantic import Field
 
 from envs.core.engine import BaseTable, Move, Seat
 from envs.core.tables import Tables
@@ -104,8 +105,10 @@ class Codec:
 
 
 class EncodingOptions(Settings):
-    features: bool = False
-    history: bool = False
+    features: bool = Field(
+        False, description="adds worked-out numbers, such as hand strength, to the observation"
+    )
+    history: bool = Field(False, description="adds the actions so far, in order")
 
     def as_stored(self) -> dict[str, Any]:
         """For policy files and checkpoints. Options newer than format 1 are there only if set."""
@@ -118,8 +121,9 @@ class EncodingOptions(Settings):
 
 
 class SummaryOptions(EncodingOptions):
-    summary: bool = False
-    """Whether to observe in a second layout, from which a network learns faster."""
+    summary: bool = Field(
+        False, description="in the poker games, another layout, from which a network learns faster"
+    )
 
 
 class Encoding:

@@ -34,7 +34,9 @@ from envs.jit import Array
 
 
 class Rules(Settings):
-    seats: Annotated[Whole, Field(ge=2, le=MAX_SEATS)] = 6
+    seats: Annotated[Whole, Field(ge=2, le=MAX_SEATS)] = Field(
+        default=6, description="the players at a table"
+    )
     fixed_seats: ClassVar[bool] = False
     """Whether the game is only played with the default number of seats."""
     other_names: ClassVar[Mapping[str, str]] = {}

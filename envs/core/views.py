@@ -101,7 +101,7 @@ class NameColumn(Column[str]):
 
 
 class View:
-    """What one seat knows at one table."""
+    """What one seat knows at one table, in any game. Sequences are indexed by seat."""
 
     _draws = _samples = 0
     shown_in_repr: ClassVar[tuple[str, ...]] = ("seat", "turn")
@@ -111,9 +111,13 @@ class View:
     sent_at_end: ClassVar[tuple[str, ...]] = ("payoffs",)
 
     seat = Column[int]()
+    """Its own index at the table."""
     turn = Column[int]()
+    """How many decisions it has already made in this episode."""
     labels = SeatColumn[int]()
+    """By seat, a number that stays with each player for the match."""
     payoffs = _PayoffColumn()
+    """By seat, what the episode paid, once it is over."""
 
     def __init_subclass__(cls) -> None:
         cls.column_names = [name for name in dir(cls) if isinstance(getattr(cls, name), Column)]
@@ -140,12 +144,15 @@ class View:
 
     @property
     def history(self) -> tuple[Any, ...]:
-        """The actions of this episode, in order."""
+        """This episode's actions in order, each with `seat`, `action`, and `street` or `face`."""
         events_until = log_reader(self._batch.log, self._batch.game.cached_event)
         return tuple(events_until(self._batch.records["last_event"][self._row]))
 
     def sample_state(self) -> Any:
-        """A `State` with all that is unseen drawn afresh. Each call gives another."""
+        """A `State` with all that is unseen drawn afresh. Each call gives another.
+
+        Unseen cards are uniform: the betting so far does not weight them.
+        """
         self._samples += 1
         return self._batch.game.sample_state(self._batch, self._row, self._samples)
 

@@ -1,4 +1,4 @@
-"""Dreidel, classic or with a choice of how to spin."""
+"""Dreidel. An action is `PLAIN` (0), `CAREFUL` (1) or `BOLD` (2)."""
 
 from envs.dreidel.spinning import BOLD, CAREFUL, PLAIN
 

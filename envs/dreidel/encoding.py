@@ -1,4 +1,4 @@
-"""Dreidel for a learner. docs/environments.md lists the numbers."""
+"""Dreidel for a learner. docs/reference/environments.md lists the numbers."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any

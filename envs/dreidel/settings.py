@@ -19,17 +19,36 @@ _none_in_words = BeforeValidator(lambda value: None if plain_word(value) == "non
 class DreidelRules(Rules):
     other_names = dict.fromkeys(("pey", "pei", "peh", "pe"), "shin")
 
-    bank: ChipCount = 10
-    ante: Annotated[ChipCount, Field(ge=1)] = 1
-    shin: ChipCount = 3
-    choices: bool = True
-    max_spins: _Spins = 1_000_000
-    half: Annotated[str, one_of("rounding", ("up", "down"))] = "up"
-    refill_at: ChipCount = 0
-    ante_each_round: bool = False
-    end_after: Annotated[_Spins | None, _none_in_words] = None
-    seconds_per_spin: Annotated[Real, Field(gt=0, le=3600)] = 5.0
-    """It changes no game, and only turns spins into minutes."""
+    bank: ChipCount = Field(
+        default=10, description="each player's coins at the start, which must exceed `ante`"
+    )
+    ante: Annotated[ChipCount, Field(ge=1)] = Field(
+        default=1, description="what everyone pays into an empty pot"
+    )
+    shin: ChipCount = Field(default=3, description="what that face costs. It may be spelled `pey`")
+    choices: bool = Field(
+        default=True,
+        description="whether a player chooses how to spin. `false` is the classic game",
+    )
+    max_spins: _Spins = Field(
+        default=1_000_000, description="a game that gets this far is cut short, and nobody wins"
+    )
+    half: Annotated[str, one_of("rounding", ("up", "down"))] = Field(
+        default="up", description="`up` or `down`: how half of an odd pot is rounded"
+    )
+    refill_at: ChipCount = Field(
+        default=0, description="everyone antes when the pot has this many coins or fewer"
+    )
+    ante_each_round: bool = Field(
+        default=False, description="everyone also antes each time that the turn has gone round"
+    )
+    end_after: Annotated[_Spins | None, _none_in_words] = Field(
+        default=None,
+        description="after this many spins the richest wins, and equal banks share the win",
+    )
+    seconds_per_spin: Annotated[Real, Field(gt=0, le=3600)] = Field(
+        default=5.0, description="turns spins into minutes in the output, and changes no game"
+    )
 
     @model_validator(mode="before")
     @classmethod

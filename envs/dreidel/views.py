@@ -14,6 +14,8 @@ class Spin(NamedTuple):
 
 
 class DreidelView(View):
+    """Beside those of any `View`, it has `pot`, its own `bank`, all `banks`, `ante` and `shin`."""
+
     shown_in_repr = ("seat", "pot", "bank", "banks", "ante", "shin")
     also_sent = ()  # a history has hundreds of spins
 

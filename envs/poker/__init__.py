@@ -1,4 +1,10 @@
-"""Texas hold'em."""
+"""Texas hold'em.
+
+An action is an integer: `FOLD` (-1), `CALL` (0, which also checks), or the total to raise to on
+this street. `CATEGORIES` names the kinds of five-card hand from the worst up, and `HAND_CLASSES`
+the values of a view's `hand_class`. As a number, a card is 4 * rank + suit, with the suits in the
+order `cdhs`, so `2c` is 0 and `As` is 51.
+"""
 
 from envs.poker.analysis.range_equity import equities
 from envs.poker.analysis.setups import situation

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, ValidationInfo, model_serializer, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, model_serializer, model_validator
 
 from envs.core.game import Rules
 from envs.inputs.errors import InputError, shorten, under
@@ -69,12 +69,23 @@ def read_chips(value: Any, big_blind: int) -> int:
 
 
 class PokerRules(Rules):
-    blinds: Blinds = (50, 100)
-    ante: ChipCount = 0
-    big_blind_ante: BigBlindAnte = 0
-    stack: Annotated[Any, BeforeValidator(_read_stack)] = 10_000
-    """One amount, one for each seat, or a range such as `20bb..200bb`."""
-    betting: Annotated[str, one_of("betting", BETTING)] = "no-limit"
+    blinds: Blinds = Field(
+        (50, 100), description="the small and the big blind, also written `50/100`"
+    )
+    ante: ChipCount = Field(0, description="dead money from everyone, posted before the blinds")
+    big_blind_ante: BigBlindAnte = Field(
+        0,
+        description="dead money from the big blind alone, posted before its blind: chips, "
+        "`0.5bb`, or `true` for one big blind",
+    )
+    stack: Annotated[Any, BeforeValidator(_read_stack)] = Field(
+        10_000,
+        description="one amount, such as `10000` or `100bb`, a list with one for each seat, or "
+        "a range such as `20bb..200bb`, which is drawn for each seat and deal",
+    )
+    betting: Annotated[str, one_of("betting", BETTING)] = Field(
+        "no-limit", description="`no-limit`, `pot-limit` or `limit`"
+    )
 
     @model_validator(mode="after")
     def _check_stacks(self) -> Self:

@@ -98,39 +98,61 @@ def _outside(members: SeatSet, seats: int) -> tuple[bool, ...]:
 
 
 class PokerView(View):
-    """One seat's view of one hand. docs/agents.md describes the fields."""
+    """One seat's view of one hand of hold'em. It also has all that a `View` has."""
 
     shown_in_repr = ("seat", "street", "hole", "board", "pot", "to_call", "stacks", "bets")
     sent_at_end = ("payoffs", "shown")
     _batch: "PokerViews"
 
     position = _PositionColumn(POSITIONS)
+    """`sb`, `bb`, `early`, `middle`, `cutoff` or `button`."""
     street = NameColumn(STREETS)
+    """`preflop`, `flop`, `turn` or `river`."""
     hole = _CardColumn()
+    """Its own cards, such as `("Ah", "Td")`."""
     board = _CardColumn()
+    """The shared cards so far."""
     pot = Column[int]()
+    """All chips put in so far, this street's bets included."""
     to_call = _OptionColumn()
+    """What a call costs, which is at most the stack."""
     stack = Column[int]()
+    """Its own chips behind."""
     stacks = SeatColumn[int]()
+    """By seat, the chips behind."""
     bets = SeatColumn[int]()
+    """By seat, the chips bet on this street."""
     folded = _FoldedColumn()
+    """By seat, who is out of the hand."""
     big_blind = Column[int]()
+    """In chips."""
     can_raise = _CanRaiseColumn()
+    """Whether a bet or a raise is legal."""
     min_raise_to = _OptionColumn()
+    """The smallest legal total to raise to, or 0 when raising is illegal."""
     max_raise_to = _OptionColumn()
+    """The largest legal total to raise to, or 0 when raising is illegal."""
     level = Column[int]()
+    """In a freezeout, the level of the blinds, from 1. Otherwise 0."""
     players_left = Column[int]()
+    """In a freezeout, the entrants at all tables. Otherwise the number of seats."""
     raises = Column[int]()
+    """The bets and raises on this street so far."""
     pot_odds = Column[float]()
+    """The call over the pot after calling: the equity at which it breaks even."""
     made_hand = NameColumn(CATEGORIES)
+    """The category of its best five cards, such as `two pair`. The board counts."""
     hand_class = NameColumn(HAND_CLASSES)
+    """What the hole cards add to the board, such as `top pair` or `draw`."""
     outs = Column[int]()
+    """The cards that would give it a straight or a flush of its own: 0 on the river."""
 
     def _set_options(self, options: tuple[Any, ...]) -> None:
         self.to_call, self.min_raise_to, self.max_raise_to, self.can_raise = options
 
     @property
     def payouts(self) -> tuple[float, ...]:
+        """In a freezeout, each place's percentage of the pool. Otherwise empty."""
         return tuple(self._batch.game.payouts)
 
     @property
@@ -152,8 +174,14 @@ class PokerView(View):
         return _pot_raise_at(self._batch.records, self._row, float(min(fraction, betting.ALL_IN)))
 
     def equity(self, against: str | Iterable[str] | None = None) -> float:
-        """The expected share of the pot at a showdown, were each opponent who is still in to hold
-        a hand from the range `against`, such as "22+, AQs+", or else any two cards."""
+        """The expected share of the pot at a showdown against those who are still in.
+
+        Each is taken to hold any two cards. After the flop the figure comes from 256 run-outs, with
+        a standard error of at most 0.031.
+
+        With `against`, a range such as "22+, AQs+", each holds a hand from that, if the other cards
+        leave one. That takes 1,024 deals, for a standard error of at most 0.016.
+        """
         return float(_equities(self._batch.records[self._row : self._row + 1], against)[0])
 
 
@@ -168,7 +196,13 @@ def _hand_field(index: int) -> cached_property[Array]:
 
 
 class PokerViews(Views):
-    """The fields of `PokerView` as arrays."""
+    """The fields and methods of `PokerView` as NumPy arrays, with a row for each table.
+
+    This is what `act_batch` gets, and `views[i]` is one table's view. Names become indexes:
+    `street` and `position` in the order that `PokerView` lists them, and `made_hand` and
+    `hand_class` into `CATEGORIES` and `HAND_CLASSES`. A card is a number, or -1 when it is not
+    dealt. A freezeout's empty seats show as folded, with no chips.
+    """
 
     view_type = PokerView
 

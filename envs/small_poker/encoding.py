@@ -1,4 +1,4 @@
-"""Kuhn and Leduc poker for a learner. docs/environments.md lists the numbers."""
+"""Kuhn and Leduc poker for a learner. docs/reference/environments.md lists the numbers."""
 
 from dataclasses import replace
 

@@ -3,7 +3,7 @@
 from typing import Annotated, ClassVar
 
 import numpy as np
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from envs.core.game import Game, Rules
 from envs.core.parts import lazy
@@ -23,7 +23,7 @@ def _require_two(seats: int) -> int:
 
 
 class SmallPokerRules(Rules):
-    seats: Annotated[Whole, AfterValidator(_require_two)] = 2
+    seats: Annotated[Whole, AfterValidator(_require_two)] = Field(2, description="always 2")
     fixed_seats: ClassVar[bool] = True
 
 

@@ -31,6 +31,11 @@ class _CardColumn(Column[tuple[str, ...]]):
 
 
 class SmallPokerView(View):
+    """A `View` with `round` (0 or 1), `hole`, `board`, `pot`, `to_call` and `can_raise`.
+
+    In a batch, cards are 0 to 5 for `Js Qs Ks Jh Qh Kh`.
+    """
+
     shown_in_repr = ("seat", "round", "hole", "board", "pot", "to_call", "can_raise")
 
     round = Column[int]()

@@ -26,15 +26,18 @@ COMMANDS = {
         "compare": Command(
             "measuring",
             "play two agents until it is clear which is better",
-            "An agent is a built-in name, an agent's YAML file, bot.py:Class or a policy file.",
+            "An agent is a built-in name, an agent's YAML file, bot.py:Class or a "
+            "policy file. Play stops once one is surely better, or their scores are "
+            "surely within the margin. Both --require options fail if the hands run out "
+            "first, or if anyone is disqualified.",
         ),
         "bench": Command("measuring", "play the fixed suite and print an agent's score card"),
         "exploit": Command(
             "measuring",
             "measure how much a best reply wins against an agent",
-            "For an agent without memory, dreidel, Kuhn and Leduc have exact answers, and heads-up "
-            "hold'em has a lower bound from local best response. --method learned trains a reply "
-            "to any agent at any table.",
+            "Kuhn, Leduc and small games of dreidel have exact answers for a stateless "
+            "agent, and heads-up hold'em has a lower bound. --method learned trains a "
+            "reply to any agent at any table, and needs the extra rl.",
         ),
     },
     "Write a bot": {
@@ -42,9 +45,11 @@ COMMANDS = {
         "check": Command(
             "checking",
             "try one bot, or a config and each of its bots",
-            "Exits 3 if one faults. One bot is built and played as a competition would. For a "
-            "folder of bots, the round's time and intervals are forecast. A language model gets "
-            "one call, from which the run's calls, cost and intervals are forecast.",
+            "Exits 3 if one faults. One bot is built and played as a competition would, "
+            "for 500 hands against opponents that stay in, bet odd sizes and go "
+            "all-in. For a folder of bots, the round's time and intervals are forecast, "
+            "roughly. A language model gets one call, from which the run's calls, cost "
+            "and intervals are forecast.",
         ),
         "review": Command(
             "measuring",
@@ -58,31 +63,70 @@ COMMANDS = {
         "watch": Command(
             "episodes",
             "narrate one episode of a tournament",
-            "It is the very one that a run with the same seed plays.",
+            "It is the very one that a run with the same seed, --episodes and --set "
+            "plays. A bot's earlier play is repeated first, twice, and one that then "
+            "differs, as by a clock, is refused. A run's folder will do for the config, "
+            "but not a season's.",
         ),
         "play": Command(
             "episodes",
             "take a seat against a config's agents",
-            "Type quit, or press Ctrl-D, to see the score.",
+            "Type fold, check, call, raise 300, raise 3bb, pot or all-in, or in dreidel "
+            "plain, careful or bold. A first letter or a number will do. The players "
+            "move on a seat after each episode, and stacks start afresh. Type quit, or "
+            "press Ctrl-D, to see the score.",
         ),
-        "ask": Command("poker_tools", "show what an agent does in a poker situation"),
-        "replay": Command("episodes", "narrate and verify PHH hand histories"),
+        "ask": Command(
+            "poker_tools",
+            "show what an agent does in a poker situation",
+            "It holds the seat that is to act after --actions. Cards that are not given "
+            "are dealt afresh for each trial.",
+        ),
+        "replay": Command(
+            "episodes",
+            "narrate and verify PHH hand histories",
+            "A hand that cannot be replayed is named with its line, the others are "
+            "still played, and the exit code is 2.",
+        ),
         "showdown": Command(
             "poker_tools",
             "name poker hands and their winner",
             "Cards that are not given are dealt.",
         ),
-        "equity": Command("poker_tools", "work out the equity of poker hands or ranges"),
+        "equity": Command(
+            "poker_tools",
+            "work out the equity of poker hands or ranges",
+            "It takes 2 to 10 of them. Up to 100 million hand rankings the answer is "
+            "exact, and past that it is sampled, with a 95% interval.",
+        ),
     },
     "Train and solve": {
         "train": Command(
             "learning",
             "train a policy, against opponents or by self-play",
-            "It learns with MMD or masked PPO, and is written as DIR/policy.onnx.",
+            "It learns with MMD or masked PPO, and is written as DIR/policy.onnx. It "
+            "needs the extra rl. PyTorch gets one thread, since more wait for each "
+            "other on a busy machine; set OMP_NUM_THREADS for a large network.",
         ),
-        "champion": Command("learning", "train the weights of the champion agent"),
-        "solve": Command("learning", "solve heads-up no-limit poker for the blueprint agent"),
-        "spot": Command("spot", "solve a heads-up turn or river between two ranges"),
+        "champion": Command(
+            "learning",
+            "train the weights of the champion agent",
+            "It needs the extra rl. Enter the weights as {type: champion, path: FILE}.",
+        ),
+        "solve": Command(
+            "learning",
+            "solve heads-up no-limit poker for the blueprint agent",
+            "It takes 2 to 500 big blinds, and keeps a checkpoint of some hundred "
+            "megabytes. Enter the strategy as {type: blueprint, path: FILE}.",
+        ),
+        "spot": Command(
+            "spot",
+            "solve a heads-up turn or river between two ranges",
+            "Both players have the same sizes on both streets, each rounded down to a "
+            "chip and moved to the nearest legal bet. Ctrl-C gives the strategy so far, "
+            "as do 100,000 iterations. A tree is refused if it would not fit in "
+            "memory, or has over two million nodes on a street.",
+        ),
     },
     "Stored runs": {
         "resume": Command(
@@ -115,7 +159,7 @@ def make_parsers() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
         prog="gelt",
         usage="%(prog)s COMMAND [options]",
         description=f"Which agent is better, by how much, and how sure is that?\n\n{listing}",
-        epilog="`gelt COMMAND --help` describes a command. `python -m tournaments` is `gelt`.",
+        epilog="`gelt COMMAND --help` describes a command.",
         formatter_class=RawDescriptionHelpFormatter,
     )
     gelt.add_argument("--version", action="version", version=f"gelt {__version__}")
@@ -165,10 +209,16 @@ def _add_runs(parsers: dict[str, ArgumentParser]) -> None:
         sources = "a run's or a season's folder, or .phh and .phhs files"
         parsers[name].add_argument("sources", metavar="PATH", nargs="+", type=Path, help=sources)
     add = parsers["report"].add_argument
-    add("--report", metavar="FILE", help="by default report.html, in a run's folder or else here")
+    add(
+        "--report",
+        metavar="FILE",
+        help="the page; by default report.html, in a run's folder or else here",
+    )
 
     add = parsers["init"].add_argument
-    add("folder", type=Path, nargs="?", default=Path(), help="it is made if it does not exist")
+    add(
+        "folder", type=Path, nargs="?", default=Path(), help="where to write; it is made if need be"
+    )
     add = parsers["init"].add_mutually_exclusive_group().add_argument
     add("--models", action="store_true", help="write a config that compares language models")
     languages = "python", "cpp", "java", "javascript"
@@ -189,10 +239,15 @@ def _add_measuring(parsers: dict[str, ArgumentParser]) -> None:
     add("a", metavar="A", help="the agent in question")
     add("b", metavar="B", help="the agent to measure it against")
     _add_field(compare, "play A and B in turn against these, and not against each other")
-    _add_episodes(compare, "the most hands or games to play")
+    _add_episodes(compare, "the most hands or games to play (5 million)")
     add("--report", metavar="FILE", help="write a web page with charts and replays")
     add = compare.add_mutually_exclusive_group().add_argument
-    add("--margin", metavar="X", help="a difference this small counts as none")
+    add(
+        "--margin",
+        metavar="X",
+        help="a difference this small counts as none; by default 5 in hold'em and otherwise 0.5, "
+        "or 0.05 for --require-not-worse in Kuhn and Leduc",
+    )
     add("--precision", metavar="X", help="play on until both scores are within X")
     add = compare.add_mutually_exclusive_group().add_argument
     add("--require-better", action="store_true", help="exit 3 unless A is better")
@@ -214,13 +269,22 @@ def _add_measuring(parsers: dict[str, ArgumentParser]) -> None:
     methods = "local, exact-river, exact-turn or learned; by default those that suit the agent"
     add("--method", metavar="NAME", default="auto", help=methods)
     add("--rivers", metavar="N", help="with exact-turn: how many of the 48 rivers it samples (6)")
-    add("--steps", metavar="N", help="how many decisions a learned reply trains on")
+    add(
+        "--steps",
+        metavar="N",
+        help="how many decisions a learned reply trains on; by default 12 million in hold'em, "
+        "6 million in dreidel, and otherwise 2 million",
+    )
     add("--out", metavar="DIR", help="keep the learned reply there, as a policy with its curve")
     _add_episodes(parsers["exploit"], "to measure the reply on; more give a narrower interval")
 
     add = parsers["review"].add_argument
-    _add_field(parsers["review"], "the opponents; by default the strongest built-in")
-    add("--seats", metavar="N", help="by default one more than the field")
+    _add_field(
+        parsers["review"],
+        "the opponents, which are scripts or built-ins without memory, repeated to fill the seats; "
+        "by default the strongest built-in",
+    )
+    add("--seats", metavar="N", help="at the table; by default one more than the field")
     _add_episodes(parsers["review"], "how many the agent plays (4,000)")
     add("--since", metavar="OLD", help="an older version, to see what was fixed and what broke")
     add("--report", metavar="FILE", help="write a web page, with the worst decisions to replay")
@@ -247,7 +311,7 @@ def _add_viewing(parsers: dict[str, ArgumentParser]) -> None:
     add("--hole", default="", help="its cards, such as AhKh; by default any")
     add("--board", default="", help="cards that are due and not given are dealt")
     add("--actions", default="", help='the hand so far, as in "raise 3bb, call"')
-    add("--stacks", metavar="LIST", help='by seat, as in "2000, 35bb"')
+    add("--stacks", metavar="LIST", help='the stacks by seat, as in "2000, 35bb"')
     add("--trials", metavar="N", help="how often to ask (1000, or a language model 20)")
     add("--seed", metavar="N", default=0, help="for the dice and unknown cards")
 
@@ -281,7 +345,7 @@ def _add_training(parsers: dict[str, ArgumentParser]) -> None:
 
     for name in ("champion", "solve"):
         add = parsers[name].add_argument
-        add("--out", metavar="FILE", required=True, help="such as mine.npz")
+        add("--out", metavar="FILE", required=True, help="the file to write, such as mine.npz")
         add("--seed", metavar="N", default=1, help="for the deals (1)")
         add("--resume", action="store_true", help="go on from FILE.checkpoint")
     add = parsers["champion"].add_argument
@@ -297,7 +361,9 @@ def _add_training(parsers: dict[str, ArgumentParser]) -> None:
     ranges = 'of the first to act and then the second, as in "TT+, AQs+, KQo:0.5"'
     add("--ranges", metavar="RANGE", nargs=2, required=True, help=ranges)
     add("--pot", metavar="N", required=True, help="the chips in the middle")
-    add("--stack", metavar="N", required=True, help="the chips that each player has left")
+    add(
+        "--stack", metavar="N", required=True, help="the chips that each has left, up to 1,000 pots"
+    )
     bets = "shares of the pot, all-in or none (0.5 1 all-in)"
     add("--bets", metavar="SIZE", nargs="+", default=["0.5", "1", "all-in"], help=bets)
     raises = "shares of the pot after calling, 2.5x the bet, all-in or none (all-in)"
@@ -316,7 +382,13 @@ def _add_shared(parsers: dict[str, ArgumentParser]) -> None:
             setting = "override a config key, as in rules.stack=2000; may be repeated"
             add("--set", metavar="KEY=VALUE", action="append", default=[], help=setting)
         if name in ("exploit", "ask"):
-            add("--set", metavar="KEY=VALUE", action="append", default=[], help="as rules.seats=3")
+            add(
+                "--set",
+                metavar="KEY=VALUE",
+                action="append",
+                default=[],
+                help="change a rule, as in rules.seats=3",
+            )
         if name in playing:
             add("--workers", metavar="N", type=int, help="processes; by default all cores")
         if name in ("run", "resume"):

@@ -127,12 +127,21 @@ class Entrant:
 
 
 class _Pooling(Settings):
-    group: Name | None = None
+    group: Name | None = Field(
+        None,
+        description="pools it with the other entries of this group, such as one method's seeds",
+    )
 
 
 class _Multiples(Settings):
-    copies: Annotated[Whole, Field(ge=1, le=MAX_AGENTS)] = 1
-    sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field({})
+    copies: Annotated[Whole, Field(ge=1, le=MAX_AGENTS)] = Field(
+        1, description="enters it this many times, as `Name 1`, `Name 2` and so on"
+    )
+    sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(
+        {},
+        description="enters it once for each combination of values, as in `{bluff: [0, 0.1]}`. "
+        "For a Python bot these are `params`",
+    )
 
 
 def read_entrants(lists: Mapping[str, list[Any]], folder: Path) -> list[Entrant]:

@@ -31,10 +31,24 @@ _ADVICE = "A submission is of type python, process or scripted, or a policy file
 
 
 class FolderOptions(Settings):
-    folder: FilePath
-    trusted: bool = False
-    files: Annotated[list[FilePath], BeforeValidator(as_list)] = Field([])
-    build_limit: Annotated[Real, Field(gt=0, le=86_400)] = 120.0
+    folder: FilePath = Field(
+        description="a folder of uploads, or an archive of one, such as the zip file that "
+        "Canvas or Moodle gives"
+    )
+    trusted: bool = Field(
+        False,
+        description="turns the sandbox off. Bots then run with your rights, from where they "
+        "lie, and Python ones in Gelt's own process unless there is `isolate` or a "
+        "limit",
+    )
+    files: Annotated[list[FilePath], BeforeValidator(as_list)] = Field(
+        [],
+        description="files and folders that all entrants may read. In the sandbox they appear "
+        "in each one's working folder. They are not entered",
+    )
+    build_limit: Annotated[Real, Field(gt=0, le=86_400)] = Field(
+        120.0, description="seconds for each entrant's build"
+    )
 
 
 @dataclass(frozen=True)

@@ -45,21 +45,75 @@ def _read_stop(value: Any) -> Any:
 
 
 class Config(Settings):
-    game: Annotated[str, one_of("game", GAMES)]
-    rules: dict[str, Any] = Field({})
-    format: Annotated[str, one_of("format", FORMATS)] = "league"
-    episodes: Episodes | None = None
-    hands: Episodes | None = None
-    games: Episodes | None = None
-    seed: Annotated[Whole, Field(ge=0, le=MAX_SEED)] | None = None
-    agents: list[Any] = Field(min_length=1, max_length=MAX_AGENTS)
-    luck: Annotated[str, one_of("luck", LUCK)] = "adjusted"
-    rollouts: Annotated[Whole, Field(ge=1, le=MAX_ROLLOUTS)] = 64
-    reference: Any = None
-    stop: Annotated[Stop, BeforeValidator(_read_stop)] = Field(default_factory=Stop)
-    match_length: Annotated[Whole, Field(ge=1, le=MAX_MATCH_LENGTH)] | None = None
-    on_fault: Annotated[str, one_of("on_fault", ["stop", "forfeit"])] = "stop"
-    max_faults: Annotated[Whole, Field(ge=1, le=MAX_EPISODES)] = 100
+    game: Annotated[str, one_of("game", GAMES)] = Field(
+        description="`poker`, `dreidel`, `kuhn` or `leduc`"
+    )
+    rules: dict[str, Any] = Field(
+        {},
+        description="the game's settings. `seats` defaults to the number of agents, or to 6 for "
+        "more than 10. `sweep` among them lists values to try",
+    )
+    format: Annotated[str, one_of("format", FORMATS)] = Field(
+        "league", description="`league`, `gauntlet` or `freezeout`"
+    )
+    episodes: Episodes | None = Field(
+        None,
+        description="how many hands, games or freezeouts to play in all, rounded up to whole "
+        "rounds; by default 60,000, or 6,000 freezeouts",
+    )
+    hands: Episodes | None = Field(None, description="another spelling of `episodes`")
+    games: Episodes | None = Field(None, description="another spelling of `episodes`")
+    seed: Annotated[Whole, Field(ge=0, le=MAX_SEED)] | None = Field(
+        None,
+        description="fixes the result, for any number of workers; by default it is drawn and "
+        "reported",
+    )
+    agents: list[Any] = Field(
+        min_length=1,
+        max_length=MAX_AGENTS,
+        description="the entries that play. Paths in them are relative to the config",
+    )
+    luck: Annotated[str, one_of("luck", LUCK)] = Field(
+        "adjusted",
+        description="how luck is removed: `adjusted`, `duplicate`, `none` or `rollouts`; by "
+        "default `adjusted`, or with a language model `rollouts` where they apply",
+    )
+    rollouts: Annotated[Whole, Field(ge=1, le=MAX_ROLLOUTS)] = Field(
+        64,
+        description="with `luck: rollouts`, how often each decision is played out. In hold'em, "
+        "big pots get up to five times as many",
+    )
+    reference: Any = Field(
+        None,
+        description="with `luck: rollouts`, the script or built-in without memory that "
+        "decisions are measured against; by default `champion` in no-limit hold'em, "
+        "`tight-aggressive` in other hold'em, `cfr` in Kuhn and Leduc, and in "
+        "dreidel `optimal` where it plays, or else `planner`, or with `end_after` "
+        "`survivor`",
+    )
+    stop: Annotated[Stop, BeforeValidator(_read_stop)] = Field(
+        default_factory=Stop,
+        description="ends the run early, with `episodes` as the cap. `stop: decided` is short "
+        "for `stop: {decided: true}`",
+    )
+    match_length: Annotated[Whole, Field(ge=1, le=MAX_MATCH_LENGTH)] | None = Field(
+        None,
+        description="episodes in a row that the same instances play at one table; by default 1 "
+        "if all agents are stateless or one is a language model, and otherwise 100, "
+        "or less where the run would have under 100 matches or a pairing under "
+        "four",
+    )
+    on_fault: Annotated[str, one_of("on_fault", ["stop", "forfeit"])] = Field(
+        "stop",
+        description="`stop` ends the run at a bot's first fault, and `forfeit` checks or folds "
+        "for it; by default `stop`, but `forfeit` in a season, for submissions and "
+        "for language models",
+    )
+    max_faults: Annotated[Whole, Field(ge=1, le=MAX_EPISODES)] = Field(
+        100,
+        description="the faults after which a bot is disqualified. Unless this is given, a "
+        "language model must also have faulted in a fifth of its decisions",
+    )
 
     @model_validator(mode="after")
     def _one_count_of_episodes(self) -> Self:

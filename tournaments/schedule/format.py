@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, TypeAlias
 
 import numpy as np
+from pydantic import Field
 
 from envs.core.engine import MAX_SEATS
 from envs.core.game import Game
@@ -28,7 +29,13 @@ MAX_AGENTS = 500
 class Options(Settings):
     """The config keys that belong to one format."""
 
-    rounds: Annotated[str, one_of("kind of round", ("auto", *ROUNDS))] = "auto"
+    rounds: Annotated[str, one_of("kind of round", ("auto", *ROUNDS))] = Field(
+        "auto",
+        description="which tables a round holds. `whole` has every set of agents once, `cyclic` "
+        "as many tables as there are agents, and `short` every agent once. `auto` "
+        "takes `whole` if that is at most twice `episodes`, or else `cyclic` if "
+        "that overruns them by at most a third, or else `short`",
+    )
 
     def entries(self) -> dict[str, list[Any]]:
         """Its own lists of agents, by key. They are numbered before the config's `agents`."""

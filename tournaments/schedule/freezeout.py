@@ -39,8 +39,19 @@ class Finishes(Batch):
 
 
 class FreezeoutOptions(Options):
-    levels: list[Any] = Field([], max_length=1000)
-    payouts: Any = None
+    levels: list[Any] = Field(
+        [],
+        max_length=1000,
+        description="the rising stakes, which replace those of the rules. Each has `blinds`, "
+        "and may have `ante`, `big_blind_ante` and `hands` (up to 10,000). Blinds "
+        "alone, as in `[10/20, 20/40]`, last 20 hands; by default the rules' stakes "
+        "double every 20 hands",
+    )
+    payouts: Any = Field(
+        None,
+        description="each place's share of the pool, out of any total; by default the winner "
+        "takes all",
+    )
 
     def implied_rules(self, game: type[Game]) -> dict[str, Any]:
         return _part(game).opening_rules(self.levels)

@@ -15,7 +15,11 @@ _CHALLENGER = -1
 
 
 class GauntletOptions(Options):
-    challengers: list[Any] = Field([], max_length=MAX_AGENTS)
+    challengers: list[Any] = Field(
+        [],
+        max_length=MAX_AGENTS,
+        description="the entries to rank. `agents` is the field that each one meets",
+    )
 
     def entries(self) -> dict[str, list[Any]]:
         return {"challengers": self.challengers}

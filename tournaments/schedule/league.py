@@ -2,6 +2,8 @@
 
 from typing import Annotated
 
+from pydantic import Field
+
 from envs.inputs.errors import InputError
 from envs.inputs.settings import one_of
 from envs.jit import Array
@@ -10,7 +12,12 @@ from tournaments.stats import runoff
 
 
 class LeagueOptions(Options):
-    ranking: Annotated[str, one_of("ranking", ("mean", "runoff", "nash"))] = "mean"
+    ranking: Annotated[str, one_of("ranking", ("mean", "runoff", "nash"))] = Field(
+        "mean",
+        description="`mean`, `runoff` or `nash`; by default `mean`, and in a season `runoff`. "
+        "The last two take up to 100 agents, at two seats, though a season's runoff "
+        "takes any table",
+    )
 
 
 class League(Format):

@@ -1,4 +1,4 @@
-"""A season's folder, and the rules that must not change in it. docs/seasons.md has its format."""
+"""A season's folder, and the rules that must not change in it. See docs/reference/files.md."""
 
 import contextlib
 import itertools

@@ -22,9 +22,18 @@ from tournaments.stats.tally import Tally
 
 
 class Stop(Settings):
-    precision: Annotated[Real, Field(ge=1e-9, le=1e15)] | None = None
-    decided: bool = False
-    margin: Annotated[Real, Field(ge=0, le=1e15)] = 0.0
+    precision: Annotated[Real, Field(ge=1e-9, le=1e15)] | None = Field(
+        default=None,
+        description="stop when every agent's interval is within this distance of its score",
+    )
+    decided: bool = Field(
+        default=False,
+        description="stop when all neighbours in the standings are told apart, or are surely "
+        "within `margin`. With two or more groups, it is about the groups",
+    )
+    margin: Annotated[Real, Field(ge=0, le=1e15)] = Field(
+        default=0.0, description="with `decided`, a difference this small counts as none"
+    )
 
     @model_validator(mode="after")
     def _margin_needs_decided(self) -> Self:

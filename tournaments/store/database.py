@@ -1,4 +1,4 @@
-"""The SQLite file of a run folder or a season. docs/scaling.md describes its format.
+"""The SQLite file of a run folder or a season. docs/reference/files.md describes its format.
 
 Rows hold JSON and NumPy arrays, and nothing is ever unpickled. SQLite does not notice a changed
 byte in a row, so each value is a zlib stream, which carries a checksum.

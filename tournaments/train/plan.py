@@ -38,8 +38,14 @@ _SELF_PLAY_SIZES = (0.33, 0.5, 0.75, 1.0, 2.0)
 
 
 class _Rollouts(Settings):
-    n_envs: Annotated[Whole, Field(ge=1, le=65536)] = 1024
-    n_steps: Annotated[Whole, Field(ge=2, le=65536)] = 32
+    n_envs: Annotated[Whole, Field(ge=1, le=65536)] = Field(
+        1024, description="tables that are played at once"
+    )
+    n_steps: Annotated[Whole, Field(ge=2, le=65536)] = Field(
+        32,
+        description="steps between updates. With `n_envs` it may make 4,194,304 decisions, "
+        "which in hold'em take 4 GB with `mmd` and 7 GB with `ppo`",
+    )
 
     @model_validator(mode="after")
     def _rollout_fits(self) -> Self:
@@ -51,34 +57,66 @@ class _Rollouts(Settings):
 class Ppo(_Rollouts):
     """The keys after `network` are Stable-Baselines3's own."""
 
-    network: Layers = Field([64, 64])
-    batch_size: Annotated[Whole, Field(ge=2)] = 2048
-    n_epochs: Annotated[Whole, Field(ge=1, le=100)] = 2
-    learning_rate: Annotated[Real, Field(gt=0, le=1)] = 0.002
-    gamma: Share = 1.0
-    gae_lambda: Share = 0.9
-    clip_range: Annotated[Share, Field(gt=0)] = 0.2
-    ent_coef: Weight = 0.01
+    network: Layers = Field([64, 64], description="the sizes of the hidden layers")
+    batch_size: Annotated[Whole, Field(ge=2)] = Field(
+        2048, description="decisions for each gradient step"
+    )
+    n_epochs: Annotated[Whole, Field(ge=1, le=100)] = Field(
+        2, description="passes over each rollout"
+    )
+    learning_rate: Annotated[Real, Field(gt=0, le=1)] = Field(0.002, description="at the start")
+    gamma: Share = Field(1.0, description="the discount")
+    gae_lambda: Share = Field(0.9, description="trades the bias of advantages against their noise")
+    clip_range: Annotated[Share, Field(gt=0)] = Field(
+        0.2, description="how far an update may move an action's probability"
+    )
+    ent_coef: Weight = Field(0.01, description="the weight of the entropy bonus")
 
 
 class Mmd(_Rollouts):
-    """docs/training.md explains each."""
+    """The defaults are hold'em's. `MMD_DEFAULTS` has the other games'."""
 
-    network: Layers = Field([128, 128, 128])
-    n_envs: Annotated[Whole, Field(ge=1, le=65536)] = 2048
-    learning_rate: Annotated[Real, Field(gt=0, le=1)] = 0.0015
-    critic: Layers | None = None
-    critic_learning_rate: Annotated[Real, Field(gt=0, le=1)] = 0.0015
-    gae_lambda: Share = 0.8
-    clip_range: Annotated[Share, Field(gt=0)] = 0.2
-    ent_coef: Weight = 0.08
-    final_ent_coef: Weight = 0.005
-    magnet: Weight = 0.15
-    barrier: Weight = 0.0
-    average_over: Annotated[Share, Field(gt=0)] = 0.05
-    momentum: Annotated[Share, Field(lt=1)] = 0.9
-    jitter: Annotated[Share, Field(lt=1)] = 0.15
-    learn_from: Annotated[Share, Field(ge=0.01)] = 0.3
+    network: Layers = Field(
+        [128, 128, 128],
+        description="the sizes of the hidden layers. With none, the policy is a table",
+    )
+    n_envs: Annotated[Whole, Field(ge=1, le=65536)] = Field(
+        2048, description="tables that are played at once"
+    )
+    learning_rate: Annotated[Real, Field(gt=0, le=1)] = Field(
+        0.0015, description="the policy's, at the start"
+    )
+    critic: Layers | None = Field(
+        None, description="the critic's hidden layers; by default those of `network`"
+    )
+    critic_learning_rate: Annotated[Real, Field(gt=0, le=1)] = Field(
+        0.0015, description="the critic's, at the start"
+    )
+    gae_lambda: Share = Field(0.8, description="as in PPO")
+    clip_range: Annotated[Share, Field(gt=0)] = Field(0.2, description="as in PPO")
+    ent_coef: Weight = Field(0.08, description="the weight of the entropy bonus at the start")
+    final_ent_coef: Weight = Field(0.005, description="the weight of the entropy bonus at the end")
+    magnet: Weight = Field(
+        0.15, description="the weight of the KL divergence from the running average of the policy"
+    )
+    barrier: Weight = Field(
+        0.0,
+        description="the weight of a bonus for the logarithm of every legal action's chance, "
+        "which keeps rare bluffs alive",
+    )
+    average_over: Annotated[Share, Field(gt=0)] = Field(
+        0.05, description="the share of the run so far that the average remembers"
+    )
+    momentum: Annotated[Share, Field(lt=1)] = Field(0.9, description="of the policy's Adam")
+    jitter: Annotated[Share, Field(lt=1)] = Field(
+        0.15, description="in self-play at hold'em, each raise is changed by up to this share"
+    )
+    learn_from: Annotated[Share, Field(ge=0.01)] = Field(
+        0.3,
+        description="the share of the decisions that an update draws. It favours large "
+        "advantages, and weighs each by one over its chance, so the mean gradient "
+        "is the same. A resumed run keeps its own",
+    )
 
 
 _TABLE = {"network": [], "learning_rate": 0.02, "momentum": 0, "n_envs": 1024, "n_steps": 12}
@@ -90,7 +128,7 @@ _TABLE |= {
     "average_over": 0.3,
     "learn_from": 1,
 }
-_MMD_DEFAULTS: dict[str, dict[str, Any]] = {
+MMD_DEFAULTS: dict[str, dict[str, Any]] = {
     "dreidel": {"network": [64, 64], "gae_lambda": 0.3, "ent_coef": 0.03, "final_ent_coef": 0}
     | {"learn_from": 1},
     "kuhn": _TABLE,
@@ -107,14 +145,29 @@ Entries = Annotated[list[Any], BeforeValidator(_read_entries)]
 
 
 class Evaluate(Settings):
-    against: Entries | None = None
-    every: Steps | None = None
-    episodes: Annotated[Whole, Field(ge=100, le=10**9)] | None = None
+    against: Entries | None = Field(
+        default=None,
+        description="entries, copies of which fill the other seats; by default `random` and the "
+        "strong built-ins of that game and table. A fault of one costs that score, "
+        "and training goes on",
+    )
+    every: Steps | None = Field(
+        default=None,
+        description="steps between evaluations; by default a tenth of `steps`, and also if it "
+        "is beyond them",
+    )
+    episodes: Annotated[Whole, Field(ge=100, le=10**9)] | None = Field(
+        default=None,
+        description="for each opponent, on the same deals each time; by default 20,000, or "
+        "1,200 freezeouts",
+    )
 
 
 class SelfPlay(Settings):
-    snapshots: Annotated[Whole, Field(ge=1, le=MAX_SNAPSHOTS)] = 5
-    every: Steps = 200_000
+    snapshots: Annotated[Whole, Field(ge=1, le=MAX_SNAPSHOTS)] = Field(
+        5, description="how many of the latest snapshots are opponents"
+    )
+    every: Steps = Field(200_000, description="steps between snapshots")
 
 
 def _read_self_play(value: Any) -> Any:
@@ -128,25 +181,72 @@ def _read_device(value: Any) -> str:
 
 
 class TrainingConfig(Settings):
-    game: Annotated[str, one_of("game", GAMES)]
-    rules: dict[str, Any] = Field({})
-    algorithm: Annotated[str, one_of("algorithm", ["ppo", "mmd"])] = "mmd"
-    device: Annotated[str, BeforeValidator(_read_device)] = "cpu"
-    opponents: Entries = Field([])
-    self_play: Annotated[SelfPlay | None, BeforeValidator(_read_self_play)] = None
-    features: bool = True
-    history: bool = False
-    summary: bool | None = None
-    raise_sizes: Any = None
-    levels: Any = None
-    payouts: Any = None
-    steps: Steps = 2_000_000
-    checkpoint_every: Steps | None = None
-    keep_every: Steps | None = None
-    evaluate: Evaluate | None = None
-    seed: Annotated[Whole, Field(ge=0, lt=2**31)] | None = None
-    ppo: Ppo = Field(default_factory=lambda: Ppo.read({}))
-    mmd: Mmd = Field(default_factory=lambda: Mmd.read({}))
+    game: Annotated[str, one_of("game", GAMES)] = Field(
+        description="`poker`, `dreidel`, `kuhn` or `leduc`"
+    )
+    rules: dict[str, Any] = Field(
+        {}, description="as in a tournament, but `seats` defaults to the game's own"
+    )
+    algorithm: Annotated[str, one_of("algorithm", ["ppo", "mmd"])] = Field(
+        "mmd",
+        description="`mmd` or `ppo`; by default `mmd`, unless `ppo` is implied by its own keys, "
+        "by keys under `self_play`, by `self_play` with `opponents`, or by the "
+        "checkpoint that is resumed",
+    )
+    device: Annotated[str, BeforeValidator(_read_device)] = Field(
+        "cpu",
+        description="`cpu`, `cuda`, `cuda:N`, `mps`, or `auto` for a GPU if there is one. "
+        "Tables are always played on the CPU. Training has never been run on a GPU",
+    )
+    opponents: Entries = Field(
+        [],
+        description="entries as in a tournament, from which each match draws. Without any, "
+        "`mmd` plays itself",
+    )
+    self_play: Annotated[SelfPlay | None, BeforeValidator(_read_self_play)] = Field(
+        None,
+        description="for `ppo`: `true`, or the keys below. Snapshots of the policy join the "
+        "opponents",
+    )
+    features: bool = Field(True, description="as in an environment")
+    history: bool = Field(False, description="as in an environment")
+    summary: bool | None = Field(
+        None, description="as in an environment; by default on with `mmd`, in the poker games"
+    )
+    raise_sizes: Any = Field(
+        None,
+        description="as in an environment, but not `any`; by default `[0.33, 0.5, 0.75, 1, 2]` "
+        "with `mmd`, and `[0.5, 1]` with `ppo`",
+    )
+    levels: Any = Field(None, description="makes each episode a freezeout, with these stakes")
+    payouts: Any = Field(
+        None,
+        description="makes each episode a freezeout, with these prizes. The policy plays by "
+        "them, whatever those of a later run are",
+    )
+    steps: Steps = Field(
+        2_000_000, description="decisions to learn from. The learning rate falls to zero over them"
+    )
+    checkpoint_every: Steps | None = Field(
+        None,
+        description="steps between checkpoints; by default 5,000,000 with `mmd`, and 500,000 "
+        "with `ppo`",
+    )
+    keep_every: Steps | None = Field(
+        None, description="steps between the policies that are kept in `kept/`"
+    )
+    evaluate: Evaluate | None = Field(
+        None, description="scores the policy as it learns. `ppo` does so only if this is given"
+    )
+    seed: Annotated[Whole, Field(ge=0, lt=2**31)] | None = Field(
+        None, description="by default drawn. `--resume` keeps a drawn one"
+    )
+    ppo: Ppo = Field(
+        default_factory=lambda: Ppo.read({}), description="settings of sb3-contrib's `MaskablePPO`"
+    )
+    mmd: Mmd = Field(
+        default_factory=lambda: Mmd.read({}), description="settings of magnetic mirror descent"
+    )
 
     @model_validator(mode="after")
     def _keys_suit_the_algorithm(self) -> Self:
@@ -241,7 +341,7 @@ def check_plan(
     if share := resumed.get("mmd.learn_from"):
         chosen.setdefault("learn_from", share)
     with under("mmd"):
-        mmd = Mmd.read(_MMD_DEFAULTS.get(config.game, {}) | chosen)
+        mmd = Mmd.read(MMD_DEFAULTS.get(config.game, {}) | chosen)
     config = config.model_copy(update={"mmd": mmd})
     kind = game_type(config.game)
     options = encoding_type(kind).options_type.read(_encoding_options(config, kind))

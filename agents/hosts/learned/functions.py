@@ -208,10 +208,19 @@ def from_policy(
 ) -> Agent:
     """An agent from `policy(observations, masks)`, which returns one action for each row.
 
-    With `probabilities` it returns each action's probability, and Gelt draws from those.
+    `options` are those of `envs.encode` that it was trained with. A masked action becomes the
+    nearest legal one, and the result warns of it.
+
+    With `probabilities` it returns each action's probability, and Gelt draws among the legal ones.
+    A run then follows from its seed, and `exploit` reads the probabilities exactly.
+
     With a `state_size` it is `policy(observations, masks, states)`, and also returns the next
-    states. Gelt keeps a row for each table, which is zero when a match starts.
-    `options` are those of `envs.encode` that it was trained with.
+    states. Gelt keeps a row for each table and seat, which is zero when a match starts, so give a
+    run the `match_length` of its training. It is called at decisions only. To see how hands end,
+    write a bot with `observe`, and call `envs.encode(outcome)` there.
+
+    An environment deep-copies its opponents. So a method such as `net.choose` plays by frozen
+    weights there, and a function or lambda that calls `net` by the live ones.
     """
     if not callable(policy):
         raise TypeError("from_policy takes a function of (observations, masks)")

@@ -1,7 +1,4 @@
-"""A trained policy as an agent: Gelt's own file, or any network that a user exported as ONNX.
-
-docs/evaluating.md gives an exported network's inputs and outputs.
-"""
+"""A trained policy as an agent: Gelt's own file, or any network that a user exported as ONNX."""
 
 import itertools
 import os
@@ -188,7 +185,24 @@ class ModelOptions(Settings):
 
 
 class ModelAgent(ConfiguredAgent):
-    """A policy trained with `gelt train`, or a network of your own as an ONNX file."""
+    """A policy trained with `gelt train`, or a network of your own as an ONNX file.
+
+    It needs the extra `onnx`, and nothing is unpickled. A file from `gelt train` carries its rules
+    and options with a checksum, and is refused if it has changed or was made for other rules.
+    Poker's are compared in big blinds, so it plays at other stakes, and at any depth within the
+    range of its training. It plays its likeliest action if it trained against fixed opponents
+    alone, and otherwise samples. Without a `name`, a `policy.onnx` is called after its folder.
+
+    Of any other file only the shapes are checked, so its entry has to say how it was trained. Its
+    first input is a row of observations for each table, as 16, 32 or 64-bit floats. An optional
+    second, or one with `mask` in its name, has 1 for each legal action. Its output has a logit or a
+    probability for each action. If several outputs fit, one whose name holds `logit`, `prob` or
+    `policy` is used, or else the first. A dynamic number of rows is much faster than a fixed one.
+    Weights in files beside it are read too.
+
+    Stable-Baselines3's usual export gives only the chosen action, and is refused. Export
+    `policy.get_distribution(observations).distribution.logits` in its place.
+    """
 
     options_type = ModelOptions
     stateless = True

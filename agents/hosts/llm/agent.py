@@ -73,7 +73,32 @@ _FEW_BLOCKED, _RARELY_BLOCKED = 5, 0.01
 
 
 class LlmAgent(ConfiguredAgent):
-    """A language model, behind any server that has OpenAI's API."""
+    """A language model, behind any server that has OpenAI's API.
+
+    The move is taken from the last `Action:` line, from JSON such as `{"action": "raise", "amount":
+    300}`, or from a last line that holds only a move. Markdown and case do not matter, and an
+    amount may be `300`, `$300`, `3 BB` or `2/3 pot`. Nothing is taken from thinking, and an illegal
+    amount is not rounded to a legal one.
+
+    - After an unreadable, illegal, empty, refused or cut-off reply, Gelt asks once more, with the
+      reason. A second such reply is a fault.
+    - What a content filter blocks is asked again, and is not stored. A decision that is blocked
+      twice is forfeited, but is no fault. More of those than 5 plus 1% of the model's decisions end
+      the command with exit code 1.
+    - After a rate limit, a server error, a timeout or a broken reply, Gelt waits as long as
+      `Retry-After` says, or else longer each time, and asks again. It gives up after an hour, or
+      after three tries if the server has never answered, with exit code 1.
+    - A wrong key, model or parameter, or a spent quota, ends the command with exit code 2.
+
+    Before each call, its worst case is set aside from `max_cost`: a token for each byte of the
+    request, and the longest reply that `max_tokens`, `max_completion_tokens` or `n_predict` allows.
+    If there is no such limit, or the dearest call so far cost more, that call's cost is set aside.
+    A call that fails without a count of its tokens keeps its share. Calls go together only while
+    the budget could pay for 16,384 tokens of each. So without a limit that the server applies,
+    `max_cost` can be passed by the last call, and by what calls in flight write beyond that length.
+
+    An entry's `copies` share its budget, while each agent of a `sweep` has its own.
+    """
 
     options_type = LlmOptions
     on_fault = "forfeit"

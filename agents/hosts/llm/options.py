@@ -55,8 +55,8 @@ Money = Annotated[
 
 
 class Price(Settings):
-    input: Money
-    output: Money
+    input: Money = Field(description="of a million tokens sent, in any currency")
+    output: Money = Field(description="of a million tokens in replies, reasoning included")
 
     def of(self, input_tokens: int, output_tokens: int) -> float:
         return (self.input * input_tokens + self.output * output_tokens) / 1e6
@@ -65,10 +65,13 @@ class Price(Settings):
 class LlmOptions(Settings):
     model: str = Field(min_length=1, description="the model's name on the server")
     base_url: Annotated[str, AfterValidator(_read_url)] = Field(
-        description="the server's address, such as http://localhost:8080/v1"
+        description="the server's address, such as `http://localhost:8080/v1`. Gelt calls no "
+        "other, and follows no redirect"
     )
     api_key_env: Annotated[str, AfterValidator(_read_variable)] | None = Field(
-        None, description="the environment variable that holds the key"
+        None,
+        description="the environment variable that holds the key. Without it none is sent, not "
+        "even from the `OPENAI_` variables. The key is written nowhere",
     )
     concurrency: Annotated[Whole, Field(ge=1, le=MAX_CONCURRENCY)] = Field(
         CONCURRENCY, description="the most calls in flight"
@@ -88,7 +91,7 @@ class LlmOptions(Settings):
         10, description="how many of a match's latest hands the prompt holds"
     )
     timeout: Annotated[Real, Field(gt=0, le=86_400)] = Field(
-        600, description="seconds to wait for a reply, before asking again"
+        600, description="seconds to wait for a whole reply, before asking again"
     )
 
     @property

@@ -1,4 +1,4 @@
-"""The SQLite file of models' replies, and of what a run has spent. docs/llm.md describes it."""
+"""The SQLite file of models' replies, and of what a run has spent. See docs/reference/files.md."""
 
 import contextlib
 import json

@@ -91,7 +91,22 @@ _TOO_LONG = (
 
 
 class AcpcAgent(CommandAgent):
-    """A poker bot that speaks ACPC 2.0.0. The host and the port are added to its command."""
+    """A poker bot that speaks ACPC 2.0.0. The host and the port are added to its command.
+
+    The protocol does not carry the rules, so give the config the seats, blinds and stacks of the
+    bot's game definition. For `[./player, holdem.nolimit.2p.reverse_blinds.game]` that is `rules:
+    {seats: 2, stack: 20000}`. If they differ, the bot's faults and a warning say how. Antes,
+    pot-limit, ranges of stacks and freezeouts are refused.
+
+    - A no-limit raise counts the whole hand, and Gelt converts it. A size out of ACPC's range is a
+      fault. A raise that only Gelt's rules forbid becomes the nearest legal move.
+    - ACPC allows 64 actions on a street. A bot's raise that leaves no room for the answers is a
+      call. If another agent makes such a raise, Gelt checks or calls for the bot to the end of that
+      hand, tells it no more of the hand, and puts a warning in the result.
+    - The bot gets every state in order, but only when its turn comes or the hand ends.
+    - A connection plays one hand at a time, so such a run is slow. With a `match_length` above 1,
+      each match starts a new process.
+    """
 
     games = ("poker",)
 

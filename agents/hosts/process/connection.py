@@ -47,28 +47,35 @@ def _read_size(value: Any) -> int:
 
 class Limits(Settings):
     time_limit: Annotated[Real, Field(ge=0.001, le=_DAY)] = Field(
-        1.0, description="seconds for a decision (1)"
+        1.0, description="seconds for a decision or an outcome; by default 1"
     )
     time_bank: Annotated[Real, Field(ge=0, le=_DAY)] = Field(
-        10.0, description="seconds by which decisions may run over, in each match (10)"
+        10.0, description="seconds by which decisions may run over, in each match; by default 10"
     )
     match_time: Annotated[Real, Field(ge=0.001, le=_DAY)] | None = Field(
-        None, description="seconds for all its decisions in a match"
+        None,
+        description="seconds for the whole of each match. Running out is one fault, and "
+        "forfeits the rest of it. A bot with this clock is not stateless",
     )
     load_limit: Annotated[Real, Field(gt=0, le=_DAY)] = Field(
-        30.0, description="seconds to start (30)"
+        30.0, description="seconds to start; by default 30"
     )
     memory_limit: Annotated[int, BeforeValidator(_read_size)] = Field(
-        2**31, description="resident memory (2GB)"
+        2**31,
+        description="resident memory beyond Gelt's own, looked at after every 20 ms of its "
+        "work. Behind a launcher, that of the largest process started in loading; "
+        "by default 2GB",
     )
     log: FilePath | None = Field(
-        None, description="the file for what it prints; by default in Gelt's cache folder"
+        None,
+        description="the file for the latest 1 MiB that it prints; by default in `logs/` in "
+        "Gelt's cache folder",
     )
 
 
 class BotOptions(Limits):
     files: Annotated[list[FilePath], BeforeValidator(as_list)] = Field(
-        [], description="other files that it reads, for stored runs and clusters"
+        [], description="data that Gelt cannot see it open, for stored runs and clusters"
     )
 
 

@@ -1,4 +1,4 @@
-"""A bot in any language, which speaks JSON lines on its standard streams. See docs/bots.md."""
+"""A bot in any language, which speaks the JSON lines of docs/reference/protocol.md."""
 
 import itertools
 import subprocess

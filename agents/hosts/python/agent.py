@@ -58,7 +58,27 @@ class PythonOptions(BotOptions):
 
 
 class PythonAgent(HostedAgent):
-    """Your own class, with `act` or `act_batch`, or a PyPokerEngine player."""
+    """Your own class, with `act` or `act_batch`, or a PyPokerEngine player.
+
+    The class can import the files beside it. Two bots' files of the same name stay distinct, except
+    to `pickle`, which needs `isolate` for that. The working folder is that of the run, so open data
+    as `Path(__file__).parent / "table.txt"`.
+
+    Each match gets a copy of the instance as it was built. On Linux, one that holds some 40 MB or
+    cannot be copied is forked instead, unless it has started a thread or uses JAX, TensorFlow or
+    CUDA. Failing both, it is built again. Notes on the class or its modules last for one chunk of a
+    run at most, since its files are then imported again. Notes on disk are beyond Gelt's reach, but
+    meet only fresh deals, apart from the chunk that `resume` takes up again.
+
+    For each match Gelt seeds the global generators of `random`, NumPy and torch, and those that the
+    bot holds on itself, its class or its module. An environment seeds only those on the bot itself.
+    Numbers that it draws in `__init__`, or from a generator that it makes as it plays, are not
+    seeded.
+
+    Each worker starts a process for each isolated bot, and by default a run starts only as many
+    workers as there is memory for. No bot's process outlives the run, nor any that it starts,
+    unless that leaves its process group.
+    """
 
     options_type = PythonOptions
 

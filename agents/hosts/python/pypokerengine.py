@@ -62,7 +62,20 @@ _VERBS = {"folds": "fold", "checks": "call", "calls": "call", "bets": "raise", "
 
 
 def from_pypokerengine(player: Any, name: str | None = None) -> Agent:
-    """An agent that plays as a PyPokerEngine player does, registered under `name`."""
+    """An agent that plays as a PyPokerEngine player does, registered under `name`.
+
+    A config names such a class as it does any other, with `type: python`. The player gets all of
+    PyPokerEngine's messages, built by that package, which must be installed.
+
+    - An instance gets `game_start` once, and keeps its uuid and seat while the button moves.
+      `max_round` is always a million. In a freezeout, an empty seat shows as folded, without chips.
+    - Its seat has the player's own `name` attribute, or else the entry's name, `name` or the
+      class's. Opponents are `player 0` and so on.
+    - As in PyPokerEngine, an illegal amount is a fold, and no fault. A free fold is a check.
+    - The rules are Gelt's: the smallest raise can be larger, `winners` lists all who take part of a
+      pot, and heads-up the button is the small blind. `action_histories` are in the order of play,
+      and `community_card` holds only the cards that were dealt.
+    """
     if isinstance(player, type) or not hasattr(player, "declare_action"):
         raise TypeError("from_pypokerengine takes an instance of a BasePokerPlayer")
     return _Adapter(player, name)

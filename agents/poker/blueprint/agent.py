@@ -71,7 +71,16 @@ class BlueprintOptions(Settings):
 
 
 class BlueprintAgent(CompiledAgent):
-    """Heads-up no-limit poker, from a strategy solved with Monte Carlo CFR."""
+    """Heads-up no-limit poker, from a strategy solved with Monte Carlo CFR.
+
+    It tells apart the 169 starting hands, and after the flop 20 levels of strength, 6 kinds of
+    board and 4 kinds of draw. It bets half a pot, one, two or all-in, with fewer sizes for raises.
+    Another bet is taken for one of the two neighbouring sizes, by the pseudo-harmonic mapping, and
+    at other depths the pot is matched as a share of the stack.
+
+    `gelt solve --out FILE` makes the bundled strategy, for 100 big blinds, in about 20 minutes on
+    one core. `gelt solve poker-200bb --out FILE` solves the depth of the ACPC and Slumbot.
+    """
 
     options_type = BlueprintOptions
     games = ("poker",)

@@ -191,7 +191,17 @@ class ChampionOptions(Settings):
 
 
 class ChampionAgent(CompiledAgent):
-    """No-limit poker at any table, from a network trained by self-play over whole ranges."""
+    """No-limit poker at any table, from a network trained by self-play over whole ranges.
+
+    It plays 2 to 10 seats and 10 to 200 big blinds, with any antes and bet sizes, and chooses among
+    fold, call, four raises and all-in. It aims at play that nobody can exploit, and does not adapt,
+    so a loose style can win more from a bad player than it does. In a freezeout it counts chips,
+    and not prizes. A processor without fused multiply-add rounds its chances differently, which
+    changes a decision very rarely.
+
+    `gelt champion --out FILE` trains the bundled weights in about 100 minutes on one core. A seed
+    gives the same weights only on the same machine.
+    """
 
     options_type = ChampionOptions
     games = ("poker",)
@@ -207,7 +217,14 @@ class ChampionAgent(CompiledAgent):
 
 
 class SecondChampionAgent(ChampionAgent):
-    """No-limit poker: at two seats, trained against exact replies. At more, the champion."""
+    """No-limit poker: at two seats, trained against exact replies. At more, the champion.
+
+    It is the champion's network, trained further against exact replies on the turn and the river,
+    and against `champion` itself. It is harder to exploit, and no better at exploiting.
+
+    `gelt champion --recipe champion-2 --out FILE` trains the bundled weights in about an hour on
+    one core.
+    """
 
     def build_policy(self, game: Game) -> Policy:
         if game.seats == 2:

@@ -49,7 +49,9 @@ class Equities:
 def equities(
     hands: Sequence[Cards], board: Cards = "", *, samples: int = 10**6, seed: int = 0
 ) -> Equities:
-    """Of two to ten hands or ranges. Enumerated where that is quick, and otherwise sampled.
+    """The `equity` of each of two to ten hands or ranges: its expected share of the pot.
+
+    It is enumerated where that is quick, and otherwise comes from `samples` showdowns.
 
     >>> round(equities(["AhKh", "QsQd"], board="Qh 8c 5h 2d").equity[0] * 44)  # outs
     7

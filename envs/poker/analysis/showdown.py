@@ -36,7 +36,7 @@ class BestHand:
 
 
 def best_hand(cards: Cards) -> BestHand:
-    """The best five of five to seven cards.
+    """The best five of five to seven cards, with its `category` and `cards`. Hands compare.
 
     >>> print(best_hand("Ah 2c 3d 4s 5h Kd Kc"))
     straight (5h 4s 3d 2c Ah)

@@ -1,4 +1,4 @@
-"""A hand as a player would judge and name it at a glance. docs/agents.md has the classes."""
+"""A hand as a player would judge and name it at a glance. See docs/reference/scripts.md."""
 
 import numpy as np
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from envs.core.encoding import NUMBERS_PER_ACTION, Codec, Encoding, SummaryOptions, write_betting
 from envs.core.engine import MAX_SEATS, NOBODY, Move, Seat
@@ -143,10 +143,18 @@ def _read_payouts(value: Any) -> tuple[float, ...]:
 
 
 class PokerOptions(SummaryOptions):
-    raise_sizes: Annotated[Any, BeforeValidator(_read_raise_sizes)] = (0.5, 1.0)
-    levels: Annotated[Any, BeforeValidator(_read_levels)] = ()
-    payouts: Annotated[Any, BeforeValidator(_read_payouts)] = ()
-    """With either of these, an episode is a freezeout."""
+    raise_sizes: Annotated[Any, BeforeValidator(_read_raise_sizes)] = Field(
+        (0.5, 1.0),
+        description="in hold'em, up to 32 fractions of the pot, which become the actions "
+        "between fold and all-in. `min` is the smallest raise, and `any` in place "
+        "of the list allows every size",
+    )
+    levels: Annotated[Any, BeforeValidator(_read_levels)] = Field(
+        (), description="in hold'em, makes an episode a whole freezeout, with these stakes"
+    )
+    payouts: Annotated[Any, BeforeValidator(_read_payouts)] = Field(
+        (), description="in hold'em, makes an episode a whole freezeout, with these prizes"
+    )
 
     def implied_rules(self) -> dict[str, Any]:
         return opening_rules(list(self.levels))

@@ -1,4 +1,4 @@
-"""What a learner sees of a hand of hold'em. docs/environments.md lists the numbers."""
+"""What a learner sees of a hand of hold'em. docs/reference/environments.md lists the numbers."""
 
 import numpy as np
 

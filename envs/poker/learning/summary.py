@@ -1,7 +1,7 @@
 """A short observation of hold'em: how good the hand is, and not which cards it holds.
 
 A network learns from it many times faster than from the cards. It has one size at every table, and
-its amounts are in big blinds and pots. docs/environments.md lists the numbers.
+its amounts are in big blinds and pots.
 """
 
 import numpy as np

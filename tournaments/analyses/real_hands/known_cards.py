@@ -50,7 +50,7 @@ class Reader:
         seen = set()
         for file in files:
             if file.suffix.lower() in _OTHER_SUFFIXES:
-                advice = "Turn it into PHH first, as docs/histories.md shows"
+                advice = "Turn it into PHH first, as docs/poker.md shows"
                 raise InputError(f"{file}: only .phh and .phhs files are read. {advice}")
             if file.suffix.lower() not in _SUFFIXES or file.is_dir():
                 raise InputError(f"{file}: expected .phh or .phhs files, or else one run folder")
