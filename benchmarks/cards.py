@@ -1,4 +1,4 @@
-"""The score cards of docs/benchmark.md: `python -m benchmarks.cards FOLDER`.
+"""The built-ins' score cards, as tables: `python -m benchmarks.cards FOLDER`.
 
 Each card is kept in FOLDER as JSON, and one that is already there is not played again. Policies
 named FOLDER/poker.onnx and FOLDER/dreidel.onnx get cards too.

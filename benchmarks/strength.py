@@ -1,4 +1,4 @@
-"""The tables of docs/opponents.md: `python -m benchmarks.strength [PART ...]`.
+"""The strong opponents' results: `python -m benchmarks.strength [PART ...]`.
 
 The parts are `targets`, `everyone`, `freezeout`, `second`, `replies`, `resolver` and `speed`.
 `rivals FILE...` plays trained policies, each at the size of table that it was trained for.

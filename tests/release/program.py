@@ -1,4 +1,4 @@
-"""A user's program, written against the first release. It uses all that docs/api.md lists.
+"""A user's program, written against the first release. It uses all that was public there.
 
 It must run unchanged on every later release. Run it in an empty folder, since it writes a bot.
 """

@@ -115,7 +115,7 @@ def test_each_index_means_what_the_docs_say():
 
 
 def test_the_docs_list_every_index(request):
-    page = (request.config.rootpath / "docs/environments.md").read_text(encoding="utf-8")
+    page = (request.config.rootpath / "docs/reference/environments.md").read_text(encoding="utf-8")
     for game in having("encoding"):
         for name, where in make(game.capitalize(), features=True).observation_slices.items():
             last = f"-{where.stop - 1}" if where.stop - where.start > 1 else ""

@@ -1,4 +1,4 @@
-"""Random hands, played here and in PokerKit at once. docs/rules.md lists what is exempt."""
+"""Random hands, played here and in PokerKit. docs/reference/rules.md lists what is exempt."""
 
 import random
 from collections import Counter
