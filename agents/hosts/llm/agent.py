@@ -75,6 +75,9 @@ _FEW_BLOCKED, _RARELY_BLOCKED = 5, 0.01
 class LlmAgent(ConfiguredAgent):
     """A language model, behind any server that has OpenAI's API.
 
+    Gelt calls no address but `base_url`, and follows no redirect. Without `api_key_env` no key is
+    sent, not even from the `OPENAI_` variables. The key is written nowhere.
+
     The move is taken from the last `Action:` line, from JSON such as `{"action": "raise", "amount":
     300}`, or from a last line that holds only a move. Markdown and case do not matter, and an
     amount may be `300`, `$300`, `3 BB` or `2/3 pot`. Nothing is taken from thinking, and an illegal

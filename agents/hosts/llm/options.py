@@ -65,13 +65,10 @@ class Price(Settings):
 class LlmOptions(Settings):
     model: str = Field(min_length=1, description="the model's name on the server")
     base_url: Annotated[str, AfterValidator(_read_url)] = Field(
-        description="the server's address, such as `http://localhost:8080/v1`. Gelt calls no "
-        "other, and follows no redirect"
+        description="the server's address, such as `http://localhost:8080/v1`"
     )
     api_key_env: Annotated[str, AfterValidator(_read_variable)] | None = Field(
-        None,
-        description="the environment variable that holds the key. Without it none is sent, not "
-        "even from the `OPENAI_` variables. The key is written nowhere",
+        None, description="the environment variable that holds the key"
     )
     concurrency: Annotated[Whole, Field(ge=1, le=MAX_CONCURRENCY)] = Field(
         CONCURRENCY, description="the most calls in flight"

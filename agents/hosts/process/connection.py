@@ -53,18 +53,13 @@ class Limits(Settings):
         10.0, description="seconds by which decisions may run over, in each match; by default 10"
     )
     match_time: Annotated[Real, Field(ge=0.001, le=_DAY)] | None = Field(
-        None,
-        description="seconds for the whole of each match. Running out is one fault, and "
-        "forfeits the rest of it. A bot with this clock is not stateless",
+        None, description="seconds for the whole of each match, past which the rest is forfeited"
     )
     load_limit: Annotated[Real, Field(gt=0, le=_DAY)] = Field(
         30.0, description="seconds to start; by default 30"
     )
     memory_limit: Annotated[int, BeforeValidator(_read_size)] = Field(
-        2**31,
-        description="resident memory beyond Gelt's own, looked at after every 20 ms of its "
-        "work. Behind a launcher, that of the largest process started in loading; "
-        "by default 2GB",
+        2**31, description="resident memory beyond Gelt's own; by default 2GB"
     )
     log: FilePath | None = Field(
         None,
@@ -75,7 +70,7 @@ class Limits(Settings):
 
 class BotOptions(Limits):
     files: Annotated[list[FilePath], BeforeValidator(as_list)] = Field(
-        [], description="data that Gelt cannot see it open, for stored runs and clusters"
+        [], description="data that it opens without Gelt seeing, for stored runs and clusters"
     )
 
 
