@@ -92,7 +92,7 @@ class SandboxedProcess(BotProcess):
         )
         ours = self._input, self._output, self._errors
         self.end = weakref.finalize(self, _end, self._lifeline, ours, log, self._kept)
-        with line, stdin, stdout, stderr, os.fdopen(os.memfd_create("task"), "wb", 0) as file:
+        with line, stdin, stdout, stderr, tempfile.TemporaryFile(buffering=0) as file:
             file.write(pickle.dumps(task))
             theirs = [each.fileno() for each in (line, file, stdin, stdout, stderr)]
             with contextlib.suppress(ConnectionError):

@@ -253,7 +253,8 @@ class _Server:
                 streams = os.open(os.devnull, os.O_RDONLY), streams[2], streams[2]
             for number, stream in enumerate(streams):
                 os.dup2(stream, number)
-            os.closerange(3, 2**31 - 1)
+            # Not up to the largest number, since conda's Python would try each one in turn.
+            os.closerange(3, 1 + max(map(int, os.listdir("/proc/self/fd"))))  # noqa: PTH208
             _settle_in(task.folder, scratch)
             if task.command:
                 _run(task.command)

@@ -37,7 +37,7 @@ def compete(write):
 
     def play(hands=4, **entry):
         agents = [{"folder": "class", **entry}, "always-call"]
-        config = write("c.yaml", KEYS | {"seed": 2**50, "hands": hands, "agents": agents})
+        config = write("c.yaml", KEYS | {"seed": 2 * 3**31, "hands": hands, "agents": agents})
         return tournaments.run(config, workers=1, on_fault="stop")
 
     return play
@@ -219,7 +219,7 @@ def test_a_fork_has_never_held_the_seed(compete, write):
         class Bot:
             def act(self, view):
                 held = [part for each in gc.get_objects() for part in gc.get_referents(each)]
-                assert not any(type(each) is int and each // 2 == 2**49 for each in held)
+                assert not any(type(each) is int and each // 2 == 3**31 for each in held)
                 assert not view.as_batch().records["chance"].any()
                 assert "tournaments.runner" not in sys.modules
                 return 0
