@@ -127,11 +127,6 @@ class Cluster(Executor):
     def _as_run_errors(self) -> Iterator[None]:
         try:
             yield
-        except self._dask.KilledWorker:
-            raise RunError(
-                "one chunk has killed several workers. If a bot is crashing them, "
-                '"isolate: true" makes that a fault of the bot.'
-            ) from None
         except (RunError, InputError):
             raise
         except Exception as error:

@@ -1,5 +1,6 @@
 """A job with its agents' files, packed for a worker that shares no disk with the runner."""
 
+import contextlib
 import functools
 import os
 import pickle
@@ -12,6 +13,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from agents.hosts.process import children
 from agents.hosts.python.agent import PythonAgent
 from envs.inputs.errors import InputError
 from envs.inputs.files import file_errors
@@ -21,7 +23,7 @@ from tournaments.config.fingerprints import data_matching, files_of, opened_file
 from tournaments.config.loading import assemble_again
 from tournaments.config.tournament import Tournament
 from tournaments.play import trial
-from tournaments.play.executors import Job, play_or_error
+from tournaments.play.executors import ATTEMPTS, Job, play_or_error, workers_died
 from tournaments.play.playing import ChunkPlayer
 
 MAX_BYTES = 500_000_000
@@ -62,12 +64,17 @@ def _read_in_trial(tournament: Tournament, entrant: Entrant) -> set[Path]:
 
 
 class Unpacked:
-    """A job on a worker, which keeps its files and its bots for as long as the run wants it."""
+    """A job on a worker, which keeps its files and its bots for as long as the run wants it.
+
+    It plays in a child process, since Dask's threads would draw from the bots' `random` too.
+    """
 
     def __init__(self, bundle: bytes) -> None:
         self._bundle = bundle
-        self._player: ChunkPlayer | None = None
-        self._lock = threading.Lock()  # a worker's threads share one core's worth of Python
+        self._job = b""
+        """The child's first message, while the files are there."""
+        self._child: Any = None
+        self._lock = threading.Lock()  # a worker's threads share one child
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Unpacked, (self._bundle,)
@@ -78,24 +85,39 @@ class Unpacked:
 
     def play(self, chunk: bytes, is_wanted: Callable[[], bool]) -> bytes:
         with self._lock:
-            player = functools.partial(self._get_player, is_wanted)
-            return pickle.dumps(play_or_error(player, pickle.loads(chunk)))
+            self._job = self._job or self._unpack(is_wanted)
+            for _ in range(ATTEMPTS):
+                job = b"" if self._child else self._job
+                self._child = self._child or children.start_child(
+                    f"{__name__}:serve", env=children.ONE_THREAD | dict(os.environ)
+                )
+                try:
+                    self._child.stdin.write(job + children.pack(chunk))
+                    self._child.stdin.flush()
+                    return bytes(pickle.load(self._child.stdout))
+                except (OSError, EOFError, pickle.UnpicklingError):
+                    self._end_child()
+        return pickle.dumps(workers_died(pickle.loads(chunk)))
 
-    def _get_player(self, is_wanted: Callable[[], bool]) -> ChunkPlayer:
-        if self._player is None:
-            written, folder, files, hooks, memory = pickle.loads(self._bundle)
-            scratch = tempfile.TemporaryDirectory(prefix="gelt-", ignore_cleanup_errors=True)
-            threading.Thread(
-                target=self._remove_when_unwanted, args=(scratch, is_wanted), daemon=True
-            ).start()
-            root = Path(scratch.name).resolve()
-            (root / folder).mkdir(parents=True, exist_ok=True)
-            for name, (content, mode) in files.items():
-                (root / name).parent.mkdir(parents=True, exist_ok=True)
-                (root / name).write_bytes(content)
-                (root / name).chmod(mode)
-            self._player = ChunkPlayer(assemble_again(written, root / folder, memory), hooks)
-        return self._player
+    def _unpack(self, is_wanted: Callable[[], bool]) -> bytes:
+        written, folder, files, hooks, memory = pickle.loads(self._bundle)
+        scratch = tempfile.TemporaryDirectory(prefix="gelt-", ignore_cleanup_errors=True)
+        threading.Thread(
+            target=self._remove_when_unwanted, args=(scratch, is_wanted), daemon=True
+        ).start()
+        root = Path(scratch.name).resolve()
+        (root / folder).mkdir(parents=True, exist_ok=True)
+        for name, (content, mode) in files.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_bytes(content)
+            (root / name).chmod(mode)
+        return children.pack((written, root / folder, memory, hooks), is_plain=True)
+
+    def _end_child(self) -> None:
+        if self._child:
+            with contextlib.suppress(OSError), self._child:  # which closes its pipes
+                children.kill_child(self._child)
+        self._child = None
 
     def _remove_when_unwanted(
         self, scratch: tempfile.TemporaryDirectory[str], is_wanted: Callable[[], bool]
@@ -104,9 +126,18 @@ class Unpacked:
         while is_wanted():
             time.sleep(_POLL_SECONDS)
         with self._lock, scratch:
-            if self._player:
-                self._player.close()
-            self._player = None
+            self._end_child()
+            self._job = b""
+
+
+def serve() -> None:
+    """The main function of a worker's child. It is sent a job, and then chunks to play."""
+    messages, replies = children.connect_to_parent()
+    written, folder, memory, hooks = next(messages)
+    player = functools.cache(lambda: ChunkPlayer(assemble_again(written, folder, memory), hooks))
+    for chunk in map(pickle.loads, messages):
+        pickle.dump(pickle.dumps(play_or_error(player, chunk)), replies)
+        replies.flush()
 
 
 def _placing(folders: set[Path]) -> Callable[[Path], str]:

@@ -86,7 +86,7 @@ class Executor(ABC):
 
 _Answer = TypeVar("_Answer")
 MAX_WORKERS = 1024
-_ATTEMPTS = 3
+ATTEMPTS = 3
 WORTH_WORKERS_SECONDS = 4.0
 """A worker takes a second or two to start, so a shorter run is quicker without."""
 
@@ -180,16 +180,20 @@ class LocalWorkers(Executor):
             return self._start_pool().submit(_play, chunk)
 
     def _await(self, chunk: Chunk, future: Future[ChunkResult | Exception]) -> ChunkResult:
-        for attempt in range(_ATTEMPTS):
+        for attempt in range(ATTEMPTS):
             future = self._send(chunk) if attempt else future
             if not isinstance(finished(future).exception(), BrokenExecutor):
                 if isinstance(answer := future.result(), Exception):
                     raise answer
                 return answer
-        raise RunError(
-            f"workers died {_ATTEMPTS} times in a row at chunk {chunk.span.number}. If a bot is "
-            'crashing them, "isolate: true" makes that a fault of the bot.'
-        )
+        raise workers_died(chunk)
+
+
+def workers_died(chunk: Chunk) -> RunError:
+    return RunError(
+        f"workers died {ATTEMPTS} times in a row at chunk {chunk.span.number}. If a bot is "
+        'crashing them, "isolate: true" makes that a fault of the bot.'
+    )
 
 
 def start_pool(workers: int, packed_job: bytes = b"") -> Pool:

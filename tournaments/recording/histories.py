@@ -51,12 +51,16 @@ class HistoryHook(Hook):
         self._write = writers[self._suffix]
         self._texts: list[tuple[int, str]] = []
         self._packed: list[bytes] = []
-        self._path = Path(target).absolute()
+        self._target = str(Path(target).absolute())  # a worker cannot unpickle another OS's Path
         self._file: IO[bytes] | None = None
         self._appends, self._episode = appends, re.compile(_OWN_EPISODES[self._suffix])
         self._held: set[bytes] = set()
         with file_errors("read", self._path):
             self._read_held()
+
+    @property
+    def _path(self) -> Path:
+        return Path(self._target)
 
     def on_tables(self, tournament: Tournament, finished: Finished) -> None:
         headings = list(_headings(tournament, finished))

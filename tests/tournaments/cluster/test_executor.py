@@ -1,7 +1,9 @@
 """Against a real scheduler and real workers, on loopback."""
 
+import contextlib
 import json
 import pickle
+import random
 import shutil
 import socket
 import subprocess
@@ -9,8 +11,10 @@ import threading
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from agents.hosts.python.importing import recording
 from tournaments.cluster.executor import Cluster
 from tournaments.cluster.job_bundle import Unpacked, pack
 from tournaments.config.loading import load
@@ -42,7 +46,7 @@ class Bot:
             time.sleep(0.05)  # or this worker might finish the run alone
         if "DOOMED" in os.environ and Bot.calls == 10:
             Path("died").touch()
-            os.kill(os.getpid(), 9)
+            os.kill(os.getppid(), 9)
         return views.raise_pot(1) * (views.random() < SHARE)
 """
 
@@ -97,10 +101,52 @@ def test_hooks_travel_in_a_bundle_and_note_what_they_would_at_home(config, file)
     tournament = load(config, {"episodes": 60})
     job = Job(tournament, [HighlightsHook(tournament), HistoryHook(tournament, file)])
     chunk, is_over = RunState(tournament).chunk(next(spans(tournament))), threading.Event()
-    answer = Unpacked(pack(job)).play(pickle.dumps(chunk), lambda: not is_over.is_set())
+    answer = Unpacked(bundle := pack(job)).play(pickle.dumps(chunk), lambda: not is_over.is_set())
     is_over.set()
     notes = pickle.loads(answer).notes
     assert notes == job.player().play(chunk).notes and notes["report"] and notes["history"]
+    assert b"pathlib" not in bundle + answer  # Linux cannot unpickle a path of Windows
+
+
+READER = """
+import random
+from pathlib import Path
+from odds import SHARE
+
+class Bot:
+    def act(self, view):
+        size = int(Path(__file__).with_name("size_%d.txt" % 1).read_text())
+        return view.raise_to(size) if view.can_raise and random.random() < SHARE else 0
+"""
+
+
+def test_a_bundle_plays_alike_without_its_folder_and_beside_other_threads(write, tmp_path):
+    write("home/bots/bot.py", READER), write("home/bots/odds.py", "SHARE = 0.3")
+    write("home/bots/size_1.txt", "700")
+    home = tmp_path / "home"
+    shutil.copy(ROOT / "tests/agents/samples/json_caller.py", home)
+    shutil.copy(ROOT / "tests/release/format-1/poker.onnx", home)
+    entries = [
+        {"type": "python", "class": f"{home / 'bots/bot.py'}:Bot"},
+        {"type": "process", "command": ["python", str(home / "json_caller.py")]},
+        {"type": "model", "path": "poker.onnx"},
+    ]
+    config = {"game": "poker", "rules": {"seats": 2}, "seed": 1, "hands": 60, "agents": entries}
+    tournament = load(config, folder=home)
+    chunk, is_over = RunState(tournament).chunk(next(spans(tournament))), threading.Event()
+    with recording(), contextlib.closing(Job(tournament).player()) as player:
+        bundle, here = pack(Job(tournament)), player.play(chunk)
+    shutil.rmtree(home)
+
+    def draw_as_dask_does():
+        while not is_over.wait(0.001):
+            random.random()
+
+    threading.Thread(target=draw_as_dask_does, daemon=True).start()
+    far = pickle.loads(Unpacked(bundle).play(pickle.dumps(chunk), lambda: not is_over.is_set()))
+    is_over.set()
+    assert not isinstance(far, Exception) and not far.first_faults
+    np.testing.assert_equal(far.tally.sums, here.tally.sums)
 
 
 def test_a_worker_of_another_version_is_refused(tmp_path, scheduler, start_worker, command):
@@ -195,3 +241,14 @@ def test_a_bots_data_travels_and_what_cannot_is_no_fault_of_its_own(
     assert (
         "cy faults on a worker" in far.stderr and "faults" not in json.loads(far.stdout)["details"]
     )
+
+
+def test_a_bot_that_crashes_its_process_ends_the_run_and_not_the_worker(write, tmp_path):
+    write("bots/bot.py", "import os\nclass Bot:\n    def act(self, view):\n        os._exit(1)")
+    write("bots/bot.yaml", {"type": "python", "class": "bot.py"})
+    entries = [{"folder": ".", "trusted": True}, "random"]
+    tournament = load({"game": "poker", "agents": entries}, folder=tmp_path)
+    chunk, is_over = RunState(tournament).chunk(next(spans(tournament))), threading.Event()
+    answer = Unpacked(pack(Job(tournament))).play(pickle.dumps(chunk), lambda: not is_over.is_set())
+    is_over.set()
+    assert "workers died 3 times in a row at chunk 0" in str(pickle.loads(answer))
