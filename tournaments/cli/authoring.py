@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from agents.catalog import PRESETS, TYPES, agent_type, make
+from agents.hosts.sandbox.confinement import why_unavailable
 from envs.display.words import listed
 from envs.inputs.errors import InputError
 from envs.inputs.files import file_errors
@@ -41,7 +42,8 @@ def init_command(arguments: argparse.Namespace) -> int:
         )
         say("\n  ".join([f"{wrote} Put in your own models and servers, and then:", *steps]))
     elif arguments.language != "python":
-        say(f"{wrote} Next:\n  {options.command_line('check', folder)}")
+        words = "check", folder, *["--trusted"] * bool(why_unavailable())
+        say(f"{wrote} Next:\n  {options.command_line(*words)}")
     else:
         say(f"{wrote} Next:\n  {options.command_line('run', config)}")
     return DONE

@@ -21,7 +21,9 @@ import psutil
 
 from agents.hosts.process import reaper
 
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
 _OPEN_FILES = 10_240
 """The most that macOS grants."""
 # The path is set before anything is imported, so that the user's folder cannot hide a library.

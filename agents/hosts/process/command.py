@@ -224,7 +224,8 @@ class CommandAgent(HostedAgent):
     def script(self) -> Path | None:
         """The command's first word that names a file, unless that is an interpreter's path."""
         program, *arguments = self.options.command
-        for word in [program] * (not Path(program).is_absolute()) + arguments:
+        programs = [program, f"{program}.exe"]  # Windows runs bot.exe for ./bot
+        for word in programs * (not Path(program).is_absolute()) + arguments:
             if os.path.isfile(self.folder / word):  # noqa: PTH113 - takes a name of any length
                 return Path(os.path.normpath(self.folder / word))
         return None

@@ -207,9 +207,10 @@ class BotProcess(ABC):
         seconds = seconds or self._limits.load_limit
         waited, tick = 0.0, min(_TICK_SECONDS, seconds)
         while True:
-            began, had_exited = time.monotonic(), waited > tick and self._exit_code(0) is not None
+            began = time.perf_counter()  # on Windows, `monotonic` may move in steps of 16 ms
+            had_exited = waited > tick and self._exit_code(0) is not None
             is_done = attempt(tick)
-            took = time.monotonic() - began
+            took = time.perf_counter() - began
             waited += min(took, 2 * _TICK_SECONDS)
             self._watch(took, is_done)
             if is_done:
@@ -269,8 +270,10 @@ class ChildProcess(BotProcess):
         self._inbox: queue.Queue[bytes] = queue.Queue(_MOST_UNREAD_CHUNKS)
         self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._ended = threading.Event()
-        self._family = [psutil.Process(child.pid)]
+        self._family: list[Any] = []
         """The process, and those that it started while it loaded."""
+        with contextlib.suppress(psutil.NoSuchProcess):  # on Windows, if it has already exited
+            self._family.append(psutil.Process(child.pid))
         self.end = weakref.finalize(self, _end, child, self._family, self._outbox, self._ended)
         self._family_due = time.monotonic() + _FAMILY_SECONDS
         self._own_memory = 0.0
@@ -307,8 +310,9 @@ class ChildProcess(BotProcess):
             self.end()
 
     def find_family(self) -> None:
-        with contextlib.suppress(psutil.Error):
-            self._family[1:] = self._family[0].children(recursive=True)
+        if self._family:
+            with contextlib.suppress(psutil.Error):
+                self._family[1:] = self._family[0].children(recursive=True)
 
     def _read(self, timeout: float) -> bytes | None:
         try:

@@ -116,8 +116,8 @@ class Workspace:
                 (root / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(file, root / name)
             for path in self.shared:
-                if not os.path.lexists(link := root / inner / path.name):
-                    link.symlink_to(path)
+                if not os.path.lexists(place := root / inner / path.name):
+                    _share(path, place)
             _make_executable(root)
             if self.build:
                 self._build(Prepared(root, root / inner, self.shared), game, limits, log)
@@ -171,6 +171,13 @@ class Prepared:
         task = Task(command and sandboxed_command(command), [self.root, *self.shared], self.folder)
         bounds = Bounds(limits.memory_limit, SCRATCH_BYTES, is_python=not command)
         return SandboxedProcess(game, task, bounds, limits, log, printed)
+
+
+def _share(path: Path, place: Path) -> None:
+    if os.name == "nt":  # where a link takes a privilege. A build's key covers what is copied
+        (shutil.copytree if path.is_dir() else shutil.copyfile)(path, place)
+    else:
+        place.symlink_to(path)
 
 
 def _make_executable(root: Path) -> None:

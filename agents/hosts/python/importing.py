@@ -5,8 +5,8 @@ The package's modules get an `__import__` that looks in the bot's folder first, 
 imports, and is not asked at all once another bot's `helper` is in `sys.modules`.
 
 Seasons, run folders and clusters need to know a bot's data. So every process that runs a bot
-appends what it opens to one log, which an environment variable names. Python's audit events do not
-tell of the files that native code opens.
+appends what it opens to a log, in a folder that an environment variable names. Python's audit
+events do not tell of the files that native code opens.
 """
 
 import builtins
@@ -54,8 +54,7 @@ class Opened(NamedTuple):
 def recording() -> Iterator[None]:
     """In the block, note what bots open, here and in the processes that are started."""
     with tempfile.TemporaryDirectory(prefix="gelt-", ignore_cleanup_errors=True) as folder:
-        (log := Path(folder, "opened")).touch()
-        os.environ[_LOG] = str(log)
+        os.environ[_LOG] = folder
         try:
             yield
         finally:
@@ -68,14 +67,18 @@ def watch() -> None:
         _add_hook()
 
 
-def recorded() -> tuple[str, int]:
+def recorded() -> object:
     """A value that changes whenever `opened_by` may."""
-    return (log, Path(log).stat().st_size) if (log := os.environ.get(_LOG)) else ("", 0)
+    return os.environ.get(_LOG), {log: log.stat().st_size for log in _logs()}
+
+
+def _logs() -> list[Path]:
+    return list(Path(os.environ[_LOG]).iterdir()) if _LOG in os.environ else []
 
 
 def opened_by(bot: Path) -> Opened:
     """So far in this `recording`, by the bot with this main file."""
-    lines = Path(os.environ[_LOG]).read_text("ascii").split("\n")[:-1] if _LOG in os.environ else ()
+    lines = (line for log in _logs() for line in log.read_text("ascii").split("\n")[:-1])
     found = Opened(set(), set())
     for file, path, writes in map(json.loads, lines):
         if file == str(bot):
@@ -96,12 +99,14 @@ def _add_hook() -> None:
         "/usr",
     )
     ignored = tuple(f"{each}{os.sep}" for each in (*system, *ours, cache_folder()))
+    name = str(os.getpid())  # on Windows, two processes that append to one file can spoil it
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
-        if event in _EVENTS and (log := os.environ.get(_LOG)):
+        if event in _EVENTS and (folder := os.environ.get(_LOG)):
             with contextlib.suppress(OSError, TypeError, ValueError):  # as for a file's number
                 if path := _path_in(event, arguments, sys._getframe(1)):
-                    _note(log, path, event == "open" and bool(arguments[2] & _WRITING), ignored)
+                    writes = event == "open" and bool(arguments[2] & _WRITING)
+                    _note(f"{folder}{os.sep}{name}", path, writes, ignored)
 
     sys.addaudithook(hook)
 

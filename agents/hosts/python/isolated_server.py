@@ -166,9 +166,9 @@ class _Server:
         """`act_batch` gets as many rows as it answers well within the time for one decision."""
         first = 0
         while first < len(views):
-            began, last = time.monotonic(), min(first + self._rows_a_call, len(views))
+            began, last = time.perf_counter(), min(first + self._rows_a_call, len(views))
             actions, faults = self._instances.act(views.take(np.arange(first, last)))
-            if time.monotonic() - began > self._seconds_a_call:
+            if time.perf_counter() - began > self._seconds_a_call:
                 self._rows_a_call = max((last - first) // 2, 1)
             else:
                 self._rows_a_call = max(self._rows_a_call, 2 * (last - first))
