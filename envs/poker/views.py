@@ -182,7 +182,9 @@ class PokerView(View):
         With `against`, a range such as "22+, AQs+", each holds a hand from that, if the other cards
         leave one. That takes 1,024 deals, for a standard error of at most 0.016.
         """
-        return float(_equities(self._batch.records[self._row : self._row + 1], against)[0])
+        if against is None:
+            return _equity_at(self._batch.records, self._row)
+        return float(self.as_batch().equity(against)[0])
 
 
 def _option(index: int) -> cached_property[Array]:
@@ -263,7 +265,13 @@ class PokerViews(Views):
         return totals
 
     def equity(self, against: str | Iterable[str] | None = None) -> Array:
-        return _equities(self.records, against)
+        equities = np.empty(len(self))
+        if against is None:
+            _view_equities(self.records, equities)
+        else:
+            read = _remembered_weights if isinstance(against, str) else range_weights
+            _view_range_equities(self.records, read(against), equities)
+        return equities
 
     def _each(self, amount: ArrayLike) -> Array:
         amounts = np.empty(len(self))
@@ -279,18 +287,6 @@ def range_weights(written: str | Iterable[str]) -> Array:
 
 
 _remembered_weights = lru_cache(maxsize=256)(range_weights)
-
-
-def _equities(records: Array, against: str | Iterable[str] | None) -> Array:
-    equities = np.empty(len(records))
-    if against is None:
-        _view_equities(records, equities)
-    else:
-        weights = (
-            _remembered_weights(against) if isinstance(against, str) else range_weights(against)
-        )
-        _view_range_equities(records, weights, equities)
-    return equities
 
 
 @kernel
@@ -328,9 +324,14 @@ def seat_equity(table: Table, seat: Seat) -> float:
 
 
 @entry
+def _equity_at(views: Array, row: int) -> float:
+    return seat_equity(views[row], views[row].viewer)
+
+
+@entry
 def _view_equities(views: Array, equities: Array) -> None:
     for row in range(len(views)):
-        equities[row] = seat_equity(views[row], views[row].viewer)
+        equities[row] = _equity_at(views, row)
 
 
 @entry

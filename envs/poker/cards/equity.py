@@ -4,8 +4,9 @@ import numpy as np
 
 from envs.core.chance import Key, below, branch, uniform
 from envs.core.engine import MAX_SEATS
-from envs.jit import Row, kernel
+from envs.jit import Array, Row, kernel
 from envs.jit.intrinsics import count_bits, scratch
+from envs.jit.vectors import LANES, filled, load, store, where
 from envs.poker.cards.deck import (
     DECK_SIZE,
     HOLDING_SETS,
@@ -13,14 +14,13 @@ from envs.poker.cards.deck import (
     CardSet,
     card_bit,
     complete_board,
-    draw_cards,
     fill_deck,
 )
 from envs.poker.cards.ranking import HandRank, rank_sets
 
-BLOCK = 64
+BLOCK = LANES
 """Hands are ranked this many at a time, with vector instructions."""
-ALL_BLOCKS = MAX_SEATS * BLOCK
+ALL_BLOCKS, _ALL_DEALT = MAX_SEATS * BLOCK, (5 + 2 * MAX_SEATS) * BLOCK
 
 
 @kernel
@@ -34,26 +34,59 @@ def showdown(ranks: Row[HandRank], first: int, step: int, players: int) -> tuple
 
 
 @kernel
+def _deal_block(deck: Row[CardSet], count: int, cards: int, key: Key, first: int, dealt: Array) -> None:
+    """Draw some `cards` for each sample of a block, as `draw_into` would. `dealt` has a row for each.
+
+    The random numbers come first, since vector instructions can work those out.
+    """
+    for place in range(cards):
+        row = dealt[place * BLOCK :]
+        for sample in range(BLOCK):
+            row[sample] = place + below(branch(key, first + sample), place, count - place)
+    for sample in range(BLOCK):
+        for place in range(cards):
+            at, here = np.uint64(place * BLOCK + sample), np.uint64(place)
+            other = np.uint64(dealt[at])
+            dealt[at] = drawn = deck[other]
+            deck[here], deck[other] = drawn, deck[here]
+
+
+@kernel
+def _add_shares(ranks: Array, players: int, won: float) -> float:
+    """Add the first player's share of each showdown in a block, to what it has `won`."""
+    own, winners = load(ranks, 0), filled(1)
+    for player in range(1, players):
+        theirs = load(ranks, player * BLOCK)
+        winners = where(theirs > own, np.inf, where(theirs == own, winners + 1, winners))
+    counts = scratch(BLOCK, np.float32)
+    store(counts, 0, winners)
+    for sample in range(BLOCK):
+        won += 1.0 / counts[sample]
+    return won
+
+
+@kernel
 def sample_equity(hole: CardSet, board: CardSet, opponents: int, samples: int, key: Key) -> float:
     """The mean share of the pot over `samples` random deals, rounded up to whole blocks."""
-    deck = scratch(DECK_SIZE, np.int64)
+    deck, dealt = scratch(DECK_SIZE, np.int64), scratch(_ALL_DEALT, np.int64)
     count, to_come = fill_deck(deck, hole | board), 5 - count_bits(board)
+    for index in range(count):
+        deck[index] = card_bit(deck[index])
     # A block for the hand, and one for each opponent.
     hands, ranks = scratch(ALL_BLOCKS, np.int64), scratch(ALL_BLOCKS, np.int32)
-    blocks, total = (samples + BLOCK - 1) // BLOCK, 0.0
+    blocks, won = (samples + BLOCK - 1) // BLOCK, 0.0
     for block in range(blocks):
-        for sample in range(BLOCK):
-            dice = branch(key, block * BLOCK + sample)
-            full_board = board | draw_cards(deck, count, 0, to_come, dice)
-            hands[sample] = full_board | hole
-            for other in range(opponents):
-                theirs = draw_cards(deck, count, to_come + 2 * other, 2, dice)
-                hands[(other + 1) * BLOCK + sample] = full_board | theirs
+        _deal_block(deck, count, to_come + 2 * opponents, key, block * BLOCK, dealt)
+        boards = load(dealt, 0) & 0 | board
+        for card in range(to_come):
+            boards |= load(dealt, card * BLOCK)
+        store(hands, 0, boards | hole)
+        for other in range(opponents):
+            at = (to_come + 2 * other) * BLOCK
+            store(hands, (other + 1) * BLOCK, boards | load(dealt, at) | load(dealt, at + BLOCK))
         rank_sets(hands, 0, (opponents + 1) * BLOCK, ranks)
-        for sample in range(BLOCK):
-            best, winners = showdown(ranks, sample, BLOCK, opponents + 1)
-            total += (ranks[sample] == best) / winners
-    return float(total / (blocks * BLOCK))
+        won = _add_shares(ranks, opponents + 1, won)
+    return float(won / (blocks * BLOCK))
 
 
 _BLOCKS = 16
@@ -107,7 +140,5 @@ def equity_against(
             for player in range(opponents + 1):
                 hands[player * BLOCK + sample] |= full_board
         rank_sets(hands, 0, (opponents + 1) * BLOCK, ranks)
-        for sample in range(BLOCK):
-            best, winners = showdown(ranks, sample, BLOCK, opponents + 1)
-            won += (ranks[sample] == best) / winners
+        won = _add_shares(ranks, opponents + 1, won)
     return float(won / (_BLOCKS * BLOCK))
