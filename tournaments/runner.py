@@ -13,7 +13,7 @@ from envs.inputs.settings import whole_number
 from envs.players.dealer import Roster
 from tournaments.config.tournament import Tournament
 from tournaments.play.chunks import ChunkResult
-from tournaments.play.executors import MAX_WORKERS, Executor, Job, LocalWorkers
+from tournaments.play.executors import MAX_WORKERS, Executor, Job, LocalWorkers, Workers
 from tournaments.play.hooks import Hook
 from tournaments.play.models import require_limit
 from tournaments.play.playing import make_roster
@@ -94,9 +94,10 @@ class Run(contextlib.ExitStack):
         began, used = time.perf_counter() - self.state.seconds, 1
         if not self.state.stopped:
             job = Job(self.tournament, [hook for hook in self.hooks if hook.name], self._folder)
+            own = contextlib.closing(Workers(workers))
             # A bot may change the working folder, from which the outputs' paths start.
-            with contextlib.chdir("."), contextlib.suppress(KeyboardInterrupt):
-                executor = start(job) if start else LocalWorkers(job, workers)
+            with contextlib.chdir("."), contextlib.suppress(KeyboardInterrupt), own as pool:
+                executor = start(job) if start else LocalWorkers(job, pool)
                 try:
                     if slow := executor.slow_player:
                         self.state.is_slow, slow.on_wait = True, self._tell_of_wait

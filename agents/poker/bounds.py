@@ -25,33 +25,32 @@ class _Hands(NamedTuple):
     """For each of the two."""
     river: int
     turn: int
-    scores_ranges: bool
-    """Whether the local reply works out the agent's whole range, and so can take out the luck."""
 
 
 def _usual_hands(game: Game, agent: Player, view: Views | None, is_stateless: bool) -> _Hands:
     """By how the agent tells its play. Each comes to a minute or so on two cores."""
     policy = agent.compiled_policy(game)
     if policy and policy.weigh_ranges:
-        return _Hands(1500, 800, 300, True)
+        return _Hands(1500, 800, 300)
     if view is not None and agent.holding_probabilities(view):
-        return _Hands(2000, 600, 80, True) if policy else _Hands(2000, 150, 0, True)
+        return _Hands(2000, 600, 80) if policy else _Hands(2000, 150, 0)
     if policy:
-        return _Hands(5000, 400, 70, False)
+        return _Hands(3000, 400, 70)
     if view is not None and given_probabilities(agent, view):
-        return _Hands(800, 200, 0, True)
-    return _Hands(5000 if is_stateless else 10_000, 150, 0, False)
+        return _Hands(800, 200, 0)
+    return _Hands(1500, 75, 0) if is_stateless else _Hands(10_000, 0, 0)
 
 
 def replies_to(game: Game, agent: Player, view: Views | None, rivers: int) -> list[Reply]:
     """`view` is any decision of the game, or None if the blinds leave none."""
     is_stateless = agent.is_stateless(game)  # which builds a user's bot
     usual = _usual_hands(game, agent, view, is_stateless)
+    is_known = is_stateless or (view is not None and agent.holding_probabilities(view))
     replies = []
     # Waiting for the turn often wins more: a greedy early bet ends hands that would have paid.
     for street in (PREFLOP, TURN):
         scorer = functools.partial(_local_scorer, game, agent, street)
-        way = scorer if usual.scores_ranges else LocalBestResponse(agent, street, is_stateless)
+        way = scorer if is_known else LocalBestResponse(agent, street)
         replies.append(Reply(LOCAL, STREETS[street], usual.local, way))
     for street, hands in ((RIVER, usual.river), (TURN, usual.turn)) if is_stateless else ():
         scorer = functools.partial(_exact_scorer, game, agent, street, rivers)

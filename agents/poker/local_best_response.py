@@ -4,8 +4,8 @@ It works out the opponent's range by asking what it would have done with each ho
 makes the move that is best if the hand is checked down afterwards. It sees neither the opponent's
 cards nor its dice, so whatever it wins is a lower bound on what a perfect reply would.
 
-A `Reader` makes its moves. `LocalBestResponse` seats one at any table. Against an opponent whose
-range is known exactly, `ScoredHand` also takes most of the luck out of the result.
+A `Reader` makes its moves. `LocalBestResponse` seats one at any table. Against a stateless
+opponent, `ScoredHand` also takes most of the luck out of the result.
 """
 
 from typing import Any
@@ -75,7 +75,9 @@ def _add_shares(
 
 
 _FIRST_QUESTIONS, _MORE_QUESTIONS, _ENOUGH_MATCHES = 256, 3000, 40
-_QUESTIONS_A_SIZE = 192
+_QUESTIONS_A_SIZE, _GLANCE = 128, 12
+_DECOYS = 0.25
+"""As a share of all holdings."""
 _OTHER_SIZE = 0.001
 """The weight of a raise to another amount, for opponents who seldom repeat one."""
 
@@ -100,15 +102,6 @@ class Reader:
         key = any_dice(self._probe.dice, 1)[0]
         return equities_against(self._hole, self._board, self.weights, key)
 
-    def ranges(self, table: Tables) -> tuple[Array, Array]:
-        """The moves of the opponent, who is to act, and by move the part of its range."""
-        found = self._probe.moves(table.views(0), self.weights[None])
-        moves, kinds = np.unique(found.moves, return_inverse=True)
-        chances = np.bincount(
-            kinds * HOLDINGS + found.holdings, found.chances, len(moves) * HOLDINGS
-        )
-        return moves, chances.reshape(-1, HOLDINGS) * self.weights
-
     def narrow(self, table: Tables, action: Move) -> None:
         """Bayes's rule, for the opponent's action at `table`."""
         for questions in (_FIRST_QUESTIONS, _MORE_QUESTIONS):
@@ -124,14 +117,14 @@ class Reader:
         weights = self.weights / self.weights.sum()
         asked = self._sample(weights) if self._asks_a_sample else weights
         if STREETS.index(view.street) < self._first_street:
-            folds = self._folds(table, view.min_raise_to, asked) if view.can_raise else 0 * asked
-            return view.min_raise_to if folds @ asked > 1 - 1e-6 else CALL
+            steals = view.can_raise and self._all_fold(table, view.min_raise_to, asked)
+            return view.min_raise_to if steals else CALL
         equities, other = self.equities() if equities is None else equities, 1 - view.seat
         pot = view.pot - (view.bets[other] - view.bets[view.seat] - view.to_call)
         worth: dict[Move, Any] = {FOLD: 0.0} if view.to_call else {}
         worth[CALL] = equities @ weights * (pot + view.to_call) - view.to_call
-        for total in sorted({view.raise_pot(size) for size in _SIZES} - {CALL}):
-            folds = self._folds(table, total, asked)
+        totals = sorted({view.raise_pot(size) for size in _SIZES} - {CALL})
+        for total, folds in zip(totals, self._folds(table, totals, asked), strict=True):
             extra = min(total - view.bets[other], view.stacks[other])
             if_called = equities * (pot + view.to_call + 2 * extra) - view.to_call - extra
             worth[total] = (folds * pot + (1 - folds) * if_called) @ asked
@@ -144,22 +137,29 @@ class Reader:
         drawn = np.searchsorted(totals, quantiles * totals[-1])
         return np.bincount(drawn, minlength=HOLDINGS) / _QUESTIONS_A_SIZE
 
-    def _folds(self, table: Tables, total: Move, weights: Array) -> Array:
-        after = table.copy()
-        after.apply(0, total)
-        found = self._probe.moves(after.views(0), weights[None], _QUESTIONS_A_SIZE - 1)
-        return np.bincount(found.holdings, (found.moves == FOLD) * found.chances, HOLDINGS)
+    def _all_fold(self, table: Tables, total: Move, weights: Array) -> bool:
+        """A few holdings nearly always show that they do not."""
+        few = weights * ((weights > 0).cumsum() % _GLANCE == 1)
+        asked = (few / few.sum(), weights) if self._asks_a_sample else (weights,)
+        return all(self._folds(table, [total], each)[0] @ each > 1 - 1e-6 for each in asked)
+
+    def _folds(self, table: Tables, totals: list[Move], weights: Array) -> Array:
+        """By raise and holding, the chance of a fold."""
+        rows, folds = np.arange(len(totals)), np.zeros((len(totals), HOLDINGS))
+        after = Tables.joined([table] * len(totals)) if totals else table
+        after.apply(rows, totals)
+        questions = max(int(np.count_nonzero(weights)) - 1, 1)
+        found = self._probe.moves(after.views(rows), folds + weights, questions)
+        np.add.at(folds, (found.rows, found.holdings), (found.moves == FOLD) * found.chances)
+        return folds
 
 
 class LocalBestResponse(Player):
     name = "local best response"
     is_trusted = True
 
-    def __init__(self, opponent: Player, first_street: int, is_stateless: bool) -> None:
-        self.opponent, self.first_street, self.is_lenient = opponent, first_street, not is_stateless
-
-    def is_stateless(self, game: Game) -> bool:
-        return not self.is_lenient
+    def __init__(self, opponent: Player, first_street: int) -> None:
+        self.opponent, self.first_street = opponent, first_street
 
     def make_factory(self, game: Game) -> PlayerFactory:
         return _Responder(self, game)
@@ -168,7 +168,7 @@ class LocalBestResponse(Player):
 class _Responder(PlayerFactory, PlayerInstances):
     def __init__(self, player: LocalBestResponse, game: Game) -> None:
         self._player, self._game = player, game
-        self._probe = RangeProbe(game, player.opponent, is_lenient=player.is_lenient)
+        self._probe = RangeProbe(game, player.opponent, is_lenient=True)
         self._readers: dict[int, tuple[Reader, int]] = {}
         """By table, with the number of events that it has read."""
 
@@ -203,6 +203,10 @@ class ScoredHand:
 
     Each of the opponent's moves and each card changes the value of checking down. That change,
     less its mean, is subtracted from the result, which adds no bias.
+
+    An opponent that gives no chances is asked with its holding and some decoys, and plays as it
+    answered. Those that answer alike are its true range. They would give it away, so the reply
+    asks questions of its own.
     """
 
     def __init__(
@@ -212,32 +216,38 @@ class ScoredHand:
         self.table, self.dice, self.seat = game.deal(seed, deal), probe.dice, deal % 2
         self.record = self.table.records[0]
         hole = card_set(self.record["hole"][self.seat].tolist())
-        self.reader = Reader(probe, first_street, hole, False)
+        self._probe, self._truth = probe, Reader(probe, first_street, hole, False)
+        self.reader, self._held = self._truth, HOLDING_OF[*self.record["hole"][1 - self.seat]]
+        if self.record["actor"] != NOBODY and probe.samples(self.table.views(0)) > 1:
+            self.reader = Reader(probe, first_street, hole, True)
+            self._truth.weights *= self.dice.random(HOLDINGS) < _DECOYS
+            self._truth.weights[self._held] = 1
         self._see_board(PREFLOP)
 
     def play(self) -> float:
         """What the reply wins, in chips."""
-        reader = self.reader
-        luck = self._value(reader.weights) - self._worth(0.5)
+        truth = self._truth
+        luck = self._value(truth.weights) - self._worth(0.5)
         while self.record["actor"] != NOBODY:
             if self.record["street"] != self.street:
-                luck -= self._value(reader.weights)
+                luck -= self._value(truth.weights)
                 self._see_board(int(self.record["street"]))
-                luck += self._value(reader.weights)
+                luck += self._value(truth.weights)
             if self.record["actor"] == self.seat:
                 self.table.apply(0, self.reply())
             else:
                 luck += self._let_opponent_move()
-        return self._value(reader.weights) - luck
+        return self._value(truth.weights) - luck
 
     def reply(self) -> Move:
         # It would favour the moves that sampling flatters, so the score has other samples.
-        exact = self.equities if self.street > FLOP else None
+        exact = self.equities if self.street > FLOP and self.reader is self._truth else None
         return self.reader.move(self.table, self.table.views(0)[0], exact)
 
     def _see_board(self, street: int) -> None:
-        self.reader.see_board(card_set(self.record["board"][: board_size(street)].tolist()))
-        self.street, self.equities = street, self.reader.equities()
+        for reader in (self.reader, self._truth):
+            reader.see_board(card_set(self.record["board"][: board_size(street)].tolist()))
+        self.street, self.equities = street, self._truth.equities()
 
     def _worth(self, equity: float, *moves: Move) -> float:
         """Of checking down after `moves`."""
@@ -249,16 +259,22 @@ class ScoredHand:
 
     def _let_opponent_move(self) -> float:
         """Returns how much better its move was for the reply than its moves are on average."""
-        moves, ranges = self.reader.ranges(self.table)
+        found = self._probe.moves(self.table.views(0), self._truth.weights[None], questions=1)
+        moves, kinds = np.unique(found.moves, return_inverse=True)
+        ranges = np.zeros((len(moves), HOLDINGS))
+        np.add.at(ranges, (kinds, found.holdings), found.chances)
+        ranges *= self._truth.weights
         shares, values = ranges.sum(axis=1), np.zeros(len(moves))
         for index in np.flatnonzero(shares):
             values[index] = self._value(ranges[index], moves[index])
             if moves[index] > CALL:  # which the reply need not call
                 values[index] = max(values[index], -self.record["paid"][self.seat])
-        own = ranges[:, HOLDING_OF[*self.record["hole"][1 - self.seat]]]
+        own = ranges[:, self._held]
         chosen = self.dice.choice(len(moves), p=own / own.sum())
-        self.reader.weights = ranges[chosen]
+        before, self._truth.weights = self.table.copy(), ranges[chosen]
         self.table.apply(0, moves[chosen])
+        if self.reader is not self._truth and self.record["actor"] != NOBODY:
+            self.reader.narrow(before, moves[chosen])
         return float(values[chosen] - np.average(values, weights=shares))
 
 

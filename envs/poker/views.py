@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from functools import cache, cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -184,7 +184,7 @@ class PokerView(View):
         """
         if against is None:
             return _equity_at(self._batch.records, self._row)
-        return float(self.as_batch().equity(against)[0])
+        return float(cast(PokerViews, self.as_batch()).equity(against)[0])
 
 
 def _option(index: int) -> cached_property[Array]:
@@ -269,8 +269,10 @@ class PokerViews(Views):
         if against is None:
             _view_equities(self.records, equities)
         else:
-            read = _remembered_weights if isinstance(against, str) else range_weights
-            _view_range_equities(self.records, read(against), equities)
+            weights = (
+                _remembered_weights(against) if isinstance(against, str) else range_weights(against)
+            )
+            _view_range_equities(self.records, weights, equities)
         return equities
 
     def _each(self, amount: ArrayLike) -> Array:

@@ -2,33 +2,22 @@
 
 import contextlib
 import functools
-import pickle
-import time
-from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Self
 
-import cloudpickle
 import numpy as np
 from pydantic import Field, model_validator
 
-from agents.game_support import Score, Scorer
+from agents.game_support import Scorer
 from envs.core.chance import MAX_SEED
 from envs.inputs.errors import InputError
 from envs.inputs.settings import Settings, Whole
 from envs.jit import Array
 from envs.players.generators import derive_seed, reseed_shared, seeded_run
-from envs.players.instances import usable_cores
 from tournaments.config.loading import load
 from tournaments.config.tournament import Episodes
 from tournaments.play.dealing import AgentFaultError
-from tournaments.play.executors import (
-    MAX_WORKERS,
-    WORTH_WORKERS_SECONDS,
-    RunError,
-    finished,
-    start_pool,
-)
+from tournaments.play.executors import MAX_WORKERS, LocalWorkers, SharedWork, Workers
 from tournaments.play.hooks import Hook
 from tournaments.present.progress import ProgressHook, ProgressLine
 from tournaments.result import Result
@@ -57,44 +46,25 @@ class Options(Settings):
 
 
 class Session:
-    """Plays runs with one seed, and shows their progress on one line."""
+    """Plays runs with one seed and one set of workers, and shows their progress on one line."""
 
     def __init__(self, seed: int, workers: int | None, progress: ProgressLine) -> None:
-        self.seed, self._workers, self.progress = seed, workers, progress
-        self._pool: Executor | None = None
+        self.seed, self._workers, self.progress = seed, Workers(workers), progress
 
     def score_deals(self, scorer: Scorer, count: int) -> Array:
-        """The first `count` deals, in parts, by workers if there is enough to do.
-
-        Each process opens the scorer once, since that may load a model or start a program.
-        """
+        """The first `count` deals, in parts."""
         size, found = min(-(-count // _PARTS), _LARGEST_PART), []
         parts = [range(first, min(first + size, count)) for first in range(0, count, size)]
-        futures: dict[range, Future[list[float]]] = {}
-        packed = self._pack(scorer)
-        with seeded_run(self.seed), scorer() as score:
-            for index, part in enumerate(parts):
-                began, rest = time.perf_counter(), parts[index + 1 :]
-                found += _await(futures[part]) if futures else [score(self.seed, n) for n in part]
-                self.progress.show(part.stop, count, "hands")
-                # The first part also loads the kernels, so its time says little.
-                seconds = (time.perf_counter() - began) * len(rest) * (index > 0)
-                is_worth = self._pool or self._workers or seconds > WORTH_WORKERS_SECONDS
-                if packed and is_worth and not futures:
-                    self._pool = pool = self._pool or start_pool(self._workers or usable_cores())
-                    futures = {each: pool.submit(_score, packed, self.seed, each) for each in rest}
+        opener = functools.partial(_scoring, scorer, self.seed)
+        with opener() as score:
+            work = SharedWork(self._workers, opener, score, lambda part: (count - part.stop) / size)
+            for scores in [work.submit(part) for part in parts]:
+                found += scores()
+                self.progress.show(len(found), count, "hands")
         return np.array(found)
 
-    def _pack(self, scorer: Scorer) -> bytes:
-        """Empty if it is to stay in this process, as an agent that cannot be sent does."""
-        if (self._workers or usable_cores()) > 1:
-            with contextlib.suppress(Exception):
-                return bytes(cloudpickle.dumps(scorer))
-        return b""
-
     def close(self) -> None:
-        if self._pool:
-            self._pool.shutdown(kill_workers=True)  # type: ignore[call-arg]
+        self._workers.close()
         self.progress.close()
 
     def finish(self, run: Run) -> Result:
@@ -105,7 +75,7 @@ class Session:
             ProgressHook(lambda done, note: self.progress.show(done, total, unit, note))
         )
         try:
-            return run.play(self._workers)
+            return run.play(start=lambda job: LocalWorkers(job, self._workers))
         except AgentFaultError as fault:
             fault.add_note(f"--seed {self.seed} deals it again.")
             raise
@@ -123,27 +93,10 @@ class Session:
         return result
 
 
-def _await(future: Future[list[float]]) -> list[float]:
-    try:
-        return finished(future).result()
-    except BrokenExecutor:
-        raise RunError("a worker died. To see why, use one worker") from None
-
-
-_open_in_worker = contextlib.ExitStack()
-
-
-@functools.lru_cache(1)
-def _opened(packed: bytes, seed: int) -> Score:
-    """In a worker, a scorer stays open until the next one comes."""
-    _open_in_worker.close()
-    _open_in_worker.enter_context(seeded_run(seed))
-    scorer: Scorer = pickle.loads(packed)
-    return _open_in_worker.enter_context(scorer())
-
-
-def _score(packed: bytes, seed: int, deals: range) -> list[float]:
-    return [_opened(packed, seed)(seed, deal) for deal in deals]
+@contextlib.contextmanager
+def _scoring(scorer: Scorer, seed: int) -> Iterator[Callable[[range], list[float]]]:
+    with seeded_run(seed), scorer() as score:
+        yield lambda deals: [score(seed, deal) for deal in deals]
 
 
 @contextlib.contextmanager

@@ -23,7 +23,7 @@ from tournaments.config.fingerprints import data_matching, files_of, opened_file
 from tournaments.config.loading import assemble_again
 from tournaments.config.tournament import Tournament
 from tournaments.play import trial
-from tournaments.play.executors import ATTEMPTS, Job, play_or_error, workers_died
+from tournaments.play.executors import ATTEMPTS, Job, answer_or_error, workers_died
 from tournaments.play.playing import ChunkPlayer
 
 MAX_BYTES = 500_000_000
@@ -97,7 +97,7 @@ class Unpacked:
                     return bytes(pickle.load(self._child.stdout))
                 except (OSError, EOFError, pickle.UnpicklingError):
                     self._end_child()
-        return pickle.dumps(workers_died(pickle.loads(chunk)))
+        return pickle.dumps(workers_died())
 
     def _unpack(self, is_wanted: Callable[[], bool]) -> bytes:
         written, folder, files, hooks, memory = pickle.loads(self._bundle)
@@ -134,9 +134,9 @@ def serve() -> None:
     """The main function of a worker's child. It is sent a job, and then chunks to play."""
     messages, replies = children.connect_to_parent()
     written, folder, memory, hooks = next(messages)
-    player = functools.cache(lambda: ChunkPlayer(assemble_again(written, folder, memory), hooks))
+    play = functools.cache(lambda: ChunkPlayer(assemble_again(written, folder, memory), hooks).play)
     for chunk in map(pickle.loads, messages):
-        pickle.dump(pickle.dumps(play_or_error(player, chunk)), replies)
+        pickle.dump(pickle.dumps(answer_or_error(play, chunk)), replies)
         replies.flush()
 
 

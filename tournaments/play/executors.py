@@ -3,18 +3,20 @@
 The pool is loky's, since that of `multiprocessing` imports the user's main script in each worker.
 """
 
+import contextlib
 import functools
 import os
 import pickle
 import time
 import traceback
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, wait
 from concurrent.futures import Executor as Pool
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeAlias
 
 import cloudpickle
 
@@ -24,15 +26,22 @@ from agents.hosts.process.children import (
     follow_parent,
     memory_available,
 )
-from envs.core.faults import MachineError
+from envs.core.faults import Fault, MachineError
 from envs.inputs.errors import InputError
 from envs.players.instances import usable_cores
 from tournaments.config.tournament import Tournament
-from tournaments.play.chunks import Chunk, ChunkResult, Span
+from tournaments.play.chunks import Chunk, ChunkResult
 from tournaments.play.dealing import AgentFaultError
 from tournaments.play.hooks import Hook
 from tournaments.play.playing import ChunkPlayer, make_roster
 from tournaments.play.slow import SlowChunkPlayer, concurrency_of
+
+Opener: TypeAlias = Callable[[], contextlib.AbstractContextManager[Callable[[Any], Any]]]
+"""Gets a worker ready for one kind of work, and gives the function that does a piece of it."""
+MAX_WORKERS = 1024
+ATTEMPTS = 3
+WORTH_WORKERS_SECONDS = 2.5
+"""A worker takes a second or two to start, so less work than this is done without."""
 
 
 class RunError(RuntimeError):
@@ -51,12 +60,17 @@ class Job:
     def player(self) -> ChunkPlayer:
         return ChunkPlayer(self.tournament, self.hooks)
 
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[Callable[[Chunk], ChunkResult]]:
+        with contextlib.closing(self.player()) as player:
+            yield player.play
 
-def play_or_error(player: Callable[[], ChunkPlayer], chunk: Chunk) -> ChunkResult | Exception:
-    """Play a chunk in a worker. An error is returned, for the run's own process to raise."""
+
+def answer_or_error(opened: Callable[[], Callable[[Any], Any]], piece: object) -> object:
+    """Do a piece of work in a worker. An error is returned, for the run's own process to raise."""
     try:
-        return player().play(chunk)
-    except (AgentFaultError, InputError, MachineError) as error:
+        return opened()(piece)
+    except (AgentFaultError, Fault, InputError, MachineError) as error:
         return error
     except Exception:
         return RunError(f"a worker failed:\n{traceback.format_exc()}")
@@ -81,147 +95,211 @@ class Executor(ABC):
 
     @abstractmethod
     def close(self) -> None:
-        """Drop whatever is under way, and end every process that was started."""
+        """Drop whatever is under way, and end the bots' processes."""
 
 
-_Answer = TypeVar("_Answer")
-MAX_WORKERS = 1024
-ATTEMPTS = 3
-WORTH_WORKERS_SECONDS = 4.0
-"""A worker takes a second or two to start, so a shorter run is quicker without."""
+class Workers:
+    """Processes that start once there is enough to do, and then serve one run after another.
 
-
-class LocalWorkers(Executor):
-    """Plays the first chunk itself, so that kernels are compiled once and not once a worker.
-
-    With no number of workers given, it starts one for each core if the run looks long enough.
-    A run with slow agents stays in this process, where their limits hold for all its tables. So
-    does one with an object that may keep notes on its class, which a worker could not reset.
+    With no `count`, this process counts as one of them, and there is one for each core.
     """
 
-    def __init__(self, job: Job, workers: int | None) -> None:
-        self._job = job
-        self._is_automatic = workers is None
-        self._wanted = workers or usable_cores()
-        self._packed_job = self._pack()
-        if concurrency_of(job.tournament, roster := make_roster(job.tournament)):
-            self.slow_player = SlowChunkPlayer(job.tournament, job.hooks, roster, job.folder)
-            self._packed_job = b""
-        self._here = self.slow_player or ChunkPlayer(job.tournament, job.hooks, roster)
-        self._played_here = 0
+    def __init__(self, count: int | None) -> None:
+        self.is_automatic, self.wanted = count is None, count or usable_cores()
         self._pool: Pool | None = None
+        self._spent = 0.0
 
     @property
-    def workers(self) -> int:
-        return self._wanted if self._pool else 1
+    def count(self) -> int:
+        return self.wanted if self._pool else 1
 
     @property
-    def capacity(self) -> int:
-        return 2 * self.workers + 1 if self._uses_workers else 1
+    def ready(self) -> int:
+        """How many other processes take work now."""
+        if not self._pool:
+            return 0
+        return (self.wanted - 1) * self._started.done() if self.is_automatic else self.wanted
 
-    def submit(self, chunk: Chunk) -> Callable[[], ChunkResult]:
-        if not self._uses_workers:
-            return lambda: self._play_here(chunk)
-        self._here.close()  # its bots' processes would only take up memory from now on
-        return functools.partial(self._await, chunk, self._send(chunk))
+    def consider(self, packed: bytes, spent: float, left: float) -> None:
+        """Start them if they pay, now that so many more seconds are `spent` and `left`."""
+        self._spent += spent
+        if self._pool or (self.is_automatic and self._spent + left <= WORTH_WORKERS_SECONDS):
+            return
+        if self.is_automatic and (memory := children_memory()):
+            # Each worker starts the bots' processes again.
+            self.wanted = min(self.wanted, 1 + memory_available() // memory)
+        if self.wanted > 1:
+            self._start(packed)
+
+    def send(self, packed: bytes, piece: object) -> Future[Any]:
+        """A pool that has lost a worker takes no more, so another is started."""
+        assert self._pool
+        try:
+            return self._pool.submit(_work, b"" if packed is self._first else packed, piece)
+        except BrokenExecutor:
+            return self._start(packed).submit(_work, b"", piece)
 
     def close(self) -> None:
         if self._pool:
             self._pool.shutdown(kill_workers=True)  # type: ignore[call-arg]
-        self._here.close()
+
+    def _start(self, packed: bytes) -> Pool:
+        import loky
+
+        # With a safe path, a file in the user's folder cannot hide a library while a worker starts.
+        env = ONE_THREAD | dict(os.environ) | {"PYTHONSAFEPATH": "1"}
+        start = functools.partial(_start_worker, os.getpid(), packed)
+        size = self.wanted - self.is_automatic
+        pool: Pool = loky.ProcessPoolExecutor(size, initializer=start, env=env)
+        self._pool, self._first, self._started = pool, packed, pool.submit(os.getpid)
+        return pool
+
+
+@dataclass
+class _Piece:
+    given: Any
+    answer: Future[Any] | None = None
+
+
+class SharedWork:
+    """Pieces of one kind of work. The first is done here, so that kernels are compiled only once.
+
+    Without an `opener` all are. `pieces_left` says how many like it are to follow a piece.
+    """
+
+    def __init__(
+        self,
+        workers: Workers,
+        opener: Opener | None,
+        here: Callable[[Any], Any],
+        pieces_left: Callable[[Any], float],
+    ) -> None:
+        self._workers, self._here, self._pieces_left = workers, here, pieces_left
+        self._packed = self._pack(opener) if opener and workers.wanted > 1 else b""
+        self._waiting, self._sent, self._done_here = deque[_Piece](), list[Future[Any]](), 0
 
     @property
-    def _uses_workers(self) -> bool:
-        """With no number of workers given, chunks are played here until a worker is ready."""
-        return bool(self._pool) and (self._ready.done() or not self._is_automatic)
+    def others(self) -> int:
+        """How many other processes take its pieces now."""
+        return self._workers.ready if self._packed and self._done_here else 0
 
-    def _pack(self) -> bytes:
-        if any(each.agent.is_bound_to_process for each in self._job.tournament.entrants):
-            return b""
+    def submit(self, given: object) -> Callable[[], Any]:
+        """Returns a function that waits for the answer. Call those in the same order."""
+        self._waiting.append(piece := _Piece(given))
+        return functools.partial(self._await, piece)
+
+    def _pack(self, opener: Opener) -> bytes:
         try:
-            return bytes(cloudpickle.dumps(self._job)) if self._wanted > 1 else b""
+            return bytes(cloudpickle.dumps(opener))
         except Exception as error:
-            if self._is_automatic:
+            if self._workers.is_automatic:
                 return b""
             cause = f"an agent cannot be sent to other processes ({error}). Use workers=1."
             raise InputError(cause) from None
 
-    def _play_here(self, chunk: Chunk) -> ChunkResult:
-        began = time.perf_counter()
-        played = self._here.play(chunk)
-        self._played_here += 1
-        seconds = time.perf_counter() - began
-        if self._packed_job and not self._pool and self._is_worth_workers(chunk.span, seconds):
-            self._start_pool()
-        return played
-
-    def _is_worth_workers(self, span: Span, seconds: float) -> bool:
-        """Whether to start them, after a chunk that took `seconds` here."""
-        chunks_left = (self._job.tournament.samples - span.stop) / (span.stop - span.start)
-        if not self._is_automatic:
-            return chunks_left > 0
-        if memory := children_memory():  # each worker starts the bots' processes again
-            self._wanted = min(self._wanted, memory_available() // memory)
-        # The first chunk also loads the kernels, so its time says little.
-        is_long = self._played_here > 1 and seconds * chunks_left > WORTH_WORKERS_SECONDS
-        return is_long and self._wanted > 1
-
-    def _start_pool(self) -> Pool:
-        self._pool = pool = start_pool(self._wanted, self._packed_job)
-        self._ready: Future[int] = pool.submit(os.getpid)
-        return self._pool
-
-    def _send(self, chunk: Chunk) -> Future[ChunkResult | Exception]:
-        """A pool that has lost a worker takes no more, so another is started."""
-        assert self._pool
-        try:
-            return self._pool.submit(_play, chunk)
-        except BrokenExecutor:
-            return self._start_pool().submit(_play, chunk)
-
-    def _await(self, chunk: Chunk, future: Future[ChunkResult | Exception]) -> ChunkResult:
+    def _await(self, piece: _Piece) -> Any:
         for attempt in range(ATTEMPTS):
-            future = self._send(chunk) if attempt else future
-            if not isinstance(finished(future).exception(), BrokenExecutor):
-                if isinstance(answer := future.result(), Exception):
+            if attempt:
+                piece.answer = self._workers.send(self._packed, piece.given)
+            while not (piece.answer and piece.answer.done()):
+                self._go_on(piece)
+            if not isinstance(piece.answer.exception(), BrokenExecutor):
+                if isinstance(answer := piece.answer.result(), Exception):
                     raise answer
                 return answer
-        raise workers_died(chunk)
+        raise workers_died()
+
+    def _go_on(self, awaited: _Piece) -> None:
+        """Keep each worker busy, with one piece in reserve, and do one here or wait a little."""
+        joins_in = self._waiting and (self._workers.is_automatic or not self.others)
+        own = self._waiting.popleft() if joins_in else None
+        self._sent = [answer for answer in self._sent if not answer.done()]
+        while self._waiting and len(self._sent) < 2 * self.others:
+            piece = self._waiting.popleft()
+            piece.answer = self._workers.send(self._packed, piece.given)
+            self._sent.append(piece.answer)
+        if own:
+            self._do_here(own)
+        elif not (awaited.answer and awaited.answer.done()):
+            wait(self._sent, 0.2, "FIRST_COMPLETED")  # Windows cannot interrupt an endless wait
+
+    def _do_here(self, piece: _Piece) -> None:
+        piece.answer, began = Future(), time.perf_counter()
+        try:
+            piece.answer.set_result(self._here(piece.given))
+        except Exception as error:  # which must wait its turn, behind any earlier one
+            piece.answer.set_exception(error)
+            return
+        # The first piece also loads the kernels, so its time says little.
+        seconds = (time.perf_counter() - began) * bool(self._done_here)
+        self._done_here += 1
+        if self._packed and (left := self._pieces_left(piece.given)):
+            self._workers.consider(self._packed, seconds, seconds * left)
 
 
-def workers_died(chunk: Chunk) -> RunError:
+def workers_died() -> RunError:
     return RunError(
-        f"workers died {ATTEMPTS} times in a row at chunk {chunk.span.number}. If a bot is "
-        'crashing them, "isolate: true" makes that a fault of the bot.'
+        f"workers died {ATTEMPTS} times in a row at the same hands. If a bot is crashing them, "
+        '"isolate: true" makes that a fault of the bot.'
     )
 
 
-def start_pool(workers: int, packed_job: bytes = b"") -> Pool:
-    import loky
+class LocalWorkers(Executor):
+    """A run with slow agents stays in this process, where their limits hold for all its tables. So
+    does one with an object that may keep notes on its class, which a worker could not reset."""
 
-    # With a safe path, a file in the user's folder cannot hide a library while a worker starts.
-    env = ONE_THREAD | dict(os.environ) | {"PYTHONSAFEPATH": "1"}
-    start = functools.partial(_start_worker, os.getpid(), packed_job)
-    pool: Pool = loky.ProcessPoolExecutor(workers, initializer=start, env=env)
-    return pool
+    def __init__(self, job: Job, workers: Workers) -> None:
+        tournament = self._tournament = job.tournament
+        if concurrency_of(tournament, roster := make_roster(tournament)):
+            self.slow_player = SlowChunkPlayer(tournament, job.hooks, roster, job.folder)
+        self._here = self.slow_player or ChunkPlayer(tournament, job.hooks, roster)
+        is_bound = any(each.agent.is_bound_to_process for each in tournament.entrants)
+        opener = None if self.slow_player or is_bound else job.opened
+        self._work = SharedWork(workers, opener, self._here.play, self._chunks_left)
+        self._workers, self._is_shared = workers, bool(opener)
+
+    @property
+    def workers(self) -> int:
+        return self._workers.count if self._is_shared else 1
+
+    @property
+    def capacity(self) -> int:
+        return 2 * self.workers + 1 if self._work.others else 1
+
+    def submit(self, chunk: Chunk) -> Callable[[], ChunkResult]:
+        if self._work.others and not self._workers.is_automatic:
+            self._here.close()  # its bots' processes would only take up memory from now on
+        return self._work.submit(chunk)
+
+    def close(self) -> None:
+        self._here.close()
+
+    def _chunks_left(self, chunk: Chunk) -> float:
+        """A run that may stop early is taken to go on for as long again."""
+        span, left = chunk.span, self._tournament.samples - chunk.span.stop
+        is_early = self._tournament.config.stop.is_early
+        return (min(left, span.stop) if is_early else left) / (span.stop - span.start)
 
 
-def finished(future: Future[_Answer]) -> Future[_Answer]:
-    while not wait([future], timeout=0.2).done:  # Windows cannot interrupt an endless wait
-        pass
-    return future
+_first_work = b""
+_open_in_worker = contextlib.ExitStack()
 
 
-_player: Callable[[], ChunkPlayer]
-"""In a worker, the one that plays all its chunks."""
-
-
-def _start_worker(parent: int, packed_job: bytes) -> None:
-    global _player
+def _start_worker(parent: int, packed: bytes) -> None:
+    """The first work comes once, with the process, since an agent may be large."""
+    global _first_work
     follow_parent(parent)
     del os.environ["PYTHONSAFEPATH"]  # a bot's program may import from its own folder
-    _player = functools.cache(lambda: pickle.loads(packed_job).player())
+    _first_work = packed
 
 
-def _play(chunk: Chunk) -> ChunkResult | Exception:
-    return play_or_error(_player, chunk)
+@functools.lru_cache(1)
+def _opened(packed: bytes) -> Callable[[Any], Any]:
+    """It stays open until other work comes, since it may hold a model or a program."""
+    _open_in_worker.close()
+    opener: Opener = pickle.loads(packed)
+    return _open_in_worker.enter_context(opener())
+
+
+def _work(packed: bytes, piece: object) -> object:
+    return answer_or_error(lambda: _opened(packed or _first_work), piece)

@@ -34,15 +34,18 @@ def showdown(ranks: Row[HandRank], first: int, step: int, players: int) -> tuple
 
 
 @kernel
-def _deal_block(deck: Row[CardSet], count: int, cards: int, key: Key, first: int, dealt: Array) -> None:
-    """Draw some `cards` for each sample of a block, as `draw_into` would. `dealt` has a row for each.
+def _deal_block(deck: Array, count: int, cards: int, key: Key, first: int, dealt: Array) -> None:
+    """Draw some `cards` for each sample of a block, as `draw_into` would, into rows of `dealt`.
 
     The random numbers come first, since vector instructions can work those out.
     """
+    dice = scratch(BLOCK, np.uint64)
+    for sample in range(BLOCK):
+        dice[sample] = branch(key, first + sample)
     for place in range(cards):
         row = dealt[place * BLOCK :]
         for sample in range(BLOCK):
-            row[sample] = place + below(branch(key, first + sample), place, count - place)
+            row[sample] = place + below(dice[sample], place, count - place)
     for sample in range(BLOCK):
         for place in range(cards):
             at, here = np.uint64(place * BLOCK + sample), np.uint64(place)
