@@ -10,10 +10,11 @@ import numpy as np
 from agents.poker.valuation import HoldemSituations
 from benchmarks.panel import NoisyChampion
 from envs.poker import CALL, FOLD
-from tournaments.analyses.review.findings import HANDS, Review, ReviewOptions, review_table
+from tournaments.analyses.review.findings import Review, ReviewOptions, review_table
 from tournaments.analyses.review.leaks import CostsHook, find_leaks
 from tournaments.analyses.session import open_session
 
+HANDS = 12_000
 ALL_IN = 1000
 """In pots."""
 LEAKS = {

@@ -7,7 +7,7 @@ that stayed, which makes a draw from them a draw from the true range, however fe
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ import numpy as np
 from agents.rollouts.episodes import Step
 from agents.rollouts.valuer import branches, nearest_legal
 from envs.core.engine import Move
-from envs.core.policy import Policy, Probabilities
+from envs.core.policy import Policy
 from envs.core.tables import copy_records
 from envs.core.views import Views
 from envs.jit import Array, Record
@@ -78,20 +78,38 @@ class Ranges:
     def __init__(self, cards: HiddenCards, tables: int, seats: int) -> None:
         self._cards, self._count = cards, len(cards.holdings)
         self._weights = np.ones((tables, seats, trials_for(cards) // self._count, self._count))
+        self._foreseen: dict[Policy, dict[tuple[bytes, int], Array]] = {}
 
     def weights(self, rows: Array) -> Array:
         """By row, seat and holding. They take no account of the cards of other seats."""
         return np.asarray(self._weights[rows].sum(axis=2))
 
+    def foresee(self, policy: Policy, steps: Iterable[Step]) -> None:
+        """Weigh all of a policy's actions ahead, if it can weigh a whole range at once.
+
+        That is slowest on a new board, so they go board by board. Alike tables are asked once.
+        """
+        if policy.ignores_cards or not policy.weigh_holdings:
+            return
+        asked = {}
+        for step in steps:
+            boards, keys = self._cards.board(step.views).tolist(), self._keys(step)
+            asked |= {key: (boards[row], step, row) for row, key in enumerate(keys)}
+        known = self._foreseen.setdefault(policy, {})
+        for key, (_, step, row) in sorted(asked.items(), key=lambda each: each[1][0]):
+            moves, chances = policy.weigh_holdings(view := step.views.take([row]))
+            is_same = nearest_legal(view, moves[None])[0] == step.actions[row]
+            known[key] = chances[:, is_same].sum(axis=1)
+
     def narrow(self, policy: Policy, step: Step, keys: Array) -> None:
-        """Take in an action that `policy` chose at each table of the step."""
+        """Take in an action that `policy` chose at each table of a step, which was foreseen."""
         if policy.ignores_cards:
             return
         where = step.rows, step.views.records["actor"]
         is_possible = self._cards.holdings & self._cards.board(step.views)[:, None] == 0
         weights = self._weights[where] * is_possible[:, None]
         if policy.weigh_holdings:
-            weights *= self._weigh_together(policy, step)[:, None]
+            weights *= np.array([self._foreseen[policy][key] for key in self._keys(step)])[:, None]
         elif policy.weigh:
             weights *= self._ask(policy, step, keys, weights.any(axis=1, keepdims=True))
         else:
@@ -116,18 +134,10 @@ class Ranges:
             chances.flat[cells] = (shares * is_same).sum(axis=1)
         return chances
 
-    def _weigh_together(self, policy: Policy, step: Step) -> Array:
-        """By table and holding, the chance of the action. Tables that are alike are asked once."""
+    def _keys(self, step: Step) -> list[tuple[bytes, int]]:
+        """By table, the action and all that its chance depends on but the holding."""
         alike = copy_records(step.views.records)
         self._cards.give(alike, alike["actor"], np.zeros(len(alike), np.int64))
         alike["dice"] = 0
-        found, weighed = np.empty((len(alike), self._count)), dict[bytes, Probabilities | None]()
-        for row, action in enumerate(step.actions):
-            view = step.views.take([row])
-            if (key := alike[row].tobytes()) not in weighed:
-                weighed[key] = policy.holding_probabilities(view)
-            known = weighed[key]
-            assert known
-            is_same = nearest_legal(view, known.moves[None])[0] == action
-            found[row] = known.chances[:, is_same].sum(axis=1)
-        return found
+        tables = alike.view(f"V{alike.itemsize}").tolist()
+        return list(zip(tables, step.actions.tolist(), strict=True))

@@ -5,13 +5,14 @@ reference's own choice there, with the reference playing on afterwards. See docs
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from agents.rollouts.beliefs import HiddenCards, Ranges, trials_for
-from agents.rollouts.episodes import Episodes
+from agents.rollouts.episodes import Episodes, Step
 from agents.rollouts.imitation import Imitation
 from agents.rollouts.simulating import seat_values
 from agents.rollouts.valuer import (
@@ -56,13 +57,14 @@ class RolloutValuer(Valuer):
         reference = self.roster.policies[self.reference]
         for decisions in self.decisions(episodes, self.reference_moves(episodes), "scores"):
             payoffs[(step := decisions.step).rows] += decisions.gains
+            if note:
+                note(decisions)
+                continue
             players = episodes.seating[step.rows, step.views.seat]
             for player in np.unique(players).tolist():
                 own, at = step.take(players == player), self.subjects.index(player)
                 moves = self.moves_of(reference, own.views, step_keys(episodes, own, "moves"))
                 self._imitations[at].add(own, moves, sums[at])
-            if note:
-                note(decisions)
         seating = self.strategies(episodes)
         values = seat_values(self.roster, episodes.seed, episodes.deals, seating, self.worlds)
         return payoffs + values, sums
@@ -71,6 +73,7 @@ class RolloutValuer(Valuer):
         self, episodes: Episodes, instead: OtherMoves, purpose: str
     ) -> Iterator[Decisions]:
         rows = np.flatnonzero(episodes.subjects != NOBODY)
+        rows = rows[episodes.deals[rows].argsort(kind="stable")]  # rotations share their boards
         ranges = self.game.seats * trials_for(self._cards) / _WEIGHTS_AT_ONCE
         least = max(ranges, self.worlds / _WORLDS_AT_ONCE)
         parts = np.maximum(episodes.lengths[rows] / _STEPS_AT_ONCE, least).cumsum().astype(int)
@@ -100,18 +103,24 @@ class RolloutValuer(Valuer):
         dealt = self.game.deal(part.seed, part.deals, logged=False).records
         real = np.column_stack([cards.held(dealt, np.full(len(part), seat)) for seat in seats])
         ranges, seating = Ranges(cards, len(part), len(seats)), self.strategies(part)
+        told: dict[int, dict[int, Step]] = defaultdict(dict)  # by player and number
+        for step, *_ in planned:
+            actors = step.views.records["actor"]
+            is_told = (actors != part.subjects[step.rows]) & (step.number < last_valued[step.rows])
+            players = seating[step.rows, actors]
+            for player in np.unique(players[is_told]).tolist():
+                told[player][step.number] = step.take(is_told & (players == player))
+        for player, steps in told.items():
+            ranges.foresee(self.roster.policies[player], steps.values())
         for step, own, plan, keys in planned:
             if len(at := own.rows):
                 worlds = Worlds(cards, own, ranges.weights(at), real[at])
                 gains = self._gains(worlds, plan, seating[at], keys)
                 yield Decisions(replace(own, rows=rows[at]), plan.instead, gains)
-            actors = step.views.records["actor"]
-            is_told = (actors != part.subjects[step.rows]) & (step.number < last_valued[step.rows])
-            players = seating[step.rows, actors]
-            for player in np.unique(players[is_told]).tolist():
-                told = step.take(is_told & (players == player))
-                dice = step_keys(part, told, f"{purpose} ranges")
-                ranges.narrow(self.roster.policies[player], told, dice)
+            for player, steps in told.items():
+                if seen := steps.get(step.number):
+                    dice = step_keys(part, seen, f"{purpose} ranges")
+                    ranges.narrow(self.roster.policies[player], seen, dice)
 
     def _gains(self, worlds: Worlds, plan: Plan, seating: Array, keys: Array) -> Array:
         """By table and seat, the action's payoff less the other move's, with the same dice."""

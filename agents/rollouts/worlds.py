@@ -117,8 +117,12 @@ class Worlds:
     def __init__(self, cards: HiddenCards, step: Step, weights: Array, real: Array) -> None:
         """`weights` are the ranges, by table, seat and holding. `real` is by table and seat."""
         self._cards, self._views = cards, step.views
-        order = cards.strengths(step.views).argsort(kind="stable")
-        self._known = weights, order, cards.holdings, real, step.views.seat, cards.board(step.views)
+        boards, count = cards.board(step.views), len(cards.holdings)
+        _, firsts, which = np.unique(boards, return_index=True, return_inverse=True)
+        # With no two alike, the quickest sort gives one order on every machine.
+        ranked = np.sort(cards.strengths(step.views.take(firsts)) * count + np.arange(count))
+        order = (ranked % count)[which]
+        self._known = weights, order, cards.holdings, real, step.views.seat, boards
 
     def deal(self, counts: Array, keys: Array) -> Iterator[tuple[Array, Array, Tables]]:
         """Batches of worlds, with each one's decision and its number there."""

@@ -285,7 +285,7 @@ def _add_measuring(parsers: dict[str, ArgumentParser]) -> None:
         "by default the strongest built-in",
     )
     add("--seats", metavar="N", help="at the table; by default one more than the field")
-    _add_episodes(parsers["review"], "how many the agent plays (4,000)")
+    _add_episodes(parsers["review"], "how many the agent plays (12,000, or 4,000 for a model)")
     add("--since", metavar="OLD", help="an older version, to see what was fixed and what broke")
     add("--report", metavar="FILE", help="write a web page, with the worst decisions to replay")
 

@@ -64,10 +64,10 @@ class RunState:
             ]
         self.luck_weights: Array = np.tile([*format.luck_weights.values()], (format.ranked, 1))
         pilot = -(-PILOT_SAMPLES // (format.match_length * format.fresh_matches))
-        self._fits: tuple[int, ...] = (pilot,) if format.luck_weights else ()
+        self.fits: tuple[int, ...] = (pilot,) if format.luck_weights else ()
         """The weights are fitted after the chunk that reaches each of these samples."""
         if format.has_rollouts:
-            self._fits = tuple(-(-each // format.episodes_per_member) for each in ROLLOUT_PILOTS)
+            self.fits = tuple(-(-each // format.episodes_per_member) for each in ROLLOUT_PILOTS)
 
     @property
     def episodes(self) -> int:
@@ -135,7 +135,7 @@ class RunState:
 
     def can_send(self, span: Span) -> bool:
         """False for a chunk whose luck weights or focus have yet to come from earlier ones."""
-        steps = self._fits, self.looks
+        steps = self.fits, self.looks
         return all(bisect(each, span.start) <= bisect(each, self.samples) for each in steps)
 
     def chunk(self, span: Span) -> Chunk:
@@ -168,7 +168,7 @@ class RunState:
             "warnings": played.warnings | self.warnings,
         }
         self.__dict__.update(merged)
-        if bisect(self._fits, span.start) < bisect(self._fits, span.stop):
+        if bisect(self.fits, span.start) < bisect(self.fits, span.stop):
             self.luck_weights = self._fit()
         if self.tournament.config.stop.is_early and span.may_stop:
             self.stopped = self.reason_to_stop()
@@ -190,4 +190,4 @@ class RunState:
         return fit_weights(self.tally.sums, self.luck_weights)
 
     def _is_pilot(self, start: int) -> bool:
-        return start < max(self._fits, default=0)
+        return start < max(self.fits, default=0)

@@ -10,8 +10,10 @@ from agents.player import CompiledAgent, FilePath
 from agents.poker.board_cache import BoardCache
 from agents.poker.champion.inputs import (
     BOARD,
+    HOLDING_KINDS,
     describe_holding,
     describe_situation,
+    kind_of_holding,
     list_moves,
     read_board,
 )
@@ -144,12 +146,21 @@ class RangeStrategy:
 def _embed_holdings(tables: Row[Table], networks: Row[CachedNetwork], hands: Array) -> None:
     table, board, hand = tables[0], scratch(1, BOARD)[0], scratch(HAND_WIDTH, np.float32)
     read_board(table, table.street, board)
+    firsts = scratch(HOLDING_KINDS, np.int16)
+    for kind in range(HOLDING_KINDS):
+        firsts[kind] = HOLDINGS
     for holding in range(HOLDINGS):
         if not HOLDING_SETS[holding] & board.cards:
-            describe_holding(HOLDING_CARDS[holding, 0], HOLDING_CARDS[holding, 1], board, hand)
-            forward_hand(networks[table.street], hand)
+            low, high = HOLDING_CARDS[holding, 0], HOLDING_CARDS[holding, 1]
+            kind = kind_of_holding(low, high, board.cards)
+            alike = firsts[kind] = min(firsts[kind], holding)
+            if alike == holding:
+                describe_holding(low, high, board, hand)
+                forward_hand(networks[table.street], hand)
             for index in range(EMBEDDING):
-                hands[holding // LANES, index * LANES + holding % LANES] = hand[index]
+                known = hands[alike // LANES, index * LANES + alike % LANES]
+                value = hand[index] if alike == holding else known
+                hands[holding // LANES, index * LANES + holding % LANES] = value
 
 
 @entry

@@ -155,6 +155,23 @@ def describe_holding(first: Card, second: Card, board: Board, row: Array) -> Non
     _describe_draws(hole, board, row[_DRAWS:])
 
 
+_CARD_KINDS = 13 * 5
+HOLDING_KINDS = 3 * _CARD_KINDS**2
+
+
+@kernel
+def kind_of_holding(first: Card, second: Card, board: CardSet) -> int:
+    """A number that is equal only where `describe_holding` is.
+
+    A card's suit matters if two of it are on the board, or if both cards have it.
+    """
+    kind = shared = 0
+    for card in (first, second):
+        shared = count_bits(suit_ranks(board, card & 3))
+        kind = kind * _CARD_KINDS + (card >> 2) * 5 + (card & 3 if shared >= 2 else 4)
+    return 3 * kind + (first & 3 == second & 3) * (1 + (shared > 0))
+
+
 _BY_BOARD, _BY_STREET, _BY_RIVAL, _RIVALS = 13, 10, 17, 2
 _BOARDS, _AMOUNTS, _POSITION, _BETTING, _OTHERS = 3, 57, 79, 99, 139
 

@@ -29,7 +29,9 @@ from tournaments.runner import Run
 from tournaments.stats.intervals import CONFIDENCE
 from tournaments.version import __version__
 
-HANDS = 4000
+HANDS, _MODEL_HANDS = 12_000, 4000
+_WORLDS = 16
+"""For an agent whose hands are free, more hands narrow the intervals sooner than more worlds."""
 
 
 class ReviewOptions(Options):
@@ -62,8 +64,11 @@ def review_table(
         for agent, word in zip(agents, words, strict=True):
             agent.name = word
     config |= {"format": "gauntlet", "challengers": agents, "agents": field, "luck": "rollouts"}
+    if not (is_metered := any(agent.is_metered for agent in agents)):
+        config["rollouts"] = _WORLDS
     if options.budget or not any(map(is_unlimited, agents)):  # or else the run asks for a length
-        config["episodes"] = (options.budget or HANDS) * len(agents)
+        hands = options.budget or (_MODEL_HANDS if is_metered else HANDS)
+        config["episodes"] = hands * len(agents)
     return load(config, changes), others
 
 
@@ -84,6 +89,7 @@ class Review:
         self.examples: dict[tuple[int, int, int], CostlyMove] = {}
         """Those that `to_dict` has given its leaks, by deal, rotation and step."""
         (run := Run(tournament)).hooks.append(self.costs)
+        run.state.fits = ()  # costs are measured by the reference as it is
         self.result = session.finish(run)
         self._samples = self.result.episodes // format.episodes_per_sample
         self._scale = format.score_per_payoff / format.episodes_per_member

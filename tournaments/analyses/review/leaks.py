@@ -96,8 +96,11 @@ class CostsHook(Hook):
         likeliest = (chances * (moves != step.actions[:, None])).argmax(axis=1)
         both = np.column_stack([step.actions, moves[np.arange(len(moves)), likeliest]])
         cases = np.column_stack([cells, self._situations.kinds(step.views, both)])
-        for at in np.flatnonzero(costs > self._to_beat[*cases.T]).tolist():
-            row, kept = int(step.rows[at]), self._worst[case := Case(*cases[at].tolist())]
+        rivals = np.flatnonzero(costs > self._to_beat[*cases.T])
+        for at in rivals[np.argsort(-costs[rivals], kind="stable")].tolist():
+            if costs[at] < self._to_beat[case := Case(*cases[at].tolist())]:
+                continue
+            row, kept = int(step.rows[at]), self._worst[case]
             place = int(episodes.deals[row]), int(episodes.rotations[row])
             moment = step.number, int(step.views.turn[at])
             kept.append(CostlyMove(float(costs[at]), *place, *moment, episodes.only(row)))
