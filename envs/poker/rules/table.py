@@ -53,8 +53,8 @@ class Table(BaseTable):
     raise_count: Row[int] = stored_as("i8", len(STREETS))
     live_after: Row[SeatSet] = stored_as("i8", len(STREETS))  # `live` as each street closed
     street_bets: Grid[Chips] = stored_as("i8", len(STREETS), MAX_SEATS)  # of the closed streets
-    raises: Grid[int] = stored_as("i4", len(STREETS), MAX_SEATS)
-    calls: Grid[int] = stored_as("i4", len(STREETS), MAX_SEATS)  # checks are not counted
+    raises: Grid[int] = stored_as("i2", len(STREETS), MAX_SEATS)
+    calls: Grid[int] = stored_as("i2", len(STREETS), MAX_SEATS)  # checks are not counted
     could_three_bet: SeatSet
     three_bet: SeatSet
     last_betting_street: Street
