@@ -8,6 +8,7 @@ from benchmarks.measure import HEADING
 SUITES = (
     "runner",
     "journey",
+    "waits",
     "scaling",
     "environments",
     "bots",

@@ -139,11 +139,9 @@ def measure():
     plain, stateless, theirs, spiel = rates(
         *works, _pypokerengine_hands, open_spiel_hands, rounds=3
     )
-    yield Row("six Python bots, in matches", plain, "hands/s", "PyPokerEngine", theirs, "10x")
-    yield Row("six Python bots, in matches", plain, "hands/s", "OpenSpiel from Python", spiel, "1x")
-    yield Row(
-        "six stateless Python bots", stateless, "hands/s", "OpenSpiel from Python", spiel, "1x"
-    )
+    yield Row("six Python bots, in matches", plain, "hands/s", "PyPokerEngine", theirs)
+    yield Row("six Python bots, in matches", plain, "hands/s", "OpenSpiel from Python", spiel)
+    yield Row("six stateless Python bots", stateless, "hands/s", "OpenSpiel from Python", spiel)
     quick, slow, large = (
         _seconds(_config(_python(name), {"type": "random", "copies": 5}), 60_000)
         for name in ("Plain", "Slow", "Large")
@@ -154,7 +152,7 @@ def measure():
         if program == "python" or shutil.which(program):
             entry = {"type": "process", "command": [program, str(_EXAMPLES / file)]}
             answered = _decisions_a_second(entry)
-            yield Row(f"a process bot ({file})", answered, "decisions/s", target="30,000")
+            yield Row(f"a process bot ({file})", answered, "decisions/s")
     for name, hands, how in (("Plain", 20_000, "in matches"), ("Stateless", 200_000, "stateless")):
         isolated = _decisions_a_second(_python(name, isolate=True), hands)
         yield Row(f"an isolated Python bot, {how}", isolated, "decisions/s")

@@ -99,14 +99,13 @@ def measure(students=_STUDENTS):
         gelt.command("run", "class.yaml", *short)  # compiles
         ours, inside = (_round(gelt, name, hands) for name in ("class", "trusted"))
         work, peer = f"a round of {students} sandboxed bots and {hands:,} hands", "trusted"
-        is_whole = students == _STUDENTS
-        yield Row(work, ours.seconds, "s", peer, inside.seconds, "300 s" * is_whole)
+        yield Row(work, ours.seconds, "s", peer, inside.seconds)
         yield Row(work, ours.cpu_seconds, "CPU s", peer, inside.cpu_seconds)
-        memory = ours.all_megabytes, "MB", peer, inside.all_megabytes, "1,000 MB" * is_whole
+        memory = ours.all_megabytes, "MB", peer, inside.all_megabytes
         yield Row(f"{work}, all processes", *memory)
         yield Row("`check` of that class", gelt.command("check", "class.yaml").seconds, "s")
         start = _milliseconds_a_match(gelt.folder / "class.yaml")
-        yield Row("starting and ending a match of two such bots", start, "ms", target="50 ms")
+        yield Row("starting and ending a match of two such bots", start, "ms")
 
 
 if __name__ == "__main__":

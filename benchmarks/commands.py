@@ -34,10 +34,12 @@ class Gelt:
 
     folder: Path | None = None
     variables: dict[str, str] = field(default_factory=dict)
+    root: Path = _ROOT
+    """The checkout."""
 
     @property
     def environment(self):
-        return os.environ | self.variables | {"PYTHONPATH": str(_ROOT)}
+        return os.environ | self.variables | {"PYTHONPATH": str(self.root)}
 
     def quickest(self, *words):
         return min((self.command(*words) for _ in range(3)), key=lambda cost: cost.seconds)
@@ -91,10 +93,10 @@ def _sandbox_servers(cache):
 
 
 @contextlib.contextmanager
-def newly_installed():
+def newly_installed(root=_ROOT):
     """Gelt with an empty cache, in a temporary folder."""
     for package in ("envs", "agents", "tournaments"):
-        compileall.compile_dir(_ROOT / package, quiet=1)  # as pip does
+        compileall.compile_dir(root / package, quiet=1)  # as pip does
     with tempfile.TemporaryDirectory() as name:
         (folder := Path(name, "work")).mkdir()
-        yield Gelt(folder, {"GELT_CACHE_DIR": str(Path(name, "cache"))})
+        yield Gelt(folder, {"GELT_CACHE_DIR": str(Path(name, "cache"))}, root)

@@ -7,7 +7,7 @@ decisions count.
 
 import random
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import gymnasium
 import numpy as np
@@ -93,11 +93,12 @@ def turns(hands: int = 3000) -> int:
     return decisions
 
 
-def self_play(calls: int = 1000) -> int:
-    tables = envs.self_play("poker", TABLES, seats=SEATS, seed=0)
+def self_play(calls: int = 1000, game: str = "poker", seats: int = SEATS) -> int:
+    tables = envs.self_play(game, TABLES, seats=seats, seed=0)
     step = tables.reset()
+    bits = _BITS[: step.masks.shape[1]]
     for dice in np.random.default_rng(0).integers(60, size=(calls, TABLES), dtype=np.int8):
-        step = tables.step(_PICKS[step.masks @ _BITS, dice])
+        step = tables.step(_PICKS[step.masks @ bits, dice])
     return calls * TABLES
 
 
@@ -114,11 +115,36 @@ def open_spiel_self_play(hands: int = 2000) -> int:
     return decisions
 
 
+def pgx_self_play(calls: int = 1000) -> Callable[[], int]:
+    """Leduc at its quickest: all calls in one compiled loop, with each observation read once."""
+    import jax
+    import pgx
+    from pgx.experimental import act_randomly, auto_reset
+
+    jax.config.update("jax_platforms", "cpu")
+    env = pgx.make("leduc_holdem")
+    step = jax.vmap(auto_reset(env.step, env.init))
+
+    def call(state, key):
+        actions = act_randomly(key, state.legal_action_mask)
+        state = step(state, actions, jax.random.split(key, TABLES))
+        return state, state.observation.sum()
+
+    @jax.jit
+    def play(key):
+        state = jax.vmap(env.init)(jax.random.split(key, TABLES))
+        return jax.lax.scan(call, state, jax.random.split(key, calls))[1]
+
+    return lambda: len(play(jax.random.key(0)).block_until_ready()) * TABLES
+
+
 def measure() -> Iterator[Row]:
     spiel, one, zoo, many = rates(open_spiel, single, petting_zoo, batched)
-    yield Row("single env", one, "steps/s", "PettingZoo", zoo, "50x")
-    yield Row("single env", one, "steps/s", "OpenSpiel", spiel, "3x")
-    yield Row(f"vector env, {TABLES:,} tables", many, "steps/s", "OpenSpiel", spiel, "100x")
+    yield Row("single env", one, "steps/s", "PettingZoo", zoo)
+    yield Row("single env", one, "steps/s", "OpenSpiel", spiel)
+    yield Row(f"vector env, {TABLES:,} tables", many, "steps/s", "OpenSpiel", spiel)
     spiel, one, many = rates(open_spiel_self_play, turns, self_play)
-    yield Row("self-play, PettingZoo env", one, "decisions/s", "OpenSpiel", spiel, "0.5x")
-    yield Row(f"self-play, {TABLES:,} tables", many, "decisions/s", "OpenSpiel", spiel, "20x")
+    yield Row("self-play, PettingZoo env", one, "decisions/s", "OpenSpiel", spiel)
+    yield Row(f"self-play, {TABLES:,} tables", many, "decisions/s", "OpenSpiel", spiel)
+    ours, theirs = rates(lambda: self_play(4000, "leduc", 2), pgx_self_play())
+    yield Row(f"self-play in Leduc, {TABLES:,} tables", ours, "decisions/s", "Pgx", theirs)

@@ -28,17 +28,16 @@ class Row:
     unit: str
     peer: str = ""
     peer_value: float | None = None
-    target: str = ""
 
     def __str__(self) -> str:
         """A row of a Markdown table."""
         peer = f"{self.peer}: {_figure(self.peer_value)}" if self.peer_value else ""
         ratio = f"{_figure(self.value / self.peer_value)}x" if self.peer_value else ""
-        cells = [self.work, f"{_figure(self.value)} {self.unit}", peer, ratio, self.target]
+        cells = [self.work, f"{_figure(self.value)} {self.unit}", peer, ratio]
         return f"| {' | '.join(cells)} |"
 
 
-HEADING = "| work | Gelt | beside | ratio | target |\n|---|---|---|---|---|"
+HEADING = "| work | Gelt | beside | ratio |\n|---|---|---|---|"
 
 
 def _figure(value: float) -> str:

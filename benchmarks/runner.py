@@ -60,28 +60,26 @@ def measure():
     hands = np.random.default_rng(1).random((500_000, 52)).argsort(axis=1)[:, :7].astype(np.int8)
     theirs = functools.partial(phevaluator_rankings, hands[:100_000].tolist())
     ours, peer = rates(lambda: sum(len(rank_hands(hands)) for _ in range(20)), theirs)
-    yield Row("7-card ranking, batched", ours, "hands/s", "phevaluator", peer, "100x")
+    yield Row("7-card ranking, batched", ours, "hands/s", "phevaluator", peer)
 
 
 def _poker():
     works = {
-        ("six random agents, `luck: duplicate`", "100x"): run(
-            SIX_RANDOM, 1_200_000, luck="duplicate"
-        ),
-        ("six random agents, defaults", "25x"): run(SIX_RANDOM, 1_200_000),
-        ("`poker6`, `luck: duplicate`", "20x"): run("poker6", 600_000, luck="duplicate"),
-        ("`poker6`, defaults", "8x"): run("poker6", 600_000),
+        "six random agents, `luck: duplicate`": run(SIX_RANDOM, 1_200_000, luck="duplicate"),
+        "six random agents, defaults": run(SIX_RANDOM, 1_200_000),
+        "`poker6`, `luck: duplicate`": run("poker6", 600_000, luck="duplicate"),
+        "`poker6`, defaults": run("poker6", 600_000),
     }
     others = peers.open_spiel_hands, peers.rlcard_hands, peers.pokerkit_hands
     *ours, spiel, rlcard, pokerkit = rates(*works.values(), *others)
-    for (work, target), speed in zip(works, ours, strict=True):
-        yield Row(work, speed, "hands/s", "OpenSpiel", spiel, target)
+    for work, speed in zip(works, ours, strict=True):
+        yield Row(work, speed, "hands/s", "OpenSpiel", spiel)
     saving = effort("poker6", "none", 600_000)[0] / effort("poker6", "adjusted", 600_000)[0]
     work = "`poker6`, defaults, counted in hands of `luck: none` that give the same interval"
-    yield Row(work, ours[-1] * saving, "hands/s", "OpenSpiel", spiel, "50x")
+    yield Row(work, ours[-1] * saving, "hands/s", "OpenSpiel", spiel)
     for name, speed in (("RLCard", rlcard), ("PokerKit", pokerkit)):
         yield Row("six random agents, `luck: duplicate`", ours[0], "hands/s", name, speed)
-    yield Row("`sit-and-go`", *rates(run("sit-and-go", 12_000)), "tournaments/s", target="2,000")
+    yield Row("`sit-and-go`", *rates(run("sit-and-go", 12_000)), "tournaments/s")
 
 
 def _dreidel():
@@ -91,5 +89,5 @@ def _dreidel():
         lambda: classic_dreidel(2000, [0] * SEATS),
         lambda: compiled(100_000, np.zeros(SEATS, np.int64)),
     )
-    yield Row("`dreidel-classic`", ours, "games/s", "a plain Python loop", plain, "10x")
-    yield Row("`dreidel-classic`", ours, "games/s", "a bare compiled loop", bare, "0.5x")
+    yield Row("`dreidel-classic`", ours, "games/s", "a plain Python loop", plain)
+    yield Row("`dreidel-classic`", ours, "games/s", "a bare compiled loop", bare)

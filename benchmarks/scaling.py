@@ -28,12 +28,12 @@ def _long_runs(scratch):
         return Gelt().command("run", "poker6", "--episodes", hands, "--workers", workers, *more)
 
     one, two = run(30_000_000, 1).seconds, run(30_000_000, 2).seconds
-    yield Row("30 million hands, two workers", 3e7 / two, "hands/s", "one", 3e7 / one, "1.8x")
+    yield Row("30 million hands, two workers", 3e7 / two, "hands/s", "one", 3e7 / one)
     stored = run(30_000_000, 2, "--out", scratch / "long").seconds
-    yield Row("the same with `--out`", stored, "s", "without", two, "under 1.05x")
+    yield Row("the same with `--out`", stored, "s", "without", two)
     short, long = run(10_000_000, 2), run(100_000_000, 2)
-    yield Row("100 million hands", long.seconds, "s", "10 million", short.seconds, "10x")
-    yield Row("100 million hands", long.megabytes, "MB", "10 million", short.megabytes, "1x")
+    yield Row("100 million hands", long.seconds, "s", "10 million", short.seconds)
+    yield Row("100 million hands", long.megabytes, "MB", "10 million", short.megabytes)
 
 
 def _chunks(scratch):

@@ -39,9 +39,8 @@ def iterate(solver: Solver, count: int = 200) -> int:
 
 def measure() -> Iterator[Row]:
     for spot in SPOTS:
-        target = "30 ms" if len(read_cards(spot.board)) == 5 else "3,000 ms"
         (rate,) = rates(partial(solve, spot))
-        yield Row(f"spot {spot.board}, to 0.5% of the pot", 1000 / rate, "ms", target=target)
+        yield Row(f"spot {spot.board}, to 0.5% of the pot", 1000 / rate, "ms")
     for sizes in TREES:
         solver = Solver(spot_tree(BOARD, 1000, 9500, sizes), WHOLE_RANGES)
         name = f"river of {solver.tree.size} nodes and 1,081 holdings"

@@ -1,9 +1,10 @@
 """The strong opponents' results: `python -m benchmarks.strength [PART ...]`.
 
-The parts are `targets`, `everyone`, `freezeout`, `second`, `replies`, `resolver` and `speed`.
+The parts are `strongest`, `everyone`, `freezeout`, `second`, `replies`, `resolver` and `speed`.
 `rivals FILE...` plays trained policies, each at the size of table that it was trained for.
 """
 
+import contextlib
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,11 +14,11 @@ import numpy as np
 
 import agents
 import tournaments
+from agents.catalog import PRESETS, TYPES
 from agents.poker.exact.range_probe import RangeProbe
 from agents.poker.exact.replies import SIZES, ExactReply
 from agents.poker.solver.spots import opposing_weights
 from agents.poker.solver.tree import ALL_IN, Sizes
-from benchmarks.cards import built_ins
 from benchmarks.measure import HEADING, Row, rates
 from envs.core.engine import NOBODY
 from envs.core.tables import Tables
@@ -50,7 +51,7 @@ def figure(score: float, width: float) -> str:
     return f"{score:,.{int(width < 3)}f} ±{width:,.{int(width < 3)}f}"
 
 
-def targets() -> Iterator[str]:
+def strongest() -> Iterator[str]:
     for name, seats in (("blueprint", 2), ("tight-aggressive", 6), ("shark", 6)):
         yield f"| {seats} seats, against `{name}` | {against(name, seats, 1_200_000)} |"
 
@@ -65,10 +66,18 @@ def rivals(*files: str) -> Iterator[str]:
                 continue
 
 
+def _other_built_ins() -> Iterator[str]:
+    """`heuristic` is the same as one of the styles, and `resolver` would take hours."""
+    for name in sorted({*TYPES, *PRESETS} - {"champion", "champion-2", "heuristic", "resolver"}):
+        with contextlib.suppress(InputError):
+            agents.make(name).check(make_game("poker", {"seats": 2}))
+            yield name
+
+
 def everyone() -> Iterator[str]:
     yield f"| against | {' | '.join(f'{seats}, {depth}' for seats, depth in TABLES)} |"
     yield "|---" * (1 + len(TABLES)) + "|"
-    for name in sorted(set(built_ins("poker")) - {"champion", "champion-2"}):
+    for name in _other_built_ins():
         cells = [
             against(name, seats, 54_000, depth) if name != "blueprint" or seats == 2 else ""
             for seats, depth in TABLES
@@ -199,13 +208,12 @@ def speed() -> Iterator[str]:
                 for agent in (champion, shark)
             )
         )
-        yield str(
-            Row(f"`{name}`, {seats} seats", ours, "decisions/s", "`shark`", theirs, "100,000")
-        )
+        yield str(Row(f"`{name}`, {seats} seats", ours, "decisions/s", "`shark`", theirs))
 
 
 PARTS = {
-    part.__name__: part for part in (targets, everyone, freezeout, second, replies, resolver, speed)
+    part.__name__: part
+    for part in (strongest, everyone, freezeout, second, replies, resolver, speed)
 }
 
 if __name__ == "__main__":

@@ -43,7 +43,7 @@ def speed(folder: Path) -> Iterator[Row]:
         plan = load_plan("train-self-play", {"ppo.network": layers, "seed": 1})
         ppo = PpoLearner(plan, TrainingFolder(folder), Progress({}), "cpu")
         ours, theirs = rates(work(mmd), work(ppo), rounds=3)
-        yield Row(f"`mmd`, layers of {layers}", ours, "decisions/s", "`ppo`", theirs, "3x")
+        yield Row(f"`mmd`, layers of {layers}", ours, "decisions/s", "`ppo`", theirs)
 
 
 def learning_from_a_share(folder: Path, layers=(64, 64), steps=3_000_000, seeds=4) -> Iterator[Row]:
@@ -86,23 +86,19 @@ def heads_up(folder: Path) -> Iterator[Row]:
     result = tournaments.run({"game": "poker", "agents": entries}, hands=1_000_000, seed=_SEED)
     (row,) = (row for row in result.standings if row.name == "policy")
     unit = f"bb/100 ({row.low:.1f} to {row.high:.1f})"
-    yield Row(f"{title}: against `blueprint`", row.score, unit, target="above 0")
+    yield Row(f"{title}: against `blueprint`", row.score, unit)
 
 
 def leduc(folder: Path) -> Iterator[Row]:
     policy, title = _train("train-leduc", folder)
     found = tournaments.exploit(policy, game="leduc").to_dict()
-    yield Row(
-        f"{title}: exploitability", found["exploitability"], found["unit"], target="under 0.05"
-    )
+    yield Row(f"{title}: exploitability", found["exploitability"], found["unit"])
 
 
 def dreidel(folder: Path) -> Iterator[Row]:
     policy, title = _train("train-dreidel-heads-up", folder)
     found = tournaments.exploit(policy, game="dreidel").to_dict()
-    yield Row(
-        f"{title}: exploitability", found["exploitability"], found["unit"], target="under 0.3"
-    )
+    yield Row(f"{title}: exploitability", found["exploitability"], found["unit"])
 
 
 def sit_and_go(folder: Path) -> Iterator[Row]:
@@ -141,10 +137,10 @@ def replies(folder: Path) -> Iterator[Row]:
             for method in ("auto", "learned")
         )
         found = learned["exploitability"], learned["unit"], "exact", exact["exploitability"]
-        yield Row(f"learned reply to `{agent}` in Leduc", *found, "0.8x")
+        yield Row(f"learned reply to `{agent}` in Leduc", *found)
     found = tournaments.exploit("blueprint", method="learned", seed=_SEED).to_dict()
     unit = f"bb/100 ({found['low']:.0f} to {found['high']:.0f})"
-    yield Row("learned reply to `blueprint`", found["exploitability"], unit, target="63")
+    yield Row("learned reply to `blueprint`", found["exploitability"], unit)
 
 
 if __name__ == "__main__":

@@ -91,7 +91,7 @@ class Ranges:
         """
         if policy.ignores_cards or not policy.weigh_holdings:
             return
-        asked = {}
+        asked: dict[tuple[bytes, int], tuple[int, Step, int]] = {}
         for step in steps:
             boards, keys = self._cards.board(step.views).tolist(), self._keys(step)
             asked |= {key: (boards[row], step, row) for row, key in enumerate(keys)}

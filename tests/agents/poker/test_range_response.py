@@ -38,8 +38,18 @@ class ByHighCard(Player):
         )
 
 
-def scored_hand(game, street, deal):
-    return ScoredHand(game, RangeProbe(game, ByHighCard()), street, 1, deal)
+class AnswersByHighCard(Player):
+    """Much the same, but it only answers."""
+
+    stateless = True
+
+    def act_batch(self, views):
+        height, roll = views.hole.max(axis=1) / 52, views.random()
+        return np.where(roll > height, FOLD, views.raise_pot(0.5) * (roll < height**4 / 2))
+
+
+def scored_hand(game, street, deal, agent=ByHighCard):
+    return ScoredHand(game, RangeProbe(game, agent()), street, 1, deal)
 
 
 def test_a_player_who_always_folds_loses_the_blinds():
@@ -73,13 +83,20 @@ def test_the_reply_sees_neither_the_opponents_cards_nor_those_to_come():
     assert len(moves) > 1
 
 
-def test_taking_luck_out_leaves_the_mean_and_cuts_the_variance():
+def test_the_reply_does_not_share_the_answers_by_which_its_opponent_plays():
+    game = make_game("poker", {"seats": 2})
+    hand = scored_hand(game, 0, 0, AnswersByHighCard)
+    assert np.count_nonzero(hand.reader.weights) == 50 * 49 / 2
+
+
+@pytest.mark.parametrize("agent", [ByHighCard, AnswersByHighCard])
+def test_taking_luck_out_leaves_the_mean_and_cuts_the_variance(agent):
     game = make_game("poker", {"seats": 2, "stack": "4bb..9bb", "big_blind_ante": 100})
     scores, payoffs = np.zeros((2, 600))
     for deal in range(len(scores)):
-        hand = scored_hand(game, 2, deal)
+        hand = scored_hand(game, 2, deal, agent)
         scores[deal], payoffs[deal] = hand.play(), hand.table.payoffs[0, deal % 2]
     luck = payoffs - scores
     assert abs(luck.mean()) < 3 * luck.std() / len(luck) ** 0.5
     assert scores.var() < payoffs.var() / 4
-    assert scored_hand(game, 2, 5).play() == scores[5]
+    assert scored_hand(game, 2, 5, agent).play() == scores[5]

@@ -7,10 +7,13 @@ import agents
 import tournaments
 from agents.poker.champion import network
 from agents.poker.champion.agent import SHIPPED
-from agents.poker.champion.network import read_weights
+from agents.poker.champion.inputs import BOARD, describe_holding, kind_of_holding, read_board
+from agents.poker.champion.network import HAND_WIDTH, read_weights
 from envs.core.engine import NOBODY
+from envs.jit import entry
 from envs.poker import CALL, FOLD, situation
 from envs.poker.cards.deck import HOLDING_CARDS, HOLDING_SETS, card_set
+from envs.poker.rules.table import FLOP, RIVER, TURN
 from envs.registry import make_game
 
 CHAMPION = agents.make("champion")
@@ -116,3 +119,19 @@ def test_bad_input_is_explained(command, write, words, message):
     write("text.npz", "not an archive")
     done = command("ask", *words)
     assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+
+
+@pytest.mark.parametrize("street", [FLOP, TURN, RIVER])
+def test_holdings_of_one_kind_are_described_alike(street):
+    board = np.zeros(1, BOARD)[0]
+    for table in make_game("poker", {"seats": 2}).deal(street, range(12)).records:
+        read_board(table, street, board)
+        rows, cards = {}, int(board["cards"])
+        for low, high in HOLDING_CARDS[HOLDING_SETS & cards == 0].tolist():
+            describe_holding(low, high, board, row := np.zeros(HAND_WIDTH, np.float32))
+            assert (rows.setdefault(_kind(low, high, cards), row) == row).all()
+
+
+@entry
+def _kind(low: int, high: int, cards: int):
+    return kind_of_holding(low, high, cards)
