@@ -24,14 +24,14 @@ def measure():
 
 
 def _long_runs(scratch):
-    def run(hands, workers, *more):
-        return Gelt().command("run", "poker6", "--episodes", hands, "--workers", workers, *more)
+    def run(hands, *more):
+        return Gelt().command("run", "poker6", "--episodes", hands, *more)
 
-    one, two = run(30_000_000, 1).seconds, run(30_000_000, 2).seconds
-    yield Row("30 million hands, two workers", 3e7 / two, "hands/s", "one", 3e7 / one)
-    stored = run(30_000_000, 2, "--out", scratch / "long").seconds
+    one, two = run(30_000_000, "--workers", 1).seconds, run(30_000_000).seconds
+    yield Row("30 million hands, on all cores", 3e7 / two, "hands/s", "one", 3e7 / one)
+    stored = run(30_000_000, "--out", scratch / "long").seconds
     yield Row("the same with `--out`", stored, "s", "without", two)
-    short, long = run(10_000_000, 2), run(100_000_000, 2)
+    short, long = run(10_000_000), run(100_000_000)
     yield Row("100 million hands", long.seconds, "s", "10 million", short.seconds)
     yield Row("100 million hands", long.megabytes, "MB", "10 million", short.megabytes)
 
