@@ -42,6 +42,8 @@ MAX_WORKERS = 1024
 ATTEMPTS = 3
 WORTH_WORKERS_SECONDS = 2.5
 """A worker takes a second or two to start, so less work than this is done without."""
+_FEW_CORES = 4
+"""A process that plays is slow to feed the others, which outweighs its help on many cores."""
 
 
 class RunError(RuntimeError):
@@ -101,7 +103,7 @@ class Executor(ABC):
 class Workers:
     """Processes that start once there is enough to do, and then serve one run after another.
 
-    With no `count`, this process counts as one of them, and there is one for each core.
+    With no `count` there is one for each core. If those are few, this process is one of them.
     """
 
     def __init__(self, count: int | None) -> None:
@@ -114,11 +116,15 @@ class Workers:
         return self.wanted if self._pool else 1
 
     @property
+    def includes_this(self) -> bool:
+        return self.is_automatic and self.wanted <= _FEW_CORES
+
+    @property
     def ready(self) -> int:
         """How many other processes take work now."""
-        if not self._pool:
+        if not self._pool or (self.is_automatic and not self._started.done()):
             return 0
-        return (self.wanted - 1) * self._started.done() if self.is_automatic else self.wanted
+        return self.wanted - self.includes_this
 
     def consider(self, packed: bytes, spent: float, left: float) -> None:
         """Start them if they pay, now that so many more seconds are `spent` and `left`."""
@@ -137,6 +143,7 @@ class Workers:
         try:
             return self._pool.submit(_work, b"" if packed is self._first else packed, piece)
         except BrokenExecutor:
+            self.is_automatic = False  # whatever killed it might kill this process too
             return self._start(packed).submit(_work, b"", piece)
 
     def close(self) -> None:
@@ -149,7 +156,7 @@ class Workers:
         # With a safe path, a file in the user's folder cannot hide a library while a worker starts.
         env = ONE_THREAD | dict(os.environ) | {"PYTHONSAFEPATH": "1"}
         start = functools.partial(_start_worker, os.getpid(), packed)
-        size = self.wanted - self.is_automatic
+        size = self.wanted - self.includes_this
         pool: Pool = loky.ProcessPoolExecutor(size, initializer=start, env=env)
         self._pool, self._first, self._started = pool, packed, pool.submit(os.getpid)
         return pool
@@ -179,6 +186,10 @@ class SharedWork:
         self._waiting, self._sent, self._done_here = deque[_Piece](), list[Future[Any]](), 0
 
     @property
+    def workers(self) -> int:
+        return self._workers.count if self._packed else 1
+
+    @property
     def others(self) -> int:
         """How many other processes take its pieces now."""
         return self._workers.ready if self._packed and self._done_here else 0
@@ -186,6 +197,7 @@ class SharedWork:
     def submit(self, given: object) -> Callable[[], Any]:
         """Returns a function that waits for the answer. Call those in the same order."""
         self._waiting.append(piece := _Piece(given))
+        self._feed(keep=self._workers.includes_this)
         return functools.partial(self._await, piece)
 
     def _pack(self, opener: Opener) -> bytes:
@@ -200,7 +212,7 @@ class SharedWork:
     def _await(self, piece: _Piece) -> Any:
         for attempt in range(ATTEMPTS):
             if attempt:
-                piece.answer = self._workers.send(self._packed, piece.given)
+                self._send(piece)
             while not (piece.answer and piece.answer.done()):
                 self._go_on(piece)
             if not isinstance(piece.answer.exception(), BrokenExecutor):
@@ -210,18 +222,24 @@ class SharedWork:
         raise workers_died()
 
     def _go_on(self, awaited: _Piece) -> None:
-        """Keep each worker busy, with one piece in reserve, and do one here or wait a little."""
-        joins_in = self._waiting and (self._workers.is_automatic or not self.others)
+        """Do a piece here, or wait a little."""
+        joins_in = self._waiting and (self._workers.includes_this or not self.others)
         own = self._waiting.popleft() if joins_in else None
-        self._sent = [answer for answer in self._sent if not answer.done()]
-        while self._waiting and len(self._sent) < 2 * self.others:
-            piece = self._waiting.popleft()
-            piece.answer = self._workers.send(self._packed, piece.given)
-            self._sent.append(piece.answer)
+        self._feed(keep=0)
         if own:
             self._do_here(own)
         elif not (awaited.answer and awaited.answer.done()):
             wait(self._sent, 0.2, "FIRST_COMPLETED")  # Windows cannot interrupt an endless wait
+
+    def _feed(self, keep: int) -> None:
+        """Keep each worker busy, with one piece in reserve. At least `keep` stay waiting."""
+        self._sent = [answer for answer in self._sent if not answer.done()]
+        while len(self._waiting) > keep and len(self._sent) < 2 * self.others:
+            self._send(self._waiting.popleft())
+
+    def _send(self, piece: _Piece) -> None:
+        piece.answer = self._workers.send(self._packed, piece.given)
+        self._sent.append(piece.answer)
 
     def _do_here(self, piece: _Piece) -> None:
         piece.answer, began = Future(), time.perf_counter()
@@ -256,18 +274,18 @@ class LocalWorkers(Executor):
         is_bound = any(each.agent.is_bound_to_process for each in tournament.entrants)
         opener = None if self.slow_player or is_bound else job.opened
         self._work = SharedWork(workers, opener, self._here.play, self._chunks_left)
-        self._workers, self._is_shared = workers, bool(opener)
+        self._workers = workers
 
     @property
     def workers(self) -> int:
-        return self._workers.count if self._is_shared else 1
+        return self._work.workers
 
     @property
     def capacity(self) -> int:
         return 2 * self.workers + 1 if self._work.others else 1
 
     def submit(self, chunk: Chunk) -> Callable[[], ChunkResult]:
-        if self._work.others and not self._workers.is_automatic:
+        if self._work.others and not self._workers.includes_this:
             self._here.close()  # its bots' processes would only take up memory from now on
         return self._work.submit(chunk)
 

@@ -251,4 +251,4 @@ def test_a_bot_that_crashes_its_process_ends_the_run_and_not_the_worker(write, t
     chunk, is_over = RunState(tournament).chunk(next(spans(tournament))), threading.Event()
     answer = Unpacked(pack(Job(tournament))).play(pickle.dumps(chunk), lambda: not is_over.is_set())
     is_over.set()
-    assert "workers died 3 times in a row at chunk 0" in str(pickle.loads(answer))
+    assert "workers died 3 times in a row at the same hands" in str(pickle.loads(answer))

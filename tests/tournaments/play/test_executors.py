@@ -53,3 +53,30 @@ def test_this_process_is_one_of_the_workers_and_errors_keep_their_order(pools):
             with pytest.raises(InputError, match=f"piece -{number}"):
                 each()
     assert pools == [1] and len(set(processes)) == 2 and os.getpid() in processes[1:]
+
+
+def test_with_many_cores_this_process_only_feeds_the_others(pools, monkeypatch):
+    monkeypatch.setattr(executors, "_FEW_CORES", 1)
+    with contextlib.closing(Workers(None)) as workers:
+        work = share(workers, lambda _: time.sleep(0.01) or os.getpid())
+        while not work.others:
+            work.submit(0)()
+        processes = [each() for each in [work.submit(0) for _ in range(10)]]
+    assert pools == [2] and os.getpid() not in processes
+
+
+def test_a_piece_whose_worker_died_is_sent_again_and_calmly_awaited(pools, tmp_path, monkeypatch):
+    def die_once(mark):
+        if mark and not mark.exists():
+            mark.touch()
+            os._exit(1)
+        return mark
+
+    awaited, wait = [], executors.wait
+    monkeypatch.setattr(
+        executors, "wait", lambda *args: awaited.append(len(args[0])) or wait(*args)
+    )
+    with contextlib.closing(Workers(2)) as workers:
+        work = share(workers, die_once)
+        assert [work.submit(each)() for each in (None, tmp_path / "m")] == [None, tmp_path / "m"]
+    assert pools == [2, 2] and all(awaited)  # a wait for nothing returns at once
