@@ -64,7 +64,7 @@ def _add_shares(ranks: Array, players: int, won: float) -> float:
     counts = scratch(BLOCK, np.float32)
     store(counts, 0, winners)
     for sample in range(BLOCK):
-        won += 1.0 / counts[sample]
+        won += 1.0 / float(counts[sample])
     return won
 
 

@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pytest
 
+from envs.poker import situation
 from envs.registry import GAMES
 
 BOT = """
@@ -54,6 +55,13 @@ def test_vectors_give_the_champion_the_same_chances_uncompiled(environment):
         return np.array(json.loads(subprocess.check_output(command, env=environment | variables)))
 
     assert chances(NUMBA_DISABLE_JIT="1") == pytest.approx(chances(), abs=1e-4)
+
+
+def test_split_pots_give_the_same_equity_uncompiled(environment):
+    spot = {"seats": 3, "hole": "3h2d", "board": "AsAcAd", "actions": "call, call, check"}
+    asking = f"from envs.poker import situation; print(situation(**{spot}).equity())"
+    command, plain = [sys.executable, "-c", asking], environment | {"NUMBA_DISABLE_JIT": "1"}
+    assert float(subprocess.check_output(command, env=plain)) == situation(**spot).equity()
 
 
 def _standings(path):
