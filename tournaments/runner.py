@@ -13,6 +13,7 @@ from envs.inputs.settings import whole_number
 from envs.players.dealer import Roster
 from tournaments.config.tournament import Tournament
 from tournaments.play.chunks import ChunkResult
+from tournaments.play.edits import WatchedFiles
 from tournaments.play.executors import MAX_WORKERS, Executor, Job, LocalWorkers, Workers
 from tournaments.play.hooks import Hook
 from tournaments.play.models import require_limit
@@ -43,6 +44,7 @@ class Run(contextlib.ExitStack):
         self.invocation = invocation or []
         """The command-line words that name its config and overrides, if there are any."""
         self.hooks: list[Hook] = []
+        self.watched = WatchedFiles()
         self.highlights = Highlights(tournament.format.agents)
         self._header: Header | None = None
         self._folder: Path | None = None
@@ -93,6 +95,7 @@ class Run(contextlib.ExitStack):
                 raise InputError(f"expected a number from 1 to {MAX_WORKERS}, got {workers}")
         began, used = time.perf_counter() - self.state.seconds, 1
         if not self.state.stopped:
+            self.watched.add(entrant.agent for entrant in self.tournament.entrants)
             job = Job(self.tournament, [hook for hook in self.hooks if hook.name], self._folder)
             own = contextlib.closing(Workers(workers))
             # A bot may change the working folder, from which the outputs' paths start.
@@ -123,7 +126,8 @@ class Run(contextlib.ExitStack):
         while not state.stopped:
             while len(under_way) < executor.capacity and (chunk := schedule.next_chunk()):
                 under_way.append(executor.submit(chunk))
-            played = under_way.popleft()()
+            with self.watched.unchanged():
+                played = under_way.popleft()()
             if schedule.merge(played):
                 state.seconds = time.perf_counter() - began
                 for hook in self.hooks:

@@ -17,6 +17,7 @@ from envs.players.generators import derive_seed, reseed_shared, seeded_run
 from tournaments.config.loading import load
 from tournaments.config.tournament import Episodes
 from tournaments.play.dealing import AgentFaultError
+from tournaments.play.edits import WatchedFiles
 from tournaments.play.executors import MAX_WORKERS, LocalWorkers, SharedWork, Workers
 from tournaments.play.hooks import Hook
 from tournaments.present.progress import ProgressHook, ProgressLine
@@ -50,6 +51,7 @@ class Session:
 
     def __init__(self, seed: int, workers: int | None, progress: ProgressLine) -> None:
         self.seed, self._workers, self.progress = seed, Workers(workers), progress
+        self.watched = WatchedFiles()
 
     def score_deals(self, scorer: Scorer, count: int) -> Array:
         """The first `count` deals, in parts."""
@@ -59,7 +61,8 @@ class Session:
         with opener() as score:
             work = SharedWork(self._workers, opener, score, lambda part: (count - part.stop) / size)
             for scores in [work.submit(part) for part in parts]:
-                found += scores()
+                with self.watched.unchanged():
+                    found += scores()
                 self.progress.show(len(found), count, "hands")
         return np.array(found)
 
@@ -74,6 +77,7 @@ class Session:
         run.hooks.append(
             ProgressHook(lambda done, note: self.progress.show(done, total, unit, note))
         )
+        run.watched = self.watched
         try:
             return run.play(start=lambda job: LocalWorkers(job, self._workers))
         except AgentFaultError as fault:

@@ -20,6 +20,7 @@ from tournaments.cli.parser import BAD_INPUT, DONE, INTERRUPTED
 from tournaments.config.loading import Variant, load_variants, read_config
 from tournaments.config.tournament import MAX_EPISODES
 from tournaments.play.dealing import AgentFaultError
+from tournaments.play.edits import EditedError
 from tournaments.present.export import (
     require_report_name,
     require_writable,
@@ -205,6 +206,11 @@ def _play_with_progress(run: Run, arguments: argparse.Namespace) -> Result:
         with stdout_to_stderr(), progress_bar(total, f"{tournament.format.episode_word}s") as bar:
             run.hooks.append(ProgressHook(bar))
             return run.play(arguments.workers, start)
+    except EditedError as error:
+        if isinstance(run, SeasonRun):  # which has stored what was played
+            raise
+        say(f"error: {error}")
+        return run.result(workers=1)
     except AgentFaultError as fault:
         where = (
             "--episodes",
