@@ -75,7 +75,8 @@ def sweep_document(sweep: SweepResult) -> Document:
         [*map(as_word, swept.values()), *(row.get(title, "") for title in titles)]
         for swept, row in zip(sweep.swept, figures, strict=True)
     ]
-    table = Table.of_rows([*sweep.swept[0], *map(str.strip, titles)], rows, names=0)
+    keys = sweep.swept[0]
+    table = Table.of_rows([*keys, *map(str.strip, titles)], rows, names=len(keys))
     notes = [Text(note, "note") for note in dict.fromkeys(map(_note, results))]
     sets = counted(len(results), "set")
     played = counted(sum(result.episodes for result in results), first.episode_word)

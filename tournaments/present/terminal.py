@@ -8,11 +8,13 @@ import sys
 import time
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import IO, Any
 
 import rich.box
 import rich.table
 import rich.text
+from rich.cells import cell_len
 from rich.console import Console
 
 from envs.core.game import Game
@@ -146,9 +148,24 @@ def _print_block(console: Console, block: Block) -> None:
 
 
 def _fits(table: Table, width: int) -> bool:
-    """Whether every figure would be whole, and the names not folded beyond reading."""
-    figures = [[each.title, *each.cells] for each in table.columns if each.role != "name"]
-    return _SHORT_NAME + sum(max(map(len, cells)) + _GAP for cells in figures) <= width
+    return len(_parts(table.columns, width)) == 1
+
+
+def _parts(columns: Sequence[Column], width: int) -> list[Sequence[Column]]:
+    """The columns, in as many tables as it takes for every figure to be whole, and the names not
+    folded beyond reading. Each table repeats the ranks and names."""
+
+    def needs(column: Column) -> int:
+        longest = max(map(cell_len, [printable(column.title), *_cells(column)]))
+        return _GAP + (min(longest, _SHORT_NAME) if column.role == "name" else longest)
+
+    labels = [each for each in columns if each.role in ("rank", "name")]
+    parts: list[list[Column]] = []
+    for column in (each for each in columns if each not in labels):
+        if not parts or sum(map(needs, [*parts[-1], column])) > width:
+            parts.append([*labels])
+        parts[-1].append(column)
+    return [*parts] if parts[1:] else [columns]
 
 
 def _point_lines(point: Point) -> Iterator[str]:
@@ -176,10 +193,16 @@ def _heat_table(heat: HeatMap) -> Table:
 
 
 def _print_table(console: Console, table: Table) -> None:
-    """Figures are right-aligned and never cut. In a narrow terminal names fold, and extras go."""
+    """Figures are never cut. In a narrow terminal names fold, extras go, and the table is split."""
     ranks = [cell for each in table.columns if each.role == "rank" for cell in _cells(each)]
     room = console.width + _SHORT_RANK - max(map(len, ranks), default=_SHORT_RANK)
-    columns = [each for each in table.columns if each.role != "extra" or room >= _NARROW]
+    is_roomy = room >= _NARROW and _fits(table, console.width)
+    columns = [each for each in table.columns if each.role != "extra" or is_roomy]
+    for part in _parts(columns, console.width):
+        console.print(_drawn(replace(table, columns=part)))
+
+
+def _drawn(table: Table) -> rich.table.Table:
     drawn = rich.table.Table(
         box=rich.box.SIMPLE_HEAD,
         pad_edge=False,
@@ -187,7 +210,7 @@ def _print_table(console: Console, table: Table) -> None:
         caption=f" {table.key}" if table.key else None,
         caption_justify="left",
     )
-    for column in columns:
+    for column in table.columns:
         title, style = rich.text.Text(printable(column.title)), "bold" * (column.role == "score")
         if column.role == "name":
             drawn.add_column(title, overflow="fold")
@@ -195,9 +218,9 @@ def _print_table(console: Console, table: Table) -> None:
             drawn.add_column(title, no_wrap=True)
         else:
             drawn.add_column(title, justify="right", no_wrap=True, style=style)
-    for number, row in enumerate(zip(*map(_cells, columns), strict=True)):
+    for number, row in enumerate(zip(*map(_cells, table.columns), strict=True)):
         drawn.add_row(*map(rich.text.Text, row), style="bold" * (number in table.bold_rows))
-    console.print(drawn)
+    return drawn
 
 
 def _cells(column: Column) -> list[str]:

@@ -77,3 +77,25 @@ def test_a_matrix_is_printed_whole_or_not_at_all(command, monkeypatch, width, is
     monkeypatch.setenv("COLUMNS", str(width))
     printed = command("run", "poker6", "--episodes", 600, "--details").stdout
     assert "…" not in printed and ("~ not settled" in printed) == is_shown
+
+
+@pytest.mark.parametrize("width", [40, 60, 80, 200])
+def test_a_wide_table_is_split_and_every_figure_stays_whole(width):
+    titles = ["name", *(f"a long title {n}" for n in range(6))]
+    rows = [[name, *(f"{name}{n},000.0 ±0.3" for n in range(6))] for name in ("A", "B")]
+    text = io.StringIO()
+    document = Document(sections=[Section([Table.of_rows(titles, rows)])])
+    print_document(document, make_console(text, width=width))
+    lines = text.getvalue().splitlines()
+    assert all(title in text.getvalue() for title in titles)
+    for name, *figures in rows:
+        own = " ".join(line for line in lines if line.startswith(f" {name} "))
+        assert all(figure in own for figure in figures)
+    assert (text.getvalue().count("name") == 1) == (width == 200)
+
+
+def test_a_sweep_can_be_read_at_eighty_columns(command, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    printed = command("run", "dreidel-bedtime", "--episodes", 20, "--workers", 1).stdout
+    rules = [line.split()[:3] for line in printed.splitlines()]
+    assert "…" not in printed and rules.count(["20", "6", "200"]) == 2
