@@ -182,7 +182,7 @@ def _tournament(first: Any, second: Any, options: _Options, changes: dict[str, A
     game = load(config | {"agents": ["random"] * MAX_SEATS}, changes).game
     config["stop"]["margin"] = _default_margin(game, options)
     a, b = read_agent(first, game), read_agent(second, game)
-    field = read_field(others, game) if others else []
+    field = read_field(others, game, [a, b]) if others else []
     if any(map(is_unlimited, [a, b, *field])):
         del config["episodes"]  # so that the run asks for a length
     are_words = all(isinstance(each, str | PathLike) for each in (first, second))
@@ -195,6 +195,4 @@ def _tournament(first: Any, second: Any, options: _Options, changes: dict[str, A
                 "or in Python with field=[...]"
             )
         return load(config | {"agents": [a, b]}, changes)
-    for agent in field:
-        agent.name = f"{agent.name} in the field"
     return load(config | {"format": "gauntlet", "challengers": [a, b], "agents": field}, changes)

@@ -12,6 +12,7 @@ from envs.core.game import Game
 from envs.inputs.errors import InputError, shorten
 from envs.players.protocol import Player
 from tournaments.config.entrants import is_object_entry, read_object
+from tournaments.config.uploads import ENTRY_FILE
 from tournaments.config.yaml_file import YamlFile, read_file, read_yaml
 
 
@@ -43,10 +44,14 @@ def read_agent(entry: Any, game: Game) -> Player:
     return player
 
 
-def read_field(entries: Sequence[Any], game: Game) -> list[Player]:
+def read_field(entries: Sequence[Any], game: Game, challengers: Sequence[Player]) -> list[Player]:
     """The opponents of a gauntlet. Where they are too few, they repeat to fill the other seats."""
     seats = range(max(len(entries), game.seats - 1))
-    return [read_agent(entries[seat % len(entries)], game) for seat in seats]
+    field = [read_agent(entries[seat % len(entries)], game) for seat in seats]
+    for player in field:
+        if any(player.name == challenger.name for challenger in challengers):
+            player.name = f"{player.name} in the field"
+    return field
 
 
 def _read_word(word: str, game: Game) -> ConfiguredAgent:
@@ -55,7 +60,8 @@ def _read_word(word: str, game: Game) -> ConfiguredAgent:
     folder, name = Path(), None
     entry: object = word
     if path.suffix.lower() in (".yaml", ".yml"):
-        document, folder, name = read_file(path), path.parent, path.stem
+        document, folder = read_file(path), path.parent
+        name = (path.name == ENTRY_FILE and folder.name.strip(".")) or path.stem
     elif word.lstrip().startswith("{"):
         document = read_yaml(word, shorten(word))
     elif path.suffix.lower() == ".onnx":
@@ -77,6 +83,8 @@ def _about(word: str, cause: str) -> str:
     with contextlib.suppress(OSError):
         if (policy := Path(word, "policy.onnx")).is_file():
             return f"{word} is a training run's folder: give {policy}"
+        if (entry := Path(word, ENTRY_FILE)).is_file():
+            return f"{word} is a bot's folder: give {entry}"
     if word.lower().endswith(".npz"):
         return f'{word}: enter it as "{{type: champion, path: {word}}}", or with type: blueprint'
     return cause if cause.startswith(f"{word} ") else f"{shorten(word)}: {cause}"

@@ -84,7 +84,7 @@ def report(run: Run, result: Result, command: str, *, with_config: bool = True) 
 def _chart_sections(run: Run, result: Result) -> list[Section]:
     charts: list[Chart] = []
     if not overview(result):
-        charts += losers(result.standings, decimals(result))
+        charts += losers(result.standings, result.standings, decimals(result))
         charts += [*_places(result), *_winnings(result, run.highlights)]
     sections = [*(chart_section(each, decimals(result)) for each in charts), *head_to_head(result)]
     if own := run.tournament.game.charts:
@@ -171,8 +171,8 @@ def why_they_lose(standings: list[Standing], rows: list[Standing], places: int) 
     return lines
 
 
-def losers(standings: list[Standing], places: int) -> Iterator[Sentences]:
-    if lines := why_they_lose(standings, standings, places)[-MOST_IN_MATRIX:]:
+def losers(standings: list[Standing], rows: list[Standing], places: int) -> Iterator[Sentences]:
+    if lines := why_they_lose(standings, rows, places)[-MOST_IN_MATRIX:]:
         note = (
             "Where each sure loser's style is furthest from the leader's, which is where to look "
             "first. The review command measures what each of an agent's habits costs."

@@ -97,6 +97,17 @@ def test_a_sure_winner_is_named(standings):
     assert (found["details"]["winners"], found["details"]["losers"]) == (["Bob"], ["Ann"])
 
 
+@pytest.mark.parametrize(("count", "is_sure"), [(9, False), (25, True)])
+def test_a_report_explains_the_losses_only_of_a_sure_loser(standings, command, count, is_sure):
+    """Ann's own interval is below zero both times. To be sure among all players takes more."""
+    steal = hand(f"{UNSEEN}, p2 cbr 4, p1 f", stack=10)
+    others = [hand(WALK, players=[f"a{n}", f"b{n}"], stack=10) for n in range(15)] * 10
+    found = standings(*[steal] * 2 * count, *others)
+    assert found["Ann"]["high"] < 0 and ("Ann" in found["details"]["losers"]) == is_sure
+    command("report", "hands.phhs")
+    assert ("Ann loses 100" in Path("report.html").read_text("utf-8")) == is_sure
+
+
 def test_an_all_in_with_shown_cards_is_scored_by_its_equity(standings):
     found = standings(hand(FLUSH_COMES), hand(WALK))
     assert (found["luck"], found["Ann"]["raw_score"]) == ("all-in", (10_000 + 50) / 2)

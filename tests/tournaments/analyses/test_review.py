@@ -192,7 +192,8 @@ def test_a_place_that_still_leaks_is_not_called_fixed(leaky, write, result_of, c
     words = "review", "half.py:Bot", "--since", leaky, *KUHN, "--field", "always-raise"
     since = result_of(*words)["since"]
     assert (since["fixed"], [each["where"]["hand"] for each in since["improved"]]) == ([], ["jack"])
-    assert "Fixed" not in command(*words).stdout
+    printed = command(*words).stdout
+    assert "Fixed" not in printed and "the score has changed by +" in printed
 
 
 def test_each_example_opens_in_the_replayer_at_its_decision(command, browser, tmp_path):

@@ -80,3 +80,18 @@ def test_python_takes_the_same_options(tmp_path):
     assert "always-raise wins 75.0" in report.read_text("utf-8")
     with pytest.raises(ValueError, match="there is no folder"):
         tournaments.compare("random", "maniac", report=tmp_path / "missing" / "r.html")
+
+
+def test_a_bot_yaml_is_called_after_its_folder(command, write):
+    write("theirs/bot.yaml", "{type: scripted, actions: [call]}")
+    done = command("compare", "theirs/bot.yaml", "always-fold", "--hands", 20)
+    assert "theirs" in done.stdout and "bot" not in done.stdout
+    done = command("compare", "theirs", "always-fold")
+    assert done.returncode == 2 and "theirs is a bot's folder: give theirs" in done.stderr
+
+
+def test_the_field_is_told_from_a_challenger_only_where_their_names_clash(command):
+    words = "watch", "always-call", "--game", "kuhn", "--seed", 1, "--field"
+    assert "always-call in the field" in command(*words, "always-call").stdout
+    other = command(*words, "always-raise").stdout
+    assert "always-raise" in other and "in the field" not in other

@@ -70,11 +70,13 @@ def hands_report(result: HandStandings, tally: HandTally, command: str) -> Docum
     numbers, order = {row.name: number for number, row in enumerate(rows)}, list(range(len(rows)))
     replays = list(_replays(rows, tally, numbers))
     charted = sorted(sorted(order, key=lambda number: -rows[number].episodes)[:MOST_LINES])
+    sure = [row for row in rows if row.name in result.details["losers"]]
+    charts = [*losers(rows, sure, _decimals(rows)), *_charts(rows, tally, charted)]
     return replace(
         hands_document(result, tally),
         sections=[
             _standings(result, rows),
-            *(chart_section(each, _decimals(rows)) for each in _charts(rows, tally, charted)),
+            *(chart_section(each, _decimals(rows)) for each in charts),
             _styles(rows),
             replay_section(replays, who="player"),
             again_section("Make this page again", command),
@@ -135,7 +137,6 @@ def _remarks(result: HandStandings, tally: HandTally) -> list[str]:
 
 def _charts(rows: list[Standing], tally: HandTally, charted: list[int]) -> Iterator[Chart]:
     names = [row.name for row in rows]
-    yield from losers(rows, _decimals(rows))
     notes = {RAW: ("Winnings over time", "Actual winnings, as a running total.")}
     if tally.correction != RAW:
         notes[tally.correction] = "Winnings without luck", "The same, less the measured luck."

@@ -51,15 +51,14 @@ def review_table(
             raise InputError(f"--set {key}: a review settles this key itself")
     game = load(config | {"agents": ["random"] * MAX_SEATS}, changes).game
     others = list(options.field) or [default_reference(game)]
-    field = read_field(others, game)
+    agents = [read_agent(word, game) for word in words]
+    field = read_field(others, game, agents)
     for player in field:
         if game.has_decisions and not player.compiled_policy(game):
             cause = (
                 f'a review needs to know how the field plays, and "{player.name}" is a black box'
             )
             raise InputError(f"{cause}. Use scripts, or built-ins without memory", ("field",))
-        player.name = f"{player.name} in the field"
-    agents = [read_agent(word, game) for word in words]
     if len({agent.name for agent in agents}) < len(agents) == len(set(words)):
         for agent, word in zip(agents, words, strict=True):
             agent.name = word

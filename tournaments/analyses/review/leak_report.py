@@ -244,9 +244,8 @@ class _Wording:
     def changes(self) -> list[str]:
         if not (since := self._data.get("since")):
             return []
-        lines = [
-            f"Since {since['agent']}, the score has changed by {self._figure(since, 'difference')}."
-        ]
+        change = "+" * (since["difference"] > 0) + self._figure(since, "difference")
+        lines = [f"Since {since['agent']}, the score has changed by {change}."]
         for kind, (title, verb) in _CHANGES.items():
             lines += [
                 f"{title}: {self._habit(each, 'before', 'before')} "
