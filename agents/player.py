@@ -38,8 +38,8 @@ class Agent:
     A bot that waits for a server may define `async def act`, and then `async def observe` too. Up
     to `concurrency` decisions are in flight, which is an attribute or a key of its entry, and 16 by
     default. Such a run stays in one process, with all agents in one thread, so none may block. The
-    global random generators then depend on the order of replies. With `isolate`, it is asked one
-    decision at a time.
+    global random generators then depend on the order of replies, and a bot that is a program gets a
+    process for each open table. With `isolate`, an async bot is asked one decision at a time.
     """
 
     stateless = False

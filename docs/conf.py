@@ -19,6 +19,7 @@ autodoc_typehints = "none"
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
+html_static_path, html_css_files = ["site.css"], ["site.css"]
 html_title = f"Gelt {release}"
 html_copy_source = html_show_copyright = html_use_index = html_domain_indices = False
 

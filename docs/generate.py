@@ -2,6 +2,9 @@
 
 A page asks for one with a block whose fence is `{commands}` or another name in `PARTS`. The lines
 of the block are its arguments. A key or an option without a description is an error.
+
+A page is also read as plain Markdown, where such blocks mean nothing. So they stand in an HTML
+comment, which the build opens, and a quoted note says where else to look, which the build drops.
 """
 
 import inspect
@@ -28,6 +31,7 @@ def fill_in(page: str) -> str:
     def part(found: re.Match[str]) -> str:
         return "\n".join(PARTS[found[1]](*found[2].split()))
 
+    page = re.sub(r"^(<!--|-->|> .*)\n", "", page, flags=re.M)
     return re.sub(block, part, page, flags=re.M | re.S)
 
 

@@ -121,6 +121,13 @@ def test_every_key_and_option_has_a_description():
         assert f"- **`{term}`**: " in manual
 
 
+@pytest.mark.parametrize("page", PAGES[2:], ids=name_of)
+def test_what_is_for_the_build_alone_is_hidden_in_markdown_and_shown_in_the_site(page):
+    text = page.read_text("utf-8")
+    assert "```{" not in re.sub("<!--.*?-->", "", text, flags=re.S)
+    assert not re.search("<!--|-->|^> ", fill_in(text), re.M)
+
+
 class Undescribed(Settings):
     depth: int = 3
 

@@ -10,8 +10,9 @@ it is stateless.
 a second shows its progress on stderr, unless `progress=False`. What each returns prints as its
 command does, has the command's JSON as `to_dict()`, and has its keys as attributes.
 
-Bad input raises a `ValueError`, and an agent's fault a `RuntimeError`. The functions need no
-`__main__` guard, and put back the generators of `random`, NumPy and torch on the CPU.
+Bad input raises a `ValueError`, an agent's fault a `RuntimeError`, and Ctrl-C a
+`KeyboardInterrupt`. The functions need no `__main__` guard, leave stdout alone, and put back the
+generators of `random`, NumPy and torch on the CPU.
 """
 
 from collections.abc import Mapping

@@ -5,6 +5,7 @@ counter. The pull, or magnet, damps that, and the average is the policy that is 
 
 The critic sees every card. It starts from the game's own rough value of a position, such as that of
 checking a hand down, and learns only the difference, which sums to zero over the seats.
+In hold'em, advantages are divided by the root of the pot, so that big pots do not drown small ones.
 
 Each hand is an episode here. In a freezeout its reward is what the stacks are then worth in prizes.
 """
