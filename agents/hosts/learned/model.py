@@ -201,7 +201,7 @@ class ModelAgent(ConfiguredAgent):
     Weights in files beside it are read too.
 
     Stable-Baselines3's usual export gives only the chosen action, and is refused. Export
-    `policy.get_distribution(observations).distribution.logits` in its place.
+    the `distribution.logits` of `policy.get_distribution(observations)` in its place.
     """
 
     options_type = ModelOptions
