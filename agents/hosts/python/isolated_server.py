@@ -3,6 +3,7 @@
 import faulthandler
 import json
 import signal
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -60,7 +61,10 @@ def serve_in_fork() -> None:
 
 
 def _serve_bot(game: Game, messages: Iterator[Any], replies: IO[bytes]) -> None:
-    faulthandler.enable()
+    if sys.version_info >= (3, 14):
+        faulthandler.enable(c_stack=False)  # which would bury the bot's own line
+    else:
+        faulthandler.enable()
     if hasattr(faulthandler, "register"):
         faulthandler.register(signal.SIGTERM, all_threads=False, chain=True)
     bot: Introduction = next(messages)

@@ -4,6 +4,7 @@ import io
 import json
 import pickle
 import shutil
+import sys
 import tarfile
 import zipfile
 from pathlib import Path
@@ -280,7 +281,8 @@ def test_a_build_runs_once_for_each_version(hand_in, command, tmp_path, trusted)
         ("[no-such-compiler]", "is not installed"),
         (
             "[python, -c, 'from os import *; [mkdir(n:=str(0)) or chdir(n) for _ in range(1500)]']",
-            "could not be built",
+            # From 3.12, os.walk takes any depth, so only the missing program is a fault.
+            "could not be built" if sys.version_info < (3, 12) else "./a.out",
         ),
     ],
 )
