@@ -95,7 +95,7 @@ class Run(contextlib.ExitStack):
                 raise InputError(f"expected a number from 1 to {MAX_WORKERS}, got {workers}")
         began, used = time.perf_counter() - self.state.seconds, 1
         if not self.state.stopped:
-            self.watched.add(entrant.agent for entrant in self.tournament.entrants)
+            self.watched.add(self.tournament.entrants)
             job = Job(self.tournament, [hook for hook in self.hooks if hook.name], self._folder)
             own = contextlib.closing(Workers(workers))
             # A bot may change the working folder, from which the outputs' paths start.

@@ -4,6 +4,7 @@ import argparse
 import functools
 import sys
 
+from agents.hosts.python import importing
 from tournaments.analyses.bench import card_document, make_card
 from tournaments.analyses.compare import comparison_document, make_comparison
 from tournaments.analyses.exploit import find_best_reply
@@ -22,6 +23,7 @@ from tournaments.present.terminal import make_console, print_document, say, stdo
 _COMPARE_OPTIONS = "field", "margin", "precision", "report", "require_not_worse"
 
 
+@importing.recording()
 def compare_command(arguments: argparse.Namespace) -> int:
     outputs.check_outputs(arguments, arguments.report)
     settings, again = options.overrides(arguments, ()), functools.partial(_compare_again, arguments)
@@ -52,6 +54,7 @@ def _compare_again(arguments: argparse.Namespace, seed: int) -> str:
     return options.command_to_share("compare", *words)
 
 
+@importing.recording()
 def bench_command(arguments: argparse.Namespace) -> int:
     outputs.check_outputs(arguments)
     with options.keywords(arguments, "suite", "seats", "full", "luck") as given, stdout_to_stderr():
@@ -60,6 +63,7 @@ def bench_command(arguments: argparse.Namespace) -> int:
     return DONE
 
 
+@importing.recording()
 def exploit_command(arguments: argparse.Namespace) -> int:
     outputs.check_outputs(arguments)
     keys = "method", "rivers", "steps", "out"
@@ -69,6 +73,7 @@ def exploit_command(arguments: argparse.Namespace) -> int:
     return DONE
 
 
+@importing.recording()
 def review_command(arguments: argparse.Namespace) -> int:
     require_report_name(arguments.report)
     outputs.check_outputs(arguments, arguments.report)

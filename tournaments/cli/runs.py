@@ -42,6 +42,7 @@ from tournaments.store import folder
 
 _DEFAULT_NAME = "report.html"
 _MOST_FILES_NAMED = 20
+_UNFINISHED = "The round is not finished. The same command goes on with it."
 
 
 @importing.recording()
@@ -108,7 +109,7 @@ def _play_round(arguments: argparse.Namespace) -> int:
             fault.__notes__[-1] = 'Without "on_fault: stop", a season goes on after a fault.'
             raise
         if not run.rounds:
-            say("The round is not finished. The same command goes on with it.")
+            say(_UNFINISHED)
         pages = str(path) if run.rounds else None, lambda _: _publish(path, run, result)
         return _show_result(result, arguments, run, pages)
 
@@ -208,8 +209,11 @@ def _play_with_progress(run: Run, arguments: argparse.Namespace) -> Result:
             return run.play(arguments.workers, start)
     except EditedError as error:
         if isinstance(run, SeasonRun):  # which has stored what was played
+            error.add_note(_UNFINISHED)
             raise
         say(f"error: {error}")
+        if getattr(arguments, "out", None) or arguments.command == "resume":
+            say("Once the file is as it was, `gelt resume` goes on.")
         return run.result(workers=1)
     except AgentFaultError as fault:
         where = (

@@ -62,7 +62,7 @@ def same_files(entrants: list[Entrant]) -> list[list[str]]:
 
 def declared_files(entrant: Entrant) -> list[str]:
     """The digests of its `files`, which unlike the others are sure to be read and not written."""
-    return list(map(_digest, entrant.declared_files()))
+    return list(map(digest_of, entrant.declared_files()))
 
 
 def files_of(entrant: Entrant) -> list[Path]:
@@ -124,7 +124,9 @@ def data_digests(entrant: Entrant, folder: Path, known: Mapping[str, str]) -> di
         return dict(known)
     read, written = ({relative(path, folder) for path in each} for each in opened_files(entrant))
     read -= {relative(path, folder) for path in entrant.files()}
-    digests = {name: known.get(name) or _digest(folder / name) for name in sorted({*read, *known})}
+    digests = {
+        name: known.get(name) or digest_of(folder / name) for name in sorted({*read, *known})
+    }
     found = {
         name: digest
         for name, digest in digests.items()
@@ -135,7 +137,7 @@ def data_digests(entrant: Entrant, folder: Path, known: Mapping[str, str]) -> di
 
 
 def changed_data(digests: Mapping[str, str], folder: Path) -> list[Path]:
-    return [_normal(folder / name) for name in digests if _digest(folder / name) != digests[name]]
+    return [_normal(folder / name) for name in digests if digest_of(folder / name) != digests[name]]
 
 
 def relative(path: Path, start: Path) -> str:
@@ -145,7 +147,7 @@ def relative(path: Path, start: Path) -> str:
 
 
 def _digests(entrant: Entrant) -> dict[Path, str]:
-    return {file: _digest(file) for file in files_of(entrant)}
+    return {file: digest_of(file) for file in files_of(entrant)}
 
 
 def _named_in(source: Path, entrant: Entrant) -> Iterator[Path]:
@@ -187,7 +189,7 @@ def _texts(value: Any) -> Iterator[str]:
             yield from _texts(each)
 
 
-def _digest(file: Path) -> str:
+def digest_of(file: Path) -> str:
     """A file's SHA-256, which for text does not depend on the line ends, or that of the names that
     a search finds."""
     if "*" in str(file) and not file.is_file():

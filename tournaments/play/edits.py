@@ -4,10 +4,14 @@ Workers, matches and a card's later runs all load it again, so one score would m
 """
 
 import contextlib
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from agents.hosts.python.importing import is_only_read
 from envs.players.protocol import Player
+from tournaments.config.entrants import Entrant
+from tournaments.config.fingerprints import digest_of, files_of, opened_files
 from tournaments.play.executors import RunError
 
 
@@ -16,12 +20,19 @@ class EditedError(RunError):
 
 
 class WatchedFiles:
-    def __init__(self) -> None:
-        self._stamps: dict[Path, object] = {}
+    def __init__(self, *agents: Player) -> None:
+        self._versions: dict[Path, tuple[object, str]] = {}
+        self._never_written: set[Path] = set()
+        self.add(Entrant("", agent, (), is_named=False) for agent in agents)
 
-    def add(self, agents: Iterable[Player]) -> None:
-        for file in {file for agent in agents for file in agent.files()} - self._stamps.keys():
-            self._stamps[file] = _stamp(file)
+    def add(self, entrants: Iterable[Entrant]) -> None:
+        for entrant in entrants:
+            own = files_of(entrant)
+            plays_a_copy = entrant.submission and entrant.submission.workspace()
+            self._never_written.update(own if plays_a_copy else entrant.declared_files())
+            for file in {*own, *opened_files(entrant).read} - self._versions.keys():
+                if os.path.isfile(file):  # noqa: PTH113 - takes a name of any length
+                    self._versions[file] = _stamp(file), digest_of(file)
 
     @contextlib.contextmanager
     def unchanged(self) -> Iterator[None]:
@@ -29,12 +40,16 @@ class WatchedFiles:
         try:
             yield
         finally:
-            for file, stamp in self._stamps.items():
-                if _stamp(file) != stamp:
+            for file, (stamp, digest) in self._versions.items():
+                if (now := _stamp(file)) == stamp:
+                    continue
+                is_users = file in self._never_written or is_only_read(file)  # not a bot's notes
+                if is_users and digest_of(file) != digest:
                     raise EditedError(
-                        f"{file} changed during play, which stopped so as not to mix two versions. "
+                        f"play stopped because {file} changed, and a score would mix two versions. "
                         "To go on editing a bot while it plays, enter a copy."
                     )
+                self._versions[file] = now, digest
 
 
 def _stamp(file: Path) -> object:

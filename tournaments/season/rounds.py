@@ -55,6 +55,7 @@ class NextRound(SeasonRun):
             self._asked, names = self._season.header.with_kept_names(tournament)
             self._season.update(names=names)
             super().__init__(self._asked, invocation)
+            self.watched.add(self._asked.entrants)  # before their versions are worked out
             self.hooks += [BigEpisodesHook(tournament.format.agents), TeamRecordsHook()]
             self.schedule = SeasonSchedule(self.state, self._season)
             self.push(opened.pop_all())

@@ -13,6 +13,7 @@ from agents.hosts.learned.policy_file import export
 from envs.core.faults import Fault
 from tournaments.config.loading import load
 from tournaments.play.dealing import AgentFaultError
+from tournaments.play.edits import EditedError, WatchedFiles
 from tournaments.play.executors import RunError
 from tournaments.present.terminal import say
 from tournaments.runner import Run
@@ -50,6 +51,7 @@ class Trainer:
         if plan.config.seed is None and self.progress.seed is not None:
             plan = replace(plan, seed=self.progress.seed)
         self.plan, self.progress.seed = plan, plan.seed
+        self._watched = {name: WatchedFiles(agent) for name, agent in plan.ladder.items()}
         self._learner: Learner
         if plan.config.algorithm == "mmd":
             self._learner = MmdLearner(plan, self.progress, device)
@@ -108,8 +110,9 @@ class Trainer:
         agent = as_agent(self._learner.layers(), plan.encoding, _TRAINEE, greedy=plan.is_greedy)
         for name, opponent in plan.ladder.items():
             try:
-                result = Run(load(plan.evaluation(agent, opponent))).play(workers=1)
-            except (AgentFaultError, Fault) as fault:  # it must not cost a long run
+                with self._watched[name].unchanged():
+                    result = Run(load(plan.evaluation(agent, opponent))).play(workers=1)
+            except (AgentFaultError, EditedError, Fault) as fault:  # it must not cost a long run
                 say(f"warning: training goes on without a score against {name}: {fault}")
                 continue
             if result.stopped == "interrupted":

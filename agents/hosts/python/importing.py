@@ -4,9 +4,9 @@ The package's modules get an `__import__` that looks in the bot's folder first, 
 `import helper` finds its own helper. A finder of `importlib` cannot do that: it is not told who
 imports, and is not asked at all once another bot's `helper` is in `sys.modules`.
 
-Seasons, run folders and clusters need to know a bot's data. So every process that runs a bot
-appends what it opens to a log, in a folder that an environment variable names. Python's audit
-events do not tell of the files that native code opens.
+Seasons, run folders, clusters and the watch for edits need to know a bot's data. So every process
+that runs a bot appends what it opens to a log, in a folder that an environment variable names.
+Python's audit events do not tell of the files that native code opens.
 """
 
 import builtins
@@ -29,6 +29,8 @@ from types import CodeType, FrameType, ModuleType
 from typing import Any, NamedTuple
 
 from agents.hosts.sources import module_files, with_siblings
+from envs.core.faults import MachineError
+from envs.inputs.files import file_errors
 from envs.jit.cache import SOURCE_ROOT, cache_folder
 from envs.players.generators import importing
 
@@ -36,11 +38,11 @@ BOT_FILE = "__bot_file__"
 """The global that names the main file of the bot to which a module belongs."""
 _LOG = "GELT_OPENED_FILES"
 _EVENTS = {
-    *("open", "sqlite3.connect", "os.listdir", "os.scandir"),
+    *("open", "os.rename", "sqlite3.connect", "os.listdir", "os.scandir"),
     *("glob.glob", "pathlib.Path.glob", "pathlib.Path.rglob"),
 }
 _WRITING = os.O_WRONLY | os.O_RDWR
-_logged: set[tuple[str, str, str, bool]] = set()
+_logged: set[tuple[str, str, str, str]] = set()
 
 
 class Opened(NamedTuple):
@@ -53,7 +55,9 @@ class Opened(NamedTuple):
 @contextlib.contextmanager
 def recording() -> Iterator[None]:
     """In the block, note what bots open, here and in the processes that are started."""
-    with tempfile.TemporaryDirectory(prefix="gelt-", ignore_cleanup_errors=True) as folder:
+    with file_errors("written", Path("TMPDIR"), MachineError):
+        logs = tempfile.TemporaryDirectory(prefix="gelt-", ignore_cleanup_errors=True)
+    with logs as folder:
         os.environ[_LOG] = folder
         try:
             yield
@@ -78,12 +82,21 @@ def _logs() -> list[Path]:
 
 def opened_by(bot: Path) -> Opened:
     """So far in this `recording`, by the bot with this main file."""
-    lines = (line for log in _logs() for line in log.read_text("ascii").split("\n")[:-1])
     found = Opened(set(), set())
-    for file, path, writes in map(json.loads, lines):
+    for file, path, use in _entries():
         if file == str(bot):
-            found[writes].add(Path(path))
+            found[use == "write"].add(Path(path))
     return Opened({path for path in found.read - found.written if not path.is_dir()}, found.written)
+
+
+def is_only_read(file: Path) -> bool:
+    """Whether a bot has read it in this `recording`, and none can have written to it."""
+    return {use for _, path, use in _entries() if path == str(file)} == {"read"}
+
+
+def _entries() -> Iterator[list[str]]:
+    lines = (line for log in _logs() for line in log.read_text("ascii").split("\n")[:-1])
+    return map(json.loads, lines)
 
 
 @functools.cache
@@ -105,15 +118,14 @@ def _add_hook() -> None:
         if event in _EVENTS and (folder := os.environ.get(_LOG)):
             with contextlib.suppress(OSError, TypeError, ValueError):  # as for a file's number
                 if path := _path_in(event, arguments, sys._getframe(1)):
-                    writes = event == "open" and bool(arguments[2] & _WRITING)
-                    _note(f"{folder}{os.sep}{name}", path, writes, ignored)
+                    _note(f"{folder}{os.sep}{name}", path, _use_in(event, arguments), ignored)
 
     sys.addaudithook(hook)
 
 
 def _path_in(event: str, arguments: tuple[Any, ...], caller: FrameType) -> Path | None:
     """The file of an audit event, or the pattern of its search."""
-    path = Path(os.fsdecode(arguments[0]))
+    path = Path(os.fsdecode(arguments[1] if event == "os.rename" else arguments[0]))
     if event in ("os.listdir", "os.scandir"):  # which imports and searches by pattern call too
         is_own = BOT_FILE in caller.f_globals or caller.f_code.co_name in (
             "iterdir",
@@ -126,18 +138,24 @@ def _path_in(event: str, arguments: tuple[Any, ...], caller: FrameType) -> Path 
     return path
 
 
-def _note(log: str, opened: Path, writes: bool, ignored: tuple[str, ...]) -> None:
+def _use_in(event: str, arguments: tuple[Any, ...]) -> str:
+    if event == "os.rename" or (event == "open" and arguments[2] & _WRITING):
+        return "write"
+    return "either" if event == "sqlite3.connect" else "read"
+
+
+def _note(log: str, opened: Path, use: str, ignored: tuple[str, ...]) -> None:
     frame: FrameType | None = sys._getframe()
     while frame and BOT_FILE not in frame.f_globals:
         frame = frame.f_back
     if not frame or (path := os.path.abspath(opened)) == log:  # noqa: PTH100 - a link stays one
         return
     bot = frame.f_globals[BOT_FILE]
-    if path.endswith(".pyc"):
+    if path.endswith(".pyc") and use == "read":
         path = importlib.util.source_from_cache(path)
     is_beside = path.startswith(os.path.dirname(bot)) and "site-packages" not in path  # noqa: PTH120
     is_data = not path.startswith(ignored) or (is_beside and bot.startswith(ignored))
-    if is_data and (key := (log, bot, path, writes)) not in _logged:
+    if is_data and (key := (log, bot, path, use)) not in _logged:
         _logged.add(key)
         with Path(log).open("a", encoding="ascii") as lines:
             lines.write(json.dumps(key[1:]) + "\n")
