@@ -203,6 +203,7 @@ def _play_with_progress(run: Run, arguments: argparse.Namespace) -> Result:
             raise InputError("--workers is for this machine. A cluster uses all of its own.")
         start = functools.partial(Cluster, arguments.cluster)
     total = tournament.samples * tournament.format.episodes_per_sample
+    is_kept = getattr(arguments, "out", None) or arguments.command == "resume"
     try:
         with stdout_to_stderr(), progress_bar(total, f"{tournament.format.episode_word}s") as bar:
             run.hooks.append(ProgressHook(bar))
@@ -212,7 +213,7 @@ def _play_with_progress(run: Run, arguments: argparse.Namespace) -> Result:
             error.add_note(_UNFINISHED)
             raise
         say(f"error: {error}")
-        if getattr(arguments, "out", None) or arguments.command == "resume":
+        if is_kept:
             say("Once the file is as it was, `gelt resume` goes on.")
         return run.result(workers=1)
     except AgentFaultError as fault:
@@ -230,7 +231,6 @@ def _play_with_progress(run: Run, arguments: argparse.Namespace) -> Result:
     except (InputError, MachineError) as error:
         if any(usage.answered for usage in run.state.usage.values()):
             again = f"the same command with --seed {tournament.seed}"
-            is_kept = getattr(arguments, "out", None) or arguments.command == "resume"
             error.add_note(
                 f"The replies so far are stored: {'`resume`' if is_kept else again} uses them."
             )
